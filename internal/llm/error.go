@@ -1,0 +1,64 @@
+package llm
+
+import (
+	"fmt"
+	"net/http"
+	"time"
+)
+
+// A Fault classifies a failed attempt by what can be done about it.
+type Fault string
+
+// Faults that a provider reports.
+const (
+	// Unavailable is a server that is unreachable, overloaded or limiting the
+	// rate. Nothing was billed, and waiting helps.
+	Unavailable Fault = "unavailable"
+	// Broken is a call that went wrong on the way. A few more tries may help.
+	Broken Fault = "broken"
+	// Overflow is a prompt longer than the model's window.
+	Overflow Fault = "overflow"
+	// Rejected is final: a bad key, an unknown model, no credit, a refusal.
+	Rejected Fault = "rejected"
+)
+
+// Faults that [Client] finds for itself.
+const (
+	// TimedOut is a call that outlasted the policy's time-out.
+	TimedOut Fault = "timed out"
+	// CutOff is a reply that ran out of room.
+	CutOff Fault = "cut off"
+	// Invalid is a whole reply that the caller could not use.
+	Invalid Fault = "invalid"
+)
+
+// An Error is a failed attempt.
+type Error struct {
+	Fault      Fault
+	Status     int           // the HTTP status, or 0
+	RetryAfter time.Duration // the server's own advice, or 0
+	Message    string        // for people; never holds a key
+}
+
+func (e *Error) Error() string {
+	if e.Status == 0 {
+		return e.Message
+	}
+	return fmt.Sprintf("HTTP %d: %s", e.Status, e.Message)
+}
+
+// FaultOf is the usual meaning of an HTTP status. Vendors refine it from the body.
+func FaultOf(status int) Fault {
+	const overloaded = 529
+	switch status {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable,
+		http.StatusGatewayTimeout, overloaded:
+		return Unavailable
+	case http.StatusRequestTimeout, http.StatusConflict:
+		return Broken
+	}
+	if status >= http.StatusInternalServerError {
+		return Broken
+	}
+	return Rejected
+}

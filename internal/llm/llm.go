@@ -1,0 +1,98 @@
+// Package llm is what the engine knows of language models: the contract that
+// every vendor implements, the one retry policy, and the salvage of JSON from
+// a reply. Vendors live in sub-packages; this package imports none of them.
+package llm
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"net/http"
+)
+
+// A Provider is one model server. It makes a single attempt for each call:
+// retries belong to [Client].
+type Provider interface {
+	// Stream yields the reply as it arrives. A whole reply has a chunk with
+	// Stop set; a stream that ends without one was cut. An error ends the
+	// sequence, and is an [*Error] unless ctx is done.
+	Stream(ctx context.Context, req Request) iter.Seq2[Chunk, error]
+
+	// Check reports, without spending tokens, whether the server answers and
+	// offers the model. Its error is an [*Error] that says what to do.
+	Check(ctx context.Context, model string) error
+}
+
+// An Endpoint is where a provider is reached.
+type Endpoint struct {
+	URL    string // empty for the vendor's own
+	APIKey string
+	HTTP   *http.Client
+}
+
+// A Request is one attempt at one model.
+type Request struct {
+	Prompt
+	Model           string
+	Temperature     float64 // 0 to 2
+	Seed            int32   // never negative
+	ContextTokens   int
+	MaxOutputTokens int
+}
+
+// A Prompt is what a model is asked, whichever model that is.
+type Prompt struct {
+	System   string
+	Messages []Message
+	Schema   Schema
+}
+
+// A Message is one turn of a conversation.
+type Message struct {
+	Role Role
+	Text string
+}
+
+// A Role says who wrote a [Message].
+type Role string
+
+// The roles of a conversation.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+)
+
+// A Schema constrains a reply to JSON. The zero value asks for free text.
+type Schema struct {
+	Name string
+	JSON json.RawMessage
+	// Strict says that JSON keeps to the subset that every vendor enforces:
+	// closed objects, every property required, no bounds and no references.
+	Strict bool
+}
+
+// A Chunk is a piece of a streamed reply. Any of its fields may be empty.
+type Chunk struct {
+	Text     string
+	Thinking string // billed, but never part of the answer
+	Usage    Usage  // totals so far; a field above zero replaces the last report
+	Stop     Stop
+	// Simulated marks text that no model wrote.
+	Simulated bool
+}
+
+// A Stop says why a model stopped writing.
+type Stop string
+
+// The reasons to stop.
+const (
+	StopDone    Stop = "done"
+	StopLength  Stop = "length"  // it ran into the output cap or the end of its window
+	StopRefused Stop = "refused" // a refusal or a content filter
+)
+
+// Usage is what an attempt was billed.
+type Usage struct {
+	InputTokens  int
+	OutputTokens int
+}
