@@ -1,0 +1,59 @@
+package llmtest
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"delibera/internal/llm"
+)
+
+type ollamaDialect struct{}
+
+func (ollamaDialect) parse(body []byte) (Call, error) {
+	var req struct {
+		conversation
+		Format  json.RawMessage
+		Options struct {
+			NumCtx      int `json:"num_ctx"`
+			NumPredict  int `json:"num_predict"`
+			Temperature *float64
+			Seed        *int
+		}
+	}
+	err := json.Unmarshal(body, &req)
+	call := req.call()
+	call.ContextTokens, call.MaxOutputTokens = req.Options.NumCtx, req.Options.NumPredict
+	call.Temperature, call.Seed = req.Options.Temperature, req.Options.Seed
+	if bytes.HasPrefix(req.Format, []byte("{")) {
+		call.Schema = req.Format
+	}
+	return call, err
+}
+
+func (ollamaDialect) failure(_ int, message string) object { return object{"error": message} }
+
+func (ollamaDialect) contentType() string { return "application/x-ndjson" }
+
+func (ollamaDialect) opening(Response) string { return "" }
+
+func (d ollamaDialect) thinking(delta string) string {
+	return d.line(object{"message": object{"role": "assistant", "content": "", "thinking": delta}, "done": false})
+}
+
+func (d ollamaDialect) text(delta string) string {
+	return d.line(object{"message": object{"role": "assistant", "content": delta}, "done": false})
+}
+
+func (d ollamaDialect) interruption(message string) string { return d.line(object{"error": message}) }
+
+func (d ollamaDialect) closing(resp Response) string {
+	// Ollama has no filter of its own, but a gateway that speaks its protocol may.
+	reasons := map[llm.Stop]string{llm.StopDone: "stop", llm.StopLength: "length", llm.StopRefused: "content_filter"}
+	last := object{"message": object{"role": "assistant", "content": ""}, "done": true, "done_reason": reasons[resp.Stop]}
+	if !resp.NoUsage {
+		last["prompt_eval_count"], last["eval_count"] = resp.Usage.InputTokens, resp.Usage.OutputTokens
+	}
+	return d.line(last)
+}
+
+func (ollamaDialect) line(o object) string { return o.String() + "\n" }

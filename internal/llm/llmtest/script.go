@@ -1,0 +1,96 @@
+// Package llmtest gives tests a model server on loopback: a scripted fake that
+// speaks each vendor's protocol, or a real Ollama or llama-server. It imports
+// no vendor SDK, so that it checks them instead of agreeing with them.
+package llmtest
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+	"time"
+
+	"delibera/internal/llm"
+)
+
+// A Call is a chat request, whichever protocol carried it.
+type Call struct {
+	Model           string
+	System          string
+	Messages        []llm.Message
+	Schema          json.RawMessage // nil unless the reply is constrained to one
+	MaxOutputTokens int
+	ContextTokens   int // only Ollama's protocol carries it
+	Temperature     *float64
+	Seed            *int
+	Header          http.Header
+	Body            []byte
+}
+
+// Text is the system prompt and every message, one after another.
+func (c Call) Text() string {
+	parts := []string{c.System}
+	for _, m := range c.Messages {
+		parts = append(parts, m.Text)
+	}
+	return strings.Join(parts, "\n")
+}
+
+// A Response scripts the answer to one [Call].
+type Response struct {
+	Text     string
+	Thinking string
+	Stop     llm.Stop // zero means [llm.StopDone]
+
+	// Delay is the wait before the first byte. Zero means a short one, because
+	// a model that answers at once hides races.
+	Delay time.Duration
+	// Hold keeps the call open until it is closed or the client leaves.
+	Hold <-chan struct{}
+
+	// Status makes the answer an HTTP error whose message is Error. Without a
+	// Status, an Error arrives in the stream, after Text.
+	Status int
+	Error  string
+	Header http.Header
+	// EOF ends the stream after Text, with no finish marker.
+	EOF bool
+
+	Usage   llm.Usage // zero means one token for every four bytes
+	NoUsage bool
+}
+
+const (
+	defaultDelay   = 10 * time.Millisecond
+	deltaGap       = time.Millisecond
+	deltasPerReply = 4
+)
+
+func (r Response) withDefaults(call Call) Response {
+	if r.Delay == 0 {
+		r.Delay = defaultDelay
+	}
+	if r.Stop == "" {
+		r.Stop = llm.StopDone
+	}
+	switch {
+	case r.NoUsage:
+		r.Usage = llm.Usage{}
+	case r.Usage == llm.Usage{}:
+		r.Usage = llm.Usage{InputTokens: tokens(call.Text()), OutputTokens: tokens(r.Thinking + r.Text)}
+	}
+	return r
+}
+
+func tokens(text string) int { return (len(text) + 3) / 4 }
+
+// deltas cuts text into a few pieces, between characters.
+func deltas(text string) []string {
+	var pieces []string
+	runes := []rune(text)
+	size := (len(runes) + deltasPerReply - 1) / deltasPerReply
+	for len(runes) > 0 {
+		n := min(size, len(runes))
+		pieces, runes = append(pieces, string(runes[:n])), runes[n:]
+	}
+	return pieces
+}
