@@ -1,0 +1,142 @@
+package llm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// MaxReplyBytes is the most that one reply may hold, thinking included.
+const MaxReplyBytes = 4 << 20
+
+// attempt makes one request. The answer's bill is set even when it fails, and
+// the reply comes back only when it is worth repairing.
+func (c *Client) attempt(ctx context.Context, call Call, model Model, req Request) (Answer, string, error) {
+	provider, ok := c.providers[model.Provider]
+	if !ok {
+		return Answer{}, "", &Error{Fault: Rejected, Message: fmt.Sprintf(
+			"this worker has no provider named %q: give the API and the workers the same provider settings", model.Provider)}
+	}
+	timed, cancel := context.WithTimeout(ctx, c.policy.Timeout)
+	defer cancel()
+
+	var got reply
+	err := got.read(timed, provider, req)
+	var fault *Error
+	switch {
+	case err == nil:
+		fault = got.vet(req, call.Accept)
+	case ctx.Err() != nil:
+		return Answer{}, "", context.Cause(ctx)
+	case timed.Err() != nil:
+		fault = &Error{Fault: TimedOut, Message: fmt.Sprintf("no answer within %s", c.policy.Timeout)}
+	default:
+		fault = got.classify(req, err)
+	}
+
+	answer := Answer{Model: model, Simulated: got.simulated}
+	if fault == nil || got.started() || slices.Contains([]Fault{TimedOut, CutOff, Invalid}, fault.Fault) {
+		answer.Bill = got.bill(req)
+	}
+	switch {
+	case fault == nil:
+		return answer, "", nil
+	case fault.Fault == Invalid:
+		return answer, Head(strings.TrimSpace(got.text.String()), model.MaxOutputTokens/2), fault
+	default:
+		return answer, "", fault
+	}
+}
+
+// A reply is the chunks of one attempt, put together.
+type reply struct {
+	text      strings.Builder
+	thinking  int // bytes
+	usage     Usage
+	stop      Stop
+	simulated bool
+}
+
+func (r *reply) read(ctx context.Context, provider Provider, req Request) error {
+	for chunk, err := range provider.Stream(ctx, req) {
+		if err != nil {
+			return err
+		}
+		r.text.WriteString(chunk.Text)
+		r.thinking += len(chunk.Thinking)
+		r.usage.InputTokens = cmp.Or(chunk.Usage.InputTokens, r.usage.InputTokens)
+		r.usage.OutputTokens = cmp.Or(chunk.Usage.OutputTokens, r.usage.OutputTokens)
+		r.stop = cmp.Or(chunk.Stop, r.stop)
+		r.simulated = r.simulated || chunk.Simulated
+		if r.text.Len()+r.thinking > MaxReplyBytes {
+			return &Error{Fault: Rejected, Message: fmt.Sprintf("the reply passed the limit of %d MiB", MaxReplyBytes>>20)}
+		}
+	}
+	if r.stop == "" {
+		return &Error{Fault: Broken, Message: "the stream ended before the reply did"}
+	}
+	return nil
+}
+
+func (r *reply) started() bool { return r.text.Len() > 0 || r.thinking > 0 || r.usage != Usage{} }
+
+// vet finds what is wrong with a reply that arrived whole.
+func (r *reply) vet(req Request, accept func(string) error) *Error {
+	switch {
+	case r.stop == StopRefused:
+		return &Error{Fault: Rejected, Message: "the model, or its provider's content filter, refused to answer"}
+	case r.stop == StopLength:
+		return &Error{Fault: CutOff, Message: fmt.Sprintf("the reply was cut off at %d tokens", req.MaxOutputTokens)}
+	case strings.TrimSpace(r.text.String()) == "":
+		return &Error{Fault: Invalid, Message: "the reply was empty"}
+	}
+	if err := accept(r.text.String()); err != nil {
+		return &Error{Fault: Invalid, Message: err.Error()}
+	}
+	return nil
+}
+
+// classify turns a provider's error into one that is safe to store and to log.
+func (r *reply) classify(req Request, err error) *Error {
+	fault := Error{Fault: Broken, Message: err.Error()}
+	if known, ok := errors.AsType[*Error](err); ok {
+		fault = *known
+	}
+	// Waiting out an outage is unbounded in attempts, so it must be free.
+	if fault.Fault == Unavailable && r.started() {
+		fault.Fault = Broken
+	}
+	fault.Message = withoutEcho(fault.Message, req.Prompt)
+	return &fault
+}
+
+// bill is the reported usage. What went unreported is estimated, never zero.
+func (r *reply) bill(req Request) Bill {
+	bill := Bill{Usage: r.usage}
+	if bill.InputTokens <= 0 {
+		bill.InputTokens, bill.Estimated = req.Tokens(), true
+	}
+	if bill.OutputTokens <= 0 || r.stop == "" {
+		written := Tokens(r.text.String()) + r.thinking/charsPerToken
+		bill.OutputTokens, bill.Estimated = max(bill.OutputTokens, written), true
+	}
+	return bill
+}
+
+// withoutEcho ends a server's message where it starts to quote the prompt, as
+// validation errors do. The message goes on to logs, where prompts must not.
+func withoutEcho(message string, prompt Prompt) string {
+	const maxTokens, window = 200, 20
+	message = Head(message, maxTokens)
+	for i := 0; i+window <= len(message); i++ {
+		piece := message[i : i+window]
+		if strings.Contains(prompt.System, piece) ||
+			slices.ContainsFunc(prompt.Messages, func(m Message) bool { return strings.Contains(m.Text, piece) }) {
+			return strings.ToValidUTF8(message[:i], "") + "[the rest quotes the prompt]"
+		}
+	}
+	return message
+}

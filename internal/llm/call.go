@@ -1,0 +1,142 @@
+package llm
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+// A Call asks for one usable answer, over as many attempts as the policy allows.
+type Call struct {
+	Model       Model
+	Prompt      Prompt
+	Temperature float64
+	Seed        int32
+
+	// Accept vets a whole reply. Its error goes back to the model, once.
+	Accept func(reply string) error
+	// Past are the failures of this call before a restart. They are not repeated.
+	Past []Failure
+	// Halt ends any wait and forbids another attempt, but lets an attempt in
+	// flight finish. The call then returns Halt's cause.
+	Halt context.Context
+	// Watcher is told how the call goes.
+	Watcher Watcher
+}
+
+// A Watcher follows a [Call].
+type Watcher interface {
+	// Failed records an attempt before the next is made. Its error ends the call.
+	Failed(ctx context.Context, failure Failure, bill Bill) error
+	// Waiting says what holds the call up. An empty cause means nothing does.
+	Waiting(ctx context.Context, model Model, cause string)
+}
+
+// A Bill is what one attempt cost.
+type Bill struct {
+	Usage
+	// Estimated says that the provider did not report all of the usage.
+	Estimated bool
+}
+
+// An Answer is a reply that [Call.Accept] took.
+type Answer struct {
+	Model     Model
+	Bill      Bill
+	Simulated bool
+}
+
+// A Failure is an attempt that brought no answer. As the error of a call, it is
+// the reason for giving up.
+type Failure struct {
+	Model string `json:"model"`
+	Fault Fault  `json:"fault"`
+	Cause string `json:"cause"`
+	// Reply is what an Invalid attempt wrote, kept to ask for its repair.
+	Reply string `json:"reply,omitempty"`
+}
+
+func (f Failure) Error() string { return f.Model + ": " + f.Cause }
+
+// tries is how often one model may fail in this way within a call.
+func (f Fault) tries() int {
+	switch f {
+	case Broken:
+		return 3
+	case CutOff, Invalid:
+		return 2
+	default:
+		return 1
+	}
+}
+
+// A history is the failures of one call. What to try next follows from it
+// alone, so a worker that takes over a run goes on where the last one stopped.
+type history []Failure
+
+func (h history) count(model Model, fault Fault) int {
+	n := 0
+	for _, f := range h {
+		if f.Model == model.String() && f.Fault == fault {
+			n++
+		}
+	}
+	return n
+}
+
+// candidates are the models still worth asking, best first.
+func (h history) candidates(model Model) []Model {
+	// An overflow is the prompt's fault, and the caller's to mend.
+	if slices.ContainsFunc(h, func(f Failure) bool { return f.Fault == Overflow }) {
+		return nil
+	}
+	return slices.DeleteFunc(model.chain(), func(m Model) bool {
+		return slices.ContainsFunc(h, func(f Failure) bool { return h.count(m, f.Fault) >= f.Fault.tries() })
+	})
+}
+
+// verdict is the last failure, with the cause of each model given up before it.
+func (h history) verdict() Failure {
+	last := h[len(h)-1]
+	last.Reply = ""
+	named := map[string]bool{last.Model: true}
+	for _, f := range slices.Backward(h) {
+		if !named[f.Model] {
+			named[f.Model] = true
+			last.Cause += fmt.Sprintf(" (after %s)", f.Error())
+		}
+	}
+	return last
+}
+
+// request is the next attempt at a model: with a plea for repair after an
+// invalid reply, and with twice the room after one that was cut off.
+func (h history) request(call Call, model Model) Request {
+	req := Request{
+		Prompt:          call.Prompt,
+		Model:           model.Name,
+		Temperature:     call.Temperature,
+		Seed:            call.Seed,
+		ContextTokens:   model.ContextTokens,
+		MaxOutputTokens: model.MaxOutputTokens,
+	}
+	for _, f := range h {
+		if f.Model == model.String() && f.Fault == Invalid {
+			req.Messages = slices.Concat(call.Prompt.Messages, repair(f))
+		}
+	}
+	if h.count(model, CutOff) > 0 {
+		req.MaxOutputTokens *= 2
+	}
+	req.MaxOutputTokens = max(1, min(req.MaxOutputTokens, model.ContextTokens-req.Tokens()))
+	return req
+}
+
+func repair(f Failure) []Message {
+	plea := Message{Role: User, Text: fmt.Sprintf(
+		"That reply could not be used: %s.\nAnswer again with one JSON object in the required form, and nothing else.", f.Cause)}
+	if f.Reply == "" {
+		return []Message{plea}
+	}
+	return []Message{{Role: Assistant, Text: f.Reply}, plea}
+}

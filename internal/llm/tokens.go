@@ -1,0 +1,45 @@
+package llm
+
+import "unicode/utf8"
+
+// Tokenizers differ and most are not published, so lengths are estimated, on
+// the high side: three ASCII characters to a token, and a token for any other
+// character. English prose runs nearer four.
+const charsPerToken = 3
+
+func weight(r rune) int {
+	if r < utf8.RuneSelf {
+		return 1
+	}
+	return charsPerToken
+}
+
+// Tokens estimates the length of text.
+func Tokens(text string) int {
+	total := 0
+	for _, r := range text {
+		total += weight(r)
+	}
+	return (total + charsPerToken - 1) / charsPerToken
+}
+
+// Head is the longest start of text that [Tokens] counts as at most tokens.
+func Head(text string, tokens int) string {
+	room := tokens * charsPerToken
+	for i, r := range text {
+		if room -= weight(r); room < 0 {
+			return text[:i]
+		}
+	}
+	return text
+}
+
+// Tokens estimates the length of the prompt, with what a chat template adds.
+func (p Prompt) Tokens() int {
+	const perMessage = 8
+	total := Tokens(p.System) + perMessage
+	for _, m := range p.Messages {
+		total += Tokens(m.Text) + perMessage
+	}
+	return total
+}
