@@ -1,0 +1,96 @@
+package feed
+
+import (
+	"context"
+	"io"
+
+	"delibera/internal/run"
+)
+
+// A Viewer is one reader's place in one run's events.
+type Viewer[E any] struct {
+	feed     *Feed[E]
+	topic    *topic[E]
+	position int
+}
+
+// Follow starts reading a tenant's run after the cursor. An empty cursor, or
+// one that is not in the log, starts from the beginning. The caller closes the
+// viewer.
+func (f *Feed[E]) Follow(ctx context.Context, tenant run.Tenant, id run.ID, after run.Cursor) (*Viewer[E], error) {
+	t, err := f.join(ctx, topicKey{tenant, id})
+	if err != nil {
+		return nil, err
+	}
+	v := &Viewer[E]{feed: f, topic: t}
+	if err := v.seek(ctx, after); err != nil {
+		v.Close()
+		return nil, err
+	}
+	return v, nil
+}
+
+func (v *Viewer[E]) seek(ctx context.Context, after run.Cursor) error {
+	now := v.topic.snapshot()
+	if !now.loaded && now.err == nil {
+		select {
+		case <-now.changed:
+			now = v.topic.snapshot()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if !now.loaded {
+		return now.err
+	}
+	position, ok := after.Position()
+	if !ok {
+		return nil
+	}
+	at, err := v.cursorAt(ctx, now, position)
+	if at == after {
+		v.position = position + 1
+	}
+	return err
+}
+
+// cursorAt is the cursor of the entry at a position, or empty if there is none.
+// The reader may come from a node that is ahead of this one, so a position past
+// the topic's end is looked up in the store.
+func (v *Viewer[E]) cursorAt(ctx context.Context, now snapshot[E], position int) (run.Cursor, error) {
+	if position < len(now.cursors) {
+		return now.cursors[position], nil
+	}
+	entries, err := v.feed.source.Tail(ctx, v.topic.key.id, 0, "")
+	if err != nil || position >= len(entries) {
+		return "", err
+	}
+	v.topic.wake()
+	return run.CursorAt(position, entries[position]), nil
+}
+
+// Read returns the events that the viewer has not seen, without waiting. If
+// there are none, it returns a channel that is closed when there may be. After
+// the event that ends the run, the error is [io.EOF].
+func (v *Viewer[E]) Read() ([]E, <-chan struct{}, error) {
+	now := v.topic.snapshot()
+	switch {
+	case v.position < len(now.events):
+		events := now.events[v.position:]
+		v.position = len(now.events)
+		return events, nil, nil
+	case now.finished:
+		return nil, nil, io.EOF
+	default:
+		return nil, now.changed, now.err
+	}
+}
+
+// Ended reports whether the viewer has already had the end of the run.
+func (v *Viewer[E]) Ended() bool {
+	now := v.topic.snapshot()
+	return now.finished && v.position >= len(now.events)
+}
+
+// Close stops following.
+func (v *Viewer[E]) Close() { v.feed.leave(v.topic) }

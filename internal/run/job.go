@@ -1,0 +1,31 @@
+package run
+
+import "encoding/json"
+
+// A Job is a run's entry in the queue, as delivered to a worker.
+type Job struct {
+	// EntryID is the id of the stream entry. It changes when the run is queued again.
+	EntryID string
+	Run     ID
+}
+
+// A Lease is a worker's hold on a job. Every write names its token.
+type Lease struct {
+	Job
+	Token string
+}
+
+// A Claim is a job that a worker now owns, with all that it needs to run it.
+type Claim struct {
+	Lease
+	Header
+	Spec    json.RawMessage
+	Entries []Entry
+}
+
+// A Signal hurries workers along. It may be lost: what it tells is also stored.
+type Signal struct {
+	// Cancelled is a run to stop. If it is empty, a job was released and may
+	// be reclaimed.
+	Cancelled ID
+}

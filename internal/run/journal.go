@@ -1,0 +1,134 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// ErrDraining stops a run so that another worker can take it over.
+var ErrDraining = errors.New("the worker is draining")
+
+// A Log is the stored side of a [Journal], bound to one claim. Its methods
+// wait out a store that is unavailable, for as long as ctx lasts.
+type Log interface {
+	// Append stores the entry at the position. It returns [ErrDiverged] if the
+	// log does not end there, and [ErrFenced] if the claim is gone.
+	Append(ctx context.Context, position int, e Entry) error
+	// Load returns the whole log.
+	Load(ctx context.Context) ([]Entry, error)
+	// SetWaiting shows operators what holds the run up. It is best effort.
+	SetWaiting(ctx context.Context, on string)
+}
+
+// A Journal is a run's log in the hands of the worker that owns it. Engine code
+// looks a step up before doing it and records it after, and so resumes for free.
+// It is safe for concurrent use.
+type Journal struct {
+	log   Log
+	drain context.Context
+
+	mu      sync.Mutex // held across a write, which serialises appends
+	entries []Entry
+	steps   map[Step]int
+
+	waitMu  sync.Mutex
+	waiting map[Step]string
+}
+
+// NewJournal continues a log that holds the entries. When drain is done, with
+// the cause [ErrDraining], the run should start nothing new.
+func NewJournal(drain context.Context, log Log, entries []Entry) *Journal {
+	j := &Journal{log: log, drain: drain, waiting: map[Step]string{}}
+	j.reset(entries)
+	return j
+}
+
+// Drain is done when the run should start nothing new.
+func (j *Journal) Drain() context.Context { return j.drain }
+
+// Entries returns the log so far. The caller must not change it.
+func (j *Journal) Entries() []Entry {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return slices.Clip(j.entries)
+}
+
+// Lookup returns the entry of a step that is already done.
+func (j *Journal) Lookup(step Step) (Entry, bool) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if i, ok := j.steps[step]; ok {
+		return j.entries[i], true
+	}
+	return Entry{}, false
+}
+
+// Append stores an entry, unless its step is already in the log.
+func (j *Journal) Append(ctx context.Context, e Entry) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for backlog := []Entry{e}; len(backlog) > 0; {
+		next := backlog[0]
+		if _, done := j.steps[next.Step]; done {
+			backlog = backlog[1:]
+			continue
+		}
+		err := j.log.Append(ctx, len(j.entries), next)
+		switch {
+		case err == nil:
+			j.add(next)
+		case errors.Is(err, ErrDiverged):
+			// A failover may have lost the end of the log. It was paid for and
+			// is still in memory, so it goes back in.
+			stored, err := j.log.Load(ctx)
+			if err != nil {
+				return err
+			}
+			backlog = slices.Concat(j.entries, backlog)
+			j.reset(stored)
+		default:
+			return err
+		}
+	}
+	return nil
+}
+
+// Record appends the entry with v as its data.
+func Record[T any](ctx context.Context, j *Journal, e Entry, v T) error {
+	data, err := Encode(v)
+	if err != nil {
+		return err
+	}
+	e.Data = data
+	return j.Append(ctx, e)
+}
+
+// Waiting says what holds a step up. An empty text means that nothing does.
+func (j *Journal) Waiting(ctx context.Context, step Step, on string) {
+	j.waitMu.Lock()
+	defer j.waitMu.Unlock()
+	if j.waiting[step] == on {
+		return
+	}
+	j.waiting[step] = on
+	if on == "" {
+		delete(j.waiting, step)
+	}
+	j.log.SetWaiting(ctx, strings.Join(slices.Sorted(maps.Values(j.waiting)), "; "))
+}
+
+func (j *Journal) reset(entries []Entry) {
+	j.entries, j.steps = nil, make(map[Step]int, len(entries))
+	for _, e := range entries {
+		j.add(e)
+	}
+}
+
+func (j *Journal) add(e Entry) {
+	j.steps[e.Step] = len(j.entries)
+	j.entries = append(j.entries, e)
+}

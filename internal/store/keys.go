@@ -1,0 +1,41 @@
+package store
+
+// Group is the consumer group of the job stream.
+const Group = "workers"
+
+// Keys are the names that one installation uses in Redis. A name that ends in
+// a colon is the start of many keys.
+type Keys struct {
+	Jobs   string // stream: one entry for each queued or running job
+	Events string // stream: the id, type and position of each log entry
+
+	State string // hash, by run id
+	Spec  string // string, by run id
+	Log   string // list, by run id
+
+	// Index is a sorted set of run ids for each kind and tenant, and again for
+	// each template, each status, and each pair of those.
+	Index       string
+	Unfinished  string // set of run ids, by tenant
+	Idempotency string // string, by tenant and hash of the key
+	Deadlines   string // sorted set: each unfinished run, by when it has waited too long
+	Expiries    string // sorted set: each finished run, by when its keys expire
+
+	Signals string // channel: cancellations and released jobs
+}
+
+func newKeys(prefix string) Keys {
+	return Keys{
+		Jobs:        prefix + "jobs",
+		Events:      prefix + "events",
+		State:       prefix + "state:",
+		Spec:        prefix + "spec:",
+		Log:         prefix + "log:",
+		Index:       prefix + "index:",
+		Unfinished:  prefix + "unfinished:",
+		Idempotency: prefix + "idempotency:",
+		Deadlines:   prefix + "deadlines",
+		Expiries:    prefix + "expiries",
+		Signals:     prefix + "signals",
+	}
+}

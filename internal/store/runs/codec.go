@@ -1,0 +1,122 @@
+package runs
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"delibera/internal/run"
+)
+
+const timeLayout = "2006-01-02T15:04:05.000Z07:00"
+
+// A reply is a Lua table as go-redis decodes it.
+type reply []any
+
+func (r reply) text(i int) string {
+	s, _ := r[i].(string)
+	return s
+}
+
+func (r reply) number(i int) int64 {
+	n, _ := r[i].(int64)
+	return n
+}
+
+func (r reply) table(i int) reply {
+	t, _ := r[i].([]any)
+	return t
+}
+
+// headerFields are the optional fields of a state hash, as names and values.
+func headerFields(h run.Header) []string {
+	fields := []string{"createdAt", h.CreatedAt.UTC().Format(timeLayout)}
+	add := func(name, value string) {
+		if value != "" {
+			fields = append(fields, name, value)
+		}
+	}
+	add("label", h.Label)
+	add("correlationId", h.CorrelationID)
+	add("traceparent", h.Trace)
+	add("retryOf", string(h.RetryOf))
+	add("warnings", strings.Join(h.Warnings, "\n"))
+	return fields
+}
+
+// A hash is a run's state as HGETALL gives it. An absent field reads as zero.
+type hash map[string]string
+
+func (h hash) number(name string) int {
+	n, _ := strconv.Atoi(h[name])
+	return n
+}
+
+func (h hash) time(name string) time.Time {
+	t, _ := time.Parse(time.RFC3339, h[name])
+	return t
+}
+
+// decodeState reads what the prelude's view returns.
+func decodeState(view reply) (run.State, error) {
+	fields := view.table(0)
+	h := make(hash, len(fields)/2)
+	for i := 0; i+1 < len(fields); i += 2 {
+		h[fields.text(i)] = fields.text(i + 1)
+	}
+	state := run.State{
+		Header: run.Header{
+			ID:            run.ID(h["id"]),
+			Kind:          run.Kind(h["kind"]),
+			Tenant:        run.Tenant(h["tenant"]),
+			Template:      h["template"],
+			Label:         h["label"],
+			CorrelationID: h["correlationId"],
+			Trace:         h["traceparent"],
+			CreatedAt:     h.time("createdAt"),
+			RetryOf:       run.ID(h["retryOf"]),
+			Warnings:      strings.FieldsFunc(h["warnings"], func(r rune) bool { return r == '\n' }),
+		},
+		Status:    run.Status(h["status"]),
+		Round:     h.number("round"),
+		Usage:     run.Usage{InputTokens: h.number("inputTokens"), OutputTokens: h.number("outputTokens")},
+		WaitingOn: h["waitingOn"],
+		LastError: h["lastError"],
+	}
+	if at := view.number(1); at > 0 {
+		state.ExpiresAt = time.UnixMilli(at).UTC()
+	}
+	if last := view.text(2); last != "" {
+		if err := json.Unmarshal([]byte(last), &state.Last); err != nil {
+			return state, fmt.Errorf("decode the last entry of %s: %w", state.ID, err)
+		}
+	}
+	return state, nil
+}
+
+func decodeEntries(lines reply) ([]run.Entry, error) {
+	entries := make([]run.Entry, len(lines))
+	for i := range lines {
+		if err := json.Unmarshal([]byte(lines.text(i)), &entries[i]); err != nil {
+			return nil, fmt.Errorf("decode a log entry: %w", err)
+		}
+	}
+	return entries, nil
+}
+
+// failedEntry is the ending of a run that the store itself fails.
+func failedEntry(reason string) (string, error) {
+	e := run.NewEntry(run.TypeFailed, run.StepEnd)
+	var err error
+	if e.Data, err = run.Encode(run.Failure{Error: reason}); err != nil {
+		return "", err
+	}
+	return encodeEntry(e)
+}
+
+func encodeEntry(e run.Entry) (string, error) {
+	line, err := run.Encode(e)
+	return string(line), err
+}

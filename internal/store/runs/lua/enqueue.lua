@@ -1,0 +1,40 @@
+-- Admits a run and puts its job on the stream.
+local id, kind, tenant, template, spec, idempotencyHash, fingerprint, fieldCount = unpack(ARGV, 3, 10)
+local firstField = 11
+local firstEntry = firstField + tonumber(fieldCount) -- then entries, each after its type
+
+-- Repeats are recognised before admission: the first call may have filled the queue.
+local run = load(id)
+if run then return {'ok', view(run)} end
+
+local idempotency = idempotencyHash ~= '' and escape(tenant) .. ':' .. idempotencyHash
+if idempotency then
+  local firstId, firstFingerprint = string.match(redis.call('GET', key.idempotency .. idempotency) or '', '^(%S+) (%S*)$')
+  run = firstId and load(firstId)
+  if run and firstFingerprint ~= fingerprint then return {'key reused'} end
+  if run then return {'ok', view(run)} end
+end
+
+-- MAXLEN would trim running and waiting jobs alike. It never has to, because
+-- every entry belongs to an unfinished run, and those are counted here.
+if redis.call('ZCARD', key.deadlines) >= setting.maxLen then return {'queue full'} end
+local unfinished = key.unfinished .. escape(tenant)
+if setting.tenantMax > 0 and redis.call('SCARD', unfinished) >= setting.tenantMax then return {'tenant full'} end
+
+redis.call('SET', key.spec .. id, spec)
+local jobId = redis.call('XADD', key.jobs, 'MAXLEN', '~', setting.maxLen, '*', 'id', id, 'kind', kind)
+redis.call('HSET', key.state .. id, 'id', id, 'kind', kind, 'tenant', tenant, 'template', template,
+  'status', 'Pending', 'jobId', jobId, 'attempts', 0, 'lastProgressAt', now, 'format', setting.format,
+  unpack(ARGV, firstField, firstEntry - 1))
+if idempotency then
+  redis.call('SET', key.idempotency .. idempotency, id .. ' ' .. fingerprint)
+  redis.call('HSET', key.state .. id, 'idempotency', idempotency)
+end
+
+run = load(id)
+for i = firstEntry, #ARGV, 2 do write(run, ARGV[i + 1], ARGV[i]) end
+redis.call('SADD', unfinished, id)
+index(run, '')
+index(run, 'Pending')
+touch(run)
+return {'ok', view(run)}

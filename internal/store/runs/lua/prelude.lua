@@ -1,0 +1,153 @@
+-- Shared by every script. The store puts two tables ahead of it: key, with the
+-- names from keys.go, and setting. Each script is one transition, and is safe
+-- to run twice, because the client repeats a call whose reply was lost.
+--
+-- A full Redis refuses a script only if its first write would add data. Scripts
+-- that take on new work start with such a write; those that store paid work or
+-- end a run start with one that adds nothing.
+
+local nowMs, now = tonumber(ARGV[1]), ARGV[2]
+
+local function isFinished(status)
+  return status == 'Completed' or status == 'Failed' or status == 'Cancelled'
+end
+
+-- escape keeps a name from reaching into the rest of a key.
+local function escape(name)
+  return (string.gsub(name, '[^A-Za-z0-9._@-]', function(c)
+    return string.format('%%%02X', string.byte(c))
+  end))
+end
+
+-- load returns what transitions need to know of a run, or nil.
+local function load(id)
+  local f = redis.call('HMGET', key.state .. id,
+    'status', 'kind', 'tenant', 'template', 'jobId', 'token', 'idempotency', 'attempts', 'format')
+  if not f[1] then return nil end
+  return {
+    id = id, state = key.state .. id, log = key.log .. id,
+    status = f[1], kind = f[2], tenant = escape(f[3]), template = escape(f[4]),
+    jobId = f[5], token = f[6], idempotency = f[7], attempts = tonumber(f[8]), format = tonumber(f[9]),
+  }
+end
+
+-- A ticket stands for a run among the deadlines and expiries. It holds enough
+-- to clean the indexes after the run's own keys are gone.
+local function ticket(run)
+  return run.id .. ' ' .. run.kind .. ' ' .. run.tenant .. ' ' .. run.template
+end
+
+local function fromTicket(text)
+  local id, kind, tenant, template = string.match(text, '^(%S+) (%S+) (%S+) (%S*)$')
+  return {id = id, kind = kind, tenant = tenant, template = template}
+end
+
+local function indexKey(kind, tenant, template, status)
+  local name = key.index .. kind .. ':' .. tenant
+  if template ~= '' then name = name .. ':template:' .. template end
+  if status ~= '' then name = name .. ':status:' .. status end
+  return name
+end
+
+-- Ids sort by time, so every score is 0. An empty status is the unfiltered index.
+local function index(run, status)
+  redis.call('ZADD', indexKey(run.kind, run.tenant, '', status), 0, run.id)
+  redis.call('ZADD', indexKey(run.kind, run.tenant, run.template, status), 0, run.id)
+end
+
+local function unindex(run, status)
+  redis.call('ZREM', indexKey(run.kind, run.tenant, '', status), run.id)
+  redis.call('ZREM', indexKey(run.kind, run.tenant, run.template, status), run.id)
+end
+
+local function setStatus(run, status)
+  if run.status == status then return end
+  redis.call('HSET', run.state, 'status', status)
+  unindex(run, run.status)
+  index(run, status)
+  run.status = status
+end
+
+local function expire(run, ttl)
+  local keys = {run.state, run.log, key.spec .. run.id}
+  if run.idempotency then keys[4] = key.idempotency .. run.idempotency end
+  for _, name in ipairs(keys) do
+    if setting.stateTTL == 0 then redis.call('PERSIST', name) else redis.call('PEXPIRE', name, ttl) end
+  end
+end
+
+-- touch starts an unfinished run's wait again.
+local function touch(run)
+  expire(run, setting.maxWait + setting.stateTTL)
+  redis.call('ZADD', key.deadlines, nowMs + setting.maxWait, ticket(run))
+end
+
+-- write appends an entry and tells the API nodes.
+local function write(run, entry, entryType)
+  local position = redis.call('RPUSH', run.log, entry) - 1
+  redis.call('XADD', key.events, 'MAXLEN', '~', setting.maxLen, '*',
+    'id', run.id, 'type', entryType, 'position', position)
+  redis.call('HSET', run.state, 'lastProgressAt', now)
+end
+
+local function dropJob(jobId)
+  redis.call('XACK', key.jobs, setting.group, jobId)
+  redis.call('XDEL', key.jobs, jobId)
+end
+
+-- revoke takes the run from its worker, whose writes are refused from now on.
+local function revoke(run)
+  redis.call('HDEL', run.state, 'token', 'waitingOn')
+end
+
+local function dequeue(run)
+  revoke(run)
+  if run.jobId then dropJob(run.jobId) end
+  redis.call('HDEL', run.state, 'jobId')
+end
+
+local function finish(run, status, entry, lastError)
+  dequeue(run)
+  write(run, entry, string.lower(status))
+  setStatus(run, status)
+  redis.call('HSET', run.state, 'completedAt', now)
+  if lastError ~= '' then redis.call('HSET', run.state, 'lastError', lastError) end
+  redis.call('ZREM', key.deadlines, ticket(run))
+  redis.call('SREM', key.unfinished .. run.tenant, run.id)
+  expire(run, setting.stateTTL)
+  if setting.stateTTL > 0 then redis.call('ZADD', key.expiries, nowMs + setting.stateTTL, ticket(run)) end
+end
+
+-- A signal only hurries workers, so a refusal by an ACL must not fail the script.
+local function signal(text)
+  redis.pcall('PUBLISH', key.signals, text)
+end
+
+local function owns(consumer, jobId)
+  local pending = redis.call('XPENDING', key.jobs, setting.group, jobId, jobId, 1)
+  return pending and pending[1] and pending[1][2] == consumer
+end
+
+-- forget removes a run whose keys are gone from everything that lists it.
+local function forget(text)
+  local run = fromTicket(text)
+  redis.call('ZREM', key.expiries, text)
+  redis.call('ZREM', key.deadlines, text)
+  redis.call('SREM', key.unfinished .. run.tenant, run.id)
+  redis.call('DEL', key.state .. run.id, key.log .. run.id, key.spec .. run.id)
+  for _, status in ipairs({'', 'Pending', 'Running', 'AwaitingApproval', 'Completed', 'Failed', 'Cancelled'}) do
+    unindex(run, status)
+  end
+end
+
+-- due returns the tickets whose time has come, few enough not to stall Redis.
+local function due(set)
+  return redis.call('ZRANGEBYSCORE', set, '-inf', nowMs, 'LIMIT', 0, setting.sweepBatch)
+end
+
+-- view is a run as readers see it: its hash, when it expires, and the entry
+-- that ended it.
+local function view(run)
+  local last = isFinished(run.status) and redis.call('LINDEX', run.log, -1)
+  return {redis.call('HGETALL', run.state), redis.call('PEXPIRETIME', run.state), last or ''}
+end

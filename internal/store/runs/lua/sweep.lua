@@ -1,0 +1,22 @@
+-- Fails runs that have waited too long, and prunes what expired keys and dead
+-- workers leave behind. Returns how many tickets it dealt with.
+local entry, lastError, deadMs = ARGV[3], ARGV[4], tonumber(ARGV[5])
+
+local overdue, expired = due(key.deadlines), due(key.expiries)
+for _, text in ipairs(overdue) do
+  local run = load(fromTicket(text).id)
+  if run then finish(run, 'Failed', entry, lastError) else forget(text) end
+end
+for _, text in ipairs(expired) do forget(text) end
+
+-- Deleting a consumer orphans its pending entries, so only empty ones go. A
+-- live one comes back with its next read.
+local consumers = redis.pcall('XINFO', 'CONSUMERS', key.jobs, setting.group)
+for _, fields in ipairs(type(consumers) == 'table' and consumers or {}) do
+  local consumer = {}
+  for i = 1, #fields, 2 do consumer[fields[i]] = fields[i + 1] end
+  if consumer.pending == 0 and (consumer.idle or 0) > deadMs then
+    redis.call('XGROUP', 'DELCONSUMER', key.jobs, setting.group, consumer.name)
+  end
+end
+return {'ok', math.max(#overdue, #expired)}

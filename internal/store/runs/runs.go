@@ -1,0 +1,160 @@
+// Package runs keeps runs in Redis: their queue, state, spec and log. Each
+// transition is one script in lua/. It knows nothing of what a run does.
+package runs
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"delibera/internal/run"
+	"delibera/internal/store"
+)
+
+const (
+	// Format is the version of the layout in Redis, kept in every state hash.
+	Format = 1
+	// MaxAttempts is how many workers in a row may take a run and store
+	// nothing. A run that crashes its worker stops there.
+	MaxAttempts = 5
+
+	sweepBatch = 200
+)
+
+// Options are the limits of a store.
+type Options struct {
+	// MaxLen caps the unfinished runs, and the length of both streams.
+	MaxLen int
+	// TenantMax caps each tenant's unfinished runs. Zero is no limit.
+	TenantMax int
+	// StateTTL is how long a finished run is kept. Zero is for ever.
+	StateTTL time.Duration
+	// MaxWait is how long a run may stay in one place before it fails.
+	MaxWait time.Duration
+}
+
+// A Store holds the runs of one installation. Its errors are those of package
+// run; any method may return [run.ErrUnavailable].
+type Store struct {
+	db      *store.DB
+	opts    Options
+	scripts scripts
+}
+
+// New returns the store in db.
+func New(db *store.DB, opts Options) *Store {
+	return &Store{db: db, opts: opts, scripts: compile(db.Keys, opts)}
+}
+
+// Enqueue admits a run and returns its state, or that of the run which has its
+// idempotency key. A refused run leaves nothing behind.
+func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, error) {
+	var keyHash string
+	if sub.IdempotencyKey != "" {
+		sum := sha256.Sum256([]byte(sub.IdempotencyKey))
+		keyHash = hex.EncodeToString(sum[:16])
+	}
+	fields := headerFields(sub.Header)
+	args := append([]string{
+		string(sub.ID), string(sub.Kind), string(sub.Tenant), sub.Template, string(sub.Spec),
+		keyHash, sub.Fingerprint, strconv.Itoa(len(fields)),
+	}, fields...)
+	for _, e := range sub.Entries {
+		line, err := encodeEntry(e)
+		if err != nil {
+			return run.State{}, err
+		}
+		args = append(args, string(e.Type), line)
+	}
+	r, err := s.ask(ctx, s.scripts.enqueue, args...)
+	if err != nil {
+		return run.State{}, err
+	}
+	return decodeState(r.table(0))
+}
+
+// Get returns a tenant's run.
+func (s *Store) Get(ctx context.Context, tenant run.Tenant, id run.ID) (run.State, error) {
+	r, err := s.ask(ctx, s.scripts.get, string(id), string(tenant))
+	if err != nil {
+		return run.State{}, err
+	}
+	return decodeState(r.table(0))
+}
+
+// List returns a page of a tenant's runs, and how many match in all.
+func (s *Store) List(ctx context.Context, tenant run.Tenant, q run.Query) ([]run.State, int, error) {
+	r, err := s.ask(ctx, s.scripts.list, string(q.Kind), string(tenant), q.Template, string(q.Status),
+		strconv.Itoa(q.Offset), strconv.Itoa(q.Offset+q.Limit-1))
+	if err != nil {
+		return nil, 0, err
+	}
+	views := r.table(1)
+	states := make([]run.State, len(views))
+	for i := range views {
+		if states[i], err = decodeState(views.table(i)); err != nil {
+			return nil, 0, err
+		}
+	}
+	return states, int(r.number(0)), nil
+}
+
+// Cancel ends a tenant's run. Cancelling twice is no error; cancelling a run
+// that ended otherwise is [run.ErrFinished].
+func (s *Store) Cancel(ctx context.Context, tenant run.Tenant, id run.ID) error {
+	entry, err := encodeEntry(run.NewEntry(run.TypeCancelled, run.StepEnd))
+	if err != nil {
+		return err
+	}
+	_, err = s.ask(ctx, s.scripts.cancel, string(id), string(tenant), entry)
+	return err
+}
+
+// Spec returns what a run was asked to do. The caller has checked the tenant.
+func (s *Store) Spec(ctx context.Context, id run.ID) (json.RawMessage, error) {
+	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
+	defer cancel()
+	spec, err := s.db.Client.Get(ctx, s.db.Keys.Spec+string(id)).Bytes()
+	if errors.Is(err, redis.Nil) {
+		return nil, run.ErrNotFound
+	}
+	return spec, store.Wrap("read spec", err)
+}
+
+// Log returns a run's whole log. The caller has checked the tenant.
+func (s *Store) Log(ctx context.Context, id run.ID) ([]run.Entry, error) {
+	return s.Tail(ctx, id, 0, "")
+}
+
+// Tail returns the entries from a position on. It returns [run.ErrDiverged]
+// unless the entry before that position has the id previous.
+func (s *Store) Tail(ctx context.Context, id run.ID, from int, previous string) ([]run.Entry, error) {
+	r, err := s.ask(ctx, s.scripts.tail, string(id), strconv.Itoa(from), previous)
+	if err != nil {
+		return nil, err
+	}
+	return decodeEntries(r.table(0))
+}
+
+// Sweep fails the runs that have waited too long, and prunes the indexes and
+// the consumers that hold nothing and have been silent for dead.
+func (s *Store) Sweep(ctx context.Context, dead time.Duration) error {
+	reason := fmt.Sprintf("the run waited longer than DELIBERA_MAX_WAIT (%s) for a worker or an approval", s.opts.MaxWait)
+	entry, err := failedEntry(reason)
+	if err != nil {
+		return err
+	}
+	for {
+		r, err := s.eval(ctx, s.scripts.sweep, entry, reason, millis(dead))
+		if err != nil || r.number(0) < sweepBatch {
+			return err
+		}
+	}
+}

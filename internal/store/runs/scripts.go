@@ -1,0 +1,125 @@
+package runs
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"delibera/internal/run"
+	"delibera/internal/store"
+)
+
+//go:embed lua/*.lua
+var sources embed.FS
+
+// A script is one file of lua/, behind the prelude.
+type script struct {
+	name string
+	*redis.Script
+}
+
+type scripts struct {
+	enqueue, claim, append, renew, release, waiting, cancel, get, list, tail, sweep script
+}
+
+// compile builds key names and settings into the scripts. They do not change
+// while a process runs, and scripts reach keys that the caller cannot know.
+func compile(k store.Keys, opts Options) scripts {
+	var head strings.Builder
+	fmt.Fprintf(&head, "local key = {jobs = %q, events = %q, state = %q, spec = %q, log = %q, index = %q, "+
+		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, signals = %q}\n",
+		k.Jobs, k.Events, k.State, k.Spec, k.Log, k.Index,
+		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Signals)
+	fmt.Fprintf(&head, "local setting = {group = %q, format = %d, maxAttempts = %d, sweepBatch = %d, "+
+		"maxLen = %d, tenantMax = %d, stateTTL = %d, maxWait = %d}\n",
+		store.Group, Format, MaxAttempts, sweepBatch,
+		opts.MaxLen, opts.TenantMax, opts.StateTTL.Milliseconds(), opts.MaxWait.Milliseconds())
+	head.WriteString(source("prelude"))
+
+	load := func(name string) script { return script{name, redis.NewScript(head.String() + source(name))} }
+	return scripts{
+		enqueue: load("enqueue"), claim: load("claim"), append: load("append"), renew: load("renew"),
+		release: load("release"), waiting: load("waiting"), cancel: load("cancel"),
+		get: load("get"), list: load("list"), tail: load("tail"), sweep: load("sweep"),
+	}
+}
+
+func source(name string) string {
+	text, err := sources.ReadFile("lua/" + name + ".lua")
+	if err != nil {
+		panic(err) // the files are compiled in
+	}
+	return string(text)
+}
+
+// eval runs a script, and turns the word that starts its reply into an error.
+func (s *Store) eval(ctx context.Context, sc script, args ...string) (reply, error) {
+	now := run.Now()
+	argv := make([]any, 0, len(args)+2)
+	argv = append(argv, now.UnixMilli(), now.Format(timeLayout))
+	for _, arg := range args {
+		argv = append(argv, arg)
+	}
+	var values reply
+	err := s.withGroup(ctx, func() (err error) {
+		// The one declared key routes the call in a cluster.
+		values, err = sc.Run(ctx, s.db.Client, []string{s.db.Keys.Jobs}, argv...).Slice()
+		return err
+	})
+	if err != nil {
+		return nil, store.Wrap(sc.name, err)
+	}
+	return values[1:], refusal(values.text(0))
+}
+
+// ask is eval for a caller who is waiting.
+func (s *Store) ask(ctx context.Context, sc script, args ...string) (reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
+	defer cancel()
+	return s.eval(ctx, sc, args...)
+}
+
+// withGroup calls fn, and again after making the consumer group if it is
+// missing. The group starts at 0: at $ it would skip every waiting job.
+func (s *Store) withGroup(ctx context.Context, fn func() error) error {
+	err := fn()
+	if err == nil || !strings.Contains(err.Error(), "NOGROUP") {
+		return err
+	}
+	err = s.db.Client.XGroupCreateMkStream(ctx, s.db.Keys.Jobs, store.Group, "0").Err()
+	if err != nil && !redis.HasErrorPrefix(err, "BUSYGROUP") {
+		return err
+	}
+	return fn()
+}
+
+func refusal(word string) error {
+	switch word {
+	case "ok":
+		return nil
+	case "not found":
+		return run.ErrNotFound
+	case "finished":
+		return run.ErrFinished
+	case "fenced":
+		return run.ErrFenced
+	case "diverged":
+		return run.ErrDiverged
+	case "too new":
+		return run.ErrTooNew
+	case "queue full":
+		return run.ErrQueueFull
+	case "tenant full":
+		return run.ErrTenantFull
+	case "key reused":
+		return run.ErrKeyReused
+	default:
+		return fmt.Errorf("a script answered %q", word)
+	}
+}
+
+func millis(d time.Duration) string { return fmt.Sprint(d.Milliseconds()) }

@@ -1,0 +1,114 @@
+// Package store connects to Redis and names its keys. It and its sub-packages
+// are the only code that imports go-redis.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/maintnotifications"
+	"go.uber.org/zap"
+
+	"delibera/internal/run"
+)
+
+// RequestTimeout bounds a command that a caller is waiting on, retries
+// included, so that an outage becomes a 503 within three seconds.
+const RequestTimeout = 2500 * time.Millisecond
+
+// A DB is one installation's share of a Redis server.
+type DB struct {
+	Client redis.UniversalClient
+	Keys   Keys
+	dial   func() redis.UniversalClient
+}
+
+// Open prepares connections to a URL whose scheme is redis or rediss, alone or
+// followed by +sentinel or +cluster. It does not wait for the server.
+func Open(rawURL, prefix string) (*DB, error) {
+	dial, err := dialer(rawURL)
+	if err != nil {
+		// A url.Error quotes the URL, password and all.
+		if bad, ok := errors.AsType[*url.Error](err); ok {
+			err = bad.Err
+		}
+		return nil, fmt.Errorf("DELIBERA_REDIS_URL: %w", err)
+	}
+	return &DB{Client: dial(), Keys: newKeys(prefix), dial: dial}, nil
+}
+
+func dialer(rawURL string) (func() redis.UniversalClient, error) {
+	scheme, rest, _ := strings.Cut(rawURL, "://")
+	scheme, topology, _ := strings.Cut(strings.ToLower(scheme), "+")
+	rawURL = scheme + "://" + rest
+	// Maintenance notices are for one vendor's cloud; elsewhere they cost each
+	// new connection a failed command.
+	quiet := &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+
+	switch topology {
+	case "":
+		opts, err := redis.ParseURL(rawURL)
+		return func() redis.UniversalClient {
+			o := *opts
+			o.ContextTimeoutEnabled, o.MaintNotificationsConfig = true, quiet
+			return redis.NewClient(&o)
+		}, err
+	case "sentinel":
+		opts, err := redis.ParseFailoverURL(rawURL)
+		if err == nil && opts.MasterName == "" {
+			err = errors.New("a Sentinel URL needs ?master_name=")
+		}
+		return func() redis.UniversalClient {
+			o := *opts
+			o.ContextTimeoutEnabled = true
+			return redis.NewFailoverClient(&o)
+		}, err
+	case "cluster":
+		opts, err := redis.ParseClusterURL(rawURL)
+		return func() redis.UniversalClient {
+			o := *opts
+			o.ContextTimeoutEnabled, o.MaintNotificationsConfig = true, quiet
+			return redis.NewClusterClient(&o)
+		}, err
+	default:
+		return nil, fmt.Errorf("%q is neither sentinel nor cluster", topology)
+	}
+}
+
+// Dedicated returns a client outside the command pool, for a reader that
+// blocks. The caller closes it.
+func (db *DB) Dedicated() redis.UniversalClient { return db.dial() }
+
+// Close closes the command pool.
+func (db *DB) Close() error { return db.Client.Close() }
+
+// Ping reports whether the server answers.
+func (db *DB) Ping(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	defer cancel()
+	return Wrap("ping", db.Client.Ping(ctx).Err())
+}
+
+// Wrap marks an error from Redis as [run.ErrUnavailable]. Whether the server is
+// down, loading, read-only or full, the remedy is to try again later.
+func Wrap(action string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %s: %w", run.ErrUnavailable, action, err)
+}
+
+// LogTo sends go-redis's own messages, which are process-wide, to log. They
+// repeat errors that callers report, so they go at debug level.
+func LogTo(log *zap.Logger) { redis.SetLogger(driverLog{log}) }
+
+type driverLog struct{ log *zap.Logger }
+
+func (d driverLog) Printf(_ context.Context, format string, args ...any) {
+	d.log.Debug(fmt.Sprintf(format, args...))
+}
