@@ -1,0 +1,92 @@
+package simulated
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"delibera/internal/llm"
+)
+
+// Only so much is kept, whatever the size of the input.
+const (
+	maxLines     = 256
+	maxTerms     = 32
+	maxLineChars = 160
+)
+
+// material is what a reply can repeat from its prompt.
+type material struct {
+	question string
+	terms    []string // from the question first, then the input
+	lines    []string // verbatim from the input, and never from a peer
+	peers    int
+}
+
+func readMaterial(prompt llm.Prompt) material {
+	var m material
+	blocks := llm.Fenced(prompt.System)
+	for _, message := range prompt.Messages {
+		blocks = append(blocks, llm.Fenced(message.Text)...)
+		if message.Role == llm.User {
+			m.question = message.Text // stands in when no question is fenced
+		}
+	}
+	for _, block := range blocks {
+		switch {
+		case block.Label == "question":
+			m.question = block.Text
+		case strings.HasPrefix(block.Label, "input:"):
+			m.addLines(block.Text)
+		default:
+			m.peers++
+		}
+	}
+	m.addTerms(m.question)
+	for _, line := range m.lines {
+		m.addTerms(line)
+	}
+	return m
+}
+
+func (m *material) addLines(text string) {
+	for line := range strings.Lines(text) {
+		if len(m.lines) == maxLines {
+			return
+		}
+		if line = clip(strings.TrimSpace(line), maxLineChars); worthQuoting(line) {
+			m.lines = append(m.lines, line)
+		}
+	}
+}
+
+// worthQuoting passes over lone brackets and the headers of a diff.
+func worthQuoting(line string) bool {
+	header := slices.ContainsFunc([]string{"diff --git ", "index ", "--- ", "+++ ", "@@"},
+		func(start string) bool { return strings.HasPrefix(line, start) })
+	return !header && len(line) >= 12 && utf8.ValidString(line) && strings.ContainsFunc(line, unicode.IsLetter)
+}
+
+// addTerms takes length as the sign of a telling word, which needs no list of
+// stop words for each language.
+func (m *material) addTerms(text string) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if len(m.terms) == maxTerms {
+			return
+		}
+		if n := utf8.RuneCountInString(word); n >= 7 && n <= 40 && !slices.Contains(m.terms, word) {
+			m.terms = append(m.terms, word)
+		}
+	}
+}
+
+func clip(s string, chars int) string {
+	for i := range s {
+		if chars == 0 {
+			return s[:i]
+		}
+		chars--
+	}
+	return s
+}
