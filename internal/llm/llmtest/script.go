@@ -22,6 +22,7 @@ type Call struct {
 	ContextTokens   int // only Ollama's protocol carries it
 	Temperature     *float64
 	Seed            *int
+	URI             string // the path and query
 	Header          http.Header
 	Body            []byte
 }
@@ -54,6 +55,8 @@ type Response struct {
 	Header http.Header
 	// EOF ends the stream after Text, with no finish marker.
 	EOF bool
+	// Raw is sent as the whole body, for a vendor's exact words.
+	Raw string
 
 	Usage   llm.Usage // zero means one token for every four bytes
 	NoUsage bool

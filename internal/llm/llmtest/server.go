@@ -1,6 +1,7 @@
 package llmtest
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -19,6 +20,7 @@ type Server struct {
 	URL string
 
 	t       testing.TB
+	addr    string
 	respond func(Call) Response
 
 	mu         sync.Mutex
@@ -34,7 +36,7 @@ func NewServer(t testing.TB, respond func(Call) Response) *Server {
 	t.Helper()
 	s := &Server{t: t, respond: respond}
 	s.running = httptest.NewServer(s.routes())
-	s.URL = s.running.URL
+	s.URL, s.addr = s.running.URL, s.running.Listener.Addr().String()
 	t.Cleanup(s.Down)
 	return s
 }
@@ -88,7 +90,7 @@ func (s *Server) Up() {
 	if s.running != nil {
 		return
 	}
-	listener, err := new(net.ListenConfig).Listen(s.t.Context(), "tcp", s.URL[len("http://"):])
+	listener, err := new(net.ListenConfig).Listen(s.t.Context(), "tcp", s.addr)
 	if err != nil {
 		s.t.Errorf("reopen %s: %v", s.URL, err)
 		return
@@ -139,7 +141,7 @@ func readCall(d dialect, r *http.Request) (Call, error) {
 		return Call{}, err
 	}
 	call, err := d.parse(body)
-	call.Header, call.Body = r.Header.Clone(), body
+	call.URI, call.Header, call.Body = r.RequestURI, r.Header.Clone(), body
 	if deployment := r.PathValue("deployment"); deployment != "" {
 		call.Model = deployment
 	}
@@ -165,6 +167,11 @@ func answer(ctx context.Context, w http.ResponseWriter, d dialect, resp Response
 		return
 	}
 	maps.Copy(w.Header(), resp.Header)
+	if resp.Raw != "" {
+		w.WriteHeader(cmp.Or(resp.Status, http.StatusOK))
+		_, _ = io.WriteString(w, resp.Raw) // a client may leave at any time
+		return
+	}
 	if resp.Status != 0 {
 		writeJSON(w, resp.Status, d.failure(resp.Status, resp.Error))
 		return

@@ -1,0 +1,152 @@
+// Package anthropic is the provider for Anthropic's Messages API. It imports
+// llm, llm/wire and Anthropic's SDK.
+package anthropic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"net/http"
+	"strings"
+
+	sdk "github.com/anthropics/anthropic-sdk-go/v2"
+	"github.com/anthropics/anthropic-sdk-go/v2/option"
+
+	"delibera/internal/llm"
+	"delibera/internal/llm/wire"
+)
+
+// apiVersion is the one that compatible servers speak too. The SDK's own is
+// newer, and its requests have no temperature.
+const apiVersion = "2023-06-01"
+
+// A Provider is one server of the Messages API.
+type Provider struct {
+	server   *wire.Server
+	messages sdk.MessageService
+	models   sdk.ModelService
+}
+
+// New defaults to Anthropic itself.
+func New(endpoint llm.Endpoint) (*Provider, error) {
+	server, err := wire.New(endpoint, wire.Vendor{
+		DefaultURL:  "https://api.anthropic.com",
+		KeyHeader:   "X-Api-Key",
+		Optional:    []wire.Param{wire.Temperature, wire.Schema},
+		MayBeOllama: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Services and not a Client, which would read ANTHROPIC_API_KEY and its kin
+	// and send them to whichever server this is.
+	options := []option.RequestOption{
+		option.WithBaseURL(strings.TrimSuffix(server.URL.String(), "/v1") + "/"),
+		option.WithHTTPClient(server.HTTP),
+		option.WithMaxRetries(0),
+		option.WithoutOpenTelemetry(),
+		option.WithHeader("Anthropic-Version", apiVersion),
+	}
+	return &Provider{server: server, messages: sdk.NewMessageService(options...), models: sdk.NewModelService(options...)}, nil
+}
+
+// Check implements [llm.Provider].
+func (p *Provider) Check(ctx context.Context, model string) error {
+	// Only this route knows aliases, but compatible servers may have only the list.
+	_, err := p.models.Get(ctx, model, sdk.ModelGetParams{})
+	if wire.Status(err) != http.StatusNotFound {
+		return p.server.Explain(ctx, model, err)
+	}
+	var list []byte
+	if _, err := p.models.List(ctx, sdk.ModelListParams{}, option.WithResponseBodyInto(&list)); err != nil {
+		return p.server.Explain(ctx, model, err)
+	}
+	return p.server.Offers(string(list), model)
+}
+
+// Stream implements [llm.Provider].
+func (p *Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
+	if !req.Schema.Strict {
+		req = wire.WithoutSchema(req) // the API refuses open objects, bounds and recursion
+	}
+	return p.server.Stream(ctx, req, p.exchange)
+}
+
+func (p *Provider) exchange(ctx context.Context, req llm.Request, omit wire.Param) iter.Seq2[llm.Chunk, error] {
+	return func(yield func(llm.Chunk, error) bool) {
+		stream := p.messages.NewStreaming(ctx, params(req), options(req, omit)...)
+		defer stream.Close()
+		var reply reader
+		for stream.Next() {
+			event := stream.Current()
+			if chunk, err := reply.read(&event); !yield(chunk, err) || err != nil || event.Type == "message_stop" {
+				return
+			}
+		}
+		err := stream.Err()
+		if event, ok := errors.AsType[*sdk.Error](err); ok {
+			err = cmp.Or(wire.Failure(event.RawJSON()), err)
+		}
+		if err != nil {
+			yield(llm.Chunk{}, err)
+		}
+	}
+}
+
+func params(req llm.Request) sdk.MessageNewParams {
+	params := sdk.MessageNewParams{Model: req.Model, MaxTokens: int64(req.MaxOutputTokens)}
+	if req.System != "" {
+		// Every seat and round of a debate starts with the same rules and input.
+		params.System = []sdk.TextBlockParam{{Text: req.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
+	}
+	for _, m := range req.Messages {
+		if text := sdk.NewTextBlock(m.Text); m.Role == llm.Assistant {
+			params.Messages = append(params.Messages, sdk.NewAssistantMessage(text))
+		} else {
+			params.Messages = append(params.Messages, sdk.NewUserMessage(text))
+		}
+	}
+	return params
+}
+
+// options sets what the SDK's types cannot: they have no temperature, and hold
+// a schema in a map, losing the order in which the model should write its fields.
+func options(req llm.Request, omit wire.Param) []option.RequestOption {
+	var options []option.RequestOption
+	if !omit.Has(wire.Temperature) {
+		options = append(options, option.WithJSONSet("temperature", min(req.Temperature, 1)))
+	}
+	if len(req.Schema.JSON) > 0 {
+		options = append(options,
+			option.WithJSONSet("output_config.format.type", "json_schema"),
+			option.WithJSONSet("output_config.format.schema", req.Schema.JSON))
+	}
+	return options
+}
+
+// A reader follows one reply. Its input is billed in three parts, and a later
+// event may restate any of them.
+type reader struct{ fresh, cacheWritten, cacheRead int64 }
+
+func (r *reader) read(event *sdk.MessageStreamEventUnion) (llm.Chunk, error) {
+	switch event.Type {
+	case "message_start":
+		u := event.Message.Usage
+		return llm.Chunk{Usage: r.usage(u.InputTokens, u.CacheCreationInputTokens, u.CacheReadInputTokens, 0)}, nil
+	case "content_block_start":
+		return llm.Chunk{Text: event.ContentBlock.Text, Thinking: event.ContentBlock.Thinking}, nil
+	case "content_block_delta":
+		return llm.Chunk{Text: event.Delta.Text, Thinking: event.Delta.Thinking}, nil
+	case "message_delta":
+		u := event.Usage
+		stop, err := wire.Stop(string(event.Delta.StopReason))
+		return llm.Chunk{Stop: stop, Usage: r.usage(u.InputTokens, u.CacheCreationInputTokens, u.CacheReadInputTokens, u.OutputTokens)}, err
+	}
+	return llm.Chunk{}, nil
+}
+
+func (r *reader) usage(fresh, cacheWritten, cacheRead, output int64) llm.Usage {
+	*r = reader{cmp.Or(fresh, r.fresh), cmp.Or(cacheWritten, r.cacheWritten), cmp.Or(cacheRead, r.cacheRead)}
+	return llm.Usage{InputTokens: int(r.fresh + r.cacheWritten + r.cacheRead), OutputTokens: int(output)}
+}

@@ -1,0 +1,66 @@
+package llmtest
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"testing"
+
+	"delibera/internal/llm"
+)
+
+// Always answers every call in the same way.
+func Always(resp Response) func(Call) Response {
+	return func(Call) Response { return resp }
+}
+
+// Request is a small request that sets every field.
+func Request() llm.Request {
+	return llm.Request{
+		Prompt: llm.Prompt{
+			System:   "You sit on a council.",
+			Messages: []llm.Message{{Role: llm.User, Text: "Should we merge?"}},
+			Schema: llm.Schema{Name: "ballot", Strict: true, JSON: json.RawMessage(
+				`{"type":"object","properties":{"why":{"type":"string"},"vote":{"type":"string","enum":["Merge","Reject"]}},` +
+					`"required":["why","vote"],"additionalProperties":false}`)},
+		},
+		Model:           TinyModel,
+		Temperature:     0.7,
+		Seed:            42,
+		ContextTokens:   4096,
+		MaxOutputTokens: 1024,
+	}
+}
+
+// Collect makes one attempt and joins its chunks, up to any error, into one.
+func Collect(t testing.TB, provider llm.Provider, req llm.Request) (llm.Chunk, error) {
+	t.Helper()
+	var all llm.Chunk
+	for chunk, err := range provider.Stream(t.Context(), req) {
+		if err != nil {
+			return all, err
+		}
+		all.Text += chunk.Text
+		all.Thinking += chunk.Thinking
+		all.Stop = cmp.Or(chunk.Stop, all.Stop)
+		all.Usage.InputTokens = cmp.Or(chunk.Usage.InputTokens, all.Usage.InputTokens)
+		all.Usage.OutputTokens = cmp.Or(chunk.Usage.OutputTokens, all.Usage.OutputTokens)
+	}
+	return all, nil
+}
+
+// Intercept returns a client that brings every request to this server, whatever
+// its URL says, so that a test can use a vendor's address without dialling it.
+// The host that was meant arrives in the X-Forwarded-Host header.
+func (s *Server) Intercept() *http.Client {
+	return &http.Client{Transport: interceptor{host: s.addr}}
+}
+
+type interceptor struct{ host string }
+
+func (i interceptor) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("X-Forwarded-Host", req.URL.Host)
+	req.URL.Scheme, req.URL.Host = "http", i.host
+	return http.DefaultTransport.RoundTrip(req)
+}

@@ -1,0 +1,165 @@
+// Package ollama is the provider for Ollama's native API, local or cloud. It
+// imports llm, llm/wire and Ollama's api package.
+//
+// It uses that package's types but not its Client, which obeys OLLAMA_AUTH and
+// signs requests for ollama.com with a private key from the home directory.
+package ollama
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"net/http"
+	"strings"
+
+	"github.com/ollama/ollama/api"
+
+	"delibera/internal/llm"
+	"delibera/internal/llm/wire"
+)
+
+const maxLine = 8 << 20
+
+// A Provider is one Ollama server.
+type Provider struct {
+	server *wire.Server
+	api    string
+}
+
+// New defaults to the Ollama on this machine.
+func New(endpoint llm.Endpoint) (*Provider, error) {
+	server, err := wire.New(endpoint, wire.Vendor{
+		DefaultURL:     "http://127.0.0.1:11434",
+		Optional:       []wire.Param{wire.Schema},
+		IfUnreachable:  "start it with `ollama serve`, or set DELIBERA_PROVIDER_URL",
+		IfUnknownModel: func(model string) string { return "run `ollama pull " + model + "`" },
+	})
+	if err != nil {
+		return nil, err
+	}
+	// Ollama's own documents give its address with either ending.
+	root := strings.TrimSuffix(strings.TrimSuffix(server.URL.Path, "/v1"), "/api")
+	base := server.URL
+	base.Path = root + "/api/"
+	return &Provider{server: server, api: base.String()}, nil
+}
+
+// Check implements [llm.Provider].
+func (p *Provider) Check(ctx context.Context, model string) error {
+	resp, err := p.post(ctx, "show", api.ShowRequest{Model: model})
+	if err == nil {
+		err = resp.Body.Close()
+	}
+	return p.server.Explain(ctx, model, err)
+}
+
+// Stream implements [llm.Provider].
+func (p *Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
+	if p.inCloud(req.Model) {
+		req = wire.WithoutSchema(req) // the cloud has no structured output
+	}
+	return p.server.Stream(ctx, req, p.exchange)
+}
+
+func (p *Provider) inCloud(model string) bool {
+	return p.server.URL.Hostname() == "ollama.com" || strings.HasSuffix(model, ":cloud") || strings.HasSuffix(model, "-cloud")
+}
+
+func (p *Provider) exchange(ctx context.Context, req llm.Request, _ wire.Param) iter.Seq2[llm.Chunk, error] {
+	return func(yield func(llm.Chunk, error) bool) {
+		resp, err := p.post(ctx, "chat", chatRequest(req))
+		if err != nil {
+			yield(llm.Chunk{}, err)
+			return
+		}
+		defer resp.Body.Close()
+		lines := bufio.NewScanner(resp.Body)
+		lines.Buffer(nil, maxLine)
+		for lines.Scan() {
+			chunk, err := parseLine(lines.Bytes())
+			if err == nil && !p.inCloud(req.Model) {
+				err = checkWindow(req, chunk.Usage)
+			}
+			if !yield(chunk, err) || err != nil || chunk.Stop != "" {
+				return
+			}
+		}
+		if err := lines.Err(); err != nil {
+			yield(llm.Chunk{}, err)
+		}
+	}
+}
+
+func chatRequest(req llm.Request) api.ChatRequest {
+	var messages []api.Message
+	if req.System != "" {
+		messages = append(messages, api.Message{Role: "system", Content: req.System})
+	}
+	for _, m := range req.Messages {
+		messages = append(messages, api.Message{Role: string(m.Role), Content: m.Text})
+	}
+	options := map[string]any{"temperature": req.Temperature, "seed": req.Seed}
+	if req.ContextTokens > 0 {
+		options["num_ctx"] = req.ContextTokens
+	}
+	if req.MaxOutputTokens > 0 {
+		options["num_predict"] = req.MaxOutputTokens
+	}
+	return api.ChatRequest{
+		Model:    req.Model,
+		Messages: messages,
+		Format:   req.Schema.JSON,
+		Options:  options,
+		// By default Ollama drops whatever does not fit, and answers 200.
+		Truncate: new(false),
+		Shift:    new(false),
+	}
+}
+
+func parseLine(line []byte) (llm.Chunk, error) {
+	if len(bytes.TrimSpace(line)) == 0 {
+		return llm.Chunk{}, nil
+	}
+	if err := wire.Failure(string(line)); err != nil {
+		return llm.Chunk{}, err
+	}
+	var resp api.ChatResponse
+	if err := json.Unmarshal(line, &resp); err != nil {
+		return llm.Chunk{}, err
+	}
+	stop, err := wire.Stop(resp.DoneReason)
+	return llm.Chunk{
+		Text:     resp.Message.Content,
+		Thinking: resp.Message.Thinking,
+		Usage:    llm.Usage{InputTokens: resp.PromptEvalCount, OutputTokens: resp.EvalCount},
+		Stop:     stop,
+	}, err
+}
+
+// checkWindow catches a server too old to know the truncate field, which cuts
+// a long prompt to exactly the window.
+func checkWindow(req llm.Request, usage llm.Usage) error {
+	if req.ContextTokens == 0 || usage.InputTokens != req.ContextTokens {
+		return nil
+	}
+	return &llm.Error{
+		Fault:   llm.Overflow,
+		Message: fmt.Sprintf("Ollama read only the %d tokens of the prompt that fit its window", usage.InputTokens),
+	}
+}
+
+func (p *Provider) post(ctx context.Context, route string, payload any) (*http.Response, error) {
+	body, err := json.Marshal(payload)
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.api+route, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	return p.server.HTTP.Do(req)
+}

@@ -1,0 +1,91 @@
+package wire
+
+import (
+	"errors"
+	"net/http"
+	"regexp"
+	"slices"
+
+	"delibera/internal/llm"
+)
+
+// A Param is a set of request parameters that some models refuse. A model's
+// name does not tell which: new ones appear, and Azure hides it altogether.
+type Param uint8
+
+// The parameters that a request can do without.
+const (
+	Temperature Param = 1 << iota
+	Seed
+	Schema
+	CapName // the usual name for the output cap; without it, the other is sent
+	Cap
+)
+
+// Has reports whether p is in the set.
+func (set Param) Has(p Param) bool { return set&p != 0 }
+
+var (
+	temperatureWords = regexp.MustCompile(`(?i)\btemperature\b`)
+	seedWords        = regexp.MustCompile(`(?i)\bseed\b`)
+	schemaWords      = regexp.MustCompile(`(?i)schema|response_format|output_config|output.format|structured output|grammar`)
+	capWords         = regexp.MustCompile(`(?i)max_(completion_)?tokens`)
+	rangeWords       = regexp.MustCompile(`(?i)too large|at most|less than|between|range`)
+)
+
+func (f *failure) names(p Param) bool {
+	invalid := f.status == http.StatusBadRequest || f.status == http.StatusUnprocessableEntity
+	switch p {
+	case Temperature:
+		return invalid && f.says(temperatureWords)
+	case Seed:
+		return invalid && f.says(seedWords)
+	case Schema:
+		// Local servers answer 500 when a schema does not compile to a grammar.
+		return (invalid || f.status == http.StatusInternalServerError) && f.says(schemaWords)
+	case CapName, Cap:
+		return invalid && f.says(capWords)
+	}
+	return false
+}
+
+// blame finds the parameter, still being sent, that err complains of, or 0.
+// The refusal is lasting unless it is about this one request's value.
+func (s *Server) blame(err error, req llm.Request, omit Param) (p Param, lasting bool) {
+	f, ok := errors.AsType[*failure](err)
+	if !ok || f.fault() == llm.Overflow {
+		return 0, false
+	}
+	for _, p := range s.vendor.Optional {
+		if !omit.Has(p) && f.names(p) {
+			return p, !f.says(rangeWords) && (p != Schema || req.Schema.Strict)
+		}
+	}
+	return 0, false
+}
+
+func (s *Server) recall(model string) Param {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.refused[model]
+}
+
+func (s *Server) remember(model string, refused Param) {
+	if refused == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.refused[model] |= refused
+}
+
+// WithoutSchema lifts the constraint from a request. A strict schema moves
+// into the last message, since only a user's own is sure to be in the prompt.
+func WithoutSchema(req llm.Request) llm.Request {
+	if last := len(req.Messages) - 1; req.Schema.Strict && last >= 0 {
+		req.Messages = slices.Clone(req.Messages)
+		req.Messages[last].Text += "\n\nReply with only a JSON value that fits this JSON Schema:\n" + string(req.Schema.JSON)
+	}
+	req.Schema = llm.Schema{}
+	return req
+}

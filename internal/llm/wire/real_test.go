@@ -1,0 +1,103 @@
+package wire_test
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/llm"
+	"delibera/internal/llm/llmtest"
+)
+
+func TestRealOllama(t *testing.T) {
+	t.Parallel()
+	url := llmtest.Ollama(t)
+	for _, v := range only("ollama", "openai", "anthropic") {
+		t.Run(v.name, func(t *testing.T) {
+			provider := v.at(t, url)
+			checkReplies(t, provider, v.name != "anthropic")
+			checkOverflow(t, provider, 6000)
+			requireFault(t, llm.Rejected, provider.Check(t.Context(), "missing"))
+		})
+	}
+	t.Run("native API widens the window", func(t *testing.T) {
+		req := longRequest(6000)
+		req.ContextTokens = 8192
+		reply, err := llmtest.Collect(t, only("ollama")[0].at(t, url), req)
+		require.NoError(t, err)
+		assert.Greater(t, reply.Usage.InputTokens, 6000)
+	})
+}
+
+func TestRealLlamaServer(t *testing.T) {
+	t.Parallel()
+	url := llmtest.LlamaServer(t)
+	for _, v := range only("openai", "anthropic") {
+		t.Run(v.name, func(t *testing.T) {
+			provider := v.at(t, url)
+			checkReplies(t, provider, v.name != "anthropic")
+			checkOverflow(t, provider, llmtest.TinyWindow)
+			require.NoError(t, provider.Check(t.Context(), "any name"))
+
+			reply, err := llmtest.Collect(t, provider, longRequest(3000))
+			require.NoError(t, err)
+			assert.Greater(t, reply.Usage.InputTokens, 3000)
+		})
+	}
+}
+
+func only(names ...string) []vendor {
+	return slices.DeleteFunc(vendors(), func(v vendor) bool { return !slices.Contains(names, v.name) })
+}
+
+// checkReplies needs to be told whether the server enforces a schema, which
+// neither does in Anthropic's protocol.
+func checkReplies(t *testing.T, provider llm.Provider, enforcesSchema bool) {
+	t.Helper()
+	require.NoError(t, provider.Check(t.Context(), llmtest.TinyModel))
+
+	req := llmtest.Request()
+	req.Temperature = 0
+	reply, err := llmtest.Collect(t, provider, req)
+	require.NoError(t, err)
+	assert.Equal(t, llm.StopDone, reply.Stop)
+	assert.Greater(t, reply.Usage.InputTokens, len(req.System))
+	assert.Positive(t, reply.Usage.OutputTokens)
+	assert.Contains(t, reply.Text, "abc")
+	if enforcesSchema {
+		var ballot struct{ Vote string }
+		require.NoError(t, json.Unmarshal([]byte(reply.Text), &ballot), reply.Text)
+		assert.Contains(t, []string{"Merge", "Reject"}, ballot.Vote)
+	}
+
+	req.Schema, req.MaxOutputTokens = llm.Schema{}, 4
+	reply, err = llmtest.Collect(t, provider, req)
+	require.NoError(t, err)
+	assert.Equal(t, llm.StopLength, reply.Stop)
+	assert.Equal(t, "abcd", reply.Text)
+}
+
+// checkOverflow tries both ways in which a server may cut: within a message,
+// and by dropping an old one.
+func checkOverflow(t *testing.T, provider llm.Provider, size int) {
+	t.Helper()
+	conversation := llmtest.Request()
+	conversation.Messages = []llm.Message{
+		{Role: llm.User, Text: strings.Repeat("x", size)}, {Role: llm.Assistant, Text: "No."}, {Role: llm.User, Text: "Why?"},
+	}
+	for _, req := range []llm.Request{longRequest(size), conversation} {
+		reply, err := llmtest.Collect(t, provider, req)
+		requireFault(t, llm.Overflow, err)
+		assert.Empty(t, reply.Text)
+	}
+}
+
+func longRequest(size int) llm.Request {
+	req := llmtest.Request()
+	req.System = strings.Repeat("x", size)
+	return req
+}

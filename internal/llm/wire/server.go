@@ -1,0 +1,103 @@
+// Package wire is what the vendors' providers share: a transport that alone
+// holds the credentials, the reading of errors, and the memory of which
+// parameters a model refuses. It imports llm and no vendor SDK.
+package wire
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode"
+
+	"delibera/internal/llm"
+)
+
+// A Vendor is how one protocol differs from the others.
+type Vendor struct {
+	DefaultURL string
+	KeyHeader  string  // empty for a bearer token
+	Optional   []Param // what a request can do without, in the order to give it up
+
+	// MayBeOllama marks a protocol that Ollama also serves, cutting long prompts
+	// as it does so.
+	MayBeOllama bool
+
+	// Advice for errors. Each has a general default.
+	IfUnreachable  string
+	IfUnknownModel func(model string) string
+}
+
+// A Server is a vendor at one endpoint.
+type Server struct {
+	// URL has no credentials, query or trailing slash, and is safe to show.
+	URL   url.URL
+	Query url.Values // HTTP adds it to every request
+	// HTTP signs each request, and turns every failure into an error for
+	// [Server.Explain], so that no SDK sees a key or an error body.
+	HTTP *http.Client
+
+	vendor    Vendor
+	secrets   []string
+	notOllama atomic.Bool
+
+	mu      sync.Mutex
+	refused map[string]Param // by model
+}
+
+// New checks an endpoint without dialling it.
+func New(endpoint llm.Endpoint, vendor Vendor) (*Server, error) {
+	// The parser's own error would quote the URL, password and all.
+	u, err := url.Parse(cmp.Or(strings.TrimSpace(endpoint.URL), vendor.DefaultURL))
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("DELIBERA_PROVIDER_URL must be a URL that starts with http:// or https://")
+	}
+	key := strings.TrimSpace(endpoint.APIKey)
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return nil, errors.New("DELIBERA_PROVIDER_API_KEY must be one line of text")
+	}
+
+	s := &Server{
+		URL:     url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: strings.TrimRight(u.Path, "/")},
+		Query:   u.Query(),
+		vendor:  vendor,
+		refused: map[string]Param{},
+	}
+	header := s.credentials(u.User, key)
+	client := *cmp.Or(endpoint.HTTP, http.DefaultClient)
+	client.Transport = &transport{next: cmp.Or(client.Transport, http.DefaultTransport), header: header, query: s.Query}
+	s.HTTP = &client
+	s.notOllama.Store(!vendor.MayBeOllama || s.URL.String() == vendor.DefaultURL)
+	return s, nil
+}
+
+// credentials returns the headers that sign a request, and notes every secret
+// in the endpoint for redaction.
+func (s *Server) credentials(user *url.Userinfo, key string) http.Header {
+	header := http.Header{}
+	if user != nil {
+		password, _ := user.Password()
+		basic := base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%s:%s", user.Username(), password))
+		header.Set("Authorization", "Basic "+basic)
+		s.hide(basic, password, user.Username())
+	}
+	switch {
+	case key == "":
+	case s.vendor.KeyHeader == "":
+		header.Set("Authorization", "Bearer "+key)
+	default:
+		header.Set(s.vendor.KeyHeader, key)
+	}
+	s.hide(key)
+	for name, values := range s.Query {
+		if name != "api-version" {
+			s.hide(values...)
+		}
+	}
+	return header
+}

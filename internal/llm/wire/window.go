@@ -1,0 +1,67 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"delibera/internal/llm"
+)
+
+const (
+	smallestWindow = 2048 // the lowest default that Ollama has had
+	templateTokens = 64   // allowed for the chat template, for each message
+)
+
+// checkOllamaWindow guards a prompt sent to Ollama in another vendor's
+// protocol, where it cuts what does not fit and cannot be told otherwise. Its
+// tokens cannot be counted from here, so each byte counts as one. Call it once
+// the reply has begun: only a loaded model shows its window.
+func (s *Server) checkOllamaWindow(ctx context.Context, req llm.Request) error {
+	size := len(req.System) + templateTokens
+	for _, m := range req.Messages {
+		size += len(m.Text) + templateTokens
+	}
+	if size < smallestWindow || s.notOllama.Load() {
+		return nil
+	}
+	loaded, err := s.ollamaModels(ctx)
+	if err != nil {
+		return err
+	}
+	if !loaded.IsArray() {
+		s.notOllama.Store(true)
+	}
+	for _, model := range loaded.Array() {
+		name, window := model.Get("name").Str, int(model.Get("context_length").Int())
+		if (strings.EqualFold(name, req.Model) || strings.EqualFold(name, req.Model+":latest")) && window > 0 && size >= window {
+			return &llm.Error{Fault: llm.Overflow, Message: fmt.Sprintf(
+				"%s is Ollama, which through this API silently cuts a prompt that may not fit its window of %d tokens; "+
+					"set DELIBERA_PROVIDER=ollama", &s.URL, window)}
+		}
+	}
+	return nil
+}
+
+// ollamaModels returns the loaded models, or nothing from any other server.
+func (s *Server) ollamaModels(ctx context.Context) (gjson.Result, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(s.URL.String(), "/v1")+"/api/ps", nil)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	resp, err := s.HTTP.Do(req)
+	if _, answered := errors.AsType[*failure](err); answered {
+		return gjson.Result{}, nil
+	}
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxErrorBody))
+	return gjson.GetBytes(body, "models"), err
+}
