@@ -51,6 +51,9 @@ type Prompt struct {
 type Message struct {
 	Role Role
 	Text string
+	// Shared is how many bytes at the start of Text other calls send too. A
+	// provider that must be told what to cache marks that much.
+	Shared int
 }
 
 // A Role says who wrote a [Message].

@@ -1,0 +1,10 @@
+// Command worker runs the debates that API nodes put on the queue.
+package main
+
+import (
+	"os"
+
+	"delibera/internal/app"
+)
+
+func main() { os.Exit(app.Main(app.RunWorker)) }

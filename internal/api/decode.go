@@ -1,0 +1,148 @@
+package api
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode reads a request, matching keys in any letter case. It returns a warning
+// for each key that it does not know. Its error is an [Invalid].
+func Decode[T any](body []byte) (T, []string, error) {
+	var v T
+	body, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), body)
+	switch {
+	case err != nil:
+		return v, nil, Invalid{"body": {"the body is not UTF-8 text"}}
+	case len(bytes.TrimSpace(body)) == 0:
+		return v, nil, Invalid{"body": {"the body is empty: send a JSON object"}}
+	case depth(body) > MaxDepth:
+		return v, nil, Invalid{"body": {fmt.Sprintf("JSON may nest at most %d levels deep", MaxDepth)}}
+	}
+	if err := json.Unmarshal(body, &v); err != nil {
+		return v, nil, describe(err, body, reflect.TypeFor[T]())
+	}
+	var unknown unknownKeys
+	unknown.walk("", body, reflect.TypeFor[T]())
+	return v, unknown.warnings(), nil
+}
+
+func depth(body []byte) int {
+	deepest, level, inString := 0, 0, false
+	for i := 0; i < len(body); i++ {
+		switch c := body[i]; {
+		case inString && c == '\\':
+			i++
+		case c == '"':
+			inString = !inString
+		case inString:
+		case c == '{' || c == '[':
+			level++
+			deepest = max(deepest, level)
+		case c == '}' || c == ']':
+			level--
+		}
+	}
+	return deepest
+}
+
+func describe(err error, body []byte, root reflect.Type) Invalid {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(body[:max(0, syntax.Offset-1)], []byte("\n"))
+		return Invalid{"body": {fmt.Sprintf("invalid JSON on line %d, at byte %d: %v", line, syntax.Offset, syntax)}}
+	}
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return Invalid{"body": {err.Error()}}
+	}
+	// encoding/json puts the Go names of embedded structs into the path.
+	path := slices.DeleteFunc(strings.Split(wrong.Field, "."), func(name string) bool {
+		return name == "" || name[:1] != strings.ToLower(name[:1])
+	})
+	if wrong.Type == root || len(path) == 0 {
+		path = []string{"body"}
+	}
+	return Invalid{strings.Join(path, "."): {fmt.Sprintf("expected %s, not %.40s", expected(wrong.Type), wrong.Value)}}
+}
+
+func expected(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "a string"
+	case reflect.Bool:
+		return "true or false"
+	case reflect.Int, reflect.Int64:
+		return "a whole number"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "an array"
+	default:
+		return "an object"
+	}
+}
+
+// unknownKeys collects the paths in a request that its type has no field for.
+type unknownKeys []string
+
+const maxUnknownKeys = 20
+
+// walk ignores errors, because the whole of raw has already been decoded as t.
+func (u *unknownKeys) walk(path string, raw json.RawMessage, t reflect.Type) {
+	if len(*u) > maxUnknownKeys {
+		return
+	}
+	switch {
+	case t.Kind() == reflect.Pointer:
+		u.walk(path, raw, t.Elem())
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct:
+		var items []json.RawMessage
+		_ = json.Unmarshal(raw, &items)
+		for i, item := range items {
+			u.walk(fmt.Sprintf("%s[%d]", path, i), item, t.Elem())
+		}
+	case t.Kind() == reflect.Struct, t.Kind() == reflect.Map && t.Elem().Kind() == reflect.Struct:
+		var members map[string]json.RawMessage
+		_ = json.Unmarshal(raw, &members)
+		for _, key := range slices.Sorted(maps.Keys(members)) {
+			at := strings.TrimPrefix(path+"."+key, ".")
+			if member, known := memberType(t, key); known {
+				u.walk(at, members[key], member)
+			} else if *u = append(*u, at); len(*u) > maxUnknownKeys {
+				return
+			}
+		}
+	}
+}
+
+func memberType(t reflect.Type, key string) (reflect.Type, bool) {
+	if t.Kind() == reflect.Map {
+		return t.Elem(), true
+	}
+	for _, field := range reflect.VisibleFields(t) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && strings.EqualFold(name, key) {
+			return field.Type, true
+		}
+	}
+	return nil, false
+}
+
+func (u *unknownKeys) warnings() []string {
+	var warnings []string
+	for i, path := range *u {
+		if i == maxUnknownKeys {
+			return append(warnings, "more unknown keys were ignored")
+		}
+		warnings = append(warnings, fmt.Sprintf("unknown key %.100q was ignored", path))
+	}
+	return warnings
+}

@@ -1,0 +1,62 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"delibera/internal/council"
+	"delibera/internal/debate"
+	"delibera/internal/run"
+)
+
+// An EventName says how to read an event's data.
+type EventName string
+
+// The events of a debate's stream.
+const (
+	EventTurn      EventName = "debate-turn"      // a [Turn]
+	EventRound     EventName = "debate-round"     // a [debate.Round]
+	EventCompleted EventName = "debate-completed" // a [Completed]
+	EventError     EventName = "debate-error"     // a [Failed]
+	EventCancelled EventName = "debate-cancelled" // a [Cancelled]
+)
+
+// Terminal reports whether the event is the last of its stream.
+func (n EventName) Terminal() bool {
+	return n == EventCompleted || n == EventError || n == EventCancelled
+}
+
+// An Event is one message of a stream. A log entry that viewers are not shown
+// has no name.
+type Event struct {
+	ID   run.Cursor
+	Name EventName
+	Data json.RawMessage
+}
+
+// A Turn is one member's finished message.
+type Turn struct {
+	RoundNumber int `json:"roundNumber"`
+	debate.Message
+}
+
+// Completed ends the stream of a debate that reached a verdict.
+type Completed struct {
+	DebateID    run.ID          `json:"debateId"`
+	Status      run.Status      `json:"status"`
+	Verdict     string          `json:"verdict"`
+	CompletedAt time.Time       `json:"completedAt"`
+	Result      council.Verdict `json:"result"`
+}
+
+// Failed ends the stream of a debate that could not.
+type Failed struct {
+	DebateID run.ID     `json:"debateId"`
+	Status   run.Status `json:"status"`
+	Error    string     `json:"error"`
+}
+
+// Cancelled ends the stream of a debate that was called off.
+type Cancelled struct {
+	DebateID run.ID `json:"debateId"`
+}

@@ -1,0 +1,60 @@
+package api
+
+import (
+	"time"
+
+	"delibera/internal/council"
+	"delibera/internal/debate"
+	"delibera/internal/run"
+)
+
+// A Debate is a debate as it stands.
+type Debate struct {
+	DebateID   run.ID     `json:"debateId"`
+	TemplateID string     `json:"templateId"`
+	TenantID   run.Tenant `json:"tenantId"`
+	Status     run.Status `json:"status"`
+	Label      string     `json:"label"`
+	StreamURL  string     `json:"streamUrl,omitempty"`
+	ResultURL  string     `json:"resultUrl,omitempty"`
+
+	CreatedAt   time.Time `json:"createdAt"`
+	CompletedAt time.Time `json:"completedAt,omitzero"`
+	DurationMs  *int64    `json:"durationMs,omitempty"`
+	ExpiresAt   time.Time `json:"expiresAt,omitzero"`
+
+	FinalVerdict string            `json:"finalVerdict,omitempty"`
+	Verdict      *council.Verdict  `json:"verdict,omitempty"`
+	Voting       *council.Voting   `json:"voting,omitempty"`
+	StopReason   debate.StopReason `json:"stopReason,omitempty"`
+	TokenStats   *TokenStats       `json:"tokenStats,omitempty"`
+	ErrorMessage string            `json:"errorMessage,omitempty"`
+
+	// WaitingOn names the seats whose calls are held up, and why.
+	WaitingOn string   `json:"waitingOn,omitempty"`
+	RetryOf   run.ID   `json:"retryOf,omitempty"`
+	Warnings  []string `json:"warnings,omitempty"`
+}
+
+// TokenStats count every attempt of a debate, failed ones too.
+type TokenStats struct {
+	TotalInputTokens  int `json:"totalInputTokens"`
+	TotalOutputTokens int `json:"totalOutputTokens"`
+	TotalTokens       int `json:"totalTokens"`
+}
+
+// A Template describes a council that can be asked for by its id.
+type Template struct {
+	TemplateID       string           `json:"templateId"`
+	DisplayName      string           `json:"displayName"`
+	Description      string           `json:"description"`
+	Vertical         string           `json:"vertical"`
+	Strategy         council.Strategy `json:"strategy"`
+	DefaultMaxRounds int              `json:"defaultMaxRounds"`
+	MemberRoles      []council.Role   `json:"memberRoles"`
+	VotingStrategy   council.Method   `json:"votingStrategy"`
+	RAGEnabled       bool             `json:"ragEnabled"`
+	Outcomes         []council.Choice `json:"outcomes"`
+	// Dispositions say what each outcome means to a gate.
+	Dispositions map[council.Choice]council.Disposition `json:"dispositions,omitempty"`
+}

@@ -1,0 +1,75 @@
+// Package app wires the API, the worker and embedded mode. It is the one place
+// that knows every adapter.
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+	"golang.org/x/term"
+
+	"delibera/internal/config"
+	"delibera/internal/store"
+)
+
+// Main runs a server on the environment's settings until SIGINT or SIGTERM,
+// and returns the exit code. A second signal ends the process at once.
+func Main(run func(context.Context, config.Config, *zap.Logger) error) int {
+	if len(os.Args) > 1 {
+		fmt.Fprintln(os.Stderr, "This server takes no arguments. It reads DELIBERA_ variables: see docs/configuration.md.")
+		return 2
+	}
+	cfg, warnings, err := config.Load()
+	if err == nil {
+		err = cfg.Validate()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 2
+	}
+	log := newLogger(cfg.LogLevel)
+	store.LogTo(log)
+	for _, warning := range warnings {
+		log.Warn(warning)
+	}
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+	if err := run(ctx, cfg, log); err != nil {
+		log.Error(err.Error())
+		return 1
+	}
+	log.Info("stopped")
+	return 0
+}
+
+// newLogger writes to standard error: columns for a person, JSON for a collector.
+func newLogger(level zapcore.Level) *zap.Logger {
+	settings := zap.NewProductionEncoderConfig()
+	settings.EncodeTime, settings.EncodeDuration = zapcore.ISO8601TimeEncoder, zapcore.StringDurationEncoder
+	encoder := zapcore.NewJSONEncoder(settings)
+	if term.IsTerminal(int(os.Stderr.Fd())) {
+		encoder = zapcore.NewConsoleEncoder(settings)
+	}
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), level))
+}
+
+// every calls fn now and then at each interval, until ctx is done.
+func every(ctx context.Context, interval time.Duration, fn func()) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for ctx.Err() == nil {
+		fn()
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+}

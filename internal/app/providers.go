@@ -1,0 +1,83 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"delibera/internal/config"
+	"delibera/internal/llm"
+	"delibera/internal/llm/anthropic"
+	"delibera/internal/llm/ollama"
+	"delibera/internal/llm/openai"
+	"delibera/internal/llm/simulated"
+	"delibera/internal/roster"
+)
+
+const checkTimeout = 4 * time.Second
+
+// openProviders returns the roster's providers, by name.
+func openProviders(r *roster.Roster) (map[string]llm.Provider, error) {
+	// A round's calls end together and the next round's start together. The
+	// default of two idle connections would dial again for nearly all of them.
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 4096
+	client := &http.Client{Transport: transport}
+
+	providers := map[string]llm.Provider{}
+	for _, p := range r.Providers() {
+		provider, err := openProvider(p.Type, llm.Endpoint{URL: p.URL, APIKey: p.APIKey, HTTP: client})
+		if err != nil {
+			return nil, fmt.Errorf("provider %s: %w", p.Name, err)
+		}
+		providers[p.Name] = provider
+	}
+	return providers, nil
+}
+
+func openProvider(kind config.ProviderType, endpoint llm.Endpoint) (llm.Provider, error) {
+	switch kind {
+	case config.Ollama:
+		return ollama.New(endpoint)
+	case config.OpenAI:
+		return openai.New(endpoint)
+	case config.Azure:
+		return openai.NewAzure(endpoint)
+	case config.Anthropic:
+		return anthropic.New(endpoint)
+	case config.Simulated:
+		return simulated.New(), nil
+	default:
+		return nil, fmt.Errorf("unknown provider type %q", kind)
+	}
+}
+
+func checkProvider(ctx context.Context, provider llm.Provider, model string) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	err := provider.Check(ctx, model)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("no answer within %s: check the provider's URL", checkTimeout)
+	}
+	return err
+}
+
+// CheckModel reports within seconds whether the default model can be called,
+// and if not, what to do.
+func CheckModel(ctx context.Context, cfg config.Config) error {
+	r, err := roster.New(cfg)
+	if err != nil {
+		return err
+	}
+	providers, err := openProviders(r)
+	if err != nil {
+		return err
+	}
+	p := r.Providers()[0]
+	if err := checkProvider(ctx, providers[p.Name], p.Model); err != nil {
+		return fmt.Errorf("cannot use %s/%s: %w", p.Name, p.Model, err)
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package council
+
+import "strings"
+
+// A Verdict is what a council concluded, and how far it can be trusted.
+type Verdict struct {
+	// Recommendation is one of the outcomes, or the answer to an open question.
+	Recommendation string      `json:"recommendation"`
+	Disposition    Disposition `json:"disposition,omitempty"`
+	HeldBecause    string      `json:"heldBecause,omitempty"`
+	// Degraded says that the council did less than was asked of it.
+	Degraded        bool     `json:"degraded"`
+	DegradedBecause []string `json:"degradedBecause,omitempty"`
+	// Simulated says that some or all of the debate was written by no model.
+	Simulated bool `json:"simulated"`
+
+	Explanation
+	// RawJSON is the chairman's object.
+	RawJSON string `json:"rawJson,omitempty"`
+}
+
+// An Explanation is the chairman's part of a verdict. It never changes the outcome.
+type Explanation struct {
+	Rationale  string    `json:"rationale"`
+	RiskLevel  RiskLevel `json:"riskLevel,omitempty"`
+	Confidence *float64  `json:"confidence,omitempty"`
+	Conditions []string  `json:"conditions,omitempty"`
+	Risks      []Risk    `json:"risks,omitempty"`
+	// Objection is why the chairman thinks that the council was wrong.
+	Objection string `json:"objection,omitempty"`
+}
+
+// A Risk is something that may go wrong if the verdict is followed.
+type Risk struct {
+	Category    string    `json:"category"`
+	Description string    `json:"description"`
+	Severity    RiskLevel `json:"severity"`
+	Mitigation  string    `json:"mitigation,omitempty"`
+}
+
+// A RiskLevel grades a risk.
+type RiskLevel string
+
+// RiskLevels lists the levels, lowest first.
+func RiskLevels() []RiskLevel { return []RiskLevel{"Low", "Medium", "High", "Critical"} }
+
+// A Severity grades a finding.
+type Severity string
+
+// The severities.
+const (
+	Blocker Severity = "Blocker"
+	Major   Severity = "Major"
+	Minor   Severity = "Minor"
+	Nitpick Severity = "Nitpick"
+)
+
+// Severities lists them, gravest first.
+func Severities() []Severity { return []Severity{Blocker, Major, Minor, Nitpick} }
+
+// Caveats are what a reader must know before trusting the verdict.
+func (v Verdict) Caveats() []string {
+	var caveats []string
+	if v.Simulated {
+		caveats = append(caveats, "SIMULATED: no model judged this.")
+	}
+	if v.Degraded {
+		caveats = append(caveats, "DEGRADED: "+strings.Join(v.DegradedBecause, "; ")+".")
+	}
+	if v.HeldBecause != "" {
+		caveats = append(caveats, "HELD: "+v.HeldBecause+".")
+	}
+	return caveats
+}
+
+// Text is the verdict for a client that shows one string. Caveats come first.
+func (v Verdict) Text() string {
+	return strings.Join(append(v.Caveats(), v.Recommendation, v.Rationale), "\n\n")
+}

@@ -1,0 +1,144 @@
+package debate
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"delibera/internal/council"
+	"delibera/internal/llm"
+	"delibera/internal/run"
+)
+
+const rulingStep run.Step = "ruling"
+
+// A Ruling is the chairman's account of the result.
+type Ruling struct {
+	// Winner is the author that the chairman picked from a tie on an open
+	// question, and Answer is what it wrote from the winning answer.
+	Winner council.Choice `json:"winner,omitempty"`
+	Answer string         `json:"answer,omitempty"`
+	council.Explanation
+}
+
+type chairView struct {
+	Persona string
+	Answers []llm.Block
+	Missing string
+
+	Open    bool
+	Leaders []council.Choice // by letter
+
+	Tally       string
+	Outcome     string
+	HeldBecause string
+}
+
+func (s *sitting) hearChair(ctx context.Context) error {
+	c := s.spec.Council
+	if c.Chair == nil {
+		return nil
+	}
+	sofar := Conclude(s.spec, s.record)
+	view := chairView{
+		Persona: c.Chair.Persona, Open: s.spec.open(), Missing: absentees(c, s.record),
+		Tally: firstChoices(sofar.Voting), Outcome: sofar.Verdict.Recommendation, HeldBecause: sofar.Verdict.HeldBecause,
+	}
+	speeches := s.shuffled(rulingStep, len(s.record.Rounds))
+	labels, texts := blind(speeches)
+	if view.Open {
+		_, leaders := countRankings(c, s.record)
+		for i, speech := range speeches {
+			if slices.Contains(leaders, council.Choice(speech.Role)) {
+				view.Leaders = append(view.Leaders, labels[i])
+			}
+		}
+	}
+	return consult(ctx, s, query[Ruling]{
+		typ: TypeRuling, step: rulingStep, role: council.Chairman,
+		prompt: func(room int) llm.Prompt {
+			return fit(room, texts, func(texts []string) llm.Prompt {
+				view.Answers = lettered(texts)
+				return s.spec.prompt(render("chair", view), view.schema())
+			})
+		},
+		parse: func(object json.RawMessage) (Ruling, error) {
+			ruling, err := view.parse(object)
+			if i := slices.Index(labels, ruling.Winner); i >= 0 {
+				ruling.Winner = council.Choice(speeches[i].Role)
+			}
+			return ruling, err
+		},
+	})
+}
+
+// absentees says how many seats missed the last round, and not which: the
+// chairman reads blind.
+func absentees(c council.Council, t *Transcript) string {
+	missing := len(c.Seats) - len(t.finalists(c))
+	if missing == 0 {
+		return ""
+	}
+	return count(missing, "seat") + " gave no final answer"
+}
+
+func (v chairView) schema() llm.Schema {
+	var properties []property
+	if len(v.Leaders) > 1 {
+		properties = append(properties, property{"vote", oneOf(v.Leaders)})
+	}
+	if v.Open {
+		properties = append(properties, property{"answer", textShape})
+	}
+	level := oneOf(council.RiskLevels())
+	risk := objectOf(property{"category", textShape}, property{"description", textShape},
+		property{"severity", level}, property{"mitigation", textShape})
+	return schemaOf("ruling", append(properties,
+		property{"rationale", textShape}, property{"conditions", listOf(textShape)}, property{"risks", listOf(risk)},
+		property{"riskLevel", level}, property{"objection", textShape}, property{"confidence", numberShape},
+	)...)
+}
+
+type rulingReply struct {
+	Vote       string          `json:"vote"`
+	Answer     string          `json:"answer"`
+	Rationale  string          `json:"rationale"`
+	Conditions []string        `json:"conditions"`
+	Risks      []council.Risk  `json:"risks"`
+	RiskLevel  string          `json:"riskLevel"`
+	Objection  string          `json:"objection"`
+	Confidence json.RawMessage `json:"confidence"`
+}
+
+func (v chairView) parse(object json.RawMessage) (Ruling, error) {
+	reply, err := decodeReply[rulingReply](object)
+	if err != nil {
+		return Ruling{}, err
+	}
+	var ruling Ruling
+	if len(v.Leaders) > 1 {
+		if ruling.Winner, err = pick("vote", reply.Vote, v.Leaders); err != nil {
+			return Ruling{}, err
+		}
+	}
+	if v.Open {
+		if ruling.Answer, err = required("answer", reply.Answer); err != nil {
+			return Ruling{}, err
+		}
+	}
+	if ruling.Rationale, err = required("rationale", reply.Rationale); err != nil {
+		return Ruling{}, err
+	}
+	for _, risk := range reply.Risks {
+		if risk.Severity, err = pick("severity", string(risk.Severity), council.RiskLevels()); err != nil {
+			return Ruling{}, err
+		}
+		ruling.Risks = append(ruling.Risks, risk)
+	}
+	ruling.RiskLevel, _ = pick("riskLevel", reply.RiskLevel, council.RiskLevels()) // optional
+	ruling.Conditions = slices.DeleteFunc(reply.Conditions, func(c string) bool { return strings.TrimSpace(c) == "" })
+	ruling.Objection = strings.TrimSpace(reply.Objection)
+	ruling.Confidence = confidence(reply.Confidence)
+	return ruling, nil
+}

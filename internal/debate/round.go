@@ -1,0 +1,107 @@
+package debate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"delibera/internal/council"
+	"delibera/internal/llm"
+	"delibera/internal/run"
+)
+
+// A StopReason says why a round was the last.
+type StopReason string
+
+// StopMaxRounds is a debate that held all of its rounds.
+const StopMaxRounds StopReason = "MaxRounds"
+
+// A closing is the entry that closes a round. It repeats none of the round's
+// text, and holds enough that the log can be read without the spec.
+type closing struct {
+	Roles       []council.Role   `json:"roles"`
+	Strategy    council.Strategy `json:"strategy"`
+	Phase       string           `json:"phase"`
+	TotalRounds int              `json:"totalRounds"`
+	Summary     string           `json:"summary"`
+	Voting      *council.Voting  `json:"voting,omitempty"`
+	Stop        StopReason       `json:"stop,omitempty"`
+}
+
+func roundStep(round int) run.Step { return run.Step(fmt.Sprintf("round/%d", round)) }
+
+func (s *sitting) holdRounds(ctx context.Context) error {
+	for s.record.stop == "" {
+		round := len(s.record.Rounds) + 1
+		err := s.everySeat(func(seat council.Seat) error { return s.takeTurn(ctx, seat, round) })
+		if err != nil {
+			return err
+		}
+		if err := s.closeRound(ctx, round); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sitting) closeRound(ctx context.Context, round int) error {
+	c := s.spec.Council
+	if err := checkQuorum(c, fmt.Sprintf("round %d", round), s.record.turns[round]); err != nil {
+		return err
+	}
+	closed := closing{Roles: c.Roles(), Strategy: s.spec.Strategy, Phase: s.spec.phase(round).Name, TotalRounds: s.spec.Rounds}
+	if !s.spec.open() {
+		voting := c.Decide(s.record.ballots(c, round), nil).Voting
+		closed.Voting = &voting
+	}
+	closed.Summary = s.summarise(round, closed.Voting)
+	if round >= s.spec.Rounds {
+		closed.Stop = StopMaxRounds
+	}
+	if err := run.Record(ctx, s.journal, entry(TypeRound, roundStep(round), round, llm.Bill{}), closed); err != nil {
+		return err
+	}
+	return s.catchUp()
+}
+
+// summarise is the chair's record of a round. Code writes it, so it is true.
+func (s *sitting) summarise(round int, voting *council.Voting) string {
+	c := s.spec.Council
+	var notes []string
+	if missing := absent(c, s.record.turns[round]); len(missing) > 0 {
+		notes = append(notes, "Missing: "+council.Join(missing)+".")
+	}
+	if voting == nil {
+		return strings.Join(append(notes, fmt.Sprintf("%d of %d seats answered.", len(s.record.present(c, round)), len(c.Seats))), " ")
+	}
+	notes = append(notes, "First choices: "+firstChoices(*voting)+".")
+	moves := s.record.moves(c, round)
+	for _, m := range moves {
+		notes = append(notes, fmt.Sprintf("%s moved from %s to %s.", m.Role, m.From, m.To))
+	}
+	if round > 1 && len(moves) == 0 {
+		notes = append(notes, "Nobody moved.")
+	}
+	return strings.Join(notes, " ")
+}
+
+func firstChoices(voting council.Voting) string {
+	var counts []string
+	for _, count := range voting.Tally {
+		if count.Votes > 0 {
+			counts = append(counts, fmt.Sprintf("%s %d", count.Candidate, count.Votes))
+		}
+	}
+	return strings.Join(counts, ", ")
+}
+
+// absent lists the seats that abstained.
+func absent[T any](c council.Council, speeches map[council.Role]Speech[T]) []council.Role {
+	var roles []council.Role
+	for _, role := range c.Roles() {
+		if speeches[role].Error != "" {
+			roles = append(roles, role)
+		}
+	}
+	return roles
+}

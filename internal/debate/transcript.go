@@ -1,0 +1,132 @@
+package debate
+
+import (
+	"maps"
+	"slices"
+
+	"delibera/internal/council"
+	"delibera/internal/run"
+)
+
+// A Transcript is a debate's log, read. The engine, the API, the stream and the
+// exports all see a debate through it. Its zero value is an empty log.
+type Transcript struct {
+	// Rounds are those that have closed.
+	Rounds []Round
+
+	turns     map[int]map[council.Role]Speech[Turn]
+	rankings  map[council.Role]Speech[[]council.Choice]
+	ruling    *Ruling
+	stop      StopReason
+	simulated bool
+}
+
+// A Round is what the members said in one round.
+type Round struct {
+	RoundNumber     int              `json:"roundNumber"`
+	TotalRounds     int              `json:"totalRounds"`
+	IsFinal         bool             `json:"isFinal"`
+	Strategy        council.Strategy `json:"strategy"`
+	Phase           string           `json:"phase"`
+	Messages        []Message        `json:"messages"`
+	Voting          *council.Voting  `json:"voting,omitempty"`
+	ChairmanSummary string           `json:"chairmanSummary"`
+}
+
+// A Message is one member's part in a round.
+type Message struct {
+	Role       council.Role   `json:"role"`
+	Content    string         `json:"content"`
+	ModelName  string         `json:"modelName"`
+	Vote       council.Choice `json:"vote,omitempty"`
+	Reason     string         `json:"reason,omitempty"`
+	Confidence *float64       `json:"confidence,omitempty"`
+	Findings   []Claim        `json:"findings,omitempty"`
+	Simulated  bool           `json:"simulated,omitzero"`
+	// Error is why the member abstained.
+	Error string `json:"error,omitempty"`
+}
+
+// MessageOf reads an entry of [TypeTurn].
+func MessageOf(e run.Entry) (Message, error) {
+	speech, err := run.Decode[Speech[Turn]](e)
+	return messageOf(speech), err
+}
+
+func messageOf(s Speech[Turn]) Message {
+	return Message{
+		Role: s.Role, Content: s.Answer.Argument, ModelName: s.Model, Vote: s.Answer.vote(), Reason: s.Answer.Reason,
+		Confidence: s.Answer.Confidence, Findings: s.Answer.Findings, Simulated: s.Simulated, Error: s.Error,
+	}
+}
+
+// Read turns a log into a transcript.
+func Read(entries []run.Entry) (*Transcript, error) {
+	t := new(Transcript)
+	for _, e := range entries {
+		if err := t.Apply(e); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// Apply reads one more entry. It passes over types that it does not know.
+func (t *Transcript) Apply(e run.Entry) error {
+	if t.turns == nil {
+		t.turns = map[int]map[council.Role]Speech[Turn]{}
+		t.rankings = map[council.Role]Speech[[]council.Choice]{}
+	}
+	switch e.Type {
+	case TypeTurn:
+		if t.turns[e.Round] == nil {
+			t.turns[e.Round] = map[council.Role]Speech[Turn]{}
+		}
+		return hear(t, e, func(s Speech[Turn]) { t.turns[e.Round][s.Role] = s })
+	case TypeRanking:
+		return hear(t, e, func(s Speech[[]council.Choice]) { t.rankings[s.Role] = s })
+	case TypeRuling:
+		return hear(t, e, func(s Speech[Ruling]) { t.ruling = &s.Answer })
+	case TypeRound:
+		return t.close(e)
+	default:
+		return nil
+	}
+}
+
+func hear[T any](t *Transcript, e run.Entry, keep func(Speech[T])) error {
+	speech, err := run.Decode[Speech[T]](e)
+	if err != nil {
+		return err
+	}
+	t.simulated = t.simulated || speech.Simulated
+	keep(speech)
+	return nil
+}
+
+func (t *Transcript) close(e run.Entry) error {
+	closed, err := run.Decode[closing](e)
+	if err != nil {
+		return err
+	}
+	t.stop = closed.Stop
+	t.Rounds = append(t.Rounds, Round{
+		RoundNumber: e.Round, TotalRounds: closed.TotalRounds, IsFinal: closed.Stop != "", Strategy: closed.Strategy,
+		Phase: closed.Phase, Messages: t.messages(e.Round, closed.Roles), Voting: closed.Voting, ChairmanSummary: closed.Summary,
+	})
+	return nil
+}
+
+// Unclosed returns the messages of a round that began and did not close.
+func (t *Transcript) Unclosed() []Message {
+	round := len(t.Rounds) + 1
+	return t.messages(round, slices.Sorted(maps.Keys(t.turns[round])))
+}
+
+func (t *Transcript) messages(round int, roles []council.Role) []Message {
+	messages := make([]Message, len(roles))
+	for i, role := range roles {
+		messages[i] = messageOf(t.turns[round][role])
+	}
+	return messages
+}

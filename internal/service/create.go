@@ -1,0 +1,66 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"delibera/internal/api"
+	"delibera/internal/debate"
+	"delibera/internal/plain"
+	"delibera/internal/run"
+)
+
+const (
+	defaultTemplate = "general"
+	labelChars      = 80
+)
+
+// Create puts a debate on the queue. A bad request is an [api.Invalid].
+func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebate) (api.Debate, error) {
+	tmpl, err := s.opts.Templates.Get(cmp.Or(strings.TrimSpace(req.TemplateID), defaultTemplate))
+	if err != nil {
+		return api.Debate{}, api.Invalid{"templateId": {err.Error()}}
+	}
+	d := s.newDraft(tmpl)
+	d.setMatter(req.Matter)
+	d.setOptions("options.", req.Options)
+	if err := s.freeze(d); err != nil {
+		return api.Debate{}, err
+	}
+	return s.submit(ctx, caller, d, fingerprint(req))
+}
+
+func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerprint string) (api.Debate, error) {
+	spec, err := run.Encode(d.spec)
+	if err != nil {
+		return api.Debate{}, err
+	}
+	state, err := s.opts.Runs.Enqueue(ctx, run.Submission{
+		Header: run.Header{
+			ID: run.NewID(), Kind: debate.Kind, Tenant: caller.Tenant, Template: d.template,
+			Label:         plain.Line(d.spec.Question, labelChars),
+			CorrelationID: caller.CorrelationID,
+			CreatedAt:     run.Now(),
+			Warnings:      slices.Concat(caller.Warnings, d.warnings),
+		},
+		Spec:           spec,
+		IdempotencyKey: caller.IdempotencyKey,
+		Fingerprint:    fingerprint,
+	})
+	if err != nil {
+		return api.Debate{}, err
+	}
+	return present(state)
+}
+
+// fingerprint tells a repeated request from another with the same idempotency
+// key. It is taken after decoding, so spacing and letter case do not count.
+func fingerprint[T any](req T) string {
+	body, _ := run.Encode(req) // it was decoded from JSON
+	sum := sha256.Sum256(body)
+	return hex.EncodeToString(sum[:16])
+}

@@ -1,0 +1,99 @@
+package service
+
+import (
+	"context"
+
+	"delibera/internal/api"
+	"delibera/internal/debate"
+	"delibera/internal/feed"
+	"delibera/internal/run"
+)
+
+// Follow starts a viewer of a debate's events after the cursor.
+func (s *Service) Follow(ctx context.Context, tenant run.Tenant, id run.ID, after run.Cursor) (*feed.Viewer[api.Event], error) {
+	return s.opts.Feed.Follow(ctx, tenant, id, after)
+}
+
+// Await returns the debate once it has finished. If ctx ends first, or the node
+// stops, or the store fails, it returns the debate as last seen: the debate
+// goes on, and the caller still needs its id.
+func (s *Service) Await(ctx context.Context, d api.Debate) api.Debate {
+	if d.Status.Finished() {
+		return d
+	}
+	if viewer, err := s.Follow(ctx, d.TenantID, d.DebateID, ""); err == nil {
+		drain(ctx, viewer)
+		viewer.Close()
+	}
+	if latest, err := s.Get(context.WithoutCancel(ctx), d.TenantID, d.DebateID); err == nil {
+		return latest
+	}
+	return d
+}
+
+func drain(ctx context.Context, viewer *feed.Viewer[api.Event]) {
+	for {
+		events, changed, err := viewer.Read()
+		if err != nil {
+			return
+		}
+		if len(events) > 0 {
+			continue
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// Renderer turns a debate's log into its events. The feed calls it once for
+// each entry, however many are watching.
+func Renderer(header run.Header) feed.Renderer[api.Event] {
+	var transcript debate.Transcript
+	return func(e run.Entry, at run.Cursor) (api.Event, error) {
+		if err := transcript.Apply(e); err != nil {
+			return api.Event{}, err
+		}
+		event, err := eventOf(header.ID, e, &transcript)
+		event.ID = at
+		return event, err
+	}
+}
+
+func eventOf(id run.ID, e run.Entry, transcript *debate.Transcript) (api.Event, error) {
+	switch e.Type {
+	case debate.TypeTurn:
+		message, err := debate.MessageOf(e)
+		return encode(api.EventTurn, api.Turn{RoundNumber: e.Round, Message: message}, err)
+	case debate.TypeRound:
+		return encode(api.EventRound, transcript.Rounds[len(transcript.Rounds)-1], nil)
+	case run.TypeCompleted:
+		result, err := run.Decode[debate.Result](e)
+		return encode(api.EventCompleted, api.Completed{
+			DebateID: id, Status: run.Completed, Verdict: result.Verdict.Text(), CompletedAt: e.At, Result: result.Verdict,
+		}, err)
+	case run.TypeFailed:
+		failure, err := run.Decode[run.Failure](e)
+		return encode(api.EventError, api.Failed{DebateID: id, Status: run.Failed, Error: failure.Error}, err)
+	case run.TypeCancelled:
+		return encode(api.EventCancelled, api.Cancelled{DebateID: id}, nil)
+	default:
+		return api.Event{}, nil
+	}
+}
+
+// Vanished is the terminal event of a debate whose keys went while it was watched.
+func Vanished(id run.ID) api.Event {
+	event, _ := encode(api.EventError, api.Failed{DebateID: id, Status: run.Failed, Error: "the debate is no longer in Redis"}, nil)
+	return event
+}
+
+func encode[T any](name api.EventName, payload T, err error) (api.Event, error) {
+	if err != nil {
+		return api.Event{}, err
+	}
+	data, err := run.Encode(payload)
+	return api.Event{Name: name, Data: data}, err
+}

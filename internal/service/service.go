@@ -1,0 +1,98 @@
+// Package service holds the use cases that every transport offers. Each lookup
+// takes the tenant, and finds nothing of any other. It imports no transport.
+package service
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"delibera/internal/api"
+	"delibera/internal/council"
+	"delibera/internal/debate"
+	"delibera/internal/feed"
+	"delibera/internal/llm"
+	"delibera/internal/run"
+	"delibera/internal/template"
+)
+
+// ErrConflict is a request that the debate's status does not allow.
+var ErrConflict = errors.New("conflict")
+
+// Runs is the store. Its errors are those of package run.
+type Runs interface {
+	Reader
+	Enqueue(ctx context.Context, sub run.Submission) (run.State, error)
+	List(ctx context.Context, tenant run.Tenant, q run.Query) ([]run.State, int, error)
+	Cancel(ctx context.Context, tenant run.Tenant, id run.ID) error
+}
+
+// A Reader reads one run. Only Get checks the tenant, so it comes first.
+type Reader interface {
+	Get(ctx context.Context, tenant run.Tenant, id run.ID) (run.State, error)
+	Spec(ctx context.Context, id run.ID) (json.RawMessage, error)
+	Log(ctx context.Context, id run.ID) ([]run.Entry, error)
+}
+
+// A Roster says which model takes a seat.
+type Roster interface {
+	// Resolve applies a request's choice, either part of which may be empty.
+	// Its error is for the caller to read.
+	Resolve(template string, role council.Role, provider, model string) (llm.Model, error)
+}
+
+// Defaults apply where neither a request nor its template says otherwise.
+type Defaults struct {
+	Strategy    council.Strategy
+	Rounds      int
+	Temperature float64
+}
+
+// Options are what a service is made of.
+type Options struct {
+	Runs      Runs
+	Feed      *feed.Feed[api.Event]
+	Templates *template.Catalog
+	Roster    Roster
+	Defaults  Defaults
+	Archive   *Archive
+}
+
+// A Service is stateless: any number of them may serve one store.
+type Service struct {
+	opts       Options
+	strategies map[council.Strategy][]debate.Phase
+}
+
+// New returns a service.
+func New(opts Options) (*Service, error) {
+	strategies, err := debate.Strategies()
+	return &Service{opts: opts, strategies: strategies}, err
+}
+
+// A Caller is who asks for a debate, and how.
+type Caller struct {
+	Tenant         run.Tenant
+	CorrelationID  string
+	IdempotencyKey string
+	// Warnings are what the transport ignored in the request.
+	Warnings []string
+}
+
+// lookup returns a tenant's debate.
+func lookup(ctx context.Context, runs Reader, tenant run.Tenant, id run.ID) (run.State, error) {
+	state, err := runs.Get(ctx, tenant, id)
+	if err == nil && state.Kind != debate.Kind {
+		return run.State{}, run.ErrNotFound
+	}
+	return state, err
+}
+
+type conflict string
+
+func conflictf(format string, args ...any) error { return conflict(fmt.Sprintf(format, args...)) }
+
+func (c conflict) Error() string { return string(c) }
+
+func (conflict) Is(target error) bool { return target == ErrConflict }

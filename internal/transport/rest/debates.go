@@ -1,0 +1,141 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"delibera/internal/api"
+	"delibera/internal/export"
+	"delibera/internal/run"
+	"delibera/internal/service"
+)
+
+// create is a route that starts a debate from a request of type T.
+func create[T any](
+	start func(context.Context, service.Caller, T) (api.Debate, error),
+	answer func(echo.Context, api.Debate) error,
+) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		req, warnings, err := decode[T](c)
+		if err != nil {
+			return err
+		}
+		d, err := start(c.Request().Context(), callerOf(c, warnings), req)
+		if err != nil {
+			return err
+		}
+		return answer(c, d)
+	}
+}
+
+func (s *server) answerAtOnce(c echo.Context, d api.Debate) error {
+	return s.created(c, http.StatusAccepted, d)
+}
+
+func (s *server) answerWhenDone(c echo.Context, d api.Debate) error {
+	ctx := c.Request().Context()
+	if wait, ok := preferredWait(c); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, wait)
+		defer cancel()
+	}
+	switch d = s.service.Await(ctx, d); {
+	case d.Status == run.Failed:
+		return &api.Problem{Status: http.StatusBadGateway, Detail: d.ErrorMessage, DebateID: d.DebateID}
+	case d.Status.Finished():
+		return s.created(c, http.StatusCreated, d)
+	default:
+		return s.created(c, http.StatusAccepted, d)
+	}
+}
+
+func (s *server) created(c echo.Context, status int, d api.Debate) error {
+	c.Response().Header().Set(echo.HeaderLocation, s.debateURL(c, d.DebateID))
+	return c.JSON(status, s.linked(c, d))
+}
+
+func (s *server) debateURL(c echo.Context, id run.ID) string {
+	req := c.Request()
+	base := cmp.Or(s.opts.PublicURL, c.Scheme()+"://"+req.Host)
+	return base + Prefix + "/debates/" + string(id)
+}
+
+func (s *server) linked(c echo.Context, d api.Debate) api.Debate {
+	url := s.debateURL(c, d.DebateID)
+	d.StreamURL, d.ResultURL = url+"/stream", url+"/result"
+	return d
+}
+
+func (s *server) getDebate(c echo.Context, id run.ID) error {
+	d, err := s.service.Get(c.Request().Context(), tenantOf(c), id)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, s.linked(c, d))
+}
+
+func (s *server) listDebates(c echo.Context) error {
+	page, err := pageOf(c)
+	if err != nil {
+		return err
+	}
+	filter := api.Filter{TemplateID: query(c, "templateId"), Status: query(c, "status")}
+	debates, total, err := s.service.List(c.Request().Context(), tenantOf(c), filter, page)
+	if err != nil {
+		return err
+	}
+	for i, d := range debates {
+		debates[i] = s.linked(c, d)
+	}
+	return list(c, debates, total)
+}
+
+func list[T any](c echo.Context, items []T, total int) error {
+	c.Response().Header().Set("X-Total-Count", strconv.Itoa(total))
+	return c.JSON(http.StatusOK, items)
+}
+
+func (s *server) getResult(c echo.Context, id run.ID) error {
+	verdict, err := s.service.Result(c.Request().Context(), tenantOf(c), id)
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, verdict)
+}
+
+func (s *server) listRounds(c echo.Context, id run.ID) error {
+	page, err := pageOf(c)
+	if err != nil {
+		return err
+	}
+	rounds, total, err := s.service.Rounds(c.Request().Context(), tenantOf(c), id, page)
+	if err != nil {
+		return err
+	}
+	return list(c, rounds, total)
+}
+
+func (s *server) cancel(c echo.Context, id run.ID) error {
+	if err := s.service.Cancel(c.Request().Context(), tenantOf(c), id); err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
+}
+
+func (s *server) exportMarkdown(c echo.Context, id run.ID) error {
+	record, err := s.service.Record(c.Request().Context(), tenantOf(c), id)
+	if err != nil {
+		return err
+	}
+	page, err := export.Markdown(record)
+	if err != nil {
+		return err
+	}
+	c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="debate-%s.md"`, id))
+	return c.Blob(http.StatusOK, "text/markdown; charset=utf-8", page)
+}

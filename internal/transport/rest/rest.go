@@ -1,0 +1,81 @@
+// Package rest serves the HTTP API under /api/v1. It only translates: every
+// decision is the service's, and it imports no store.
+package rest
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+	"go.uber.org/zap"
+
+	"delibera/internal/run"
+	"delibera/internal/service"
+)
+
+// Prefix starts every route.
+const Prefix = "/api/v1"
+
+// Options are what the routes need beside the service.
+type Options struct {
+	// PublicURL starts the URLs in replies. If empty, the request's own does.
+	PublicURL     string
+	DefaultTenant run.Tenant
+	// Ready reports why the node should get no traffic, if so.
+	Ready func(context.Context) error
+}
+
+type server struct {
+	service *service.Service
+	opts    Options
+	log     *zap.Logger
+}
+
+// New returns the API's handler.
+func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
+	s := &server{service: svc, opts: opts, log: log}
+	e := echo.New()
+	e.HTTPErrorHandler = s.writeProblem
+	e.Pre(middleware.RemoveTrailingSlash())
+	e.Use(correlate, s.logRequest, recovered)
+
+	e.GET(Prefix+"/health", s.health)
+	e.GET(Prefix+"/ready", s.ready)
+
+	route := func(method, path string, handler echo.HandlerFunc) { e.Add(method, Prefix+path, handler, s.identify) }
+	route(http.MethodGet, "/templates", s.listTemplates)
+	route(http.MethodGet, "/templates/:id", s.getTemplate)
+	route(http.MethodPost, "/debates", create(svc.Create, s.answerWhenDone))
+	route(http.MethodPost, "/debates/async", create(svc.Create, s.answerAtOnce))
+	route(http.MethodGet, "/debates", s.listDebates)
+	route(http.MethodGet, "/debates/:id", withID(s.getDebate))
+	route(http.MethodDelete, "/debates/:id", withID(s.cancel))
+	route(http.MethodGet, "/debates/:id/result", withID(s.getResult))
+	route(http.MethodGet, "/debates/:id/rounds", withID(s.listRounds))
+	route(http.MethodGet, "/debates/:id/stream", withID(s.stream))
+	route(http.MethodGet, "/debates/:id/export/markdown", withID(s.exportMarkdown))
+	return e
+}
+
+func (s *server) health(c echo.Context) error { return c.String(http.StatusOK, "Healthy") }
+
+func (s *server) ready(c echo.Context) error {
+	if err := s.opts.Ready(c.Request().Context()); err != nil {
+		return err
+	}
+	return c.String(http.StatusOK, "Ready")
+}
+
+func (s *server) listTemplates(c echo.Context) error {
+	templates := s.service.Templates()
+	return list(c, templates, len(templates))
+}
+
+func (s *server) getTemplate(c echo.Context) error {
+	tmpl, err := s.service.Template(c.Param("id"))
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, tmpl)
+}

@@ -1,0 +1,138 @@
+package rest
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"delibera/internal/api"
+	"delibera/internal/council"
+	"delibera/internal/run"
+	"delibera/internal/service"
+)
+
+const (
+	// heartbeat is well inside the minute after which proxies close a quiet stream.
+	heartbeat = 15 * time.Second
+	// writeTimeout disconnects a viewer who has stopped reading. It can resume.
+	writeTimeout = 30 * time.Second
+)
+
+// A detail is how much of a debate a stream shows.
+type detail string
+
+const (
+	detailRounds detail = "rounds"
+	detailTurns  detail = "turns"
+)
+
+func detailOf(c echo.Context) (detail, error) {
+	text := query(c, "detail")
+	if text == "" {
+		return detailRounds, nil
+	}
+	d, err := council.Match(text, detailRounds, detailTurns)
+	if err != nil {
+		return "", api.Invalid{"detail": {err.Error()}}
+	}
+	return d, nil
+}
+
+func (d detail) shows(name api.EventName) bool {
+	return name != "" && (name != api.EventTurn || d != detailRounds)
+}
+
+func (s *server) stream(c echo.Context, id run.ID) error {
+	ctx := c.Request().Context()
+	level, err := detailOf(c)
+	if err != nil {
+		return err
+	}
+	viewer, err := s.service.Follow(ctx, tenantOf(c), id, run.Cursor(c.Request().Header.Get("Last-Event-ID")))
+	if err != nil {
+		return err
+	}
+	defer viewer.Close()
+	if viewer.Ended() {
+		// The one status that stops a browser from reconnecting without an error.
+		return c.NoContent(http.StatusNoContent)
+	}
+
+	out := openStream(c.Response())
+	beat := time.NewTicker(heartbeat)
+	defer beat.Stop()
+	for out.flush() {
+		events, changed, err := viewer.Read()
+		for _, event := range events {
+			if level.shows(event.Name) {
+				out.send(event)
+			}
+		}
+		if errors.Is(err, run.ErrNotFound) {
+			out.send(service.Vanished(id))
+		}
+		if err != nil {
+			break
+		}
+		if len(events) > 0 {
+			continue
+		}
+		select {
+		case <-changed:
+		case <-beat.C:
+			out.write([]byte(": still here\n\n"))
+		case <-ctx.Done():
+			return nil
+		}
+	}
+	return nil
+}
+
+// An eventStream writes server-sent events. After one error it writes no more.
+type eventStream struct {
+	response   *echo.Response
+	controller *http.ResponseController
+	err        error
+}
+
+func openStream(response *echo.Response) *eventStream {
+	header := response.Header()
+	header.Set(echo.HeaderContentType, "text/event-stream")
+	header.Set(echo.HeaderCacheControl, "no-cache")
+	header.Set("X-Accel-Buffering", "no")
+	response.WriteHeader(http.StatusOK)
+	return &eventStream{response: response, controller: http.NewResponseController(response.Writer)}
+}
+
+// send writes an event. Its data is compact JSON, so it is one line.
+func (s *eventStream) send(event api.Event) {
+	var head []byte
+	if event.ID != "" {
+		head = fmt.Appendf(head, "id: %s\n", event.ID)
+	}
+	s.write(fmt.Appendf(head, "event: %s\ndata: ", event.Name), event.Data, []byte("\n\n"))
+}
+
+func (s *eventStream) write(pieces ...[]byte) {
+	_ = s.controller.SetWriteDeadline(time.Now().Add(writeTimeout)) // a failure shows in the write
+	for _, piece := range pieces {
+		if s.err == nil {
+			_, s.err = s.response.Write(piece)
+		}
+	}
+}
+
+// flush reports whether the viewer is still there. It lifts the deadline, which
+// over HTTP/2 would reset a stream that is merely quiet.
+func (s *eventStream) flush() bool {
+	if s.err == nil {
+		s.err = s.controller.Flush()
+	}
+	if s.err == nil {
+		_ = s.controller.SetWriteDeadline(time.Time{})
+	}
+	return s.err == nil
+}
