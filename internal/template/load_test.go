@@ -75,10 +75,10 @@ func TestErrorsNameTheFileAndLine(t *testing.T) {
 		{"Holding", "Rejecting", ":14: outcomes: one outcome must be Holding"},
 		{release, "id: tagged\nmembers: !two seats", ":2: put a value that starts with ! in quotes"},
 		{release, "id: empty", ":1: members: a council has 1 to 16 members"},
-		{release, "# nothing yet\n", ": a file holds one template, not 0"},
-		{release, release + "---\n" + release, ": a file holds one template, not 2"},
-		{release, "\xff\xfei\x00d\x00", ": the file is not UTF-8"},
-		{release, strings.Repeat("#", 300<<10), ": a template has at most 256 KiB"},
+		{release, "# nothing yet\n", ": a file holds one YAML document, not 0"},
+		{release, release + "---\n" + release, ": a file holds one YAML document, not 2"},
+		{release, "id: caf\xe9", ": the file is not UTF-8"},
+		{release, strings.Repeat("#", 300<<10), ": a file has at most 256 KiB"},
 	} {
 		for _, newline := range []string{"\n", "\r\n"} {
 			_, err := load(strings.ReplaceAll(strings.Replace(release, tc.old, tc.new, 1), "\n", newline))

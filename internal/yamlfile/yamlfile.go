@@ -1,0 +1,105 @@
+// Package yamlfile reads the YAML files that users write, with errors that name
+// the file and the line. It is a leaf, and imports nothing of this module.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxBytes = 256 << 10
+
+// A File has been read, and knows where its fields are.
+type File struct {
+	name string
+	root ast.Node
+}
+
+// Read decodes a file of one document. A key that T does not have is an error.
+func Read[T any](folder fs.FS, name string) (T, File, error) {
+	var v T
+	root, err := parse(folder, name)
+	if err == nil {
+		err = yaml.NodeToValue(root, &v, yaml.Strict())
+	}
+	if yamlErr, ok := errors.AsType[yaml.Error](err); ok && yamlErr.GetToken() != nil {
+		return v, File{}, fmt.Errorf("%s:%d: %s", name, yamlErr.GetToken().Position.Line, yamlErr.GetMessage())
+	}
+	if err != nil {
+		return v, File{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return v, File{name, root}, nil
+}
+
+func parse(folder fs.FS, name string) (ast.Node, error) {
+	text, err := readText(folder, name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := parser.ParseBytes(text, 0)
+	if err != nil {
+		return nil, err
+	}
+	var roots []ast.Node
+	for _, doc := range file.Docs {
+		if doc.Body != nil && doc.Body.Type() != ast.DirectiveType {
+			roots = append(roots, doc.Body)
+		}
+	}
+	if len(roots) != 1 {
+		return nil, fmt.Errorf("a file holds one YAML document, not %d", len(roots))
+	}
+	// These files have no use for tags. The decoder would drop the word from a
+	// text, and panics on one where it expects a list.
+	if tags := ast.Filter(ast.TagType, roots[0]); len(tags) > 0 {
+		return nil, &yaml.SyntaxError{Token: tags[0].GetToken(), Message: "put a value that starts with ! in quotes"}
+	}
+	return roots[0], nil
+}
+
+func readText(folder fs.FS, name string) ([]byte, error) {
+	file, err := folder.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("a file has at most %d KiB", maxBytes>>10)
+	}
+	if text, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), text); err != nil {
+		return nil, errors.New("the file is not UTF-8")
+	}
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
+}
+
+// Flaw is an error in a field such as "members[2].role". If the file leaves the
+// field out, the line is that of the nearest thing that should contain it.
+func (f File) Flaw(field, message string) error {
+	node := f.root
+	for at := field; at != ""; at = at[:max(strings.LastIndexAny(at, ".["), 0)] {
+		path, err := yaml.PathString("$." + at)
+		if err != nil {
+			continue
+		}
+		if found, err := path.FilterNode(f.root); err == nil && found != nil {
+			node = found
+			break
+		}
+	}
+	return fmt.Errorf("%s:%d: %s: %s", f.name, node.GetToken().Position.Line, field, message)
+}
