@@ -12,6 +12,9 @@ type Call struct {
 	Prompt      Prompt
 	Temperature float64
 	Seed        int32
+	// Label names the call in traces, and Order is its place in a queue for
+	// permits: the lowest goes first.
+	Label, Order string
 
 	// Accept vets a whole reply. Its error goes back to the model, once.
 	Accept func(reply string) error
@@ -119,6 +122,7 @@ func (h history) request(call Call, model Model) Request {
 		Seed:            call.Seed,
 		ContextTokens:   model.ContextTokens,
 		MaxOutputTokens: model.MaxOutputTokens,
+		Label:           call.Label,
 	}
 	for _, f := range h {
 		if f.Model == model.String() && f.Fault == Invalid {

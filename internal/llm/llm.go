@@ -38,6 +38,8 @@ type Request struct {
 	Seed            int32   // never negative
 	ContextTokens   int
 	MaxOutputTokens int
+	// Label names the call in traces. It is not sent.
+	Label string
 }
 
 // A Prompt is what a model is asked, whichever model that is.

@@ -20,6 +20,10 @@ type Keys struct {
 	Idempotency string // string, by tenant and hash of the key
 	Deadlines   string // sorted set: each unfinished run, by when it has waited too long
 	Expiries    string // sorted set: each finished run, by when its keys expire
+	Queued      string // sorted set: each run that waits for a worker, by since when
+
+	Workers string // hash: each worker's last report, by its name
+	Permits string // sorted sets and channels, by provider
 
 	Signals string // channel: cancellations and released jobs
 }
@@ -36,6 +40,9 @@ func newKeys(prefix string) Keys {
 		Idempotency: prefix + "idempotency:",
 		Deadlines:   prefix + "deadlines",
 		Expiries:    prefix + "expiries",
+		Queued:      prefix + "queued",
+		Workers:     prefix + "workers",
+		Permits:     prefix + "permits:",
 		Signals:     prefix + "signals",
 	}
 }
