@@ -1,6 +1,6 @@
 // Package config reads the settings that the API, the worker and the command
 // line share, and refuses bad ones at start-up. Of this module it imports only
-// council.
+// council and auth.
 package config
 
 import (
@@ -22,13 +22,15 @@ import (
 type Config struct {
 	HTTPAddr  string `split_words:"true"`
 	PublicURL string `split_words:"true"` // no trailing slash
+	OpsAddr   string `split_words:"true"` // empty for no listener
 
-	RedisURL     string        `split_words:"true"` // empty, or a URL with a scheme
-	RequireRedis bool          `split_words:"true"`
-	KeyPrefix    string        `split_words:"true"`
-	StreamMaxlen int           `split_words:"true"`
-	StateTTL     time.Duration `split_words:"true"` // 0 keeps runs for ever
-	MaxWait      time.Duration `split_words:"true"`
+	RedisURL         string        `split_words:"true"` // empty, or a URL with a scheme
+	RequireRedis     bool          `split_words:"true"`
+	KeyPrefix        string        `split_words:"true"`
+	StreamMaxlen     int           `split_words:"true"`
+	TenantMaxPending int           `split_words:"true"` // 0 is no limit
+	StateTTL         time.Duration `split_words:"true"` // 0 keeps runs for ever
+	MaxWait          time.Duration `split_words:"true"`
 
 	Block             time.Duration `split_words:"true"`
 	BatchSize         int           `split_words:"true"`
@@ -37,20 +39,23 @@ type Config struct {
 	WorkerConcurrency int           `split_words:"true"`
 	DrainTimeout      time.Duration `split_words:"true"`
 
-	Provider         ProviderType  `split_words:"true"`
-	ProviderURL      string        `split_words:"true"` // empty for the vendor's own
-	ProviderAPIKey   string        `split_words:"true"`
-	Model            string        `split_words:"true"` // read it through ModelName
-	ContextTokens    int           `split_words:"true"` // read it through Window
-	MaxOutputTokens  int           `split_words:"true"`
-	CallTimeout      time.Duration `split_words:"true"`
-	ProviderPatience time.Duration `split_words:"true"`
+	Provider            ProviderType  `split_words:"true"`
+	ProviderURL         string        `split_words:"true"` // empty for the vendor's own
+	ProviderAPIKey      string        `split_words:"true"`
+	Model               string        `split_words:"true"` // read it through ModelName
+	ContextTokens       int           `split_words:"true"` // read it through Window
+	MaxOutputTokens     int           `split_words:"true"`
+	CallTimeout         time.Duration `split_words:"true"`
+	ProviderPatience    time.Duration `split_words:"true"`
+	ProviderConcurrency *int          `split_words:"true"` // read it through Concurrency
+	ProvidersFile       string        `split_words:"true"`
 
 	Strategy    council.Strategy `split_words:"true"`
 	MaxRounds   int              `split_words:"true"`
 	Temperature float64          `split_words:"true"`
 
 	DefaultTenant string        `split_words:"true"`
+	APIKeys       string        `split_words:"true"`
 	OutputDir     string        `split_words:"true"` // empty writes no files
 	LogLevel      zapcore.Level `split_words:"true"`
 }

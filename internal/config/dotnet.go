@@ -33,6 +33,7 @@ func aliases() []alias {
 		{"Delibera__Temperature", "DELIBERA_TEMPERATURE", unchanged},
 		{"Delibera__Server__DefaultTenantId", "DELIBERA_DEFAULT_TENANT", unchanged},
 		{"Delibera__Output__Directory", "DELIBERA_OUTPUT_DIR", unchanged},
+		{"Delibera__Server__Telemetry__OtlpEndpoint", "", unchanged}, // package telemetry reads it
 
 		{"Delibera__Redis__JobStreamKey", "", only("delibera:jobs")},
 		{"Delibera__Redis__EventStreamKey", "", only("delibera:events")},

@@ -95,7 +95,7 @@ func expected(goType string) string {
 	switch goType {
 	case "bool":
 		return "true or false"
-	case "int":
+	case "int", "*int":
 		return "a whole number"
 	case "float64":
 		return "a number such as 0.7"

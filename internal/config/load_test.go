@@ -43,7 +43,8 @@ func TestEverySettingIsReadHoweverItIsPadded(t *testing.T) {
 		KEY_PREFIX={a}: STREAM_MAXLEN=5 STATE_TTL=1h MAX_WAIT=2h BLOCK=50ms BATCH_SIZE=3 STALLED_AFTER=4s
 		WORKER_NAME=w1 WORKER_CONCURRENCY=2 DRAIN_TIMEOUT=5s PROVIDER=OpenAI PROVIDER_URL=http://llm/v1
 		PROVIDER_API_KEY=k= MODEL=m CONTEXT_TOKENS=900 MAX_OUTPUT_TOKENS=100 CALL_TIMEOUT=6s PROVIDER_PATIENCE=7s
-		STRATEGY=critique MAX_ROUNDS=2 TEMPERATURE=1.5 DEFAULT_TENANT=Acme OUTPUT_DIR=out LOG_LEVEL=Debug`)
+		STRATEGY=critique MAX_ROUNDS=2 TEMPERATURE=1.5 DEFAULT_TENANT=Acme OUTPUT_DIR=out LOG_LEVEL=Debug
+		OPS_ADDR=:10 TENANT_MAX_PENDING=8 PROVIDER_CONCURRENCY=0 PROVIDERS_FILE=p.yaml API_KEYS=a:b`)
 	require.Len(t, entries, reflect.TypeFor[Config]().NumField(), "add the new setting to this test")
 	want := Config{
 		HTTPAddr: ":9", PublicURL: "https://d.example/x", RedisURL: "redis://cache:7000", RequireRedis: true,
@@ -54,6 +55,7 @@ func TestEverySettingIsReadHoweverItIsPadded(t *testing.T) {
 		ContextTokens: 900, MaxOutputTokens: 100, CallTimeout: 6 * time.Second, ProviderPatience: 7 * time.Second,
 		Strategy: council.Critique, MaxRounds: 2, Temperature: 1.5,
 		DefaultTenant: "Acme", OutputDir: "out", LogLevel: zapcore.DebugLevel,
+		OpsAddr: ":10", TenantMaxPending: 8, ProviderConcurrency: new(0), ProvidersFile: "p.yaml", APIKeys: "a:b",
 	}
 	for _, padding := range []string{"", " ", "\r"} {
 		var padded []string
@@ -107,7 +109,7 @@ func TestSecretsAreNeverRepeated(t *testing.T) {
 		"DELIBERA_REDIS_URL=redis://:hunter2/x@host", "DELIBERA_REDIS_URL=redis://u:1/hunter2@host",
 		"DELIBERA_REDIS_URL=redis://u:1#hunter2@host", "DELIBERA_REDIS_URL=host:6379,password=hunter2",
 		"DELIBERA_REDIS_URL=hunter2://host", "DELIBERA_PROVIDER_URL=ftp://u:hunter2@host",
-		"DELIBERA_PUBLIC_URL=https://u:hunter2@host", "DELIBERA_PROVIDER_API_KEY=hunter2\nhunter2",
+		"DELIBERA_PUBLIC_URL=https://u:hunter2@host", "DELIBERA_PROVIDER_API_KEY=hunter2\nhunter2", "DELIBERA_API_KEYS=hunter2",
 		"Delibera__Redis__ConnectionString=host,password=a,hunter2", "Delibera__Redis__ConnectionString=host,hunter2==",
 	} {
 		_, warnings, err := load(t, entry, "DELIBERA_PROVIDER_KEY=hunter2")

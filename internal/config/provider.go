@@ -48,3 +48,16 @@ func (c Config) Window() int {
 	}
 	return cmp.Or(c.ContextTokens, 128_000)
 }
+
+// Concurrency is how many calls the provider gets at once from all workers
+// together. Zero is no limit.
+func (c Config) Concurrency() int {
+	switch {
+	case c.ProviderConcurrency != nil:
+		return *c.ProviderConcurrency
+	case c.Provider == Ollama:
+		return 4
+	default:
+		return 0
+	}
+}

@@ -14,6 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"delibera/internal/auth"
 	"delibera/internal/council"
 )
 
@@ -44,12 +45,15 @@ func join(flaws []flaw) error {
 func (c Config) valueFlaws() []flaw {
 	_, providerErr := ParseProviderType(string(c.Provider))
 	_, strategyErr := council.ParseStrategy(string(c.Strategy))
+	_, keysErr := auth.ParseKeys(c.APIKeys)
 	return failed([]flaw{
 		{"DELIBERA_HTTP_ADDR", checkListenAddr(c.HTTPAddr)},
 		{"DELIBERA_PUBLIC_URL", checkPublicURL(c.PublicURL)},
+		{"DELIBERA_OPS_ADDR", unlessZero(c.OpsAddr, checkListenAddr(c.OpsAddr))},
 		{"DELIBERA_REDIS_URL", checkRedisURL(c.RedisURL)},
 		{"DELIBERA_KEY_PREFIX", checkKeyPrefix(c.KeyPrefix)},
 		{"DELIBERA_STREAM_MAXLEN", checkCount(c.StreamMaxlen, math.MaxInt32)},
+		{"DELIBERA_TENANT_MAX_PENDING", unlessZero(c.TenantMaxPending, checkCount(c.TenantMaxPending, math.MaxInt32))},
 		{"DELIBERA_STATE_TTL", unlessZero(c.StateTTL, checkDuration(c.StateTTL, time.Millisecond))},
 		{"DELIBERA_MAX_WAIT", checkDuration(c.MaxWait, time.Millisecond)},
 		// Redis counts in milliseconds, and BLOCK 0 never returns.
@@ -68,10 +72,12 @@ func (c Config) valueFlaws() []flaw {
 		{"DELIBERA_MAX_OUTPUT_TOKENS", checkCount(c.MaxOutputTokens, 100_000_000)},
 		{"DELIBERA_CALL_TIMEOUT", checkDuration(c.CallTimeout, time.Millisecond)},
 		{"DELIBERA_PROVIDER_PATIENCE", checkDuration(c.ProviderPatience, 0)},
+		{"DELIBERA_PROVIDER_CONCURRENCY", unlessZero(c.Concurrency(), checkCount(c.Concurrency(), 100_000))},
 		{"DELIBERA_STRATEGY", strategyErr},
 		{"DELIBERA_MAX_ROUNDS", council.CheckRounds(c.MaxRounds)},
 		{"DELIBERA_TEMPERATURE", council.CheckTemperature(c.Temperature)},
 		{"DELIBERA_DEFAULT_TENANT", checkName(c.DefaultTenant, 128)},
+		{"DELIBERA_API_KEYS", keysErr},
 	})
 }
 
@@ -80,9 +86,9 @@ func (c Config) combinationFlaws() []flaw {
 		{"DELIBERA_REDIS_URL", when(c.RequireRedis && c.RedisURL == "",
 			"it is required, because DELIBERA_REQUIRE_REDIS is true")},
 		{"DELIBERA_KEY_PREFIX", checkSlot(c.RedisURL, c.KeyPrefix)},
-		{"DELIBERA_PROVIDER_URL", when(c.Provider == Azure && c.ProviderURL == "",
+		{"DELIBERA_PROVIDER_URL", when(c.ProvidersFile == "" && c.Provider == Azure && c.ProviderURL == "",
 			"azure needs your resource's address, such as https://NAME.openai.azure.com")},
-		{"DELIBERA_MODEL", when(c.ModelName() == "",
+		{"DELIBERA_MODEL", when(c.ProvidersFile == "" && c.ModelName() == "",
 			"name a model: the provider %.60q has no default", c.Provider)},
 		{"DELIBERA_MAX_OUTPUT_TOKENS", when(c.MaxOutputTokens > c.Window()/2,
 			"%d leaves too little of a %d-token window for the prompt; keep it to half, or raise DELIBERA_CONTEXT_TOKENS",
