@@ -1,6 +1,9 @@
 package run
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // A Job is a run's entry in the queue, as delivered to a worker.
 type Job struct {
@@ -28,4 +31,16 @@ type Signal struct {
 	// Cancelled is a run to stop. If it is empty, a job was released and may
 	// be reclaimed.
 	Cancelled ID
+}
+
+// A Backlog counts the unfinished runs of all tenants.
+type Backlog struct {
+	// Queued runs wait for a worker.
+	Queued int
+	// Running runs are held by a worker, or by a dead one until they are reclaimed.
+	Running int
+	// Parked runs have left the queue to wait at a gate.
+	Parked int
+	// OldestWait is the longest that any queued run has waited.
+	OldestWait time.Duration
 }

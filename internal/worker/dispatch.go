@@ -69,6 +69,7 @@ func (d *dispatcher) run(work, drain context.Context) {
 func (d *dispatcher) fill(work, drain context.Context) {
 	if d.reclaimDue && d.free > 0 && d.resume == nil {
 		jobs, err := d.queue.Reclaim(work, d.free, d.opts.StalledAfter)
+		d.reclaims.Add(int64(len(jobs)))
 		d.reclaimDue = err != nil || len(jobs) == d.free
 		d.take(work, drain, fetched{jobs, err})
 	}

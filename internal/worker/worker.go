@@ -9,6 +9,7 @@ import (
 	"errors"
 	"iter"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -59,6 +60,8 @@ type Worker struct {
 	opts   Options
 	log    *zap.Logger
 	leases leases
+
+	reclaims atomic.Int64
 }
 
 // New returns a worker that is not yet running.
@@ -101,6 +104,10 @@ func (w *Worker) Run(ctx context.Context) error {
 
 // Running is the number of runs that the worker holds now.
 func (w *Worker) Running() int { return len(w.leases.all()) }
+
+// Reclaims is how many jobs the worker has taken over from others, whether they
+// released them or let their leases end.
+func (w *Worker) Reclaims() int64 { return w.reclaims.Load() }
 
 func (w *Worker) listen(ctx context.Context, released chan<- struct{}) {
 	for signal := range w.queue.Signals(ctx) {

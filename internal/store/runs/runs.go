@@ -143,6 +143,19 @@ func (s *Store) Tail(ctx context.Context, id run.ID, from int, previous string) 
 	return decodeEntries(r.table(0))
 }
 
+// Backlog counts the unfinished runs of all tenants. It reads no run, so it is
+// cheap at any length of queue.
+func (s *Store) Backlog(ctx context.Context) (run.Backlog, error) {
+	r, err := s.ask(ctx, s.scripts.backlog)
+	if err != nil {
+		return run.Backlog{}, err
+	}
+	return run.Backlog{
+		Queued: int(r.number(0)), Running: int(r.number(1)), Parked: int(r.number(2)),
+		OldestWait: time.Duration(r.number(3)) * time.Millisecond,
+	}, nil
+}
+
 // Sweep fails the runs that have waited too long, and prunes the indexes and
 // the consumers that hold nothing and have been silent for dead.
 func (s *Store) Sweep(ctx context.Context, dead time.Duration) error {

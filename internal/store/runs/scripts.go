@@ -23,7 +23,7 @@ type script struct {
 }
 
 type scripts struct {
-	enqueue, claim, append, renew, release, waiting, cancel, get, list, tail, sweep script
+	enqueue, claim, append, renew, release, waiting, cancel, get, list, tail, sweep, backlog script
 }
 
 // compile builds key names and settings into the scripts. They do not change
@@ -31,9 +31,9 @@ type scripts struct {
 func compile(k store.Keys, opts Options) scripts {
 	var head strings.Builder
 	fmt.Fprintf(&head, "local key = {jobs = %q, events = %q, state = %q, spec = %q, log = %q, index = %q, "+
-		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, signals = %q}\n",
+		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, queued = %q, signals = %q}\n",
 		k.Jobs, k.Events, k.State, k.Spec, k.Log, k.Index,
-		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Signals)
+		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Queued, k.Signals)
 	fmt.Fprintf(&head, "local setting = {group = %q, format = %d, maxAttempts = %d, sweepBatch = %d, "+
 		"maxLen = %d, tenantMax = %d, stateTTL = %d, maxWait = %d}\n",
 		store.Group, Format, MaxAttempts, sweepBatch,
@@ -44,7 +44,7 @@ func compile(k store.Keys, opts Options) scripts {
 	return scripts{
 		enqueue: load("enqueue"), claim: load("claim"), append: load("append"), renew: load("renew"),
 		release: load("release"), waiting: load("waiting"), cancel: load("cancel"),
-		get: load("get"), list: load("list"), tail: load("tail"), sweep: load("sweep"),
+		get: load("get"), list: load("list"), tail: load("tail"), sweep: load("sweep"), backlog: load("backlog"),
 	}
 }
 

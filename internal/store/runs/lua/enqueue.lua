@@ -34,6 +34,7 @@ end
 run = load(id)
 for i = firstEntry, #ARGV, 2 do write(run, ARGV[i + 1], ARGV[i]) end
 redis.call('SADD', unfinished, id)
+redis.call('ZADD', key.queued, nowMs, id)
 index(run, '')
 index(run, 'Pending')
 touch(run)

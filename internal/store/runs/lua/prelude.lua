@@ -65,6 +65,7 @@ local function setStatus(run, status)
   redis.call('HSET', run.state, 'status', status)
   unindex(run, run.status)
   index(run, status)
+  if status == 'Pending' then redis.call('ZADD', key.queued, nowMs, run.id) else redis.call('ZREM', key.queued, run.id) end
   run.status = status
 end
 
@@ -133,6 +134,7 @@ local function forget(text)
   local run = fromTicket(text)
   redis.call('ZREM', key.expiries, text)
   redis.call('ZREM', key.deadlines, text)
+  redis.call('ZREM', key.queued, run.id)
   redis.call('SREM', key.unfinished .. run.tenant, run.id)
   redis.call('DEL', key.state .. run.id, key.log .. run.id, key.spec .. run.id)
   for _, status in ipairs({'', 'Pending', 'Running', 'AwaitingApproval', 'Completed', 'Failed', 'Cancelled'}) do
