@@ -1,0 +1,149 @@
+package telemetry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"delibera/internal/llm"
+)
+
+// otherModel stands for each model that the operator did not name. A request
+// may ask for any, and must not be able to make series without end.
+const otherModel = "other"
+
+type callMetrics struct {
+	duration *prometheus.HistogramVec
+	tokens   *prometheus.CounterVec
+	errors   *prometheus.CounterVec
+}
+
+func newCallMetrics(registry *prometheus.Registry) callMetrics {
+	m := callMetrics{
+		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: "delibera_model_call_duration_seconds", Help: "Time to a model's whole reply, for attempts that got one.",
+			Buckets: []float64{0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80, 160, 320, 640},
+		}, []string{"provider", "model"}),
+		tokens: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "delibera_model_tokens_total", Help: "Tokens that providers reported, failed attempts included.",
+		}, []string{"provider", "model", "type"}),
+		errors: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "delibera_model_errors_total", Help: "Attempts at a model that failed.",
+		}, []string{"provider", "model", "fault"}),
+	}
+	registry.MustRegister(m.duration, m.tokens, m.errors)
+	return m
+}
+
+// Provider gives each attempt at p a client span, and measures it.
+func (t *Telemetry) Provider(name string, models []string, p llm.Provider) llm.Provider {
+	// A series that first appears at 1 shows no increase.
+	for _, model := range models {
+		t.calls.duration.WithLabelValues(name, model)
+		for _, fault := range []llm.Fault{llm.Unavailable, llm.Broken, llm.Overflow, llm.Rejected, llm.TimedOut, llm.CutOff} {
+			t.calls.errors.WithLabelValues(name, model, faultLabel(fault))
+		}
+	}
+	return &provider{Provider: p, name: name, models: models, tracer: t.tracer, metrics: t.calls}
+}
+
+type provider struct {
+	llm.Provider
+	name    string
+	models  []string
+	tracer  trace.Tracer
+	metrics callMetrics
+}
+
+func (p *provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
+	model := otherModel
+	if slices.Contains(p.models, req.Model) {
+		model = req.Model
+	}
+	return func(yield func(llm.Chunk, error) bool) {
+		ctx, span := p.tracer.Start(ctx, "chat "+model, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
+			attribute.String("gen_ai.operation.name", "chat"),
+			attribute.String("gen_ai.provider.name", p.name),
+			attribute.String("gen_ai.request.model", req.Model),
+			attribute.Float64("gen_ai.request.temperature", req.Temperature),
+			attribute.Int("gen_ai.request.max_tokens", req.MaxOutputTokens),
+			attribute.String("delibera.step", req.Label),
+		))
+		defer span.End()
+
+		seen := attempt{started: time.Now()}
+		for chunk, err := range p.Provider.Stream(ctx, req) {
+			seen.add(chunk, err)
+			if !yield(chunk, err) {
+				break
+			}
+		}
+		p.record(ctx, model, seen)
+	}
+}
+
+func (p *provider) record(ctx context.Context, model string, a attempt) {
+	span := trace.SpanFromContext(ctx)
+	for kind, tokens := range map[string]int{"input": a.usage.InputTokens, "output": a.usage.OutputTokens} {
+		if tokens > 0 {
+			p.metrics.tokens.WithLabelValues(p.name, model, kind).Add(float64(tokens))
+			span.SetAttributes(attribute.Int("gen_ai.usage."+kind+"_tokens", tokens))
+		}
+	}
+	if a.stop != "" {
+		span.SetAttributes(attribute.StringSlice("gen_ai.response.finish_reasons", []string{string(a.stop)}))
+	}
+	switch fault := a.fault(ctx); {
+	case fault != "":
+		p.metrics.errors.WithLabelValues(p.name, model, faultLabel(fault)).Inc()
+		markFailed(span, faultLabel(fault))
+	case a.whole():
+		// Refused connections are quick, and would make an outage look like speed.
+		p.metrics.duration.WithLabelValues(p.name, model).Observe(time.Since(a.started).Seconds())
+	}
+}
+
+// An attempt is what a stream has told so far, without its text.
+type attempt struct {
+	started time.Time
+	usage   llm.Usage
+	stop    llm.Stop
+	err     error
+}
+
+func (a *attempt) add(chunk llm.Chunk, err error) {
+	a.usage.InputTokens = cmp.Or(chunk.Usage.InputTokens, a.usage.InputTokens)
+	a.usage.OutputTokens = cmp.Or(chunk.Usage.OutputTokens, a.usage.OutputTokens)
+	a.stop = cmp.Or(chunk.Stop, a.stop)
+	a.err = err
+}
+
+func (a *attempt) whole() bool { return a.err == nil && a.stop != "" }
+
+// fault is empty for a good reply, and for a call that its caller cancelled.
+func (a *attempt) fault(ctx context.Context) llm.Fault {
+	switch {
+	case a.whole() && a.stop == llm.StopLength:
+		return llm.CutOff
+	case a.whole() && a.stop == llm.StopRefused:
+		return llm.Rejected
+	case a.whole(), errors.Is(ctx.Err(), context.Canceled):
+		return ""
+	case ctx.Err() != nil:
+		return llm.TimedOut
+	}
+	if known, ok := errors.AsType[*llm.Error](a.err); ok {
+		return known.Fault
+	}
+	return llm.Broken
+}
+
+func faultLabel(fault llm.Fault) string { return strings.ReplaceAll(string(fault), " ", "_") }

@@ -1,0 +1,77 @@
+package telemetry
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/felixge/httpsnoop"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/propagation"
+	semconv "go.opentelemetry.io/otel/semconv/v1.45.0"
+	"go.opentelemetry.io/otel/trace"
+)
+
+// A request is what [Route] needs in order to rename a server span.
+type request struct {
+	span trace.Span
+	verb string
+}
+
+type requestKey struct{}
+
+// Requests gives each request but a probe a server span, in the caller's trace
+// if there is one. Paths and queries are the caller's text, and are left out.
+func (t *Telemetry) Requests(next http.Handler) http.Handler {
+	if t.traces == nil {
+		return next
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if isProbe(r.URL.Path) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		verb, method := knownMethod(r.Method)
+		ctx := propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
+		ctx, span := t.tracer.Start(ctx, verb, trace.WithSpanKind(trace.SpanKindServer), trace.WithAttributes(method))
+		defer span.End()
+
+		ctx = context.WithValue(ctx, requestKey{}, request{span, verb})
+		status := httpsnoop.CaptureMetrics(next, w, r.WithContext(ctx)).Code
+		span.SetAttributes(semconv.HTTPResponseStatusCode(status))
+		if status >= http.StatusInternalServerError {
+			markFailed(span, strconv.Itoa(status))
+		}
+	})
+}
+
+// Route names the span of the request in ctx, if it has one. The pattern is the
+// router's, such as /debates/:id, and is empty when no route matched.
+func Route(ctx context.Context, pattern, correlationID string) {
+	r, ok := ctx.Value(requestKey{}).(request)
+	if !ok {
+		return
+	}
+	r.span.SetAttributes(attribute.String(keyCorrelation, correlationID))
+	if pattern != "" {
+		r.span.SetName(r.verb + " " + pattern)
+		r.span.SetAttributes(semconv.HTTPRoute(pattern))
+	}
+}
+
+func isProbe(path string) bool {
+	path = strings.TrimSuffix(path, "/")
+	return path == "/api/v1/health" || path == "/api/v1/ready"
+}
+
+// knownMethod keeps a method that the caller made up out of span names.
+func knownMethod(method string) (verb string, attr attribute.KeyValue) {
+	switch method {
+	case http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodPatch,
+		http.MethodDelete, http.MethodOptions:
+		return method, semconv.HTTPRequestMethodKey.String(method)
+	default:
+		return "HTTP", semconv.HTTPRequestMethodOther
+	}
+}

@@ -1,0 +1,91 @@
+package telemetry
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+
+	"delibera/internal/llm"
+	"delibera/internal/run"
+	"delibera/internal/worker"
+)
+
+// An outcome is how one worker's turn at a run ended.
+type outcome string
+
+const (
+	completed   outcome = "completed"
+	failed      outcome = "failed"
+	handedOver  outcome = "handed_over"
+	interrupted outcome = "interrupted" // cancelled, or out of lease or drain time
+)
+
+func newRunCounter(registry *prometheus.Registry) *prometheus.CounterVec {
+	runs := prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "delibera_worker_runs_total", Help: "Runs that this worker took, by how its part in them ended.",
+	}, []string{"outcome"})
+	registry.MustRegister(runs)
+	return runs
+}
+
+// Runs gives each claim a consumer span in the trace of the request that made
+// the run. A run that changes workers has one span for each.
+func (t *Telemetry) Runs(next worker.Handler) worker.Handler {
+	// A series that first appears at 1 shows no increase.
+	for _, o := range []outcome{completed, failed, handedOver, interrupted} {
+		t.runs.WithLabelValues(string(o))
+	}
+	return func(ctx context.Context, claim run.Claim, journal *run.Journal) (json.RawMessage, error) {
+		ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{headerTraceparent: claim.Trace})
+		ctx, span := t.tracer.Start(ctx, "process "+string(claim.Kind),
+			trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(
+				attribute.String("delibera.run.id", string(claim.ID)),
+				attribute.String("delibera.tenant", string(claim.Tenant)),
+				attribute.String("delibera.template", claim.Template),
+				attribute.String(keyCorrelation, claim.CorrelationID),
+				attribute.Int("delibera.run.stored_entries", len(claim.Entries)),
+			))
+		ended, class := failed, "panic" // unless next returns
+		defer func() {
+			t.runs.WithLabelValues(string(ended)).Inc()
+			span.SetAttributes(attribute.String("delibera.run.outcome", string(ended)))
+			if ended == failed {
+				markFailed(span, class)
+			}
+			span.End()
+		}()
+
+		result, err := next(ctx, claim, journal)
+		ended, class = outcomeOf(ctx, err), classOf(err)
+		return result, err
+	}
+}
+
+// outcomeOf reads a handler's error as the worker does.
+func outcomeOf(ctx context.Context, err error) outcome {
+	switch {
+	case ctx.Err() != nil, errors.Is(err, run.ErrFenced):
+		return interrupted
+	case errors.Is(err, run.ErrDraining), errors.Is(err, run.ErrTooNew):
+		return handedOver
+	case err != nil:
+		return failed
+	default:
+		return completed
+	}
+}
+
+func classOf(err error) string {
+	if _, ok := errors.AsType[*run.PanicError](err); ok {
+		return "panic"
+	}
+	if known, ok := errors.AsType[*llm.Error](err); ok {
+		return faultLabel(known.Fault)
+	}
+	return string(failed)
+}
