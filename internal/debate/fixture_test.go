@@ -1,0 +1,177 @@
+package debate_test
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/council"
+	"delibera/internal/debate"
+	"delibera/internal/debate/debatetest"
+	"delibera/internal/llm"
+	"delibera/internal/llm/llmtest"
+	"delibera/internal/llm/openai"
+	"delibera/internal/run"
+)
+
+type script = func(debatetest.Ask) llmtest.Response
+
+// A fixture is one debate. A test changes what it needs, and calls run.
+type fixture struct {
+	t       *testing.T
+	spec    debate.Spec
+	server  *llmtest.Server
+	log     *memoryLog
+	timeout time.Duration
+}
+
+// newFixture is one round of Merge, Discuss or Reject before a chairman. The
+// seats are Ada, Bob, Cyd, Dee and Eve, and each has a model of its own name.
+func newFixture(t *testing.T, seats int, respond script) *fixture {
+	t.Helper()
+	f := &fixture{t: t, server: llmtest.NewServer(t, debatetest.Script(respond)), log: new(memoryLog), timeout: time.Minute}
+	f.spec = debate.Spec{
+		Engine: debate.Version, Question: "May this ship?", Rounds: 1, Seed: 1,
+		Models: map[council.Role]llm.Model{council.Chairman: model("chair")},
+		Council: council.Council{Voting: council.Majority, Chair: &council.Chair{}, Outcomes: council.Outcomes{
+			{Name: "Merge", Disposition: council.Approving},
+			{Name: "Discuss", Disposition: council.Holding},
+			{Name: "Reject", Disposition: council.Rejecting},
+		}},
+	}
+	for _, role := range []council.Role{"Ada", "Bob", "Cyd", "Dee", "Eve"}[:seats] {
+		f.spec.Council.Seats = append(f.spec.Council.Seats, council.Seat{Role: role, Persona: "You are " + string(role), Weight: 1})
+		f.spec.Models[role] = model(string(role))
+	}
+	f.follow(council.Standard)
+	return f
+}
+
+func model(name string) llm.Model {
+	return llm.Model{Provider: "test", Name: name, ContextTokens: 16_000, MaxOutputTokens: 500}
+}
+
+func (f *fixture) follow(strategy council.Strategy) {
+	strategies, err := debate.Strategies()
+	require.NoError(f.t, err)
+	f.spec.Strategy, f.spec.Phases = strategy, strategies[strategy]
+}
+
+// runUntil is a new worker taking the debate on from its log.
+func (f *fixture) runUntil(ctx, drain context.Context) (debate.Result, error) {
+	provider, err := openai.New(llm.Endpoint{URL: f.server.URL + "/v1"})
+	require.NoError(f.t, err)
+	engine := debate.NewEngine(llm.NewClient(map[string]llm.Provider{"test": provider}, llm.Policy{Timeout: f.timeout}))
+	spec, err := run.Encode(f.spec)
+	require.NoError(f.t, err)
+
+	var result debate.Result
+	data, err := engine.Run(ctx, run.Claim{Spec: spec}, run.NewJournal(drain, f.log, f.log.all()))
+	if err == nil {
+		require.NoError(f.t, json.Unmarshal(data, &result))
+	}
+	return result, err
+}
+
+func (f *fixture) run() (debate.Result, error) { return f.runUntil(f.t.Context(), f.t.Context()) }
+
+func (f *fixture) complete() debate.Result {
+	f.t.Helper()
+	result, err := f.run()
+	require.NoError(f.t, err)
+	return result
+}
+
+// asks are the calls made for a role, in order.
+func (f *fixture) asks(role council.Role) []debatetest.Ask {
+	var asks []debatetest.Ask
+	for _, call := range f.server.Calls() {
+		if ask := debatetest.Parse(call); ask.Role == role {
+			asks = append(asks, ask)
+		}
+	}
+	return asks
+}
+
+func (f *fixture) transcript() *debate.Transcript {
+	transcript, err := debate.Read(f.log.all())
+	require.NoError(f.t, err)
+	return transcript
+}
+
+func agree(ask debatetest.Ask) llmtest.Response { return ask.Reply().Response() }
+
+func vote(ask debatetest.Ask, choice string) llmtest.Response {
+	reply := ask.Reply()
+	reply.Vote = choice
+	return reply.Response()
+}
+
+func refusal(status int, message string) llmtest.Response {
+	return llmtest.Response{Status: status, Error: message}
+}
+
+// adaSays gives Ada the responses in turn, and then lets her agree like the rest.
+func adaSays(responses ...llmtest.Response) script {
+	queue := make(chan llmtest.Response, len(responses))
+	for _, response := range responses {
+		queue <- response
+	}
+	close(queue)
+	return func(ask debatetest.Ask) llmtest.Response {
+		if ask.Role == "Ada" {
+			if response, ok := <-queue; ok {
+				return response
+			}
+		}
+		return agree(ask)
+	}
+}
+
+// shown are the lettered answers of a prompt, in order.
+func shown(ask debatetest.Ask) []llm.Block {
+	var blocks []llm.Block
+	for _, block := range llm.Fenced(ask.Messages[0].Text) {
+		if block.Label = strings.TrimPrefix(block.Label, "answer "); len(block.Label) == 1 {
+			blocks = append(blocks, block)
+		}
+	}
+	return blocks
+}
+
+// A memoryLog is a [run.Log] that takes writes even after a cancellation, so that
+// a test sees whatever the engine tried to store.
+type memoryLog struct {
+	mu      sync.Mutex
+	entries []run.Entry
+}
+
+func (l *memoryLog) Append(_ context.Context, position int, e run.Entry) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if position != len(l.entries) {
+		return run.ErrDiverged
+	}
+	l.entries = append(l.entries, e)
+	return nil
+}
+
+func (l *memoryLog) Load(context.Context) ([]run.Entry, error) { return l.all(), nil }
+
+func (l *memoryLog) SetWaiting(context.Context, string) {}
+
+func (l *memoryLog) all() []run.Entry {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.entries)
+}
+
+func (l *memoryLog) of(typ run.EntryType) []run.Entry {
+	return slices.DeleteFunc(l.all(), func(e run.Entry) bool { return e.Type != typ })
+}

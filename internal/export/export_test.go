@@ -1,0 +1,84 @@
+package export_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/api"
+	"delibera/internal/council"
+	"delibera/internal/debate"
+	"delibera/internal/export"
+	"delibera/internal/run"
+)
+
+// saying is a record with the text in every place that a user or a model can fill.
+func saying(t *testing.T, text string, disposition council.Disposition) export.Record {
+	t.Helper()
+	role, choice := council.Role(text), council.Choice(text)
+	claims := []debate.Claim{{Severity: council.Major, Description: text, Quote: text, Suggestion: text}}
+	transcript := &debate.Transcript{Rounds: []debate.Round{{
+		RoundNumber: 1, Phase: text, ChairmanSummary: text,
+		Messages: []debate.Message{
+			{Role: role, ModelName: text, Content: text, Vote: choice, Reason: text, Findings: claims},
+			{Role: role, ModelName: text, Error: text},
+		},
+	}}}
+	data, err := run.Encode(debate.Speech[debate.Turn]{Role: role, Model: text, Answer: debate.Turn{Argument: text}})
+	require.NoError(t, err)
+	require.NoError(t, transcript.Apply(run.Entry{Type: debate.TypeTurn, Round: 2, Data: data}))
+
+	return export.Record{Spec: debate.Spec{Question: text}, Transcript: transcript, Debate: api.Debate{
+		DebateID: "d1", Status: run.Completed, TemplateID: text, Label: text, ErrorMessage: text,
+		Voting: &council.Voting{Strategy: council.Majority, Winner: choice, Tally: []council.Count{{Candidate: choice, Votes: 1}}},
+		Verdict: &council.Verdict{
+			Recommendation: text, Disposition: disposition, HeldBecause: text,
+			Simulated: true, Degraded: true, DegradedBecause: []string{text},
+			Explanation: council.Explanation{
+				Rationale: text, Objection: text, Conditions: []string{text, text},
+				Risks: []council.Risk{{Severity: "Low", Category: text, Description: text, Mitigation: text}},
+			},
+		},
+	}}
+}
+
+type file struct {
+	Format        int
+	DebateID      string
+	Question      string
+	Verdict       council.Verdict
+	Rounds        []debate.Round
+	UnclosedRound []debate.Message
+}
+
+func TestJSONKeepsTextExactlyAndCarriesItsFormat(t *testing.T) {
+	t.Parallel()
+	const text = "\"}, <b>\x1b[0m\r\n日本語"
+	record := saying(t, text, council.Holding)
+
+	data, err := export.JSON(record)
+
+	require.NoError(t, err)
+	var got file
+	require.NoError(t, json.Unmarshal(data, &got))
+	assert.Equal(t, file{
+		Format: 1, DebateID: "d1", Question: text, Verdict: *record.Debate.Verdict,
+		Rounds: record.Transcript.Rounds, UnclosedRound: record.Transcript.Unclosed(),
+	}, got)
+}
+
+func TestADebateThatNeverBeganExportsWithNoVerdict(t *testing.T) {
+	t.Parallel()
+	record := export.Record{Debate: api.Debate{Status: run.Cancelled}, Transcript: new(debate.Transcript)}
+
+	data, err := export.JSON(record)
+	require.NoError(t, err)
+	page, err := export.Markdown(record)
+	require.NoError(t, err)
+
+	assert.Contains(t, string(data), `"rounds": []`)
+	assert.Contains(t, string(page), "Cancelled")
+	assert.NotContains(t, string(page), "Verdict")
+}
