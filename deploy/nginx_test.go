@@ -1,0 +1,89 @@
+//go:build deploy
+
+package deploy
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/api"
+	"delibera/internal/app/apptest"
+	"delibera/internal/config"
+	"delibera/internal/debate/debatetest"
+	"delibera/internal/testenv"
+)
+
+// nginxMain keeps nginx in one process and one directory, and changes nothing
+// about how it proxies.
+const nginxMain = `daemon off;
+master_process off;
+pid nginx.pid;
+error_log stderr;
+events {}
+http {
+    access_log off;
+    client_body_temp_path body;
+    proxy_temp_path proxy;
+    fastcgi_temp_path fastcgi;
+    scgi_temp_path scgi;
+    uwsgi_temp_path uwsgi;
+%s
+}`
+
+// behindNginx returns a client of a node through a server block that is written
+// for port 80 in front of 127.0.0.1:8080.
+func behindNginx(t *testing.T, node *apptest.Node, server string) *apptest.Client {
+	t.Helper()
+	dir, addr := t.TempDir(), testenv.FreeAddr(t)
+	for written, actual := range map[string]string{"listen 80;": "listen " + addr + ";", "http://127.0.0.1:8080;": node.URL + ";"} {
+		require.Contains(t, server, written)
+		server = strings.Replace(server, written, actual, 1)
+	}
+	conf := write(t, dir, "nginx.conf", fmt.Sprintf(nginxMain, server))
+	start(t, command(t, "nginx", "-e", "stderr", "-p", dir+string(os.PathSeparator), "-c", conf)).awaitOK("http://" + addr + "/api/v1/ready")
+	return apptest.NewClient(t, "http://"+addr)
+}
+
+func TestALargePostAndItsStreamURLWorkThroughTheDocumentedNginx(t *testing.T) {
+	t.Parallel()
+	cluster, node := apptest.Start(t, debatetest.Agree, func(c *config.Config) { c.ContextTokens, c.MaxRounds = 2_000_000, 1 })
+	const last = "The last line of the input."
+	text := strings.Repeat("A line of input.\n", 125_000) + last
+	body := apptest.JSON(t, api.CreateDebate{Matter: api.Matter{Question: "Is it sound?", KnowledgeText: text}})
+	require.Greater(t, len(body), 2<<20)
+
+	client := behindNginx(t, node, read(t, "nginx.conf"))
+	d := client.Create(body)
+	require.Equal(t, client.URL+"/api/v1"+apptest.Path(d.DebateID)+"/stream", d.StreamURL)
+	assert.Equal(t, []api.EventName{api.EventRound, api.EventCompleted}, apptest.Names(client.StreamAt(d.StreamURL).Rest()))
+	assert.Equal(t, http.StatusOK, client.Get(d.ResultURL).Status)
+	assert.True(t, strings.Contains(cluster.Model.Calls()[0].Text(), last), "the model did not get the whole input") //nolint:testifylint // Contains would print 2 MB
+
+	// The refusal of a larger body is the API's own, and not a page of nginx's.
+	client.Post("/debates/async", strings.Repeat(" ", api.MaxBodyBytes+1)).Problem(http.StatusRequestEntityTooLarge)
+}
+
+func TestAStreamIsLiveAndOutlastsSilenceThroughDefaultNginx(t *testing.T) {
+	t.Parallel()
+	// The one change from nginx's defaults shortens its minute, and so the test.
+	const readTimeout = 20 * time.Second
+	gate := apptest.HoldRound(2)
+	_, node := apptest.Start(t, gate.Respond)
+	client := behindNginx(t, node, fmt.Sprintf(
+		"server { listen 80; location / { proxy_pass http://127.0.0.1:8080; proxy_read_timeout %s; } }", readTimeout))
+
+	stream := client.Stream(client.Create(`{"question": "Tabs or spaces?"}`).DebateID)
+	// The debate cannot end yet, so a buffered event would never come.
+	require.Equal(t, api.EventRound, stream.Next().Name)
+
+	time.Sleep(readTimeout + 2*time.Second) // the silence is what is tested
+	gate.Open()
+	assert.Equal(t, []api.EventName{api.EventRound, api.EventCompleted}, apptest.Names(stream.Rest()))
+}

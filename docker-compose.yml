@@ -1,0 +1,86 @@
+# The whole product on one machine: `docker compose up --build`.
+# docs/deployment.md describes the docker-compose.*.yml files that vary it.
+name: delibera
+
+x-settings: &settings
+  DELIBERA_REDIS_URL: redis://redis:6379
+  DELIBERA_PROVIDER: ollama
+  DELIBERA_PROVIDER_URL: http://ollama:11434
+  DELIBERA_MODEL: &model ${DELIBERA_MODEL:-qwen2.5:14b}
+  DELIBERA_OPS_ADDR: ":9090"
+  DELIBERA_DRAIN_TIMEOUT: 90s
+  OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
+
+x-server: &server
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  # Linux has this name only on request. A collector or Ollama may be there.
+  extra_hosts: ["host.docker.internal:host-gateway"]
+
+services:
+  api:
+    <<: *server
+    image: delibera-api
+    pull_policy: build
+    build: { context: ., dockerfile: Dockerfile.api }
+    environment:
+      <<: *settings
+      DELIBERA_API_KEYS: ${DELIBERA_API_KEYS:-}
+    # Loopback only, because there are no keys unless you set some.
+    ports: ["127.0.0.1:8080:8080"]
+    stop_grace_period: 30s
+    depends_on:
+      redis: { condition: service_healthy }
+
+  worker:
+    <<: *server
+    image: delibera-worker
+    pull_policy: build
+    build: { context: ., dockerfile: Dockerfile.worker }
+    environment: *settings
+    deploy: { replicas: 2 }
+    # Above DELIBERA_DRAIN_TIMEOUT, so that calls in flight are stored.
+    stop_grace_period: 120s
+    depends_on:
+      redis: { condition: service_healthy }
+      models: { condition: service_completed_successfully }
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    command: [redis-server, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction]
+    volumes: ["redis:/data"]
+    healthcheck:
+      # -e makes an error such as LOADING a failure.
+      test: [CMD, redis-cli, -e, ping]
+      interval: 2s
+      start_period: 2m
+
+  ollama:
+    image: ollama/ollama
+    restart: unless-stopped
+    volumes: ["models:/root/.ollama"]
+    healthcheck:
+      test: [CMD, ollama, list]
+      interval: 5s
+      start_period: 1m
+
+  # Has Ollama pull each model that it lacks, so that later starts need no network.
+  models:
+    image: ollama/ollama
+    environment:
+      OLLAMA_HOST: http://ollama:11434
+    entrypoint:
+      - sh
+      - -ec
+      - for model; do ollama show "$$model" >/dev/null 2>&1 || ollama pull "$$model"; done
+      - pull
+    command: [*model, nomic-embed-text]
+    depends_on:
+      ollama: { condition: service_healthy }
+
+volumes:
+  redis:
+  models:
