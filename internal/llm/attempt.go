@@ -14,7 +14,7 @@ const MaxReplyBytes = 4 << 20
 
 // attempt makes one request. The answer's bill is set even when it fails, and
 // the reply comes back only when it is worth repairing.
-func (c *Client) attempt(ctx context.Context, call Call, model Model, req Request) (Answer, string, error) {
+func (c *Client) attempt(ctx context.Context, call Call, number int, model Model, req Request) (Answer, string, error) {
 	provider, ok := c.providers[model.Provider]
 	if !ok {
 		return Answer{}, "", &Error{Fault: Rejected, Message: fmt.Sprintf(
@@ -23,7 +23,7 @@ func (c *Client) attempt(ctx context.Context, call Call, model Model, req Reques
 	timed, cancel := context.WithTimeout(ctx, c.policy.Timeout)
 	defer cancel()
 
-	var got reply
+	got := reply{preview: newPreview(call, number)}
 	err := got.read(timed, provider, req)
 	var fault *Error
 	switch {
@@ -40,6 +40,7 @@ func (c *Client) attempt(ctx context.Context, call Call, model Model, req Reques
 	answer := Answer{Model: model, Simulated: got.simulated}
 	if fault == nil || got.started() || slices.Contains([]Fault{TimedOut, CutOff, Invalid}, fault.Fault) {
 		answer.Bill = got.bill(req)
+		answer.Bill.CostUSD = model.cost(answer.Bill.Usage)
 	}
 	switch {
 	case fault == nil:
@@ -58,6 +59,7 @@ type reply struct {
 	usage     Usage
 	stop      Stop
 	simulated bool
+	preview   preview
 }
 
 func (r *reply) read(ctx context.Context, provider Provider, req Request) error {
@@ -74,6 +76,7 @@ func (r *reply) read(ctx context.Context, provider Provider, req Request) error 
 		if r.text.Len()+r.thinking > MaxReplyBytes {
 			return &Error{Fault: Rejected, Message: fmt.Sprintf("the reply passed the limit of %d MiB", MaxReplyBytes>>20)}
 		}
+		r.preview.show(r.text.String(), r.stop == StopDone)
 	}
 	if r.stop == "" {
 		return &Error{Fault: Broken, Message: "the stream ended before the reply did"}

@@ -25,6 +25,10 @@ type Call struct {
 	Halt context.Context
 	// Watcher is told how the call goes.
 	Watcher Watcher
+	// Wrote, if set, is given each new piece of the answer, and never thinking.
+	// The attempt counts from 1, Past included; a higher one starts the answer
+	// afresh. It is called between reads of the stream, so it must not block.
+	Wrote func(attempt int, text string)
 }
 
 // A Watcher follows a [Call].
@@ -40,6 +44,8 @@ type Bill struct {
 	Usage
 	// Estimated says that the provider did not report all of the usage.
 	Estimated bool
+	// CostUSD is at the price of the model that was called, or 0 if it has none.
+	CostUSD float64
 }
 
 // An Answer is a reply that [Call.Accept] took.

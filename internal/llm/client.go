@@ -8,12 +8,14 @@ import (
 	"time"
 )
 
-// A Policy bounds the time that a call may take.
+// A Policy bounds the time that a call may take, and how many run at once.
 type Policy struct {
 	// Timeout is the longest that one attempt may run.
 	Timeout time.Duration
 	// Patience is how long a call waits for a provider that is unavailable.
 	Patience time.Duration
+	// Permits is asked before each attempt. Nil sets no limit.
+	Permits Permits
 }
 
 // A Client asks models under the one retry policy.
@@ -28,8 +30,8 @@ func NewClient(providers map[string]Provider, policy Policy) *Client {
 }
 
 // Ask makes attempts until one is accepted. When the models are given up, the
-// error is a [Failure]. Any other error comes from ctx, the call's Halt or its
-// Watcher, and says nothing about the model.
+// error is a [Failure]. Any other error comes from ctx, the call's Halt, its
+// Watcher or the permits, and says nothing about the model.
 func (c *Client) Ask(ctx context.Context, call Call) (Answer, error) {
 	halt, stop := context.WithCancelCause(call.Halt)
 	defer stop(nil)
@@ -38,7 +40,7 @@ func (c *Client) Ask(ctx context.Context, call Call) (Answer, error) {
 
 	past := history(call.Past)
 	var down outage
-	for {
+	for number := len(past) + 1; ; number++ {
 		models := past.candidates(call.Model)
 		if len(models) == 0 {
 			return Answer{}, past.verdict()
@@ -47,7 +49,17 @@ func (c *Client) Ask(ctx context.Context, call Call) (Answer, error) {
 			return Answer{}, context.Cause(halt)
 		}
 		model := down.pick(models)
-		answer, reply, err := c.attempt(ctx, call, model, past.request(call, model))
+		asked := time.Now()
+		release, err := c.permit(ctx, call, model)
+		if err != nil {
+			return Answer{}, err
+		}
+		// Standing in the queue says nothing of the provider, and spends no patience.
+		down.since = down.since.Add(time.Since(asked))
+		answer, reply, err := func() (Answer, string, error) {
+			defer release() // even on a panic, or the permit would be renewed for ever
+			return c.attempt(ctx, call, number, model, past.request(call, model))
+		}()
 		var fault *Error
 		if !errors.As(err, &fault) {
 			return answer, err

@@ -28,7 +28,13 @@ type Endpoint struct {
 	URL    string // empty for the vendor's own
 	APIKey string
 	HTTP   *http.Client
+	// Settings is empty when the endpoint comes from the DELIBERA_ variables.
+	Settings Settings
 }
+
+// Settings name the places where an [Endpoint] was configured, so that an error
+// can say what to change.
+type Settings struct{ Type, URL, APIKey, Model string }
 
 // A Request is one attempt at one model.
 type Request struct {

@@ -7,8 +7,16 @@ type Model struct {
 	Name            string `json:"name"`
 	ContextTokens   int    `json:"contextTokens"`
 	MaxOutputTokens int    `json:"maxOutputTokens"`
+	// Price is nil when none was configured.
+	Price *Price `json:"price,omitempty"`
 	// Fallback answers when this model cannot.
 	Fallback *Model `json:"fallback,omitempty"`
+}
+
+// A Price is in US dollars for a million tokens.
+type Price struct {
+	Input  float64 `json:"input"`
+	Output float64 `json:"output"`
 }
 
 func (m Model) String() string { return m.Provider + "/" + m.Name }
@@ -21,6 +29,19 @@ func (m Model) Room() int {
 		return min(room, m.Fallback.Room())
 	}
 	return room
+}
+
+// Priced reports whether the model and its fallbacks all have a price, so that
+// the sum of a call's bills is its whole cost whichever of them answers.
+func (m Model) Priced() bool {
+	return m.Price != nil && (m.Fallback == nil || m.Fallback.Priced())
+}
+
+func (m Model) cost(usage Usage) float64 {
+	if m.Price == nil {
+		return 0
+	}
+	return (float64(usage.InputTokens)*m.Price.Input + float64(usage.OutputTokens)*m.Price.Output) / 1e6
 }
 
 // chain lists the model and then its fallbacks.

@@ -97,17 +97,31 @@ func (p *Provider) exchange(ctx context.Context, req llm.Request, omit wire.Para
 func params(req llm.Request) sdk.MessageNewParams {
 	params := sdk.MessageNewParams{Model: req.Model, MaxTokens: int64(req.MaxOutputTokens)}
 	if req.System != "" {
-		// Every seat and round of a debate starts with the same rules and input.
+		// Every seat and round of a debate starts with the same rules.
 		params.System = []sdk.TextBlockParam{{Text: req.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
 	}
 	for _, m := range req.Messages {
-		if text := sdk.NewTextBlock(m.Text); m.Role == llm.Assistant {
-			params.Messages = append(params.Messages, sdk.NewAssistantMessage(text))
+		if m.Role == llm.Assistant {
+			params.Messages = append(params.Messages, sdk.NewAssistantMessage(blocks(m)...))
 		} else {
-			params.Messages = append(params.Messages, sdk.NewUserMessage(text))
+			params.Messages = append(params.Messages, sdk.NewUserMessage(blocks(m)...))
 		}
 	}
 	return params
+}
+
+// blocks ends a block, with a cache breakpoint, where the shared text ends. The
+// API refuses a blank block, so it makes none.
+func blocks(m llm.Message) []sdk.ContentBlockParamUnion {
+	shared, rest := m.Text[:m.Shared], m.Text[m.Shared:]
+	if strings.TrimSpace(shared) == "" {
+		return []sdk.ContentBlockParamUnion{sdk.NewTextBlock(m.Text)}
+	}
+	cached := &sdk.TextBlockParam{Text: shared, CacheControl: sdk.NewCacheControlEphemeralParam()}
+	if strings.TrimSpace(rest) == "" {
+		return []sdk.ContentBlockParamUnion{{OfText: cached}}
+	}
+	return []sdk.ContentBlockParamUnion{{OfText: cached}, sdk.NewTextBlock(rest)}
 }
 
 // options sets what the SDK's types cannot: they have no temperature, and hold

@@ -34,7 +34,7 @@ func New(endpoint llm.Endpoint) (*Provider, error) {
 	server, err := wire.New(endpoint, wire.Vendor{
 		DefaultURL:     "http://127.0.0.1:11434",
 		Optional:       []wire.Param{wire.Schema},
-		IfUnreachable:  "start it with `ollama serve`, or set DELIBERA_PROVIDER_URL",
+		IfUnreachable:  "start it with `ollama serve`",
 		IfUnknownModel: func(model string) string { return "run `ollama pull " + model + "`" },
 	})
 	if err != nil {

@@ -43,9 +43,9 @@ func New(endpoint llm.Endpoint) (*Provider, error) {
 // the v1 API, or the classic one if the URL has an api-version parameter.
 func NewAzure(endpoint llm.Endpoint) (*Provider, error) {
 	server, err := wire.New(endpoint, wire.Vendor{
-		KeyHeader:      "Api-Key",
-		Optional:       optional(),
-		IfUnknownModel: func(string) string { return "set DELIBERA_MODEL to the name of a deployment" },
+		KeyHeader: "Api-Key",
+		Optional:  optional(),
+		ModelNoun: "deployment",
 	})
 	if err != nil {
 		return nil, err

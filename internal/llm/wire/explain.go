@@ -11,8 +11,6 @@ import (
 	"delibera/internal/llm"
 )
 
-const checkURL = "check DELIBERA_PROVIDER_URL"
-
 // Explain turns the error of a request made through s.HTTP into the one that
 // [llm.Provider] promises. Nil stays nil.
 func (s *Server) Explain(ctx context.Context, model string, err error) error {
@@ -37,9 +35,11 @@ func (s *Server) explain(model string, err error) *llm.Error {
 		return &llm.Error{Fault: f.fault(), Status: f.status, RetryAfter: f.retryAfter, Message: message}
 	}
 	if down, ok := errors.AsType[unreachableError](err); ok {
-		fault, advice := llm.Unavailable, cmp.Or(s.vendor.IfUnreachable, checkURL)
+		fault, advice := llm.Unavailable, "check "+s.settings.URL
 		if isTLS(down) {
-			fault, advice = llm.Rejected, checkURL+" and the server's certificate"
+			fault, advice = llm.Rejected, advice+" and the server's certificate"
+		} else if s.vendor.IfUnreachable != "" {
+			advice = s.vendor.IfUnreachable + ", or " + advice
 		}
 		return &llm.Error{Fault: fault, Message: fmt.Sprintf("cannot reach %s: %s; %s", &s.URL, s.quote(down.Error()), advice)}
 	}
@@ -57,11 +57,11 @@ func (s *Server) advice(model string, f *failure) string {
 	switch {
 	case f.status == http.StatusUnauthorized, f.status == http.StatusForbidden && !f.says(moderationWords),
 		f.status == http.StatusBadRequest && f.says(keyWords):
-		return "check DELIBERA_PROVIDER_API_KEY"
+		return "check " + s.settings.APIKey
 	case f.status == http.StatusNotFound && f.says(modelWords):
 		return s.unknownModel(model)
 	case f.wrongURL, f.status == http.StatusNotFound, f.status == http.StatusMethodNotAllowed:
-		return fmt.Sprintf("%s, now %s (an OpenAI-style URL ends in /v1)", checkURL, &s.URL)
+		return fmt.Sprintf("check %s, now %s (an OpenAI-style URL ends in /v1)", s.settings.URL, &s.URL)
 	}
 	return ""
 }
@@ -70,7 +70,7 @@ func (s *Server) unknownModel(model string) string {
 	if s.vendor.IfUnknownModel != nil {
 		return s.vendor.IfUnknownModel(s.quote(model))
 	}
-	return fmt.Sprintf("set DELIBERA_MODEL to a model that %s offers", &s.URL)
+	return fmt.Sprintf("set %s to a %s that %s offers", s.settings.Model, cmp.Or(s.vendor.ModelNoun, "model"), &s.URL)
 }
 
 // Status is the HTTP status of a request that failed through [Server.HTTP], or 0.

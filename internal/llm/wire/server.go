@@ -29,8 +29,9 @@ type Vendor struct {
 	MayBeOllama bool
 
 	// Advice for errors. Each has a general default.
-	IfUnreachable  string
+	IfUnreachable  string // what to try before checking the URL
 	IfUnknownModel func(model string) string
+	ModelNoun      string // what the vendor calls a model
 }
 
 // A Server is a vendor at one endpoint.
@@ -43,6 +44,7 @@ type Server struct {
 	HTTP *http.Client
 
 	vendor    Vendor
+	settings  llm.Settings
 	secrets   []string
 	notOllama atomic.Bool
 
@@ -52,21 +54,25 @@ type Server struct {
 
 // New checks an endpoint without dialling it.
 func New(endpoint llm.Endpoint, vendor Vendor) (*Server, error) {
+	settings := cmp.Or(endpoint.Settings, llm.Settings{
+		Type: "DELIBERA_PROVIDER", URL: "DELIBERA_PROVIDER_URL", APIKey: "DELIBERA_PROVIDER_API_KEY", Model: "DELIBERA_MODEL",
+	})
 	// The parser's own error would quote the URL, password and all.
 	u, err := url.Parse(cmp.Or(strings.TrimSpace(endpoint.URL), vendor.DefaultURL))
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("DELIBERA_PROVIDER_URL must be a URL that starts with http:// or https://")
+		return nil, errors.New(settings.URL + " must be a URL that starts with http:// or https://")
 	}
 	key := strings.TrimSpace(endpoint.APIKey)
 	if strings.ContainsFunc(key, unicode.IsControl) {
-		return nil, errors.New("DELIBERA_PROVIDER_API_KEY must be one line of text")
+		return nil, errors.New(settings.APIKey + " must be one line of text")
 	}
 
 	s := &Server{
-		URL:     url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: strings.TrimRight(u.Path, "/")},
-		Query:   u.Query(),
-		vendor:  vendor,
-		refused: map[string]Param{},
+		URL:      url.URL{Scheme: u.Scheme, Host: strings.ToLower(u.Host), Path: strings.TrimRight(u.Path, "/")},
+		Query:    u.Query(),
+		vendor:   vendor,
+		settings: settings,
+		refused:  map[string]Param{},
 	}
 	header := s.credentials(u.User, key)
 	client := *cmp.Or(endpoint.HTTP, http.DefaultClient)

@@ -42,7 +42,7 @@ func (s *Server) checkOllamaWindow(ctx context.Context, req llm.Request) error {
 		if (strings.EqualFold(name, req.Model) || strings.EqualFold(name, req.Model+":latest")) && window > 0 && size >= window {
 			return &llm.Error{Fault: llm.Overflow, Message: fmt.Sprintf(
 				"%s is Ollama, which through this API silently cuts a prompt that may not fit its window of %d tokens; "+
-					"set DELIBERA_PROVIDER=ollama", &s.URL, window)}
+					"set %s to ollama", &s.URL, window, s.settings.Type)}
 		}
 	}
 	return nil

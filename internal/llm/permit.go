@@ -1,0 +1,33 @@
+package llm
+
+import "context"
+
+// Permits limit how many attempts a provider is sent at once.
+type Permits interface {
+	// Acquire returns when an attempt may start, the lowest order first, or with
+	// an error when ctx is done. If it has to wait, it first calls waiting, on
+	// the caller's goroutine.
+	Acquire(ctx context.Context, provider, order string, waiting func()) (release func(), err error)
+}
+
+// permit waits for the right to make one attempt.
+func (c *Client) permit(ctx context.Context, call Call, model Model) (release func(), err error) {
+	if c.policy.Permits == nil {
+		return func() {}, nil
+	}
+	waited := false
+	release, err = c.policy.Permits.Acquire(call.Halt, model.Provider, call.Order, func() {
+		waited = true
+		call.Watcher.Waiting(ctx, model, "waiting for a permit")
+	})
+	if waited {
+		call.Watcher.Waiting(ctx, model, "")
+	}
+	if call.Halt.Err() == nil {
+		return release, err
+	}
+	if err == nil {
+		release() // the grant and the halt crossed
+	}
+	return nil, context.Cause(call.Halt)
+}
