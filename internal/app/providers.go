@@ -18,7 +18,8 @@ import (
 
 const checkTimeout = 4 * time.Second
 
-// openProviders returns the roster's providers, by name.
+// openProviders returns the roster's providers, by name. It reads their keys,
+// so a process that calls no model has no need of it.
 func openProviders(r *roster.Roster) (map[string]llm.Provider, error) {
 	// A round's calls end together and the next round's start together. The
 	// default of two idle connections would dial again for nearly all of them.
@@ -28,7 +29,7 @@ func openProviders(r *roster.Roster) (map[string]llm.Provider, error) {
 
 	providers := map[string]llm.Provider{}
 	for _, p := range r.Providers() {
-		provider, err := openProvider(p.Type, llm.Endpoint{URL: p.URL, APIKey: p.APIKey, HTTP: client})
+		provider, err := openProvider(p, client)
 		if err != nil {
 			return nil, fmt.Errorf("provider %s: %w", p.Name, err)
 		}
@@ -37,8 +38,13 @@ func openProviders(r *roster.Roster) (map[string]llm.Provider, error) {
 	return providers, nil
 }
 
-func openProvider(kind config.ProviderType, endpoint llm.Endpoint) (llm.Provider, error) {
-	switch kind {
+func openProvider(p roster.Provider, client *http.Client) (llm.Provider, error) {
+	endpoint, err := p.Endpoint()
+	if err != nil {
+		return nil, err
+	}
+	endpoint.HTTP = client
+	switch p.Type {
 	case config.Ollama:
 		return ollama.New(endpoint)
 	case config.OpenAI:
@@ -50,7 +56,7 @@ func openProvider(kind config.ProviderType, endpoint llm.Endpoint) (llm.Provider
 	case config.Simulated:
 		return simulated.New(), nil
 	default:
-		return nil, fmt.Errorf("unknown provider type %q", kind)
+		return nil, fmt.Errorf("unknown provider type %q", p.Type)
 	}
 }
 
@@ -76,8 +82,8 @@ func CheckModel(ctx context.Context, cfg config.Config) error {
 		return err
 	}
 	p := r.Providers()[0]
-	if err := checkProvider(ctx, providers[p.Name], p.Model); err != nil {
-		return fmt.Errorf("cannot use %s/%s: %w", p.Name, p.Model, err)
+	if err := checkProvider(ctx, providers[p.Name], p.Models[0]); err != nil {
+		return fmt.Errorf("cannot use %s/%s: %w", p.Name, p.Models[0], err)
 	}
 	return nil
 }

@@ -1,0 +1,39 @@
+package roster
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"delibera/internal/config"
+	"delibera/internal/llm"
+)
+
+// A Provider is a named model server.
+type Provider struct {
+	Name string
+	Type config.ProviderType
+	// Concurrency is the most calls that all workers together make at once, or 0
+	// for no limit.
+	Concurrency int
+	// Models are the names of its models, the default first. There is at least one.
+	Models []string
+	// Model is the first of Models.
+	Model string
+
+	endpoint    llm.Endpoint
+	keyVariable string
+}
+
+// Endpoint says how to reach the provider. Only now is its key variable read,
+// so that a process that calls no model need not be given the key.
+func (p Provider) Endpoint() (llm.Endpoint, error) {
+	endpoint := p.endpoint
+	if p.keyVariable == "" {
+		return endpoint, nil
+	}
+	if endpoint.APIKey = strings.TrimSpace(os.Getenv(p.keyVariable)); endpoint.APIKey == "" {
+		return llm.Endpoint{}, fmt.Errorf("%s is not set, and the providers file names it as apiKeyEnv", p.keyVariable)
+	}
+	return endpoint, nil
+}
