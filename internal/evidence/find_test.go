@@ -2,6 +2,7 @@ package evidence_test
 
 import (
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -158,4 +159,14 @@ func TestExcerptStaysInItsHunkAndIsBounded(t *testing.T) {
 	long := excerpt(strings.Repeat("é", 5000)+"needle"+strings.Repeat("é", 5000), "needle", 3)
 	assert.Contains(t, long, "éneedleé")
 	assert.LessOrEqual(t, len(long), 1024)
+}
+
+func TestMembersCanShareASource(t *testing.T) {
+	t.Parallel()
+	s := source(change)
+	var members sync.WaitGroup
+	for range 4 {
+		members.Go(func() { assertFound(t, s, "eggs", at("todo.md", 2)) })
+	}
+	members.Wait()
 }

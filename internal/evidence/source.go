@@ -100,7 +100,7 @@ func (b *block) advance(text string) int {
 	case header, payload:
 		return 0
 	case hunk:
-		if strings.IndexByte(`-\@`, strings.TrimPrefix(text, bom)[0]) >= 0 {
+		if text = strings.TrimPrefix(text, bom); text != "" && strings.IndexByte(`-\@`, text[0]) >= 0 {
 			return 0
 		}
 	}
