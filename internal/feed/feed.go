@@ -128,7 +128,7 @@ func (f *Feed[E]) join(ctx context.Context, key topicKey) (*topic[E], error) {
 		t = newTopic[E](key, cancel)
 		f.topics[key] = t
 		f.loaders.Go(func() {
-			err := f.load(ctx, t)
+			err := run.Protect(func() error { return f.load(ctx, t) })
 			if err != nil {
 				f.drop(t)
 			}

@@ -12,6 +12,9 @@ type Viewer[E any] struct {
 	feed     *Feed[E]
 	topic    *topic[E]
 	position int
+	// hasEnd says that the cursor was that of the ending, which the topic may
+	// not have read yet.
+	hasEnd bool
 }
 
 // Follow starts reading a tenant's run after the cursor. An empty cursor, or
@@ -47,26 +50,28 @@ func (v *Viewer[E]) seek(ctx context.Context, after run.Cursor) error {
 	if !ok {
 		return nil
 	}
-	at, err := v.cursorAt(ctx, now, position)
-	if at == after {
+	if position >= len(now.cursors) {
+		return v.seekAhead(ctx, after, position)
+	}
+	if now.cursors[position] == after {
 		v.position = position + 1
 	}
-	return err
+	return nil
 }
 
-// cursorAt is the cursor of the entry at a position, or empty if there is none.
-// The reader may come from a node that is ahead of this one, so a position past
-// the topic's end is looked up in the store.
-func (v *Viewer[E]) cursorAt(ctx context.Context, now snapshot[E], position int) (run.Cursor, error) {
-	if position < len(now.cursors) {
-		return now.cursors[position], nil
-	}
+// seekAhead looks a cursor up in the store, because the reader may come from a
+// node that is ahead of this one.
+func (v *Viewer[E]) seekAhead(ctx context.Context, after run.Cursor, position int) error {
 	entries, err := v.feed.source.Tail(ctx, v.topic.key.id, 0, "")
 	if err != nil || position >= len(entries) {
-		return "", err
+		return err
 	}
 	v.topic.wake()
-	return run.CursorAt(position, entries[position]), nil
+	if e := entries[position]; run.CursorAt(position, e) == after {
+		v.position = position + 1
+		_, v.hasEnd = e.Type.Ends()
+	}
+	return nil
 }
 
 // Read returns the events that the viewer has not seen, without waiting. If
@@ -89,7 +94,7 @@ func (v *Viewer[E]) Read() ([]E, <-chan struct{}, error) {
 // Ended reports whether the viewer has already had the end of the run.
 func (v *Viewer[E]) Ended() bool {
 	now := v.topic.snapshot()
-	return now.finished && v.position >= len(now.events)
+	return v.hasEnd || now.finished && v.position >= len(now.events)
 }
 
 // Close stops following.

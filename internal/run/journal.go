@@ -34,6 +34,7 @@ type Journal struct {
 	mu      sync.Mutex // held across a write, which serialises appends
 	entries []Entry
 	steps   map[Step]int
+	stored  int // how many of the entries the log holds: all, unless it lost some
 
 	waitMu  sync.Mutex
 	waiting map[Step]string
@@ -43,7 +44,7 @@ type Journal struct {
 // the cause [ErrDraining], the run should start nothing new.
 func NewJournal(drain context.Context, log Log, entries []Entry) *Journal {
 	j := &Journal{log: log, drain: drain, waiting: map[Step]string{}}
-	j.reset(entries)
+	j.adopt(entries)
 	return j
 }
 
@@ -71,30 +72,29 @@ func (j *Journal) Lookup(step Step) (Entry, bool) {
 func (j *Journal) Append(ctx context.Context, e Entry) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	for backlog := []Entry{e}; len(backlog) > 0; {
-		next := backlog[0]
-		if _, done := j.steps[next.Step]; done {
-			backlog = backlog[1:]
-			continue
+	for {
+		_, done := j.steps[e.Step]
+		next, lost := e, j.stored < len(j.entries)
+		if lost {
+			next = j.entries[j.stored]
+		} else if done {
+			return nil
 		}
-		err := j.log.Append(ctx, len(j.entries), next)
+		err := j.log.Append(ctx, j.stored, next)
 		switch {
 		case err == nil:
 			j.add(next)
+			j.stored++
 		case errors.Is(err, ErrDiverged):
-			// A failover may have lost the end of the log. It was paid for and
-			// is still in memory, so it goes back in.
 			stored, err := j.log.Load(ctx)
 			if err != nil {
 				return err
 			}
-			backlog = slices.Concat(j.entries, backlog)
-			j.reset(stored)
+			j.adopt(stored)
 		default:
 			return err
 		}
 	}
-	return nil
 }
 
 // Record appends the entry with v as its data.
@@ -121,14 +121,25 @@ func (j *Journal) Waiting(ctx context.Context, step Step, on string) {
 	j.log.SetWaiting(ctx, strings.Join(slices.Sorted(maps.Values(j.waiting)), "; "))
 }
 
-func (j *Journal) reset(entries []Entry) {
-	j.entries, j.steps = nil, make(map[Step]int, len(entries))
-	for _, e := range entries {
+// adopt takes the log as it is stored. A failover may have lost its end, which
+// was paid for and is still in memory: that is kept, to be written again.
+func (j *Journal) adopt(stored []Entry) {
+	known := j.entries
+	j.entries, j.steps = nil, make(map[Step]int, len(stored))
+	for _, e := range stored {
+		j.steps[e.Step] = len(j.entries)
+		j.entries = append(j.entries, e)
+	}
+	j.stored = len(stored)
+	for _, e := range known {
 		j.add(e)
 	}
 }
 
+// add keeps an entry unless its step is known.
 func (j *Journal) add(e Entry) {
-	j.steps[e.Step] = len(j.entries)
-	j.entries = append(j.entries, e)
+	if _, known := j.steps[e.Step]; !known {
+		j.steps[e.Step] = len(j.entries)
+		j.entries = append(j.entries, e)
+	}
 }

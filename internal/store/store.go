@@ -33,19 +33,21 @@ type DB struct {
 func Open(rawURL, prefix string) (*DB, error) {
 	dial, err := dialer(rawURL)
 	if err != nil {
-		// A url.Error quotes the URL, password and all.
-		if bad, ok := errors.AsType[*url.Error](err); ok {
-			err = bad.Err
-		}
 		return nil, fmt.Errorf("DELIBERA_REDIS_URL: %w", err)
 	}
 	return &DB{Client: dial(), Keys: newKeys(prefix), dial: dial}, nil
 }
 
 func dialer(rawURL string) (func() redis.UniversalClient, error) {
-	scheme, rest, _ := strings.Cut(rawURL, "://")
-	scheme, topology, _ := strings.Cut(strings.ToLower(scheme), "+")
-	rawURL = scheme + "://" + rest
+	// The parsers' errors quote what they could not read. A password with a
+	// bare slash in it is read as a port or a path, and would be quoted.
+	u, err := url.Parse(rawURL)
+	if err != nil || u.Opaque != "" || strings.Contains(u.Path, "@") {
+		return nil, errors.New("not a URL such as redis://user:password@host:6379/0, with the password percent-encoded")
+	}
+	var topology string
+	u.Scheme, topology, _ = strings.Cut(u.Scheme, "+")
+	rawURL = u.String()
 	// Maintenance notices are for one vendor's cloud; elsewhere they cost each
 	// new connection a failed command.
 	quiet := &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}

@@ -24,8 +24,9 @@ type dispatcher struct {
 }
 
 type fetched struct {
-	jobs []run.Job
-	err  error
+	jobs      []run.Job
+	err       error
+	reclaimed bool
 }
 
 func newDispatcher(w *Worker, released <-chan struct{}) *dispatcher {
@@ -69,16 +70,15 @@ func (d *dispatcher) run(work, drain context.Context) {
 func (d *dispatcher) fill(work, drain context.Context) {
 	if d.reclaimDue && d.free > 0 && d.resume == nil {
 		jobs, err := d.queue.Reclaim(work, d.free, d.opts.StalledAfter)
-		d.reclaims.Add(int64(len(jobs)))
 		d.reclaimDue = err != nil || len(jobs) == d.free
-		d.take(work, drain, fetched{jobs, err})
+		d.take(work, drain, fetched{jobs: jobs, err: err, reclaimed: true})
 	}
 	if d.reading == nil && d.free > 0 && d.resume == nil {
 		count, reading := min(d.free, d.opts.BatchSize), make(chan fetched, 1)
 		d.reading = reading
 		go func() {
 			jobs, err := d.queue.Fetch(context.WithoutCancel(work), count, d.opts.Block)
-			reading <- fetched{jobs, err}
+			reading <- fetched{jobs: jobs, err: err}
 		}()
 	}
 }
@@ -87,9 +87,17 @@ func (d *dispatcher) fill(work, drain context.Context) {
 // never delays a hand-over; what it then brings beyond them goes straight back.
 func (d *dispatcher) take(work, drain context.Context, got fetched) {
 	for _, job := range got.jobs {
+		// A recreated group delivers every job again. A second claim would
+		// fence the first, and throw its calls away.
+		if d.leases.running(job) {
+			continue
+		}
 		if d.free == 0 || drain.Err() != nil {
 			d.handBack(work, d.queue.Release, run.Lease{Job: job})
 			continue
+		}
+		if got.reclaimed {
+			d.reclaims.Add(1)
 		}
 		d.free--
 		go func() {

@@ -20,6 +20,7 @@ func (w *Worker) execute(work, drain context.Context, job run.Job) {
 	h := &hold{
 		lease:  run.Lease{Job: job, Token: rand.Text()},
 		stop:   stop,
+		cause:  ctx.Err,
 		expiry: time.AfterFunc(w.term(), func() { stop(errLeaseEnded) }),
 	}
 	// Added before the claim, so that a cancellation right after it is heard.
@@ -42,9 +43,7 @@ func (w *Worker) execute(work, drain context.Context, job run.Job) {
 
 	switch {
 	case err == nil:
-		if w.opts.Finished != nil {
-			w.opts.Finished(context.WithoutCancel(ctx), claim.Header)
-		}
+		w.finished(context.WithoutCancel(ctx), claim.Header, log)
 	case errors.Is(err, run.ErrDraining), errors.Is(err, errDrainTimeout):
 		log.Info("run handed over")
 		w.handBack(work, w.queue.Release, h.lease)
@@ -70,7 +69,10 @@ func (w *Worker) complete(ctx, drain context.Context, claim run.Claim, log *zap.
 	journal := run.NewJournal(drain, leasedLog{w.queue, claim.Lease}, claim.Entries)
 	var result json.RawMessage
 	failure := run.Protect(func() (err error) {
-		result, err = handler(ctx, claim, journal)
+		if result, err = handler(ctx, claim, journal); err == nil {
+			// A result that cannot be stored fails the run now, not after five attempts.
+			result, err = run.Encode(result)
+		}
 		return err
 	})
 
@@ -83,6 +85,8 @@ func (w *Worker) complete(ctx, drain context.Context, claim run.Claim, log *zap.
 		return context.Cause(ctx)
 	case errors.Is(failure, run.ErrDraining), errors.Is(failure, run.ErrTooNew), errors.Is(failure, run.ErrFenced):
 		return failure
+	case drain.Err() != nil && errors.Is(failure, context.Canceled):
+		return context.Cause(drain) // a wait that the drain cut short
 	case failure != nil:
 		err := run.Record(ctx, journal, run.NewEntry(run.TypeFailed, run.StepEnd), run.Failure{Error: failure.Error()})
 		if err == nil {
@@ -95,6 +99,20 @@ func (w *Worker) complete(ctx, drain context.Context, claim run.Claim, log *zap.
 			log.Info("run completed")
 		}
 		return err
+	}
+}
+
+// finished calls the hook. The run has ended, so a panic is only logged.
+func (w *Worker) finished(ctx context.Context, header run.Header, log *zap.Logger) {
+	if w.opts.Finished == nil {
+		return
+	}
+	err := run.Protect(func() error {
+		w.opts.Finished(ctx, header)
+		return nil
+	})
+	if panicked, ok := errors.AsType[*run.PanicError](err); ok {
+		log.Error("panic after the run ended", zap.String("panic", panicked.Value), zap.ByteString("stack", panicked.Stack))
 	}
 }
 

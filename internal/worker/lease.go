@@ -19,6 +19,8 @@ var errLeaseEnded = errors.New("the lease could not be renewed")
 type hold struct {
 	lease run.Lease
 	stop  context.CancelCauseFunc
+	// cause is why the run was stopped, or nil.
+	cause func() error
 	// expiry stops the run's calls just before another worker may take it.
 	expiry *time.Timer
 	// claimed is guarded by the mutex of leases. Until it is set, the store
@@ -56,6 +58,18 @@ func (l *leases) all() []*hold {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.DeleteFunc(slices.Collect(maps.Values(l.held)), func(h *hold) bool { return !h.claimed })
+}
+
+// running reports whether the worker is at work on the job now.
+func (l *leases) running(job run.Job) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, h := range l.held {
+		if h.lease.Job == job && h.cause() == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *leases) stopRun(id run.ID) {

@@ -105,8 +105,8 @@ func (w *Worker) Run(ctx context.Context) error {
 // Running is the number of runs that the worker holds now.
 func (w *Worker) Running() int { return len(w.leases.all()) }
 
-// Reclaims is how many jobs the worker has taken over from others, whether they
-// released them or let their leases end.
+// Reclaims is how many jobs the worker has taken over after they were released
+// or their leases ended.
 func (w *Worker) Reclaims() int64 { return w.reclaims.Load() }
 
 func (w *Worker) listen(ctx context.Context, released chan<- struct{}) {

@@ -164,10 +164,11 @@ func (s *Store) Sweep(ctx context.Context, dead time.Duration) error {
 	if err != nil {
 		return err
 	}
-	for {
-		r, err := s.eval(ctx, s.scripts.sweep, entry, reason, millis(dead))
+	for skip := int64(0); ; {
+		r, err := s.eval(ctx, s.scripts.sweep, entry, reason, millis(dead), strconv.FormatInt(skip, 10))
 		if err != nil || r.number(0) < sweepBatch {
 			return err
 		}
+		skip = r.number(1)
 	}
 }

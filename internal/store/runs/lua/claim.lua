@@ -15,6 +15,7 @@ if run.token ~= token then
     return {'finished'}
   end
   redis.call('HSET', run.state, 'token', token, 'worker', consumer, 'attempts', run.attempts + 1, 'claimedAt', now)
+  redis.call('HSET', run.state, 'queuedAtMs', redis.call('ZSCORE', key.queued, id) or nowMs)
   redis.call('HSETNX', run.state, 'startedAt', now)
   redis.call('HDEL', run.state, 'waitingOn')
   setStatus(run, 'Running')

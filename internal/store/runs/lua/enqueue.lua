@@ -9,15 +9,16 @@ if run then return {'ok', view(run)} end
 
 local idempotency = idempotencyHash ~= '' and escape(tenant) .. ':' .. idempotencyHash
 if idempotency then
-  local firstId, firstFingerprint = string.match(redis.call('GET', key.idempotency .. idempotency) or '', '^(%S+) (%S*)$')
+  local firstId, firstFingerprint = string.match(redis.call('GET', key.idempotency .. idempotency) or '', '^(%S+) (.*)$')
   run = firstId and load(firstId)
   if run and firstFingerprint ~= fingerprint then return {'key reused'} end
   if run then return {'ok', view(run)} end
 end
 
--- MAXLEN would trim running and waiting jobs alike. It never has to, because
--- every entry belongs to an unfinished run, and those are counted here.
-if redis.call('ZCARD', key.deadlines) >= setting.maxLen then return {'queue full'} end
+-- MAXLEN would trim running and waiting jobs alike, so it is never reached.
+-- Parked runs count because they come back, and the job of a run that expired
+-- counts until a worker drops it.
+if math.max(redis.call('ZCARD', key.deadlines), redis.call('XLEN', key.jobs)) >= setting.maxLen then return {'queue full'} end
 local unfinished = key.unfinished .. escape(tenant)
 if setting.tenantMax > 0 and redis.call('SCARD', unfinished) >= setting.tenantMax then return {'tenant full'} end
 

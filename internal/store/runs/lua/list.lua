@@ -2,11 +2,12 @@
 local kind, tenant, template, status, first, last = unpack(ARGV, 3, 8)
 
 -- Runs that expired since the last sweep would be counted but not shown.
-for _, text in ipairs(due(key.expiries)) do forget(text) end
+for _, text in ipairs(due(key.expiries, 0)) do forget(text) end
 
 local name = indexKey(kind, escape(tenant), escape(template), status)
 local page = {}
-for _, id in ipairs(redis.call('ZREVRANGE', name, first, last)) do
+-- An empty first page ends at -1, which to Redis is the end of the index.
+for _, id in ipairs(last ~= '-1' and redis.call('ZREVRANGE', name, first, last) or {}) do
   local run = load(id)
   if run then page[#page + 1] = view(run) end
 end

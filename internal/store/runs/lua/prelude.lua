@@ -22,12 +22,13 @@ end
 -- load returns what transitions need to know of a run, or nil.
 local function load(id)
   local f = redis.call('HMGET', key.state .. id,
-    'status', 'kind', 'tenant', 'template', 'jobId', 'token', 'idempotency', 'attempts', 'format')
+    'status', 'kind', 'tenant', 'template', 'jobId', 'token', 'idempotency', 'attempts', 'format', 'worker')
   if not f[1] then return nil end
   return {
     id = id, state = key.state .. id, log = key.log .. id,
     status = f[1], kind = f[2], tenant = escape(f[3]), template = escape(f[4]),
     jobId = f[5], token = f[6], idempotency = f[7], attempts = tonumber(f[8]), format = tonumber(f[9]),
+    worker = f[10],
   }
 end
 
@@ -98,7 +99,7 @@ end
 
 -- revoke takes the run from its worker, whose writes are refused from now on.
 local function revoke(run)
-  redis.call('HDEL', run.state, 'token', 'waitingOn')
+  redis.call('HDEL', run.state, 'token', 'waitingOn', 'queuedAtMs')
 end
 
 local function dequeue(run)
@@ -143,8 +144,8 @@ local function forget(text)
 end
 
 -- due returns the tickets whose time has come, few enough not to stall Redis.
-local function due(set)
-  return redis.call('ZRANGEBYSCORE', set, '-inf', nowMs, 'LIMIT', 0, setting.sweepBatch)
+local function due(set, skip)
+  return redis.call('ZRANGEBYSCORE', set, '-inf', nowMs, 'LIMIT', skip, setting.sweepBatch)
 end
 
 -- view is a run as readers see it: its hash, when it expires, and the entry

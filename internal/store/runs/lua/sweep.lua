@@ -1,11 +1,18 @@
 -- Fails runs that have waited too long, and prunes what expired keys and dead
--- workers leave behind. Returns how many tickets it dealt with.
-local entry, lastError, deadMs = ARGV[3], ARGV[4], tonumber(ARGV[5])
+-- workers leave behind. Returns the size of its batch, and how many overdue
+-- runs are left to a newer release, which the next call skips.
+local entry, lastError, deadMs, skip = ARGV[3], ARGV[4], tonumber(ARGV[5]), tonumber(ARGV[6])
 
-local overdue, expired = due(key.deadlines), due(key.expiries)
+local overdue, expired = due(key.deadlines, skip), due(key.expiries, 0)
 for _, text in ipairs(overdue) do
   local run = load(fromTicket(text).id)
-  if run then finish(run, 'Failed', entry, lastError) else forget(text) end
+  if not run then
+    forget(text)
+  elseif run.format > setting.format then
+    skip = skip + 1
+  else
+    finish(run, 'Failed', entry, lastError)
+  end
 end
 for _, text in ipairs(expired) do forget(text) end
 
@@ -19,4 +26,4 @@ for _, fields in ipairs(type(consumers) == 'table' and consumers or {}) do
     redis.call('XGROUP', 'DELCONSUMER', key.jobs, setting.group, consumer.name)
   end
 end
-return {'ok', math.max(#overdue, #expired)}
+return {'ok', math.max(#overdue, #expired), skip}

@@ -1,0 +1,60 @@
+package runs_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/run"
+)
+
+func (f *fixture) backlog() run.Backlog {
+	f.t.Helper()
+	backlog, err := f.Backlog(f.t.Context())
+	require.NoError(f.t, err)
+	return backlog
+}
+
+func TestTheBacklogFollowsEveryTransition(t *testing.T) {
+	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
+		expect := func(queued, running int) {
+			t.Helper()
+			got := f.backlog()
+			got.OldestWait = 0
+			assert.Equal(t, run.Backlog{Queued: queued, Running: running}, got)
+		}
+		assert.Zero(t, f.backlog())
+		finishing, released, waiting := f.start(), f.start(), f.enqueue()
+		expect(1, 2)
+		require.NoError(t, f.worker.Release(t.Context(), released))
+		expect(2, 1)
+		f.append(finishing, 0, completed())
+		expect(2, 0)
+		require.NoError(t, f.Cancel(t.Context(), acme, waiting))
+		require.NoError(t, f.Cancel(t.Context(), acme, released.Run))
+		assert.Zero(t, f.backlog())
+		assert.NotContains(t, f.keys(), f.db.Keys.Queued)
+	})
+}
+
+func TestTheOldestWaitIsThatOfTheFirstQueuedRun(t *testing.T) {
+	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
+		const waited = 50 * time.Millisecond
+		f.enqueue()
+		until(t, "it has waited", func() bool { return f.backlog().OldestWait >= waited })
+		second := run.Now()
+		f.enqueue()
+		assert.GreaterOrEqual(t, f.backlog().OldestWait, waited)
+		f.claim(f.worker, f.fetch())
+		assert.LessOrEqual(t, f.backlog().OldestWait, time.Since(second))
+	})
+}
+
+func TestAnUnfinishedRunWithNoJobIsParked(t *testing.T) {
+	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
+		require.NoError(t, f.db.Client.XDel(t.Context(), f.db.Keys.Jobs, f.start().EntryID).Err())
+		assert.Equal(t, run.Backlog{Parked: 1}, f.backlog())
+	})
+}

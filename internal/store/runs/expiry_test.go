@@ -1,0 +1,120 @@
+package runs_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/run"
+	"delibera/internal/store/runs"
+	"delibera/internal/store/storetest"
+)
+
+func TestEveryKeyOfARunExpires(t *testing.T) {
+	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
+		id := f.submit(keyed(acme, "k", "f"))
+		expect := func(keys int, want time.Duration) {
+			t.Helper()
+			ttls := f.ttls()
+			assert.Len(t, ttls, keys)
+			for _, ttl := range ttls {
+				assert.InDelta(t, want.Seconds(), ttl.Seconds(), 60)
+			}
+			assert.WithinDuration(t, time.Now().Add(want), f.state(id).ExpiresAt, time.Minute)
+		}
+		expect(3, 11*time.Hour)
+		lease := f.claim(f.worker, f.fetch()).Lease
+		f.append(lease, 0, turn("a"))
+		f.append(lease, 1, turn("b"))
+		expect(4, 11*time.Hour)
+		f.append(lease, 2, completed())
+		expect(4, time.Hour)
+	})
+}
+
+func TestAStateTTLOfZeroKeepsRuns(t *testing.T) {
+	opts := defaults()
+	opts.StateTTL = 0
+	onBoth(t, opts, func(t *testing.T, f *fixture) {
+		id := f.submit(keyed(acme, "k", "f"))
+		assert.Equal(t, []time.Duration{-1, -1, -1}, f.ttls())
+		require.NoError(t, f.Cancel(t.Context(), acme, id))
+		f.sweep()
+		assert.Equal(t, []time.Duration{-1, -1, -1, -1}, f.ttls())
+		assert.Zero(t, f.state(id).ExpiresAt)
+	})
+}
+
+func TestNothingIsLeftOfAnExpiredRun(t *testing.T) {
+	opts := defaults()
+	opts.StateTTL = 50 * time.Millisecond
+	onBoth(t, opts, func(t *testing.T, f *fixture) {
+		f.append(f.start(), 0, completed())
+		odd := keyed("a b:é", "k", "f")
+		odd.Template = ""
+		require.NoError(t, f.Cancel(t.Context(), odd.Tenant, f.submit(odd)))
+
+		until(t, "the keys expire", func() bool { return len(f.ttls()) == 0 })
+		_, total := f.list(acme, run.Query{Limit: 9})
+		assert.Zero(t, total)
+		f.sweep()
+		assert.Empty(t, f.keys())
+		assert.Zero(t, f.queued())
+	})
+}
+
+func TestARunThatWaitsTooLongFailsButARenewedOneDoesNot(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, url string) {
+		opts := defaults()
+		opts.MaxWait = time.Millisecond
+		f := open(t, url, opts)
+		running, waiting := f.start(), f.enqueue()
+		open(t, url, defaults()).renew(running)
+
+		until(t, "it fails", func() bool { f.sweep(); return f.state(waiting).Status == run.Failed })
+		f.sweep()
+		assert.Contains(t, f.state(waiting).LastError, "DELIBERA_MAX_WAIT")
+		assert.Len(t, f.log(waiting), 1)
+		assert.Equal(t, run.Running, f.state(running.Run).Status)
+		assert.Equal(t, 1, f.queued())
+	})
+}
+
+func TestPostponingARunDoesNotStartItsWaitAgain(t *testing.T) {
+	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
+		const waited = 50 * time.Millisecond
+		deadline := func() float64 {
+			return f.db.Client.ZRangeWithScores(t.Context(), f.db.Keys.Deadlines, 0, 0).Val()[0].Score
+		}
+		f.enqueue()
+		first, job := deadline(), f.fetch()
+		until(t, "it has waited", func() bool { return f.backlog().OldestWait >= waited })
+		for range 2 {
+			require.NoError(t, f.worker.Postpone(t.Context(), f.claim(f.worker, job).Lease))
+			assert.InDelta(t, first, deadline(), 0)
+			assert.GreaterOrEqual(t, f.backlog().OldestWait, waited)
+		}
+		require.NoError(t, f.worker.Release(t.Context(), f.claim(f.worker, job).Lease))
+		assert.Greater(t, deadline(), first, "a run that was worked on waits afresh")
+	})
+}
+
+func TestOneSweepClearsMoreThanABatch(t *testing.T) {
+	t.Parallel()
+	opts := defaults()
+	opts.MaxWait = 0
+	f := open(t, storetest.Redis(t).URL, opts)
+	for range 210 {
+		require.NoError(t, f.db.Client.HSet(t.Context(), f.db.Keys.State+string(f.enqueue()), "format", runs.Format+1).Err())
+	}
+	for range 250 {
+		f.enqueue()
+	}
+	f.sweep()
+	_, failed := f.list(acme, run.Query{Status: run.Failed, Limit: 1})
+	assert.Equal(t, 250, failed)
+	assert.Equal(t, 210, f.queued(), "runs in a newer format stay, and hide none behind them")
+}

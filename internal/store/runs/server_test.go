@@ -1,0 +1,123 @@
+package runs_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/run"
+	"delibera/internal/store"
+	"delibera/internal/store/storetest"
+)
+
+// exercise takes runs through every script and both blocking readers.
+func (f *fixture) exercise() {
+	t := f.t
+	require.NoError(t, f.db.Ping(t.Context()))
+	next := f.signals()
+	id := f.submit(keyed(acme, "k", "f"))
+	require.NoError(t, f.worker.Release(t.Context(), f.claim(f.worker, f.fetch()).Lease))
+	require.Equal(t, run.Signal{}, next())
+	lease := f.claim(f.worker, f.reclaim(f.worker, term)[0]).Lease
+	require.Empty(t, f.renew(lease))
+	require.NoError(t, f.worker.SetWaiting(t.Context(), lease, "x"))
+	for batch, err := range f.Notices(t.Context()) {
+		require.NoError(t, err)
+		if len(batch) > 0 {
+			break
+		}
+		f.append(lease, 0, turn("a"))
+	}
+	require.NoError(t, f.Cancel(t.Context(), acme, id))
+	require.Equal(t, run.Signal{Cancelled: id}, next())
+	require.NoError(t, f.Sweep(t.Context(), -time.Second))
+	ids, _ := f.list(acme, run.Query{Limit: 1})
+	require.Equal(t, []run.ID{id}, ids)
+	require.Len(t, f.log(id), 2)
+	require.Zero(t, f.backlog())
+}
+
+func TestALostGroupSkipsNoJob(t *testing.T) {
+	f := onRedis(t)
+	running, waiting := f.start(), f.enqueue()
+	lose := func() { require.NoError(t, f.db.Client.XGroupDestroy(t.Context(), f.db.Keys.Jobs, store.Group).Err()) }
+	lose()
+	assert.Empty(t, f.renew(running))
+	f.append(running, 0, completed())
+	lose()
+	assert.Empty(t, f.reclaim(f.worker, term))
+	lose()
+	assert.Equal(t, waiting, f.fetch().Run)
+}
+
+func TestAFullRedisRefusesNewWorkAndKeepsPaidWork(t *testing.T) {
+	f := onRedis(t)
+	finishing, cancelled, released := f.start(), f.start(), f.start()
+	require.NoError(t, f.db.Client.ConfigSet(t.Context(), "maxmemory", "1").Err())
+
+	before := f.keys()
+	_, err := f.Enqueue(t.Context(), submission(acme))
+	require.ErrorIs(t, err, run.ErrUnavailable)
+	assert.ErrorContains(t, err, "OOM")
+	assert.ElementsMatch(t, before, f.keys())
+
+	assert.Empty(t, f.renew(finishing, cancelled, released))
+	f.append(finishing, 0, turn("a"))
+	f.append(finishing, 1, turn("b"))
+	f.append(finishing, 2, completed())
+	require.NoError(t, f.Cancel(t.Context(), acme, cancelled.Run))
+	require.NoError(t, f.worker.Release(t.Context(), released))
+	f.sweep()
+	ids, _ := f.list(acme, run.Query{Status: run.Completed, Limit: 9})
+	assert.Equal(t, []run.ID{finishing.Run}, ids)
+	assert.Len(t, f.log(finishing.Run), 3)
+}
+
+// documentedRule is the ACL rule that operators are told to use.
+func documentedRule(t *testing.T) []string {
+	page, err := os.ReadFile("../../../docs/redis.md")
+	require.NoError(t, err)
+	_, rule, found := strings.Cut(string(page), "ACL SETUSER delibera on >PASSWORD")
+	require.True(t, found)
+	rule, _, _ = strings.Cut(rule, "```")
+	return append([]string{"on", ">secret"}, strings.Fields(rule)...)
+}
+
+func TestTheDocumentedACLRuleAllowsEverything(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		start                  func(testing.TB) *storetest.Server
+		scheme, suffix, prefix string
+		extra                  []string
+	}{
+		"one server": {func(t testing.TB) *storetest.Server { return storetest.Redis(t) }, "redis", "/2", "delibera:", nil},
+		"cluster":    {storetest.Cluster, "redis+cluster", "", "{delibera}:", []string{"~{delibera}:*", "&{delibera}:*", "+cluster|slots", "+cluster|shards", "+command"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := c.start(t)
+			require.NoError(t, server.Client.ACLSetUser(t.Context(), "delibera", append(documentedRule(t), c.extra...)...).Err())
+			url, opts := c.scheme+"://delibera:secret@"+server.Addr+c.suffix, defaults()
+			openAt(t, url, c.prefix, opts).exercise()
+
+			opts.TenantMax, opts.StateTTL = 1, time.Millisecond
+			f := openAt(t, url, c.prefix, opts)
+			require.NoError(t, f.Cancel(t.Context(), acme, f.enqueue()))
+			until(t, "it is swept", func() bool { f.sweep(); return f.db.Client.ZCard(t.Context(), f.db.Keys.Expiries).Val() == 1 })
+			opts.StateTTL = 0
+			openAt(t, url, c.prefix, opts).enqueue()
+			assert.Equal(t, "noeviction", f.db.Server(t.Context()).EvictionPolicy)
+
+			denials, err := server.Client.ACLLog(t.Context(), 100).Result()
+			require.NoError(t, err)
+			for _, denial := range denials {
+				assert.Contains(t, []string{"client|setinfo", "config|get"}, denial.Object, "only what is optional may be denied")
+			}
+			assert.ErrorContains(t, f.db.Client.Set(t.Context(), "other:key", "x", 0).Err(), "NOPERM")
+		})
+	}
+}
