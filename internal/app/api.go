@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"delibera/internal/api"
+	"delibera/internal/auth"
 	"delibera/internal/config"
 	"delibera/internal/feed"
 	"delibera/internal/run"
@@ -24,6 +25,9 @@ import (
 const (
 	feedRecheck     = 5 * time.Second
 	shutdownTimeout = 10 * time.Second
+	// lameDuck is how long a stopping node goes on serving while it says that it
+	// is not ready, so that load balancers turn away before its port closes.
+	lameDuck = 2 * time.Second
 )
 
 // RunAPI serves the API on the configured address until ctx is done.
@@ -51,42 +55,43 @@ func ServeAPI(ctx context.Context, listener net.Listener, cfg config.Config, log
 		log.Warn("no DELIBERA_REDIS_URL: running an embedded Redis and worker, and nothing survives exit",
 			zap.String("inspect", "redis-cli -u "+redis.URL()))
 	}
-	n, err := openNode(cfg, log)
-	if err != nil {
-		return err
-	}
-	defer n.close()
-	front, err := n.newFront()
-	if err != nil {
-		return err
-	}
-
-	group, ctx := errgroup.WithContext(ctx)
-	if standalone {
-		w, err := n.newWorker()
+	return withNode(ctx, "delibera-api", cfg, log, func(n *node) error {
+		front, err := n.newFront(standalone)
 		if err != nil {
 			return err
 		}
-		group.Go(func() error { return w.run(ctx) })
-	}
-	defer n.tend(ctx, n.inspectRedis, n.sweep)()
-	group.Go(func() error { return front.serve(ctx, listener) })
-	return group.Wait()
+		group, ctx := errgroup.WithContext(ctx)
+		if standalone {
+			w, err := n.newWorker()
+			if err != nil {
+				return err
+			}
+			group.Go(func() error { return w.run(ctx) })
+		}
+		group.Go(func() error { return front.serve(ctx, listener) })
+		return group.Wait()
+	})
 }
 
 // A front is the API side of a node.
 type front struct {
 	*node
-	feed    *feed.Feed[api.Event]
-	service *service.Service
+	feed     *feed.Feed[api.Event]
+	service  *service.Service
+	keys     auth.Keys
+	embedded bool
 }
 
-func (n *node) newFront() (*front, error) {
+func (n *node) newFront(embedded bool) (*front, error) {
 	templates, err := template.Builtin()
 	if err != nil {
 		return nil, err
 	}
-	f := &front{node: n, feed: feed.New(n.runs, service.Renderer, feedRecheck, n.log)}
+	f := &front{node: n, embedded: embedded, feed: feed.New(n.runs, service.Renderer, feedRecheck, n.log)}
+	n.telemetry.WatchViewers(f.feed.Viewers)
+	if f.keys, err = auth.ParseKeys(n.cfg.APIKeys); err != nil {
+		return nil, fmt.Errorf("DELIBERA_API_KEYS: %w", err)
+	}
 	f.service, err = service.New(service.Options{
 		Runs: n.runs, Feed: f.feed, Templates: templates, Roster: n.roster, Archive: n.archive,
 		Defaults: service.Defaults{Strategy: n.cfg.Strategy, Rounds: n.cfg.MaxRounds, Temperature: n.cfg.Temperature},
@@ -94,32 +99,39 @@ func (n *node) newFront() (*front, error) {
 	return f, err
 }
 
+func (f *front) handler() http.Handler {
+	return f.telemetry.Requests(rest.New(f.service, rest.Options{
+		PublicURL: f.cfg.PublicURL, DefaultTenant: run.Tenant(f.cfg.DefaultTenant), Keys: f.keys,
+		Ready: f.ready, Diagnose: f.diagnose,
+	}, f.log))
+}
+
 func (f *front) serve(ctx context.Context, listener net.Listener) error {
-	server := &http.Server{
-		Handler: rest.New(f.service, rest.Options{
-			PublicURL: f.cfg.PublicURL, DefaultTenant: run.Tenant(f.cfg.DefaultTenant), Ready: f.db.Ping,
-		}, f.log),
-		ReadHeaderTimeout: 10 * time.Second,
-		ErrorLog:          zap.NewStdLog(f.log),
+	if addr, ok := listener.Addr().(*net.TCPAddr); ok && !addr.IP.IsLoopback() && len(f.keys) == 0 {
+		f.log.Warn("listening beyond loopback with no DELIBERA_API_KEYS: whoever can connect can read any tenant's debates and spend tokens")
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		f.log.Info("API listening", zap.String("url", "http://"+listener.Addr().String()+rest.Prefix))
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return err
-		}
-		return nil
-	})
-	// When the feed stops, streams end and waiting creates answer 202.
-	group.Go(func() error { return f.feed.Run(ctx) })
-	group.Go(func() error {
-		<-ctx.Done()
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
-		defer cancel()
-		if server.Shutdown(patience) != nil {
-			return server.Close()
-		}
-		return nil
-	})
-	return group.Wait()
+	server := f.newServer(f.handler())
+	stopFeed := f.tend(ctx, func(ctx context.Context) { _ = f.feed.Run(ctx) })
+	defer stopFeed()
+	// Streams then end, so that viewers resume elsewhere, and waiting creates answer 202.
+	server.RegisterOnShutdown(stopFeed)
+
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	f.log.Info("API listening", zap.String("url", "http://"+listener.Addr().String()+rest.Prefix))
+	select {
+	case err := <-failed:
+		return errors.Join(err, server.Close())
+	case <-ctx.Done():
+	}
+
+	f.log.Info("draining")
+	server.SetKeepAlivesEnabled(false)
+	time.Sleep(min(lameDuck, f.cfg.DrainTimeout))
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+	defer cancel()
+	if server.Shutdown(patience) != nil {
+		return server.Close()
+	}
+	return nil
 }

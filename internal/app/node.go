@@ -12,35 +12,54 @@ import (
 	"delibera/internal/run"
 	"delibera/internal/service"
 	"delibera/internal/store"
+	"delibera/internal/store/presence"
 	"delibera/internal/store/runs"
+	"delibera/internal/telemetry"
 )
 
 // A node is what the API and the worker have in common.
 type node struct {
-	cfg     config.Config
-	log     *zap.Logger
-	db      *store.DB
-	runs    *runs.Store
-	roster  *roster.Roster
-	archive *service.Archive
+	cfg       config.Config
+	log       *zap.Logger
+	db        *store.DB
+	runs      *runs.Store
+	board     *presence.Board
+	roster    *roster.Roster
+	archive   *service.Archive
+	telemetry *telemetry.Telemetry
+	// draining reports whether the node has been told to stop.
+	draining func() bool
 }
 
-// openNode does not wait for Redis: a process that starts first is simply not
-// ready until Redis is.
-func openNode(cfg config.Config, log *zap.Logger) (*node, error) {
-	models, err := roster.New(cfg)
-	if err != nil {
-		return nil, err
+// withNode runs fn on a node whose housekeeping outlasts it. It does not wait
+// for Redis: a process that starts first is simply not ready until Redis is.
+func withNode(ctx context.Context, name string, cfg config.Config, log *zap.Logger, fn func(*node) error) (err error) {
+	n := &node{cfg: cfg, log: log, draining: func() bool { return ctx.Err() != nil }}
+	if n.roster, err = roster.New(cfg); err != nil {
+		return err
 	}
-	db, err := store.Open(cfg.RedisURL, cfg.KeyPrefix)
-	if err != nil {
-		return nil, err
+	if n.db, err = store.Open(cfg.RedisURL, cfg.KeyPrefix); err != nil {
+		return err
 	}
-	queue := runs.New(db, runs.Options{MaxLen: cfg.StreamMaxlen, StateTTL: cfg.StateTTL, MaxWait: cfg.MaxWait})
-	return &node{cfg: cfg, log: log, db: db, runs: queue, roster: models, archive: service.NewArchive(queue, cfg.OutputDir, log)}, nil
-}
+	defer n.db.Close()
+	n.runs = runs.New(n.db, runs.Options{
+		MaxLen: cfg.StreamMaxlen, TenantMax: cfg.TenantMaxPending, StateTTL: cfg.StateTTL, MaxWait: cfg.MaxWait,
+	})
+	n.board, n.archive = presence.New(n.db), service.NewArchive(n.runs, cfg.OutputDir, log)
 
-func (n *node) close() { _ = n.db.Close() }
+	if n.telemetry, err = telemetry.Start(ctx, name, log); err != nil {
+		return err
+	}
+	defer n.telemetry.Close(context.WithoutCancel(ctx))
+	n.telemetry.WatchQueue(n.runs.Backlog)
+	stopOps, err := n.serveOps(ctx)
+	if err != nil {
+		return err
+	}
+	defer stopOps()
+	defer n.tend(ctx, n.inspectRedis, n.sweep)()
+	return fn(n)
+}
 
 // tend runs the node's housekeeping until the function that it returns is called.
 func (n *node) tend(ctx context.Context, chores ...func(context.Context)) (stop func()) {

@@ -12,6 +12,7 @@ import (
 	"delibera/internal/debate"
 	"delibera/internal/llm"
 	"delibera/internal/run"
+	"delibera/internal/store/permits"
 	"delibera/internal/store/runs"
 	"delibera/internal/worker"
 )
@@ -21,17 +22,13 @@ func RunWorker(ctx context.Context, cfg config.Config, log *zap.Logger) error {
 	if cfg.RedisURL == "" {
 		return errors.New("a worker needs DELIBERA_REDIS_URL; without Redis, run the API alone, which embeds both")
 	}
-	n, err := openNode(cfg, log)
-	if err != nil {
-		return err
-	}
-	defer n.close()
-	w, err := n.newWorker()
-	if err != nil {
-		return err
-	}
-	defer n.tend(ctx, n.inspectRedis, n.sweep)()
-	return w.run(ctx)
+	return withNode(ctx, "delibera-worker", cfg, log, func(n *node) error {
+		w, err := n.newWorker()
+		if err != nil {
+			return err
+		}
+		return w.run(ctx)
+	})
 }
 
 // A debateWorker is the queue's worker with the debate engine in it.
@@ -40,6 +37,7 @@ type debateWorker struct {
 	name      string
 	consumer  *runs.Consumer
 	providers map[string]llm.Provider
+	permits   *permits.Pool
 	worker    *worker.Worker
 }
 
@@ -52,9 +50,16 @@ func (n *node) newWorker() (*debateWorker, error) {
 	name := n.cfg.WorkerName + "-" + strings.ToLower(rand.Text()[:6])
 	w := &debateWorker{node: n, name: name, consumer: n.runs.Consumer(name), providers: providers}
 
-	engine := debate.NewEngine(llm.NewClient(providers, llm.Policy{Timeout: n.cfg.CallTimeout, Patience: n.cfg.ProviderPatience}))
+	w.permits = permits.New(n.db, name, n.roster.Limits(), n.cfg.StalledAfter, n.log)
+	observed := map[string]llm.Provider{}
+	for _, p := range n.roster.Providers() {
+		observed[p.Name] = n.telemetry.Provider(p.Name, p.Models, providers[p.Name])
+	}
+	engine := debate.NewEngine(llm.NewClient(observed, llm.Policy{
+		Timeout: n.cfg.CallTimeout, Patience: n.cfg.ProviderPatience, Permits: w.permits,
+	}))
 	w.worker = worker.New(w.consumer, worker.Options{
-		Handlers:     map[run.Kind]worker.Handler{debate.Kind: engine.Run},
+		Handlers:     map[run.Kind]worker.Handler{debate.Kind: n.telemetry.Runs(engine.Run)},
 		Finished:     n.archive.Save,
 		Concurrency:  n.cfg.WorkerConcurrency,
 		BatchSize:    n.cfg.BatchSize,
@@ -62,21 +67,13 @@ func (n *node) newWorker() (*debateWorker, error) {
 		StalledAfter: n.cfg.StalledAfter,
 		DrainTimeout: n.cfg.DrainTimeout,
 	}, n.log.With(zap.String("worker", name)))
+	n.telemetry.WatchWorker(w.worker.Running, w.worker.Reclaims)
 	return w, nil
 }
 
 func (w *debateWorker) run(ctx context.Context) error {
 	defer w.consumer.Close()
-	defer w.tend(ctx, w.inspectProviders)()
+	defer w.tend(ctx, w.report, func(ctx context.Context) { _ = w.permits.Run(ctx) })()
 	w.log.Info("worker started", zap.String("worker", w.name), zap.Int("concurrency", w.cfg.WorkerConcurrency))
 	return w.worker.Run(ctx)
-}
-
-// inspectProviders only warns, because a model server may start after the worker.
-func (w *debateWorker) inspectProviders(ctx context.Context) {
-	for _, p := range w.roster.Providers() {
-		if err := checkProvider(ctx, w.providers[p.Name], p.Model); err != nil && ctx.Err() == nil {
-			w.log.Warn("the model cannot be called yet", zap.String("provider", p.Name), zap.String("model", p.Model), zap.Error(err))
-		}
-	}
 }

@@ -55,11 +55,11 @@ func (f stackFlags) settings(out printer) (config.Config, error) {
 			// These belong to the other provider, and its key must not reach this one.
 			cfg.ProviderURL, cfg.ProviderAPIKey, cfg.Model = "", "", ""
 		}
-		cfg.Provider = provider
+		cfg.Provider, cfg.ProvidersFile = provider, ""
 	}
 	cfg.Model = cmp.Or(f.model, cfg.Model)
 
-	cfg.RedisURL, cfg.RequireRedis, cfg.OutputDir = "", false, ""
+	cfg.RedisURL, cfg.RequireRedis, cfg.OutputDir, cfg.OpsAddr, cfg.APIKeys = "", false, "", "", ""
 	// Someone is waiting: for the exit, which follows the worker's last read,
 	// and for word that the model has gone.
 	cfg.Block = 100 * time.Millisecond

@@ -49,6 +49,8 @@ func consult[T any](ctx context.Context, s *sitting, q query[T]) error {
 		Prompt:      q.prompt(model.Room()),
 		Temperature: s.spec.Temperature,
 		Seed:        s.spec.random(q.step).Int32(),
+		Label:       string(q.step),
+		Order:       string(s.id),
 		Accept: func(reply string) error {
 			object, err := theObject(reply)
 			if err == nil {

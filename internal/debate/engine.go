@@ -38,7 +38,7 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 	if err != nil {
 		return nil, err
 	}
-	s := &sitting{models: e.models, spec: spec, journal: journal}
+	s := &sitting{models: e.models, id: claim.ID, spec: spec, journal: journal}
 	for _, stage := range []func(context.Context) error{s.holdRounds, s.rankAnswers, s.hearChair} {
 		if err := s.catchUp(); err != nil {
 			return nil, err
@@ -58,6 +58,7 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 // resumes a debate is no different from one that began it.
 type sitting struct {
 	models  Models
+	id      run.ID
 	spec    Spec
 	journal *run.Journal
 	record  *Transcript

@@ -35,12 +35,20 @@ type Spec struct {
 	Council council.Council `json:"council"`
 	// Models has an entry for each seat, and for the chairman if there is one.
 	Models map[council.Role]llm.Model `json:"models"`
+	// Requested are the models that the caller named, kept for a retry.
+	Requested map[council.Role]ModelChoice `json:"requested,omitempty"`
 
 	Strategy    council.Strategy `json:"strategy"`
 	Phases      []Phase          `json:"phases"`
 	Rounds      int              `json:"rounds"`
 	Temperature float64          `json:"temperature"`
 	Seed        int64            `json:"seed"`
+}
+
+// A ModelChoice names a configured provider, a model, or both.
+type ModelChoice struct {
+	Provider string `json:"provider,omitempty"`
+	Model    string `json:"model,omitempty"`
 }
 
 // DecodeSpec reads a stored spec. Its error may be [run.ErrTooNew].

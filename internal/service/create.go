@@ -42,12 +42,15 @@ func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerpri
 	state, err := s.opts.Runs.Enqueue(ctx, run.Submission{
 		Header: run.Header{
 			ID: run.NewID(), Kind: debate.Kind, Tenant: caller.Tenant, Template: d.template,
-			Label:         plain.Line(d.spec.Question, labelChars),
+			Label:         cmp.Or(d.label, plain.Line(d.spec.Question, labelChars)),
 			CorrelationID: caller.CorrelationID,
+			Trace:         caller.Trace,
+			RetryOf:       d.retryOf,
 			CreatedAt:     run.Now(),
 			Warnings:      slices.Concat(caller.Warnings, d.warnings),
 		},
 		Spec:           spec,
+		Entries:        d.entries,
 		IdempotencyKey: caller.IdempotencyKey,
 		Fingerprint:    fingerprint,
 	})

@@ -12,6 +12,7 @@ import (
 	"delibera/internal/council"
 	"delibera/internal/debate"
 	"delibera/internal/llm"
+	"delibera/internal/run"
 	"delibera/internal/template"
 )
 
@@ -19,17 +20,16 @@ import (
 // so that one 400 names them all.
 type draft struct {
 	template string
+	label    string
 	spec     debate.Spec
-	choices  map[council.Role]choice
-	weighted bool // the request set weights
-	faults   api.Invalid
-	warnings []string
-}
+	// retryOf and entries are the debate that this one goes on from, and its work.
+	retryOf run.ID
+	entries []run.Entry
 
-// A choice is a model that the request asked for, and the field that did.
-type choice struct {
-	api.ModelChoice
-	field string
+	modelFields map[council.Role]string // where the request named each model
+	weighted    bool                    // the request set weights
+	faults      api.Invalid
+	warnings    []string
 }
 
 func (s *Service) newDraft(tmpl template.Template) *draft {
@@ -40,13 +40,14 @@ func (s *Service) newDraft(tmpl template.Template) *draft {
 		spec: debate.Spec{
 			Engine:      debate.Version,
 			Council:     tmpl.Council,
+			Requested:   map[council.Role]debate.ModelChoice{},
 			Strategy:    cmp.Or(tmpl.Strategy, s.opts.Defaults.Strategy),
 			Rounds:      cmp.Or(tmpl.MaxRounds, s.opts.Defaults.Rounds),
 			Temperature: s.opts.Defaults.Temperature,
 			Seed:        rand.Int64N(seeds),
 		},
-		choices: map[council.Role]choice{},
-		faults:  api.Invalid{},
+		modelFields: map[council.Role]string{},
+		faults:      api.Invalid{},
 	}
 }
 
@@ -86,7 +87,7 @@ func (d *draft) setOptions(prefix string, o api.Options) {
 	for _, name := range slices.Sorted(maps.Keys(o.Models)) {
 		field := fmt.Sprintf("%smodels.%.200s", prefix, name)
 		if role, err := council.Match(name, d.speakers()...); d.faults.Check(field, err) {
-			d.choices[role] = choice{o.Models[name], field}
+			d.spec.Requested[role], d.modelFields[role] = debate.ModelChoice(o.Models[name]), field
 		}
 	}
 }
@@ -114,13 +115,7 @@ func (d *draft) speakers() []council.Role {
 // freeze resolves what is left to the server, and reports the draft's faults.
 func (s *Service) freeze(d *draft) error {
 	d.spec.Phases = s.strategies[d.spec.Strategy]
-	d.spec.Models = map[council.Role]llm.Model{}
-	for _, role := range d.speakers() {
-		chosen := d.choices[role]
-		model, err := s.opts.Roster.Resolve(d.template, role, chosen.Provider, chosen.Model)
-		d.faults.Check(cmp.Or(chosen.field, "options.models"), err)
-		d.spec.Models[role] = model
-	}
+	s.resolveModels(d)
 	if d.weighted && d.spec.Council.Voting == council.Majority {
 		d.warnings = append(d.warnings, "weights were ignored: Majority gives each seat one vote; set votingStrategy to Weighted")
 	}
@@ -128,4 +123,14 @@ func (s *Service) freeze(d *draft) error {
 		d.faults.Check("inputData", d.spec.CheckFit())
 	}
 	return d.faults.Err()
+}
+
+func (s *Service) resolveModels(d *draft) {
+	d.spec.Models = map[council.Role]llm.Model{}
+	for _, role := range d.speakers() {
+		chosen := d.spec.Requested[role]
+		model, err := s.opts.Roster.Resolve(d.template, role, chosen.Provider, chosen.Model)
+		d.faults.Check(cmp.Or(d.modelFields[role], "options.models"), err)
+		d.spec.Models[role] = model
+	}
 }

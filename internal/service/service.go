@@ -76,6 +76,8 @@ type Caller struct {
 	Tenant         run.Tenant
 	CorrelationID  string
 	IdempotencyKey string
+	// Trace is the W3C traceparent that the worker continues.
+	Trace string
 	// Warnings are what the transport ignored in the request.
 	Warnings []string
 }

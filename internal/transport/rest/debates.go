@@ -127,6 +127,14 @@ func (s *server) cancel(c echo.Context, id run.ID) error {
 	return c.NoContent(http.StatusNoContent)
 }
 
+func (s *server) retry(c echo.Context, id run.ID) error {
+	d, err := s.service.Retry(c.Request().Context(), callerOf(c, nil), id)
+	if err != nil {
+		return err
+	}
+	return s.answerAtOnce(c, d)
+}
+
 func (s *server) exportMarkdown(c echo.Context, id run.ID) error {
 	record, err := s.service.Record(c.Request().Context(), tenantOf(c), id)
 	if err != nil {

@@ -11,15 +11,11 @@ import (
 	"github.com/labstack/echo/v4"
 	"go.uber.org/zap"
 
-	"delibera/internal/api"
 	"delibera/internal/run"
+	"delibera/internal/telemetry"
 )
 
-const (
-	headerCorrelation = "X-Correlation-Id"
-	headerTenant      = "X-Tenant-Id"
-	tenantKey         = "tenant"
-)
+const headerCorrelation = "X-Correlation-Id"
 
 // correlate echoes the caller's correlation id. One that is not fit for a log
 // or a header is replaced.
@@ -32,6 +28,7 @@ func correlate(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		c.Response().Header().Set(headerCorrelation, id)
 		c.Response().Header().Set(echo.HeaderXContentTypeOptions, "nosniff")
+		telemetry.Route(c.Request().Context(), c.Path(), id)
 		return next(c)
 	}
 }
@@ -66,22 +63,15 @@ func recovered(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// identify decides whose request this is.
-func (s *server) identify(next echo.HandlerFunc) echo.HandlerFunc {
+// limitWrites gives a client a fixed time to take a response, counted from its
+// first byte, so that a long wait for a verdict is not held against it.
+func limitWrites(next echo.HandlerFunc) echo.HandlerFunc {
+	const limit = 2 * time.Minute
 	return func(c echo.Context) error {
-		tenant := s.opts.DefaultTenant
-		if name := c.Request().Header.Get(headerTenant); name != "" {
-			var err error
-			if tenant, err = run.ParseTenant(name); err != nil {
-				return api.Invalid{headerTenant: {err.Error()}}
-			}
-		}
-		c.Set(tenantKey, tenant)
+		response := c.Response()
+		response.Before(func() {
+			_ = http.NewResponseController(response.Writer).SetWriteDeadline(time.Now().Add(limit)) // a failure shows in the write
+		})
 		return next(c)
 	}
-}
-
-func tenantOf(c echo.Context) run.Tenant {
-	tenant, _ := c.Get(tenantKey).(run.Tenant)
-	return tenant
 }

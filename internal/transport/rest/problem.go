@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/api"
+	"delibera/internal/auth"
 	"delibera/internal/feed"
 	"delibera/internal/run"
 	"delibera/internal/service"
@@ -32,6 +33,8 @@ func (s *server) writeProblem(err error, c echo.Context) {
 	case http.StatusServiceUnavailable:
 		s.log.Warn("request refused", zap.String("correlationId", p.CorrelationID), zap.Error(err))
 		header.Set(echo.HeaderRetryAfter, "1")
+	case http.StatusUnauthorized:
+		header.Set(echo.HeaderWWWAuthenticate, "Bearer")
 	case http.StatusTooManyRequests:
 		header.Set(echo.HeaderRetryAfter, "5")
 	}
@@ -52,6 +55,10 @@ func problemOf(err error, c echo.Context) api.Problem {
 	}
 	status, detail := http.StatusInternalServerError, err.Error()
 	switch {
+	case errors.Is(err, auth.ErrNoKey):
+		status = http.StatusUnauthorized
+	case errors.Is(err, auth.ErrWrongTenant):
+		status = http.StatusForbidden
 	case errors.Is(err, run.ErrNotFound):
 		status = http.StatusNotFound
 	case errors.Is(err, service.ErrConflict), errors.Is(err, run.ErrKeyReused):

@@ -15,6 +15,7 @@ import (
 	"delibera/internal/api"
 	"delibera/internal/run"
 	"delibera/internal/service"
+	"delibera/internal/telemetry"
 )
 
 // decode reads a JSON body whatever its Content-Type: curl -d calls it a form.
@@ -41,6 +42,7 @@ func callerOf(c echo.Context, warnings []string) service.Caller {
 		Tenant:         tenantOf(c),
 		CorrelationID:  correlationID(c),
 		IdempotencyKey: c.Request().Header.Get("Idempotency-Key"),
+		Trace:          telemetry.Traceparent(c.Request().Context()),
 		Warnings:       warnings,
 	}
 }

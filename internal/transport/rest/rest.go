@@ -10,6 +10,8 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 	"go.uber.org/zap"
 
+	"delibera/internal/api"
+	"delibera/internal/auth"
 	"delibera/internal/run"
 	"delibera/internal/service"
 )
@@ -22,6 +24,9 @@ type Options struct {
 	// PublicURL starts the URLs in replies. If empty, the request's own does.
 	PublicURL     string
 	DefaultTenant run.Tenant
+	Keys          auth.Keys
+	// Diagnose reports on the whole installation.
+	Diagnose func(context.Context) (api.Diagnostics, error)
 	// Ready reports why the node should get no traffic, if so.
 	Ready func(context.Context) error
 }
@@ -38,12 +43,13 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeProblem
 	e.Pre(middleware.RemoveTrailingSlash())
-	e.Use(correlate, s.logRequest, recovered)
+	e.Use(correlate, s.logRequest, recovered, limitWrites, sameOrigin(opts.PublicURL))
 
 	e.GET(Prefix+"/health", s.health)
 	e.GET(Prefix+"/ready", s.ready)
 
 	route := func(method, path string, handler echo.HandlerFunc) { e.Add(method, Prefix+path, handler, s.identify) }
+	route(http.MethodGet, "/diagnostics", s.diagnostics)
 	route(http.MethodGet, "/templates", s.listTemplates)
 	route(http.MethodGet, "/templates/:id", s.getTemplate)
 	route(http.MethodPost, "/debates", create(svc.Create, s.answerWhenDone))
@@ -51,6 +57,7 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	route(http.MethodGet, "/debates", s.listDebates)
 	route(http.MethodGet, "/debates/:id", withID(s.getDebate))
 	route(http.MethodDelete, "/debates/:id", withID(s.cancel))
+	route(http.MethodPost, "/debates/:id/retry", withID(s.retry))
 	route(http.MethodGet, "/debates/:id/result", withID(s.getResult))
 	route(http.MethodGet, "/debates/:id/rounds", withID(s.listRounds))
 	route(http.MethodGet, "/debates/:id/stream", withID(s.stream))
@@ -65,6 +72,14 @@ func (s *server) ready(c echo.Context) error {
 		return err
 	}
 	return c.String(http.StatusOK, "Ready")
+}
+
+func (s *server) diagnostics(c echo.Context) error {
+	d, err := s.opts.Diagnose(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, d)
 }
 
 func (s *server) listTemplates(c echo.Context) error {

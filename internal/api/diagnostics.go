@@ -1,0 +1,50 @@
+package api
+
+import "time"
+
+// Diagnostics are the health of a whole installation, across its tenants.
+type Diagnostics struct {
+	// Embedded says that Redis and the worker run inside the API's process.
+	Embedded bool     `json:"embedded"`
+	Redis    Redis    `json:"redis"`
+	Backlog  Backlog  `json:"backlog"`
+	Workers  []Worker `json:"workers"`
+	// Warnings say what is wrong, and what to do about it.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Redis is the settings that decide what Redis can lose. One that the server
+// will not tell is left out.
+type Redis struct {
+	Version        string `json:"version,omitempty"`
+	EvictionPolicy string `json:"maxmemoryPolicy,omitempty"`
+	AppendOnly     string `json:"appendonly,omitempty"`
+	AppendFsync    string `json:"appendfsync,omitempty"`
+}
+
+// A Backlog counts the unfinished runs.
+type Backlog struct {
+	Queued           int   `json:"queued"`
+	Running          int   `json:"running"`
+	AwaitingApproval int   `json:"awaitingApproval"`
+	Capacity         int   `json:"capacity"`
+	OldestWaitMs     int64 `json:"oldestWaitMs"`
+}
+
+// A Worker is what a worker last said of itself.
+type Worker struct {
+	Name        string       `json:"name"`
+	Running     int          `json:"running"`
+	Concurrency int          `json:"concurrency"`
+	Draining    bool         `json:"draining"`
+	SeenAt      time.Time    `json:"seenAt"`
+	Providers   []ModelCheck `json:"providers"`
+}
+
+// A ModelCheck says whether a worker can call a model.
+type ModelCheck struct {
+	Provider string `json:"provider"`
+	Model    string `json:"model"`
+	OK       bool   `json:"ok"`
+	Error    string `json:"error,omitempty"`
+}

@@ -1,0 +1,65 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"delibera/internal/api"
+	"delibera/internal/run"
+)
+
+// report tells the API nodes about this worker until ctx is done.
+func (w *debateWorker) report(ctx context.Context) {
+	const interval, checkInterval = 5 * time.Second, 30 * time.Second
+	defer func() { _ = w.board.Remove(context.WithoutCancel(ctx), w.name) }() // it lapses anyway
+	// Reading the board clears it of the workers that were killed.
+	_, _ = w.board.Live(ctx)
+
+	checks := []api.ModelCheck{}
+	post := func() {
+		// Every other loop has already said that Redis is unavailable.
+		_ = w.board.Post(ctx, api.Worker{
+			Name: w.name, Running: w.worker.Running(), Concurrency: w.cfg.WorkerConcurrency,
+			Draining: w.draining(), SeenAt: run.Now(), Providers: checks,
+		}, 3*interval)
+	}
+	var checked time.Time
+	every(ctx, interval, func() {
+		post()
+		if time.Since(checked) >= checkInterval {
+			checks, checked = w.checkModels(ctx, checks), time.Now()
+			post()
+		}
+	})
+}
+
+// checkModels only warns, and only of what is new: a model server may well
+// start after the worker.
+func (w *debateWorker) checkModels(ctx context.Context, before []api.ModelCheck) []api.ModelCheck {
+	var checks []api.ModelCheck
+	for _, p := range w.roster.Providers() {
+		for _, model := range p.Models {
+			checks = append(checks, api.ModelCheck{Provider: p.Name, Model: model, OK: true})
+		}
+	}
+	var wg sync.WaitGroup
+	for i := range checks {
+		wg.Go(func() {
+			check := &checks[i]
+			err := checkProvider(ctx, w.providers[check.Provider], check.Model)
+			if err == nil {
+				return
+			}
+			check.OK, check.Error = false, err.Error()
+			if ctx.Err() == nil && !slices.Contains(before, *check) {
+				w.log.Warn("a model cannot be called", zap.String("provider", check.Provider), zap.String("model", check.Model), zap.Error(err))
+			}
+		})
+	}
+	wg.Wait()
+	return checks
+}

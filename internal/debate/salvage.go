@@ -1,0 +1,42 @@
+package debate
+
+import (
+	"encoding/json"
+
+	"delibera/internal/run"
+)
+
+// Salvage returns the entries of a failed or cancelled debate with which a new
+// one can begin: the closed rounds whole, and the answers given since. What
+// failed is left out, to be tried afresh.
+func Salvage(entries []run.Entry) ([]run.Entry, error) {
+	t, err := Read(entries)
+	if err != nil {
+		return nil, err
+	}
+	var kept []run.Entry
+	for _, e := range entries {
+		switch e.Type {
+		case TypeRound:
+		case TypeTurn, TypeRanking, TypeRuling:
+			speech, err := run.Decode[Speech[json.RawMessage]](e)
+			if err != nil {
+				return nil, err
+			}
+			if closed := e.Round > 0 && e.Round <= len(t.Rounds); speech.Error != "" && !closed {
+				continue
+			}
+		default:
+			continue
+		}
+		kept = append(kept, reissue(e))
+	}
+	return kept, nil
+}
+
+// reissue copies an entry for a run that does not pay for it.
+func reissue(e run.Entry) run.Entry {
+	fresh := run.NewEntry(e.Type, e.Step)
+	fresh.Round, fresh.Data = e.Round, e.Data
+	return fresh
+}
