@@ -76,3 +76,29 @@ func TestOverloadInAStreamIsUnavailable(t *testing.T) {
 	_, err := replay(t, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`)
 	require.Equal(t, &llm.Error{Fault: llm.Unavailable, Status: http.StatusServiceUnavailable, Message: "Overloaded"}, err)
 }
+
+func TestCacheBreakpointIsWhereTheSharedTextEnds(t *testing.T) {
+	t.Parallel()
+	const cached = `{"type":"text","text":"The diff.","cache_control":{"type":"ephemeral"}}`
+	for message, want := range map[llm.Message]string{
+		{Text: "The diff. Vote.", Shared: 9}: `[` + cached + `,{"type":"text","text":" Vote."}]`,
+		{Text: "The diff.\n", Shared: 9}:     `[` + cached + `]`,
+		{Text: "Vote."}:                      `[{"type":"text","text":"Vote."}]`,
+	} {
+		provider, server := open(t, llmtest.Always(llmtest.Response{Text: "{}"}))
+		req := llmtest.Request()
+		req.Messages = []llm.Message{message}
+		_, err := llmtest.Collect(t, provider, req)
+		require.NoError(t, err)
+		assert.JSONEq(t, want, gjson.GetBytes(server.Calls()[0].Body, "messages.0.content").Raw)
+	}
+}
+
+func TestAdviceNamesTheSettingThatTheEndpointCameFrom(t *testing.T) {
+	t.Parallel()
+	server := llmtest.NewServer(t, llmtest.Always(llmtest.Response{Status: http.StatusUnauthorized, Error: "bad key"}))
+	provider, err := anthropic.New(llm.Endpoint{URL: server.URL, Settings: llm.Settings{APIKey: "TEAM_KEY"}})
+	require.NoError(t, err)
+	_, err = llmtest.Collect(t, provider, llmtest.Request())
+	require.EqualError(t, err, "HTTP 401: bad key; check TEAM_KEY")
+}
