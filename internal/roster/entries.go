@@ -84,7 +84,7 @@ func (l *loader) addModel(field string, entry modelEntry, p *Provider, defaults 
 			Output: l.dollars(field+".price.output", entry.Price.Output),
 		}
 	}
-	p.Models, p.Model = append(p.Models, name), cmp.Or(p.Model, name)
+	p.Models = append(p.Models, name)
 	l.models = append(l.models, model)
 	l.fallbacks = append(l.fallbacks, fallback{field + ".fallback", strings.TrimSpace(entry.Fallback)})
 }

@@ -18,8 +18,6 @@ type Provider struct {
 	Concurrency int
 	// Models are the names of its models, the default first. There is at least one.
 	Models []string
-	// Model is the first of Models.
-	Model string
 
 	endpoint    llm.Endpoint
 	keyVariable string

@@ -44,7 +44,7 @@ func New(cfg config.Config) (*Roster, error) {
 	name := string(cfg.Provider)
 	return &Roster{
 		providers: []Provider{{
-			Name: name, Type: cfg.Provider, Concurrency: cfg.Concurrency(), Models: []string{cfg.ModelName()}, Model: cfg.ModelName(),
+			Name: name, Type: cfg.Provider, Concurrency: cfg.Concurrency(), Models: []string{cfg.ModelName()},
 			endpoint: llm.Endpoint{URL: cfg.ProviderURL, APIKey: cfg.ProviderAPIKey},
 		}},
 		models: []llm.Model{{Provider: name, Name: cfg.ModelName(), ContextTokens: cfg.Window(), MaxOutputTokens: cfg.MaxOutputTokens}},

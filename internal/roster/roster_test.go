@@ -196,3 +196,10 @@ func TestWithoutAFileAnyModelOfTheOneProviderMayBeNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestMissingFileIsNamedByItsWholePath(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "gone.yaml")
+	_, err := loadPath(path)
+	require.EqualError(t, err, "DELIBERA_PROVIDERS_FILE: there is no file "+path)
+}
