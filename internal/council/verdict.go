@@ -17,6 +17,28 @@ type Verdict struct {
 	Explanation
 	// RawJSON is the chairman's object.
 	RawJSON string `json:"rawJson,omitempty"`
+
+	// FirstVote is the blind round's. With Moves, it shows what debating changed.
+	FirstVote *Voting   `json:"firstVote,omitempty"`
+	Moves     []Move    `json:"moves,omitempty"`
+	Dissent   []Dissent `json:"dissent"`
+	// Findings has the verified ones first, and then the gravest.
+	Findings []Finding `json:"findings"`
+	Coverage Coverage  `json:"coverage"`
+	Approval *Approval `json:"approval,omitempty"`
+}
+
+// A Dissent is a final ballot whose first choice lost.
+type Dissent struct {
+	Role   Role   `json:"role"`
+	Vote   Choice `json:"vote"`
+	Reason string `json:"reason"`
+}
+
+// An Approval is what a person decided at the gate.
+type Approval struct {
+	Decision string `json:"decision"`
+	Note     string `json:"steeringNote,omitempty"`
 }
 
 // An Explanation is the chairman's part of a verdict. It never changes the outcome.
@@ -43,20 +65,6 @@ type RiskLevel string
 
 // RiskLevels lists the levels, lowest first.
 func RiskLevels() []RiskLevel { return []RiskLevel{"Low", "Medium", "High", "Critical"} }
-
-// A Severity grades a finding.
-type Severity string
-
-// The severities.
-const (
-	Blocker Severity = "Blocker"
-	Major   Severity = "Major"
-	Minor   Severity = "Minor"
-	Nitpick Severity = "Nitpick"
-)
-
-// Severities lists them, gravest first.
-func Severities() []Severity { return []Severity{Blocker, Major, Minor, Nitpick} }
 
 // Caveats are what a reader must know before trusting the verdict.
 func (v Verdict) Caveats() []string {

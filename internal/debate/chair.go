@@ -23,9 +23,12 @@ type Ruling struct {
 }
 
 type chairView struct {
+	exhibits
 	Persona string
 	Answers []llm.Block
 	Missing string
+	// Steer is the note of the person at the gate.
+	Steer string
 
 	Open    bool
 	Leaders []council.Choice // by letter
@@ -35,14 +38,24 @@ type chairView struct {
 	HeldBecause string
 }
 
+func (v chairView) task(answers []string, found pool) task {
+	return task{
+		schema: v.schema(), answers: append([]string{v.Steer}, answers...), findings: found.ranked(),
+		write: func(answers []string, shown exhibits) string {
+			v.exhibits, v.Steer, v.Answers = shown, answers[0], lettered(answers[1:])
+			return render("chair", v)
+		},
+	}
+}
+
 func (s *sitting) hearChair(ctx context.Context) error {
 	c := s.spec.Council
-	if c.Chair == nil {
+	if c.Chair == nil || s.record.rejected() {
 		return nil
 	}
-	sofar := Conclude(s.spec, s.record)
+	sofar := s.conclude(s.record)
 	view := chairView{
-		Persona: c.Chair.Persona, Open: s.spec.open(), Missing: absentees(c, s.record),
+		Persona: c.Chair.Persona, Open: s.spec.open(), Missing: absentees(c, s.record), Steer: s.record.Decision.Note,
 		Tally: firstChoices(sofar.Voting), Outcome: sofar.Verdict.Recommendation, HeldBecause: sofar.Verdict.HeldBecause,
 	}
 	speeches := s.shuffled(rulingStep, len(s.record.Rounds))
@@ -55,14 +68,9 @@ func (s *sitting) hearChair(ctx context.Context) error {
 			}
 		}
 	}
-	return consult(ctx, s, query[Ruling]{
+	_, err := consult(ctx, s, query[Ruling]{
 		typ: TypeRuling, step: rulingStep, role: council.Chairman,
-		prompt: func(room int) llm.Prompt {
-			return fit(room, texts, func(texts []string) llm.Prompt {
-				view.Answers = lettered(texts)
-				return s.spec.prompt(render("chair", view), view.schema())
-			})
-		},
+		prompt: s.composer(view.task(texts, s.record.pool)),
 		parse: func(object json.RawMessage) (Ruling, error) {
 			ruling, err := view.parse(object)
 			if i := slices.Index(labels, ruling.Winner); i >= 0 {
@@ -71,6 +79,7 @@ func (s *sitting) hearChair(ctx context.Context) error {
 			return ruling, err
 		},
 	})
+	return err
 }
 
 // absentees says how many seats missed the last round, and not which: the

@@ -12,13 +12,15 @@ import (
 	"delibera/internal/run"
 )
 
-// The entries that a debate writes, besides those that end any run.
+// The entries that a debate writes, besides those of package run.
 const (
+	TypeReading run.EntryType = "reading" // what a seat found in one part of a long input
 	TypeTurn    run.EntryType = "turn"    // a seat's [Turn] in a round, or its abstention
 	TypeAttempt run.EntryType = "attempt" // a model call that failed
 	TypeRound   run.EntryType = "round"   // the close of a round
 	TypeRanking run.EntryType = "ranking" // a seat's ballot on the answers to an open question
 	TypeRuling  run.EntryType = "ruling"  // the chairman's [Ruling]
+	TypeOutput  run.EntryType = "output"  // the verdict in the caller's own schema
 )
 
 // Models answer calls. See [llm.Client.Ask].
@@ -27,10 +29,12 @@ type Models interface {
 }
 
 // An Engine runs debates.
-type Engine struct{ models Models }
-
-// NewEngine returns an engine that asks the models.
-func NewEngine(models Models) *Engine { return &Engine{models: models} }
+type Engine struct {
+	Models Models
+	// Overhear, if set, gets the words of each turn as they are written. It
+	// must not block.
+	Overhear func(id run.ID, words run.Words)
+}
 
 // Run takes a debate from wherever its journal stands to its [Result].
 func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal) (json.RawMessage, error) {
@@ -38,8 +42,8 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 	if err != nil {
 		return nil, err
 	}
-	s := &sitting{models: e.models, id: claim.ID, spec: spec, journal: journal}
-	for _, stage := range []func(context.Context) error{s.holdRounds, s.rankAnswers, s.hearChair} {
+	s := &sitting{Engine: e, brief: newBrief(spec), id: claim.ID, journal: journal}
+	for _, stage := range []func(context.Context) error{s.holdRounds, s.rankAnswers, s.passGate, s.hearChair, s.shapeOutput} {
 		if err := s.catchUp(); err != nil {
 			return nil, err
 		}
@@ -50,23 +54,36 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 	if err := s.catchUp(); err != nil {
 		return nil, err
 	}
-	return run.Encode(Conclude(spec, s.record))
+	return run.Encode(s.conclude(s.record))
 }
 
 // A sitting is one worker's time with one debate. All that it knows of what has
 // happened is in record, which it reads from the journal; so a sitting that
 // resumes a debate is no different from one that began it.
 type sitting struct {
-	models  Models
+	*Engine
+	*brief
 	id      run.ID
-	spec    Spec
 	journal *run.Journal
-	record  *Transcript
+
+	record *Transcript
+	read   int    // how many entries are in the record
+	lastID string // and the id of the last
 }
 
-func (s *sitting) catchUp() (err error) {
-	s.record, err = Read(s.journal.Entries())
-	return err
+// catchUp reads what is new in the journal. No seat may be speaking.
+func (s *sitting) catchUp() error {
+	entries := s.journal.Entries()
+	if s.read == 0 || s.read > len(entries) || entries[s.read-1].ID != s.lastID {
+		s.record, s.read = new(Transcript), 0 // the start, or a log mended after a failover
+	}
+	for _, e := range entries[s.read:] {
+		if err := s.record.Apply(e); err != nil {
+			return err
+		}
+		s.read, s.lastID = s.read+1, e.ID
+	}
+	return nil
 }
 
 // everySeat runs fn for all the seats at once, and reads what they wrote.
@@ -84,10 +101,8 @@ func seatStep(prefix run.Step, role council.Role) run.Step {
 // checkQuorum fails a debate in which too few seats spoke, naming each cause.
 func checkQuorum[T any](c council.Council, when string, speeches map[council.Role]Speech[T]) error {
 	var causes []string
-	for _, role := range c.Roles() {
-		if speech := speeches[role]; speech.Error != "" {
-			causes = append(causes, fmt.Sprintf("%s (%s): %s", role, speech.Model, speech.Error))
-		}
+	for _, role := range absent(c, speeches) {
+		causes = append(causes, fmt.Sprintf("%s (%s): %s", role, speeches[role].Model, speeches[role].Error))
 	}
 	if spoke := len(c.Seats) - len(causes); spoke < c.Quorum() {
 		return fmt.Errorf("no quorum in %s: %d of %d seats answered, and %d are needed. %s",

@@ -3,7 +3,6 @@ package debate
 import (
 	"cmp"
 	"embed"
-	"fmt"
 	"slices"
 	"strings"
 	"text/template"
@@ -12,7 +11,7 @@ import (
 	"delibera/internal/llm"
 )
 
-//go:embed prompts/*.tmpl
+//go:embed prompts
 var promptFiles embed.FS
 
 var prompts = template.Must(template.New("").
@@ -27,41 +26,90 @@ func render[T any](name string, data T) string {
 	return b.String()
 }
 
+// A task is what a step asks of a model, before it is fitted to a window.
+type task struct {
+	schema llm.Schema
+	// answers and findings may be cut. So may the outline and the excerpts, which
+	// stand in for an input that does not fit.
+	answers  []string
+	findings pool
+	// write is the end of the prompt.
+	write func(answers []string, exhibits exhibits) string
+}
+
+// exhibits are what a step is shown of the input and of what was found in it.
+type exhibits struct{ Findings, Outline, Excerpts string }
+
 // prompt puts first what every call of the debate shares, the rules and then
-// the input, so that providers' prompt caches hit. The input stays out of the
+// the matter, so that providers' prompt caches hit. The input stays out of the
 // system message, where a model would take it for instructions.
-func (s Spec) prompt(task string, schema llm.Schema) llm.Prompt {
-	matter := render("matter", s)
+func (b *brief) prompt(matter, ending string, schema llm.Schema) llm.Prompt {
 	return llm.Prompt{
-		System:   render("system", s),
-		Messages: []llm.Message{{Role: llm.User, Text: matter + task, Shared: len(matter)}},
+		System:   b.system,
+		Messages: []llm.Message{{Role: llm.User, Text: matter + ending, Shared: len(matter)}},
 		Schema:   schema,
 	}
 }
 
+// withInput is a prompt that shows the whole input, if that leaves the rest of
+// the task what it needs, or else a quarter of the room.
+func (b *brief) withInput(t task, room int) (llm.Prompt, bool) {
+	if b.inputTokens > room {
+		return llm.Prompt{}, false
+	}
+	texts := append([]string{listFindings(t.findings)}, t.answers...)
+	prompt, spare := fit(room, texts, func(texts []string) llm.Prompt {
+		return b.prompt(b.whole(), t.write(texts[1:], exhibits{Findings: texts[0]}), t.schema)
+	})
+	return prompt, spare >= room/4 || len(b.spec.Input) == 0
+}
+
+// withExcerpts is a prompt that shows only the places that findings point to.
+func (b *brief) withExcerpts(t task, room int) llm.Prompt {
+	texts := append([]string{listFindings(t.findings), b.outline(), b.excerpts(t.findings, room)}, t.answers...)
+	prompt, _ := fit(room, texts, func(texts []string) llm.Prompt {
+		return b.prompt(b.bare, t.write(texts[3:], exhibits{texts[0], texts[1], texts[2]}), t.schema)
+	})
+	return prompt
+}
+
+// composer gives a task the whole input if it fits, and else excerpts.
+func (b *brief) composer(t task) func(room int) (llm.Prompt, error) {
+	return func(room int) (llm.Prompt, error) {
+		if prompt, ok := b.withInput(t, room); ok {
+			return prompt, nil
+		}
+		return b.withExcerpts(t, room), nil
+	}
+}
+
 // fit builds a prompt with as much of the texts as room allows. Short texts
-// stay whole, and the long ones share what is left.
-func fit(room int, texts []string, build func(texts []string) llm.Prompt) llm.Prompt {
+// stay whole, and the long ones share what is left. If any was cut, spare is
+// the room that they had between them; otherwise it is all of room.
+func fit(room int, texts []string, build func(texts []string) llm.Prompt) (prompt llm.Prompt, spare int) {
 	const cut = " [cut to fit]"
 	if whole := build(texts); whole.Tokens() <= room {
-		return whole
+		return whole, room
 	}
-	fitted := slices.Repeat([]string{cut}, len(texts))
-	room -= build(fitted).Tokens()
+	fitted := make([]string, len(texts))
+	var shortestFirst []int
+	for i, text := range texts {
+		if text != "" {
+			fitted[i], shortestFirst = cut, append(shortestFirst, i)
+		}
+	}
+	spare = room - build(fitted).Tokens()
 
-	shortestFirst := make([]int, len(texts))
-	for i := range texts {
-		shortestFirst[i] = i
-	}
 	slices.SortStableFunc(shortestFirst, func(a, b int) int { return cmp.Compare(len(texts[a]), len(texts[b])) })
+	left := spare
 	for done, i := range shortestFirst {
-		fitted[i] = llm.Head(texts[i], max(0, room)/(len(texts)-done))
-		room -= llm.Tokens(fitted[i])
+		fitted[i] = llm.Head(texts[i], max(0, left)/(len(shortestFirst)-done))
+		left -= llm.Tokens(fitted[i])
 		if fitted[i] != texts[i] {
 			fitted[i] += cut
 		}
 	}
-	return build(fitted)
+	return build(fitted), spare
 }
 
 // letter is the name under which the answer at a place in a shuffle is shown.
@@ -73,19 +121,4 @@ func lettered(texts []string) []llm.Block {
 		blocks[i] = llm.Block{Label: string(letter(i)), Text: text}
 	}
 	return blocks
-}
-
-// CheckFit reports whether every model can read the question and the input
-// whole, with room left for its peers' answers.
-func (s Spec) CheckFit() error {
-	const perPeer = 100
-	for _, seat := range s.Council.Seats {
-		model := s.Models[seat.Role]
-		need := s.turnPrompt(seat, 1, nil, nil, model.Room()).Tokens() + perPeer*len(s.Council.Seats)
-		if need > model.Room() {
-			return fmt.Errorf("the prompt needs about %d tokens, and %s has room for %d in its window of %d: send less, or raise DELIBERA_CONTEXT_TOKENS",
-				need, model, model.Room(), model.ContextTokens)
-		}
-	}
-	return nil
 }

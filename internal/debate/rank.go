@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"delibera/internal/council"
 	"delibera/internal/llm"
@@ -24,36 +25,49 @@ func (s *sitting) rankAnswers(ctx context.Context) error {
 	return checkQuorum(s.spec.Council, "the ranking", s.record.rankings)
 }
 
+// A preference is a seat's ballot on the answers to an open question, by author.
+type preference struct {
+	Reason  string           `json:"reason,omitempty"`
+	Ranking []council.Choice `json:"ranking"`
+}
+
 type rankView struct {
+	exhibits
 	Seat    council.Seat
 	Answers []llm.Block
 	Labels  []council.Choice
 }
 
+func rankTask(seat council.Seat, others []Speech[Turn]) task {
+	labels, texts := blind(others)
+	return task{
+		schema: schemaOf("ranking", ballotProperties(labels)...), answers: texts,
+		write: func(answers []string, shown exhibits) string {
+			return render("rank", rankView{exhibits: shown, Seat: seat, Answers: lettered(answers), Labels: labels})
+		},
+	}
+}
+
 func (s *sitting) rank(ctx context.Context, seat council.Seat) error {
 	step := seatStep(rankingStep, seat.Role)
 	others := slices.DeleteFunc(s.shuffled(step, len(s.record.Rounds)), func(o Speech[Turn]) bool { return o.Role == seat.Role })
-	labels, texts := blind(others)
-	return consult(ctx, s, query[[]council.Choice]{
+	labels, _ := blind(others)
+	_, err := consult(ctx, s, query[preference]{
 		typ: TypeRanking, step: step, role: seat.Role,
-		prompt: func(room int) llm.Prompt {
-			return fit(room, texts, func(texts []string) llm.Prompt {
-				task := render("rank", rankView{Seat: seat, Answers: lettered(texts), Labels: labels})
-				return s.spec.prompt(task, schemaOf("ranking", ballotProperties(labels)...))
-			})
-		},
-		parse: func(object json.RawMessage) ([]council.Choice, error) {
+		prompt: s.composer(rankTask(seat, others)),
+		parse: func(object json.RawMessage) (preference, error) {
 			reply, err := decodeReply[ballotReply](object)
 			if err != nil {
-				return nil, err
+				return preference{}, err
 			}
 			ranking, err := reply.ranking(labels)
 			for i, label := range ranking {
 				ranking[i] = council.Choice(others[slices.Index(labels, label)].Role)
 			}
-			return ranking, err
+			return preference{Reason: strings.TrimSpace(reply.Reason), Ranking: ranking}, err
 		},
 	})
+	return err
 }
 
 // blind gives the speeches as letters and texts, without their authors.
@@ -72,7 +86,7 @@ func countRankings(c council.Council, t *Transcript) (council.Voting, []council.
 	}
 	var ballots []council.Ballot
 	for _, role := range c.Roles() {
-		if ranking := t.rankings[role].Answer; len(ranking) > 0 {
+		if ranking := t.rankings[role].Answer.Ranking; len(ranking) > 0 {
 			ballots = append(ballots, council.Ballot{Role: role, Ranking: ranking})
 		}
 	}

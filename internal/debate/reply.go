@@ -9,25 +9,49 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"delibera/internal/council"
 	"delibera/internal/llm"
 )
 
 // theObject is the one JSON object that a reply means as its answer. The errors
 // of this file are read by the model, as a request for repair.
-func theObject(reply string) (json.RawMessage, error) {
-	objects := slices.CompactFunc(llm.Objects(reply), func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
-	if len(objects) > 1 {
-		objects = slices.DeleteFunc(objects, func(o json.RawMessage) bool { return len(bytes.Trim(o, "{} \t\r\n")) == 0 })
-	}
-	switch len(objects) {
-	case 0:
+func (b *brief) theObject(reply string) (json.RawMessage, error) {
+	all := slices.CompactFunc(llm.Objects(reply), func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
+	objects := slices.DeleteFunc(slices.Clone(all), b.echoes)
+	switch {
+	case len(all) == 0:
 		return nil, errors.New("it holds no complete JSON object")
-	case 1:
-		return objects[0], nil
-	default:
+	case len(objects) == 0:
+		return nil, errors.New("its object is empty, or is copied from the input and not your own")
+	case len(objects) > 1:
 		return nil, fmt.Errorf("it holds %d JSON objects, and it is not clear which is the answer", len(objects))
+	default:
+		return objects[0], checkKeys(objects[0])
 	}
+}
+
+// checkKeys refuses a key with two values. That is what comes of quoting a
+// planted ballot without escaping it, and the last would win.
+func checkKeys(object json.RawMessage) error {
+	seen := map[string]string{}
+	for key, value := range gjson.ParseBytes(object).ForEach {
+		name := strings.ToLower(key.Str)
+		if earlier, repeated := seen[name]; repeated && earlier != value.Raw {
+			return fmt.Errorf("it gives %.40q twice", key.Str)
+		}
+		seen[name] = value.Raw
+	}
+	return nil
+}
+
+// A lenientText is a string, or any other JSON value as it was written.
+type lenientText string
+
+func (t *lenientText) UnmarshalJSON(data []byte) error {
+	*t = lenientText(gjson.ParseBytes(data).String())
+	return nil
 }
 
 func decodeReply[T any](object json.RawMessage) (T, error) {

@@ -3,6 +3,7 @@ package debate
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"delibera/internal/council"
@@ -18,32 +19,64 @@ type Result struct {
 
 // Conclude works out the result of a debate whose last round has closed. It
 // calls no model, and gives the same result for the same log.
-func Conclude(spec Spec, t *Transcript) Result {
+func Conclude(spec Spec, t *Transcript) Result { return newBrief(spec).conclude(t) }
+
+func (b *brief) conclude(t *Transcript) Result {
+	c := b.spec.Council
 	result := Result{StopReason: t.stop}
-	if spec.open() {
-		result.Verdict, result.Voting = answerOf(spec, t)
+	findings, coverage := t.findings(c), b.coverage(t)
+	if b.spec.open() {
+		result.Verdict, result.Voting = answerOf(b.spec, t)
 	} else {
-		result.Verdict, result.Voting = outcomeOf(spec, t)
+		result.Verdict, result.Voting = outcomeOf(c, t, doubts(t, findings, coverage))
 	}
 	verdict := &result.Verdict
+	verdict.Findings, verdict.Coverage, verdict.Dissent = findings, coverage, t.dissent(c, result.Voting.Winner)
 	verdict.Simulated = t.simulated
-	verdict.DegradedBecause = shortcomings(spec.Council, t)
+	verdict.DegradedBecause = shortcomings(b.spec, t, coverage)
 	verdict.Degraded = len(verdict.DegradedBecause) > 0
+	if t.Decision.Answer != "" {
+		verdict.Approval = &council.Approval{Decision: string(t.Decision.Answer), Note: t.Decision.Note}
+	}
 	if t.ruling != nil {
 		verdict.Explanation = t.ruling.Explanation
 		raw, _ := run.Encode(t.ruling) // it was decoded from JSON
-		verdict.RawJSON = string(raw)
+		verdict.RawJSON = cmp.Or(string(t.output), string(raw))
 	}
 	return result
 }
 
-func outcomeOf(spec Spec, t *Transcript) (council.Verdict, council.Voting) {
-	c := spec.Council
-	decision := c.Decide(t.ballots(c, len(t.Rounds)), nil)
+// doubts are the reasons, outside the ballots, why nothing may be approved. A
+// person at the gate can waive a Blocker, but cannot have unread input read.
+func doubts(t *Transcript, findings []council.Finding, coverage council.Coverage) []string {
+	var doubts, blockers []string
+	if !coverage.Complete {
+		doubts = append(doubts, "part of the input was not read by a quorum")
+	}
+	for _, f := range findings {
+		if f.Blocks() {
+			blockers = append(blockers, fmt.Sprintf("%s at %s", f.ID, f.Location))
+		}
+	}
+	if len(blockers) > 0 && t.Decision.Answer == "" {
+		doubts = append(doubts, "a verified Blocker is still upheld: "+strings.Join(blockers, ", "))
+	}
+	return doubts
+}
+
+func outcomeOf(c council.Council, t *Transcript, doubts []string) (council.Verdict, council.Voting) {
+	decision := c.Decide(t.ballots(c, len(t.Rounds)), doubts)
+	if t.rejected() {
+		decision.Outcome, decision.HeldBecause = c.Outcomes.Hold(), []string{"it was rejected at the approval gate"}
+	}
 	verdict := council.Verdict{
 		Recommendation: string(decision.Outcome),
 		Disposition:    c.Outcomes.Disposition(decision.Outcome),
 		HeldBecause:    strings.Join(decision.HeldBecause, "; "),
+		FirstVote:      t.Rounds[0].Voting,
+	}
+	for _, round := range t.Rounds {
+		verdict.Moves = append(verdict.Moves, t.moves(c, round.RoundNumber)...)
 	}
 	reasons := []string{"First choices: " + firstChoices(decision.Voting) + "."}
 	for _, speech := range t.finalists(c) {
@@ -76,10 +109,11 @@ func answerOf(spec Spec, t *Transcript) (council.Verdict, council.Voting) {
 	return verdict, voting
 }
 
-// shortcomings name each seat that missed a round or the ranking, and its last cause.
-func shortcomings(c council.Council, t *Transcript) []string {
+// shortcomings name first each seat that missed a round, the ranking or some of
+// the input, with its last cause.
+func shortcomings(spec Spec, t *Transcript, coverage council.Coverage) []string {
 	var found []string
-	for _, role := range c.Roles() {
+	for _, role := range spec.Council.Roles() {
 		var missed []string
 		var cause string
 		for round := 1; round <= len(t.Rounds); round++ {
@@ -90,9 +124,15 @@ func shortcomings(c council.Council, t *Transcript) []string {
 		if speech := t.rankings[role]; speech.Error != "" {
 			missed, cause = append(missed, "the ranking"), speech.Error
 		}
+		if i := slices.IndexFunc(coverage.Gaps, func(g council.Gap) bool { return g.Role == role }); i >= 0 && t.hasSpoken(role) {
+			missed, cause = append(missed, "part of the input"), coverage.Gaps[i].Reason
+		}
 		if len(missed) > 0 {
 			found = append(found, fmt.Sprintf("%s missed %s (%s)", role, strings.Join(missed, ", "), cause))
 		}
+	}
+	if t.stop == StopBudget {
+		found = append(found, fmt.Sprintf("the budget of %d tokens ended the debate after round %d of %d", spec.TokenBudget, len(t.Rounds), spec.Rounds))
 	}
 	return found
 }

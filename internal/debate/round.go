@@ -13,8 +13,14 @@ import (
 // A StopReason says why a round was the last.
 type StopReason string
 
-// StopMaxRounds is a debate that held all of its rounds.
-const StopMaxRounds StopReason = "MaxRounds"
+// The reasons to stop.
+const (
+	StopMaxRounds StopReason = "MaxRounds"
+	// StopConverged is a round that changed no vote and added no finding.
+	StopConverged StopReason = "Converged"
+	// StopBudget is a budget that could not pay for another round.
+	StopBudget StopReason = "TokenBudget"
+)
 
 // A closing is the entry that closes a round. It repeats none of the round's
 // text, and holds enough that the log can be read without the spec.
@@ -54,9 +60,16 @@ func (s *sitting) closeRound(ctx context.Context, round int) error {
 		voting := c.Decide(s.record.ballots(c, round), nil).Voting
 		closed.Voting = &voting
 	}
-	closed.Summary = s.summarise(round, closed.Voting)
-	if round >= s.spec.Rounds {
+	found := s.record.pool.with(s.record, round, c.Roles())
+	added := len(found) - len(s.record.pool)
+	closed.Summary = s.summarise(round, closed.Voting, added)
+	switch {
+	case round >= s.spec.Rounds:
 		closed.Stop = StopMaxRounds
+	case s.spec.EarlyStop && !s.spec.open() && round > 1 && added == 0 && s.record.votesStood(c, round):
+		closed.Stop = StopConverged
+	case !s.affordsAnother(round, found):
+		closed.Stop = StopBudget
 	}
 	if err := run.Record(ctx, s.journal, entry(TypeRound, roundStep(round), round, llm.Bill{}), closed); err != nil {
 		return err
@@ -65,11 +78,14 @@ func (s *sitting) closeRound(ctx context.Context, round int) error {
 }
 
 // summarise is the chair's record of a round. Code writes it, so it is true.
-func (s *sitting) summarise(round int, voting *council.Voting) string {
+func (s *sitting) summarise(round int, voting *council.Voting, newFindings int) string {
 	c := s.spec.Council
 	var notes []string
 	if missing := absent(c, s.record.turns[round]); len(missing) > 0 {
 		notes = append(notes, "Missing: "+council.Join(missing)+".")
+	}
+	if newFindings > 0 {
+		notes = append(notes, count(newFindings, "new finding")+".")
 	}
 	if voting == nil {
 		return strings.Join(append(notes, fmt.Sprintf("%d of %d seats answered.", len(s.record.present(c, round)), len(c.Seats))), " ")

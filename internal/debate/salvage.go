@@ -8,7 +8,8 @@ import (
 
 // Salvage returns the entries of a failed or cancelled debate with which a new
 // one can begin: the closed rounds whole, and the answers given since. What
-// failed is left out, to be tried afresh.
+// failed is left out, to be tried afresh, and so is all from the gate on: a
+// person decided about another debate.
 func Salvage(entries []run.Entry) ([]run.Entry, error) {
 	t, err := Read(entries)
 	if err != nil {
@@ -17,8 +18,10 @@ func Salvage(entries []run.Entry) ([]run.Entry, error) {
 	var kept []run.Entry
 	for _, e := range entries {
 		switch e.Type {
-		case TypeRound:
-		case TypeTurn, TypeRanking, TypeRuling:
+		case run.TypeGate:
+			return kept, nil
+		case TypeRound, TypeRuling, TypeOutput:
+		case TypeReading, TypeTurn, TypeRanking:
 			speech, err := run.Decode[Speech[json.RawMessage]](e)
 			if err != nil {
 				return nil, err
@@ -29,13 +32,13 @@ func Salvage(entries []run.Entry) ([]run.Entry, error) {
 		default:
 			continue
 		}
-		kept = append(kept, reissue(e))
+		kept = append(kept, Reissue(e))
 	}
 	return kept, nil
 }
 
-// reissue copies an entry for a run that does not pay for it.
-func reissue(e run.Entry) run.Entry {
+// Reissue copies an entry for a run that does not pay for it.
+func Reissue(e run.Entry) run.Entry {
 	fresh := run.NewEntry(e.Type, e.Step)
 	fresh.Round, fresh.Data = e.Round, e.Data
 	return fresh

@@ -4,18 +4,18 @@
 package debate
 
 import (
-	_ "embed"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
+	"io/fs"
 	"math/rand/v2"
-
-	"github.com/goccy/go-yaml"
 
 	"delibera/internal/council"
 	"delibera/internal/evidence"
 	"delibera/internal/llm"
 	"delibera/internal/run"
+	"delibera/internal/yamlfile"
 )
 
 // Kind is the kind of run that this package handles.
@@ -43,6 +43,13 @@ type Spec struct {
 	Rounds      int              `json:"rounds"`
 	Temperature float64          `json:"temperature"`
 	Seed        int64            `json:"seed"`
+
+	EarlyStop bool `json:"earlyStop,omitzero"`
+	// TokenBudget is 0 for none.
+	TokenBudget int      `json:"tokenBudget,omitzero"`
+	Approval    Approval `json:"approval,omitempty"`
+	// OutputSchema, if set, is the form of the verdict's rawJson.
+	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 }
 
 // A ModelChoice names a configured provider, a model, or both.
@@ -71,16 +78,24 @@ type Phase struct {
 	Task string `json:"task" yaml:"task"`
 }
 
-//go:embed prompts/strategies.yaml
-var strategiesYAML []byte
-
 // Strategies returns the phases of each strategy.
 func Strategies() (map[council.Strategy][]Phase, error) {
-	var strategies map[council.Strategy][]Phase
-	if err := yaml.UnmarshalWithOptions(strategiesYAML, &strategies, yaml.Strict()); err != nil {
-		return nil, fmt.Errorf("read strategies: %w", err)
+	strategies, _, err := yamlfile.Read[map[council.Strategy][]Phase](promptFiles, "prompts/strategies.yaml")
+	return strategies, err
+}
+
+// Digest names all that decides the debate's answer: the spec, and the prompts
+// of this release.
+func (s Spec) Digest() []byte {
+	digest := sha256.New()
+	s.Requested = nil
+	_ = json.NewEncoder(digest).Encode(s) // it is made to be stored as JSON
+	files, _ := fs.Glob(promptFiles, "prompts/*.tmpl")
+	for _, name := range files {
+		text, _ := promptFiles.ReadFile(name) // the files are compiled in
+		digest.Write(text)
 	}
-	return strategies, nil
+	return digest.Sum(nil)
 }
 
 // phase is that of a round. Rounds past the list repeat its last two.
@@ -89,6 +104,14 @@ func (s Spec) phase(round int) Phase {
 		return s.Phases[len(s.Phases)-1-beyond%2]
 	}
 	return s.Phases[round-1]
+}
+
+// opening is what the chair says to every member.
+func (s Spec) opening() string {
+	if s.Council.Chair == nil {
+		return ""
+	}
+	return s.Council.Chair.Opening
 }
 
 // open reports whether the council writes an answer instead of picking an outcome.

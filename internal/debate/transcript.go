@@ -1,6 +1,7 @@
 package debate
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -13,10 +14,16 @@ import (
 type Transcript struct {
 	// Rounds are those that have closed.
 	Rounds []Round
+	// Decision is what a person said at the gate, if there was one.
+	Decision run.Decision
 
+	parts     map[council.Role][]part
 	turns     map[int]map[council.Role]Speech[Turn]
-	rankings  map[council.Role]Speech[[]council.Choice]
+	rankings  map[council.Role]Speech[preference]
+	pool      pool // as of the last round to close
 	ruling    *Ruling
+	output    json.RawMessage
+	spent     int // tokens
 	stop      StopReason
 	simulated bool
 }
@@ -35,14 +42,16 @@ type Round struct {
 
 // A Message is one member's part in a round.
 type Message struct {
-	Role       council.Role   `json:"role"`
-	Content    string         `json:"content"`
-	ModelName  string         `json:"modelName"`
-	Vote       council.Choice `json:"vote,omitempty"`
-	Reason     string         `json:"reason,omitempty"`
-	Confidence *float64       `json:"confidence,omitempty"`
-	Findings   []Claim        `json:"findings,omitempty"`
-	Simulated  bool           `json:"simulated,omitzero"`
+	Role       council.Role    `json:"role"`
+	Content    string          `json:"content"`
+	ModelName  string          `json:"modelName"`
+	Vote       council.Choice  `json:"vote,omitempty"`
+	Reason     string          `json:"reason,omitempty"`
+	Confidence *float64        `json:"confidence,omitempty"`
+	Findings   []council.Claim `json:"findings,omitempty"`
+	Supports   []string        `json:"supports,omitempty"`
+	Challenges []string        `json:"challenges,omitempty"`
+	Simulated  bool            `json:"simulated,omitzero"`
 	// Error is why the member abstained.
 	Error string `json:"error,omitempty"`
 }
@@ -54,10 +63,15 @@ func MessageOf(e run.Entry) (Message, error) {
 }
 
 func messageOf(s Speech[Turn]) Message {
-	return Message{
+	m := Message{
 		Role: s.Role, Content: s.Answer.Argument, ModelName: s.Model, Vote: s.Answer.vote(), Reason: s.Answer.Reason,
-		Confidence: s.Answer.Confidence, Findings: s.Answer.Findings, Simulated: s.Simulated, Error: s.Error,
+		Confidence: s.Answer.Confidence, Supports: s.Answer.Supports, Challenges: s.Answer.Challenges,
+		Simulated: s.Simulated, Error: s.Error,
 	}
+	for _, c := range s.Answer.Findings {
+		m.Findings = append(m.Findings, c.Claim)
+	}
+	return m
 }
 
 // Read turns a log into a transcript.
@@ -75,18 +89,28 @@ func Read(entries []run.Entry) (*Transcript, error) {
 func (t *Transcript) Apply(e run.Entry) error {
 	if t.turns == nil {
 		t.turns = map[int]map[council.Role]Speech[Turn]{}
-		t.rankings = map[council.Role]Speech[[]council.Choice]{}
+		t.rankings = map[council.Role]Speech[preference]{}
+		t.parts = map[council.Role][]part{}
 	}
+	t.spent += e.Usage.InputTokens + e.Usage.OutputTokens
 	switch e.Type {
+	case TypeReading:
+		return hear(t, e, func(s Speech[reading]) { t.parts[s.Role] = append(t.parts[s.Role], part{s, e.Round}) })
 	case TypeTurn:
 		if t.turns[e.Round] == nil {
 			t.turns[e.Round] = map[council.Role]Speech[Turn]{}
 		}
 		return hear(t, e, func(s Speech[Turn]) { t.turns[e.Round][s.Role] = s })
 	case TypeRanking:
-		return hear(t, e, func(s Speech[[]council.Choice]) { t.rankings[s.Role] = s })
+		return hear(t, e, func(s Speech[preference]) { t.rankings[s.Role] = s })
 	case TypeRuling:
 		return hear(t, e, func(s Speech[Ruling]) { t.ruling = &s.Answer })
+	case TypeOutput:
+		return hear(t, e, func(s Speech[json.RawMessage]) { t.output = s.Answer })
+	case run.TypeDecision:
+		var err error
+		t.Decision, err = run.Decode[run.Decision](e)
+		return err
 	case TypeRound:
 		return t.close(e)
 	default:
@@ -109,7 +133,7 @@ func (t *Transcript) close(e run.Entry) error {
 	if err != nil {
 		return err
 	}
-	t.stop = closed.Stop
+	t.stop, t.pool = closed.Stop, t.pool.with(t, e.Round, closed.Roles)
 	t.Rounds = append(t.Rounds, Round{
 		RoundNumber: e.Round, TotalRounds: closed.TotalRounds, IsFinal: closed.Stop != "", Strategy: closed.Strategy,
 		Phase: closed.Phase, Messages: t.messages(e.Round, closed.Roles), Voting: closed.Voting, ChairmanSummary: closed.Summary,

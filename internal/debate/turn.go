@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"delibera/internal/council"
+	"delibera/internal/evidence"
 	"delibera/internal/llm"
 	"delibera/internal/run"
 )
@@ -15,19 +16,16 @@ import (
 // A Turn is what a member said in a round.
 type Turn struct {
 	Argument string  `json:"argument"`
-	Findings []Claim `json:"findings,omitempty"`
-	Reason   string  `json:"reason,omitempty"`
+	Findings []claim `json:"findings,omitempty"`
+	// Supports and Challenges are ids of findings from earlier rounds.
+	Supports   []string `json:"supports,omitempty"`
+	Challenges []string `json:"challenges,omitempty"`
+	Reason     string   `json:"reason,omitempty"`
 	// Ranking is the member's ballot, best first. An open question has none.
 	Ranking    []council.Choice `json:"ranking,omitempty"`
 	Confidence *float64         `json:"confidence,omitempty"`
-}
-
-// A Claim is a finding as one member made it.
-type Claim struct {
-	Severity    council.Severity `json:"severity"`
-	Description string           `json:"description"`
-	Quote       string           `json:"quote"`
-	Suggestion  string           `json:"suggestion,omitempty"`
+	// SawInput says that the prompt held the whole input.
+	SawInput bool `json:"sawInput,omitzero"`
 }
 
 func (t Turn) vote() council.Choice {
@@ -35,71 +33,6 @@ func (t Turn) vote() council.Choice {
 		return ""
 	}
 	return t.Ranking[0]
-}
-
-func (s *sitting) takeTurn(ctx context.Context, seat council.Seat, round int) error {
-	step := seatStep(roundStep(round), seat.Role)
-	// Peers' votes are kept back, because members copy a majority that they can see.
-	var own *Turn
-	var peers []string
-	for _, speech := range s.shuffled(step, round-1) {
-		if speech.Role == seat.Role {
-			own = &speech.Answer
-		} else {
-			peers = append(peers, speech.Answer.Argument)
-		}
-	}
-	return consult(ctx, s, query[Turn]{
-		typ: TypeTurn, step: step, round: round, role: seat.Role,
-		prompt: func(room int) llm.Prompt { return s.spec.turnPrompt(seat, round, own, peers, room) },
-		parse:  s.parseTurn,
-	})
-}
-
-// shuffled is a round's answers in an order of the reading step's own, so that
-// no seat always comes first.
-func (s *sitting) shuffled(reader run.Step, round int) []Speech[Turn] {
-	speeches := s.record.present(s.spec.Council, round)
-	s.spec.random(reader+"/order").Shuffle(len(speeches), func(i, j int) { speeches[i], speeches[j] = speeches[j], speeches[i] })
-	return speeches
-}
-
-type turnView struct {
-	Seat          council.Seat
-	Opening       string
-	Round, Rounds int
-	Phase         Phase
-	Open, Last    bool
-	Outcomes      []council.Choice
-	Own           string
-	Peers         []llm.Block
-}
-
-func (s Spec) turnPrompt(seat council.Seat, round int, own *Turn, peers []string, room int) llm.Prompt {
-	view := turnView{
-		Seat: seat, Round: round, Rounds: s.Rounds, Phase: s.phase(round),
-		Open: s.open(), Last: round == s.Rounds, Outcomes: s.Council.Outcomes.Names(),
-	}
-	if s.Council.Chair != nil {
-		view.Opening = s.Council.Chair.Opening
-	}
-	properties := []property{{"argument", textShape}, findingsProperty()}
-	if !s.open() {
-		properties = append(properties, ballotProperties(view.Outcomes)...)
-	}
-	schema := schemaOf("turn", append(properties, property{"confidence", numberShape})...)
-
-	texts := peers
-	if own != nil {
-		texts = append(slices.Clip(peers), own.position())
-	}
-	return fit(room, texts, func(texts []string) llm.Prompt {
-		view.Peers = lettered(texts[:len(peers)])
-		if own != nil {
-			view.Own = texts[len(peers)]
-		}
-		return s.prompt(render("turn", view), schema)
-	})
 }
 
 // position is the turn with its vote, for a reader who may know it.
@@ -110,19 +43,137 @@ func (t Turn) position() string {
 	return fmt.Sprintf("Voted %s. %s", t.vote(), t.Argument)
 }
 
+// A turnView is what a seat is told in a round.
+type turnView struct {
+	Seat          council.Seat
+	Opening       string
+	Round, Rounds int
+	Phase         Phase
+	Open, Last    bool
+	Outcomes      []council.Choice
+	// Pooled says that the findings are everyone's, to be supported or challenged.
+	Pooled bool
+
+	exhibits
+	Own, Notes string
+	Peers      []llm.Block
+}
+
+func (s *sitting) takeTurn(ctx context.Context, seat council.Seat, round int) error {
+	step := seatStep(roundStep(round), seat.Role)
+	// Peers' votes are kept back, because members copy a majority that they can see.
+	var own string
+	var peers []string
+	for _, speech := range s.shuffled(step, round-1) {
+		if speech.Role == seat.Role {
+			own = speech.Answer.position()
+		} else {
+			peers = append(peers, speech.Answer.Argument)
+		}
+	}
+	t := s.turnTask(seat, round, s.record.pool, own, peers)
+	var sawInput bool
+	_, err := consult(ctx, s, query[Turn]{
+		typ: TypeTurn, step: step, round: round, role: seat.Role,
+		prompt: func(room int) (prompt llm.Prompt, err error) {
+			if prompt, sawInput = s.withInput(t, room); sawInput {
+				return prompt, nil
+			}
+			if s.record.hasSpoken(seat.Role) {
+				return s.withExcerpts(t, room), nil
+			}
+			return s.afterReading(ctx, seat, round, t, room)
+		},
+		parse: func(object json.RawMessage) (Turn, error) { return s.parseTurn(object, sawInput) },
+	})
+	return err
+}
+
+// The answers of a turn's task are the seat's own, its notes, and its peers'.
+const ownAnswer, notesAnswer, firstPeer = 0, 1, 2
+
+func (b *brief) turnTask(seat council.Seat, round int, found pool, own string, peers []string) task {
+	spec := b.spec
+	view := turnView{
+		Seat: seat, Opening: spec.opening(), Round: round, Rounds: spec.Rounds, Phase: spec.phase(round),
+		Open: spec.open(), Last: round == spec.Rounds, Outcomes: spec.Council.Outcomes.Names(), Pooled: len(found) > 0,
+	}
+	properties := []property{{"argument", textShape}, findingsProperty()}
+	if view.Pooled {
+		properties = append(properties, property{"supports", listOf(textShape)}, property{"challenges", listOf(textShape)})
+	}
+	if !view.Open {
+		properties = append(properties, ballotProperties(view.Outcomes)...)
+	}
+	return task{
+		schema:   schemaOf("turn", append(properties, property{"confidence", numberShape})...),
+		answers:  append([]string{own, ""}, peers...),
+		findings: found.ranked(),
+		write: func(answers []string, shown exhibits) string {
+			view.exhibits, view.Own, view.Notes, view.Peers = shown, answers[ownAnswer], answers[notesAnswer], lettered(answers[firstPeer:])
+			return render("turn", view)
+		},
+	}
+}
+
+// afterReading has a seat read the input in parts, and returns the prompt for
+// its one ballot over them all.
+func (s *sitting) afterReading(ctx context.Context, seat council.Seat, round int, t task, room int) (llm.Prompt, error) {
+	// What the seat read for a turn that then failed is not read again.
+	parts := s.record.partsRead(seat.Role)
+	if !slices.ContainsFunc(parts, part.done) {
+		var err error
+		if parts, err = s.readParts(ctx, seat, round, s.source.Whole(), room); err != nil {
+			return llm.Prompt{}, err
+		}
+	}
+	if !slices.ContainsFunc(parts, part.done) {
+		return llm.Prompt{}, llm.Failure{Model: parts[0].Model, Cause: "it could read none of the input: " + parts[0].Error}
+	}
+	var notes []string
+	var own pool
+	for _, span := range holes(s.source.Whole(), parts) {
+		notes = append(notes, "NOT READ: "+s.source.Describe(span))
+	}
+	for _, p := range parts {
+		if p.done() {
+			notes, own = append(notes, s.source.Describe(p.Span)+": "+p.Answer.Summary), own.add(seat.Role, round, p.Answer.Findings)
+		}
+	}
+	t.answers = slices.Clone(t.answers)
+	t.answers[notesAnswer] = strings.Join(notes, "\n")
+	if len(t.findings) == 0 {
+		t.findings = own.ranked()
+	}
+	return s.withExcerpts(t, room), nil
+}
+
+// shuffled is a round's answers in an order of the reading step's own, so that
+// no seat always comes first.
+func (s *sitting) shuffled(reader run.Step, round int) []Speech[Turn] {
+	speeches := s.record.present(s.spec.Council, round)
+	s.spec.random(reader+"/order").Shuffle(len(speeches), func(i, j int) { speeches[i], speeches[j] = speeches[j], speeches[i] })
+	return speeches
+}
+
 type turnReply struct {
 	ballotReply
 	Argument   string          `json:"argument"`
-	Findings   []Claim         `json:"findings"`
+	Findings   []claimReply    `json:"findings"`
+	Supports   []lenientText   `json:"supports"`
+	Challenges []lenientText   `json:"challenges"`
 	Confidence json.RawMessage `json:"confidence"`
 }
 
-func (s *sitting) parseTurn(object json.RawMessage) (Turn, error) {
+func (s *sitting) parseTurn(object json.RawMessage, sawInput bool) (Turn, error) {
 	reply, err := decodeReply[turnReply](object)
 	if err != nil {
 		return Turn{}, err
 	}
-	turn := Turn{Reason: strings.TrimSpace(reply.Reason), Confidence: confidence(reply.Confidence)}
+	turn := Turn{
+		Reason: strings.TrimSpace(reply.Reason), Confidence: confidence(reply.Confidence), SawInput: sawInput && len(s.spec.Input) > 0,
+		Supports: s.record.pool.ids(reply.Supports), Challenges: s.record.pool.ids(reply.Challenges),
+	}
 	if turn.Argument, err = required("argument", reply.Argument); err != nil {
 		return Turn{}, err
 	}
@@ -131,14 +182,6 @@ func (s *sitting) parseTurn(object json.RawMessage) (Turn, error) {
 			return Turn{}, err
 		}
 	}
-	for _, claim := range reply.Findings {
-		if strings.TrimSpace(claim.Description+claim.Quote) == "" {
-			continue
-		}
-		if claim.Severity, err = pick("severity", string(claim.Severity), council.Severities()); err != nil {
-			return Turn{}, err
-		}
-		turn.Findings = append(turn.Findings, claim)
-	}
-	return turn, nil
+	turn.Findings, err = s.verify(reply.Findings, evidence.Span{})
+	return turn, err
 }

@@ -44,3 +44,12 @@ type Backlog struct {
 	// OldestWait is the longest that any queued run has waited.
 	OldestWait time.Duration
 }
+
+// Words are a piece of what a model is writing. They are never stored, and may
+// be lost. A new attempt replaces the speaker's text so far.
+type Words struct {
+	Round   int    `json:"roundNumber"`
+	Speaker string `json:"role"`
+	Attempt int    `json:"attempt"`
+	Text    string `json:"text"`
+}

@@ -24,6 +24,8 @@ type Ask struct {
 	Choices []string
 	// Repair says that the call asks for a bad reply to be mended.
 	Repair bool
+	// Reading says that the call shows one part of a long input.
+	Reading bool
 }
 
 var (
@@ -45,22 +47,28 @@ func Parse(call llmtest.Call) Ask {
 		ask.Round, _ = strconv.Atoi(rounds[len(rounds)-1][1])
 	}
 	var schema struct {
-		Properties struct{ Vote struct{ Enum []string } }
+		Properties struct {
+			Vote    struct{ Enum []string }
+			Summary json.RawMessage
+		}
 	}
 	_ = json.Unmarshal(call.Schema, &schema) // without a schema there are no choices
-	ask.Choices = schema.Properties.Vote.Enum
+	ask.Choices, ask.Reading = schema.Properties.Vote.Enum, schema.Properties.Summary != nil
 	return ask
 }
 
 // A Reply has the fields of every answer that a council asks for.
 type Reply struct {
-	Argument  string    `json:"argument"`
-	Findings  []Finding `json:"findings"`
-	Reason    string    `json:"reason"`
-	Vote      string    `json:"vote,omitempty"`
-	Ranking   []string  `json:"ranking,omitempty"`
-	Answer    string    `json:"answer"`
-	Rationale string    `json:"rationale"`
+	Argument   string    `json:"argument"`
+	Findings   []Finding `json:"findings"`
+	Supports   []string  `json:"supports,omitempty"`
+	Challenges []string  `json:"challenges,omitempty"`
+	Summary    string    `json:"summary"`
+	Reason     string    `json:"reason"`
+	Vote       string    `json:"vote,omitempty"`
+	Ranking    []string  `json:"ranking,omitempty"`
+	Answer     string    `json:"answer"`
+	Rationale  string    `json:"rationale"`
 }
 
 // A Finding is one of a [Reply].
@@ -75,6 +83,7 @@ func (a Ask) Reply() Reply {
 	reply := Reply{
 		Argument:  fmt.Sprintf("Argument of %s in round %d.", a.Role, a.Round),
 		Reason:    fmt.Sprintf("Reason of %s in round %d.", a.Role, a.Round),
+		Summary:   "A part of the input.",
 		Answer:    "The council's answer.",
 		Rationale: "The chairman's rationale.",
 	}

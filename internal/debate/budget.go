@@ -1,0 +1,124 @@
+package debate
+
+import (
+	"fmt"
+
+	"delibera/internal/council"
+)
+
+// Limits on reading an input in parts.
+const (
+	minPartTokens = 200
+	maxParts      = 1000
+)
+
+// CheckFit reports whether every model has room to do its work. A long input is
+// read in parts, but the question and the instructions are in every prompt.
+func (s Spec) CheckFit() error {
+	b := newBrief(s)
+	for _, seat := range s.Council.Seats {
+		if err := b.checkSeat(seat); err != nil {
+			return err
+		}
+	}
+	if s.Council.Chair == nil {
+		return nil
+	}
+	if err := b.checkTask(council.Chairman, b.chairTask(nil, nil)); err != nil || s.OutputSchema == nil {
+		return err
+	}
+	return b.checkTask(council.Chairman, b.outputTask("", nil))
+}
+
+func (b *brief) checkSeat(seat council.Seat) error {
+	first := b.turnTask(seat, 1, nil, "", nil)
+	if err := b.checkTask(seat.Role, first); err != nil {
+		return err
+	}
+	model := b.spec.Models[seat.Role]
+	if _, fits := b.withInput(first, model.Room()); fits {
+		return nil
+	}
+	if room := b.partRoom(model.Room()); room < minPartTokens || b.inputTokens/room >= maxParts {
+		return fmt.Errorf("%s would need more than %d parts to read the input in its window of %d tokens: send less, or give it a larger window",
+			model, maxParts, model.ContextTokens)
+	}
+	return nil
+}
+
+func (b *brief) checkTask(role council.Role, t task) error {
+	const perAnswer = 100
+	model := b.spec.Models[role]
+	need := b.prompt(b.bare, t.write(t.answers, exhibits{}), t.schema).Tokens() + perAnswer*len(b.spec.Council.Seats)
+	if need > model.Room() {
+		return fmt.Errorf("the question and the instructions for %s need about %d tokens, and %s has room for %d in its window of %d: "+
+			"move long material to inputData, or give it a larger window", role, need, model, model.Room(), model.ContextTokens)
+	}
+	return nil
+}
+
+// MinBudget is the tokens that are set aside for the first round and the verdict.
+func (s Spec) MinBudget() int {
+	b := newBrief(s)
+	total, written := 0, 0
+	for _, seat := range s.Council.Seats {
+		model, first := s.Models[seat.Role], b.turnTask(seat, 1, nil, "", nil)
+		notes := 0
+		if _, fits := b.withInput(first, model.Room()); !fits {
+			for _, span := range b.split(b.source.Whole(), model.Room()) {
+				total += b.readingPrompt(seat, span).Tokens() + model.MaxOutputTokens
+				notes += model.MaxOutputTokens
+			}
+		}
+		total += b.reserve(seat.Role, first, notes)
+		written += notes + model.MaxOutputTokens
+	}
+	return total + b.reserveVerdict(nil, written)
+}
+
+// affordsAnother reports whether the budget covers a whole further round, with
+// the verdict's share still set aside.
+func (s *sitting) affordsAnother(round int, found pool) bool {
+	if s.spec.TokenBudget == 0 {
+		return true
+	}
+	_, answers := blind(s.record.present(s.spec.Council, round))
+	need, written := 0, 0
+	for _, seat := range s.spec.Council.Seats {
+		need += s.reserve(seat.Role, s.turnTask(seat, round+1, found, "", answers), 0)
+		written += s.spec.Models[seat.Role].MaxOutputTokens
+	}
+	return s.record.spent+need+s.reserveVerdict(found, written) <= s.spec.TokenBudget
+}
+
+// reserveVerdict is the most that the steps after the last round can take, if
+// that round writes so many tokens.
+func (b *brief) reserveVerdict(found pool, written int) int {
+	c := b.spec.Council
+	total := 0
+	if b.spec.open() && len(c.Seats) > 2 {
+		for _, seat := range c.Seats {
+			total += b.reserve(seat.Role, rankTask(seat, make([]Speech[Turn], len(c.Seats)-1)), written)
+		}
+	}
+	if c.Chair != nil {
+		total += b.reserve(council.Chairman, b.chairTask(make([]string, len(c.Seats)), found), written)
+	}
+	if b.spec.OutputSchema != nil {
+		total += b.reserve(council.Chairman, b.outputTask("", found), written)
+	}
+	return total
+}
+
+// reserve is the most that one attempt at a task can take, when its prompt is
+// yet to gain so many tokens.
+func (b *brief) reserve(role council.Role, t task, unwritten int) int {
+	model := b.spec.Models[role]
+	prompt, _ := b.composer(t)(model.Room()) // a composer cannot fail
+	return min(model.Room(), prompt.Tokens()+unwritten) + model.MaxOutputTokens
+}
+
+// chairTask stands in for the chairman's task before the result is known.
+func (b *brief) chairTask(answers []string, found pool) task {
+	return chairView{Persona: b.spec.Council.Chair.Persona, Open: b.spec.open()}.task(answers, found)
+}

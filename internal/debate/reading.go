@@ -1,0 +1,131 @@
+package debate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"delibera/internal/council"
+	"delibera/internal/evidence"
+	"delibera/internal/llm"
+	"delibera/internal/run"
+)
+
+// partsAtOnce bounds the calls that one seat's reading has in flight.
+const partsAtOnce = 4
+
+// A reading is what a seat took from one part of the input.
+type reading struct {
+	Summary  string  `json:"summary"`
+	Findings []claim `json:"findings,omitempty"`
+}
+
+// A part is a reading, or the failure of one, and the round that it was for.
+type part struct {
+	Speech[reading]
+	round int
+}
+
+type readView struct {
+	Seat    council.Seat
+	Opening string
+	Place   string
+}
+
+func (b *brief) readingPrompt(seat council.Seat, span evidence.Span) llm.Prompt {
+	view := readView{Seat: seat, Opening: b.spec.opening(), Place: b.source.Describe(span)}
+	schema := schemaOf("reading", property{"summary", textShape}, findingsProperty())
+	return b.prompt(b.matter(b.source.Show(span)), render("read", view), schema)
+}
+
+// partRoom is how much input fits in a reading prompt. It is the same for every
+// seat, so that those with the same window share parts and a prompt cache.
+func (b *brief) partRoom(room int) int {
+	const fencesAndPlace = 300
+	longest := 0
+	for _, seat := range b.spec.Council.Seats {
+		longest = max(longest, b.readingPrompt(seat, evidence.Span{}).Tokens())
+	}
+	return room - longest - fencesAndPlace
+}
+
+func (b *brief) split(span evidence.Span, room int) []evidence.Span {
+	return b.source.Split(span, max(minPartTokens, b.partRoom(room)), llm.Tokens)
+}
+
+// readParts has a seat read a span in as many parts as it takes. It gives up
+// when a whole batch fails: a dead model would only fail all the rest, slowly.
+func (s *sitting) readParts(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]part, error) {
+	var parts []part
+	for batch := range slices.Chunk(s.split(span, room), partsAtOnce) {
+		results := make([][]part, len(batch))
+		err := run.Each(batch, func(span evidence.Span) (err error) {
+			results[slices.Index(batch, span)], err = s.readPart(ctx, seat, round, span, room)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		read := slices.Concat(results...)
+		parts = append(parts, read...)
+		if len(batch) == partsAtOnce && !slices.ContainsFunc(read, part.done) {
+			break
+		}
+	}
+	return parts, nil
+}
+
+func (p part) done() bool { return p.Error == "" }
+
+// readPart reads one part. If the server counts more tokens in it than we did,
+// it is read in smaller ones.
+func (s *sitting) readPart(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]part, error) {
+	divisible := s.partRoom(room/2) >= minPartTokens && len(s.split(span, room/2)) > 1
+	speech, err := consult(ctx, s, query[reading]{
+		typ: TypeReading, round: round, role: seat.Role, span: span,
+		step: seatStep(run.Step(fmt.Sprintf("read/%d-%d", span.From, span.To)), seat.Role),
+		prompt: func(offered int) (llm.Prompt, error) {
+			switch {
+			case offered == s.spec.Models[seat.Role].Room():
+				return s.readingPrompt(seat, span), nil
+			case divisible:
+				return llm.Prompt{}, errDivide
+			default:
+				return llm.Prompt{}, errNoRoom
+			}
+		},
+		parse: func(object json.RawMessage) (reading, error) { return s.parseReading(object, span) },
+	})
+	if errors.Is(err, errDivide) {
+		return s.readParts(ctx, seat, round, span, room/2)
+	}
+	return []part{{speech, round}}, err
+}
+
+var errDivide = errors.New("the part must be divided")
+
+func (b *brief) parseReading(object json.RawMessage, span evidence.Span) (reading, error) {
+	reply, err := decodeReply[struct {
+		Summary  string       `json:"summary"`
+		Findings []claimReply `json:"findings"`
+	}](object)
+	if err != nil {
+		return reading{}, err
+	}
+	var r reading
+	if r.Summary, err = required("summary", reply.Summary); err != nil {
+		return reading{}, err
+	}
+	r.Findings, err = b.verify(reply.Findings, span)
+	return r, err
+}
+
+// partsRead are a seat's readings and failed readings, in the order of the input.
+func (t *Transcript) partsRead(role council.Role) []part {
+	return slices.SortedFunc(slices.Values(t.parts[role]), func(a, b part) int {
+		return cmp.Or(cmp.Compare(a.Span.From, b.Span.From), cmp.Compare(a.Span.To, b.Span.To))
+	})
+}

@@ -1,0 +1,92 @@
+package debate
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"delibera/internal/council"
+	"delibera/internal/run"
+)
+
+// overhear returns the listener for a turn's reply, or nil if there is none.
+func (s *sitting) overhear(typ run.EntryType, round int, role council.Role) func(attempt int, text string) {
+	if s.Overhear == nil || typ != TypeTurn {
+		return nil
+	}
+	var (
+		current int
+		reader  argumentReader
+	)
+	return func(attempt int, text string) {
+		if attempt != current {
+			current, reader = attempt, argumentReader{}
+		}
+		if words := reader.read(text); words != "" {
+			s.Overhear(s.id, run.Words{Round: round, Speaker: string(role), Attempt: attempt, Text: words})
+		}
+	}
+}
+
+// An argumentReader takes the readable words out of a turn's JSON as it arrives.
+type argumentReader struct {
+	pending      string
+	inside, done bool
+}
+
+var (
+	argumentOpens = regexp.MustCompile(`(?i)"argument"\s*:\s*"`)
+	// stringBody is as much of a JSON string as can be decoded by itself. The
+	// first half of a surrogate pair waits for the second.
+	stringBody = regexp.MustCompile(`(?i)^(?:[^"\\]|\\[^u]|\\ud[89ab][0-9a-f]{2}\\u[0-9a-f]{4}|\\u(?:[^d][0-9a-f]{3}|d[0-7][0-9a-f]{2}))*`)
+)
+
+func (r *argumentReader) read(text string) string {
+	const longestEscape, longestOpening = 12, 64
+	if r.done {
+		return ""
+	}
+	r.pending += text
+	if !r.inside {
+		// An argument inside a model's thinking is a draft.
+		if r.thinking() {
+			return ""
+		}
+		at := argumentOpens.FindStringIndex(r.pending)
+		if at == nil {
+			r.pending = r.pending[max(0, len(r.pending)-longestOpening):]
+			return ""
+		}
+		r.pending, r.inside = r.pending[at[1]:], true
+	}
+	body := stringBody.FindString(r.pending)
+	for cut := 1; cut < utf8.UTFMax && cut <= len(body); cut++ {
+		if tail := body[len(body)-cut:]; utf8.RuneStart(tail[0]) && !utf8.FullRuneInString(tail) {
+			body = body[:len(body)-cut]
+			break
+		}
+	}
+	r.pending = r.pending[len(body):]
+	r.done = strings.HasPrefix(r.pending, `"`) || len(r.pending) > longestEscape
+
+	var words string
+	// Models do put real line breaks in strings. Anything worse only costs some words.
+	_ = json.Unmarshal([]byte(`"`+strings.NewReplacer("\n", `\n`, "\r", "", "\t", `\t`).Replace(body)+`"`), &words)
+	return words
+}
+
+// thinking drops a finished block of thought, and reports whether one is open.
+func (r *argumentReader) thinking() bool {
+	const opens, closes = "<think>", "</think>"
+	if !strings.HasPrefix(strings.TrimSpace(r.pending), opens) {
+		return false
+	}
+	_, after, closed := strings.Cut(r.pending, closes)
+	if closed {
+		r.pending = after
+	} else if len(r.pending) > len(opens)+len(closes) {
+		r.pending = opens + r.pending[len(r.pending)-len(closes):]
+	}
+	return !closed
+}
