@@ -25,7 +25,7 @@ func Decode[T any](body []byte) (T, []string, error) {
 		return v, nil, Invalid{"body": {"the body is not UTF-8 text"}}
 	case len(bytes.TrimSpace(body)) == 0:
 		return v, nil, Invalid{"body": {"the body is empty: send a JSON object"}}
-	case depth(body) > MaxDepth:
+	case Depth(body) > MaxDepth:
 		return v, nil, Invalid{"body": {fmt.Sprintf("JSON may nest at most %d levels deep", MaxDepth)}}
 	}
 	if err := json.Unmarshal(body, &v); err != nil {
@@ -36,7 +36,8 @@ func Decode[T any](body []byte) (T, []string, error) {
 	return v, unknown.warnings(), nil
 }
 
-func depth(body []byte) int {
+// Depth is how deeply a JSON text nests.
+func Depth(body []byte) int {
 	deepest, level, inString := 0, 0, false
 	for i := 0; i < len(body); i++ {
 		switch c := body[i]; {

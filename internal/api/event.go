@@ -15,6 +15,9 @@ type EventName string
 // The events of a debate's stream.
 const (
 	EventTurn      EventName = "debate-turn"      // a [Turn]
+	EventDelta     EventName = "debate-delta"     // a [run.Words]
+	EventApproval  EventName = "debate-approval"  // an [Approval]
+	EventDecision  EventName = "debate-decision"  // a [Decided]
 	EventRound     EventName = "debate-round"     // a [debate.Round]
 	EventCompleted EventName = "debate-completed" // a [Completed]
 	EventError     EventName = "debate-error"     // a [Failed]
@@ -32,6 +35,26 @@ type Event struct {
 	ID   run.Cursor
 	Name EventName
 	Data json.RawMessage
+	// Seat is whose message an [EventTurn] is. It is not sent.
+	Seat Seat
+}
+
+// A Seat is one member in one round.
+type Seat struct {
+	Round int
+	Role  council.Role
+}
+
+// An Approval says that the debate waits for a person.
+type Approval struct {
+	DebateID run.ID `json:"debateId"`
+	PendingApproval
+}
+
+// Decided says what that person answered.
+type Decided struct {
+	DebateID run.ID `json:"debateId"`
+	run.Decision
 }
 
 // A Turn is one member's finished message.

@@ -9,6 +9,8 @@ const (
 	MaxBodyBytes     = 8 << 20
 	MaxDepth         = 64
 	MaxQuestionBytes = 64 << 10
+	MaxSchemaBytes   = 32 << 10
+	MaxNoteBytes     = 8 << 10
 	MaxPageSize      = 100
 	DefaultPageSize  = 20
 )
@@ -36,6 +38,11 @@ type Options struct {
 	VotingStrategy string             `json:"votingStrategy,omitempty"`
 	MemberWeights  map[string]float64 `json:"memberWeights,omitempty"`
 	Seed           *int64             `json:"seed,omitempty"`
+	// EarlyStop is on unless it is false.
+	EarlyStop     *bool  `json:"earlyStop,omitempty"`
+	TokenBudget   *int   `json:"tokenBudget,omitempty"`
+	Approval      string `json:"approval,omitempty"`
+	CacheBehavior string `json:"cacheBehavior,omitempty"`
 	// Models are by role, the chairman's included.
 	Models map[string]ModelChoice `json:"models,omitempty"`
 
@@ -49,6 +56,13 @@ type Options struct {
 type ModelChoice struct {
 	Provider string `json:"provider,omitempty"`
 	Model    string `json:"model,omitempty"`
+}
+
+// A Decision answers an approval gate: the open one, unless RequestID names one.
+type Decision struct {
+	Decision     string `json:"decision"`
+	SteeringNote string `json:"steeringNote,omitempty"`
+	RequestID    string `json:"requestId,omitempty"`
 }
 
 // A Page selects part of a list. Zero in either field means the default.

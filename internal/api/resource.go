@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/json"
 	"time"
 
 	"delibera/internal/council"
@@ -30,6 +31,11 @@ type Debate struct {
 	TokenStats   *TokenStats       `json:"tokenStats,omitempty"`
 	ErrorMessage string            `json:"errorMessage,omitempty"`
 
+	// CacheHit and CacheKey are set if the cache was in use.
+	CacheHit *bool  `json:"cacheHit,omitempty"`
+	CacheKey string `json:"cacheKey,omitempty"`
+
+	PendingApproval *PendingApproval `json:"pendingApproval,omitempty"`
 	// WaitingOn names the seats whose calls are held up, and why.
 	WaitingOn string   `json:"waitingOn,omitempty"`
 	RetryOf   run.ID   `json:"retryOf,omitempty"`
@@ -41,6 +47,17 @@ type TokenStats struct {
 	TotalInputTokens  int `json:"totalInputTokens"`
 	TotalOutputTokens int `json:"totalOutputTokens"`
 	TotalTokens       int `json:"totalTokens"`
+	// CostUSD counts only the models that have a price.
+	CostUSD float64 `json:"costUsd,omitzero"`
+}
+
+// A PendingApproval is a gate that waits for a person.
+type PendingApproval struct {
+	RequestID string `json:"requestId"`
+	Reason    string `json:"reason"`
+	Subject   string `json:"subject"`
+	// Proposed is the subject for programs: of a debate, its verdict so far.
+	Proposed json.RawMessage `json:"proposed,omitempty"`
 }
 
 // A Template describes a council that can be asked for by its id.

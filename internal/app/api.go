@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
 	"time"
 
 	"go.uber.org/zap"
@@ -18,6 +19,7 @@ import (
 	"delibera/internal/run"
 	"delibera/internal/service"
 	"delibera/internal/store/embedded"
+	"delibera/internal/store/words"
 	"delibera/internal/template"
 	"delibera/internal/transport/rest"
 )
@@ -83,20 +85,33 @@ type front struct {
 }
 
 func (n *node) newFront(embedded bool) (*front, error) {
-	templates, err := template.Builtin()
+	templates, err := loadTemplates(n.cfg.TemplatesDir)
 	if err != nil {
 		return nil, err
 	}
-	f := &front{node: n, embedded: embedded, feed: feed.New(n.runs, service.Renderer, feedRecheck, n.log)}
+	f := &front{node: n, embedded: embedded, words: words.NewReceiver(n.db), feed: feed.New(n.runs, service.Renderer, feedRecheck, n.log)}
 	n.telemetry.WatchViewers(f.feed.Viewers)
 	if f.keys, err = auth.ParseKeys(n.cfg.APIKeys); err != nil {
 		return nil, fmt.Errorf("DELIBERA_API_KEYS: %w", err)
 	}
 	f.service, err = service.New(service.Options{
-		Runs: n.runs, Feed: f.feed, Templates: templates, Roster: n.roster, Archive: n.archive,
+		Runs: n.runs, Feed: f.feed, Templates: templates, Roster: n.roster, Archive: n.archive, Words: f.words, Cache: n.cache,
 		Defaults: service.Defaults{Strategy: n.cfg.Strategy, Rounds: n.cfg.MaxRounds, Temperature: n.cfg.Temperature},
 	})
 	return f, err
+}
+
+// loadTemplates returns the built-in councils, and any in dir over them.
+func loadTemplates(dir string) (*template.Catalog, error) {
+	builtin, err := template.Builtin()
+	if err != nil || dir == "" {
+		return builtin, err
+	}
+	own, err := template.Load(os.DirFS(dir))
+	if err != nil {
+		return nil, fmt.Errorf("DELIBERA_TEMPLATES_DIR (%s): %w", dir, err)
+	}
+	return builtin.With(own), nil
 }
 
 func (f *front) handler() http.Handler {
@@ -111,7 +126,7 @@ func (f *front) serve(ctx context.Context, listener net.Listener) error {
 		f.log.Warn("listening beyond loopback with no DELIBERA_API_KEYS: whoever can connect can read any tenant's debates and spend tokens")
 	}
 	server := f.newServer(f.handler())
-	stopFeed := f.tend(ctx, func(ctx context.Context) { _ = f.feed.Run(ctx) })
+	stopFeed := f.tend(ctx, f.words.Run, func(ctx context.Context) { _ = f.feed.Run(ctx) })
 	defer stopFeed()
 	// Streams then end, so that viewers resume elsewhere, and waiting creates answer 202.
 	server.RegisterOnShutdown(stopFeed)

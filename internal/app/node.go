@@ -26,6 +26,7 @@ type node struct {
 	board     *presence.Board
 	roster    *roster.Roster
 	archive   *service.Archive
+	cache     *service.Cache // nil if it is off
 	telemetry *telemetry.Telemetry
 	// draining reports whether the node has been told to stop.
 	draining func() bool
@@ -46,6 +47,7 @@ func withNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 		MaxLen: cfg.StreamMaxlen, TenantMax: cfg.TenantMaxPending, StateTTL: cfg.StateTTL, MaxWait: cfg.MaxWait,
 	})
 	n.board, n.archive = presence.New(n.db), service.NewArchive(n.runs, cfg.OutputDir, log)
+	n.cache = n.newCache()
 
 	if n.telemetry, err = telemetry.Start(ctx, name, log); err != nil {
 		return err
@@ -57,7 +59,7 @@ func withNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 		return err
 	}
 	defer stopOps()
-	defer n.tend(ctx, n.inspectRedis, n.sweep)()
+	defer n.tend(ctx, n.inspectRedis, n.sweep, n.pruneCache)()
 	return fn(n)
 }
 

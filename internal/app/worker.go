@@ -14,6 +14,7 @@ import (
 	"delibera/internal/run"
 	"delibera/internal/store/permits"
 	"delibera/internal/store/runs"
+	"delibera/internal/store/words"
 	"delibera/internal/worker"
 )
 
@@ -38,6 +39,7 @@ type debateWorker struct {
 	consumer  *runs.Consumer
 	providers map[string]llm.Provider
 	permits   *permits.Pool
+	words     *words.Sender
 	worker    *worker.Worker
 }
 
@@ -48,18 +50,18 @@ func (n *node) newWorker() (*debateWorker, error) {
 	}
 	// The suffix keeps a restarted pod from owning its predecessor's jobs.
 	name := n.cfg.WorkerName + "-" + strings.ToLower(rand.Text()[:6])
-	w := &debateWorker{node: n, name: name, consumer: n.runs.Consumer(name), providers: providers}
+	w := &debateWorker{node: n, name: name, consumer: n.runs.Consumer(name), providers: providers, words: words.NewSender(n.db)}
 
 	w.permits = permits.New(n.db, name, n.roster.Limits(), n.cfg.StalledAfter, n.log)
 	observed := map[string]llm.Provider{}
 	for _, p := range n.roster.Providers() {
 		observed[p.Name] = n.telemetry.Provider(p.Name, p.Models, providers[p.Name])
 	}
-	engine := debate.NewEngine(llm.NewClient(observed, llm.Policy{
+	engine := &debate.Engine{Overhear: w.words.Say, Models: llm.NewClient(observed, llm.Policy{
 		Timeout: n.cfg.CallTimeout, Patience: n.cfg.ProviderPatience, Permits: w.permits,
-	}))
+	})}
 	w.worker = worker.New(w.consumer, worker.Options{
-		Handlers:     map[run.Kind]worker.Handler{debate.Kind: n.telemetry.Runs(engine.Run)},
+		Handlers:     map[run.Kind]worker.Handler{debate.Kind: n.telemetry.Runs(n.filling(engine.Run))},
 		Finished:     n.archive.Save,
 		Concurrency:  n.cfg.WorkerConcurrency,
 		BatchSize:    n.cfg.BatchSize,
@@ -73,7 +75,7 @@ func (n *node) newWorker() (*debateWorker, error) {
 
 func (w *debateWorker) run(ctx context.Context) error {
 	defer w.consumer.Close()
-	defer w.tend(ctx, w.report, func(ctx context.Context) { _ = w.permits.Run(ctx) })()
+	defer w.tend(ctx, w.report, w.words.Run, func(ctx context.Context) { _ = w.permits.Run(ctx) })()
 	w.log.Info("worker started", zap.String("worker", w.name), zap.Int("concurrency", w.cfg.WorkerConcurrency))
 	return w.worker.Run(ctx)
 }

@@ -50,14 +50,33 @@ type Config struct {
 	ProviderConcurrency *int          `split_words:"true"` // read it through Concurrency
 	ProvidersFile       string        `split_words:"true"`
 
-	Strategy    council.Strategy `split_words:"true"`
-	MaxRounds   int              `split_words:"true"`
-	Temperature float64          `split_words:"true"`
+	TemplatesDir string           `split_words:"true"`
+	Strategy     council.Strategy `split_words:"true"`
+	MaxRounds    int              `split_words:"true"`
+	Temperature  float64          `split_words:"true"`
+
+	Cache    CacheKind     `split_words:"true"`
+	CacheTTL time.Duration `split_words:"true"`
+	CacheDir string        `split_words:"true"`
 
 	DefaultTenant string        `split_words:"true"`
 	APIKeys       string        `split_words:"true"`
 	OutputDir     string        `split_words:"true"` // empty writes no files
 	LogLevel      zapcore.Level `split_words:"true"`
+}
+
+// A CacheKind says where results are kept for reuse.
+type CacheKind string
+
+// The kinds of cache.
+const (
+	CacheOff   CacheKind = "off"
+	CacheRedis CacheKind = "redis"
+	CacheFile  CacheKind = "file"
+)
+
+func parseCacheKind(kind CacheKind) (CacheKind, error) {
+	return council.Match(string(kind), CacheOff, CacheRedis, CacheFile)
 }
 
 // Default is the configuration of an empty environment.
@@ -82,6 +101,9 @@ func Default() Config {
 		Strategy:          council.Standard,
 		MaxRounds:         4,
 		Temperature:       0.7,
+		Cache:             CacheOff,
+		CacheTTL:          24 * time.Hour,
+		CacheDir:          "./debate_cache",
 		DefaultTenant:     "default",
 		OutputDir:         "./debate_results",
 		LogLevel:          zapcore.InfoLevel,

@@ -117,6 +117,9 @@ func (c *Config) normalize() {
 	if strategy, err := council.ParseStrategy(string(c.Strategy)); err == nil {
 		c.Strategy = strategy
 	}
+	if kind, err := parseCacheKind(c.Cache); err == nil {
+		c.Cache = kind
+	}
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	c.RedisURL = normalizeRedisURL(c.RedisURL)
 }

@@ -45,6 +45,7 @@ func join(flaws []flaw) error {
 func (c Config) valueFlaws() []flaw {
 	_, providerErr := ParseProviderType(string(c.Provider))
 	_, strategyErr := council.ParseStrategy(string(c.Strategy))
+	_, cacheErr := parseCacheKind(c.Cache)
 	_, keysErr := auth.ParseKeys(c.APIKeys)
 	return failed([]flaw{
 		{"DELIBERA_HTTP_ADDR", checkListenAddr(c.HTTPAddr)},
@@ -76,6 +77,8 @@ func (c Config) valueFlaws() []flaw {
 		{"DELIBERA_STRATEGY", strategyErr},
 		{"DELIBERA_MAX_ROUNDS", council.CheckRounds(c.MaxRounds)},
 		{"DELIBERA_TEMPERATURE", council.CheckTemperature(c.Temperature)},
+		{"DELIBERA_CACHE", cacheErr},
+		{"DELIBERA_CACHE_TTL", checkDuration(c.CacheTTL, time.Millisecond)},
 		{"DELIBERA_DEFAULT_TENANT", checkName(c.DefaultTenant, 128)},
 		{"DELIBERA_API_KEYS", keysErr},
 	})

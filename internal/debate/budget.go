@@ -1,6 +1,7 @@
 package debate
 
 import (
+	"errors"
 	"fmt"
 
 	"delibera/internal/council"
@@ -11,6 +12,9 @@ const (
 	minPartTokens = 200
 	maxParts      = 1000
 )
+
+// ErrTooManyParts is an input too long for a model to read even in parts.
+var ErrTooManyParts = errors.New("the input has too many parts")
 
 // CheckFit reports whether every model has room to do its work. A long input is
 // read in parts, but the question and the instructions are in every prompt.
@@ -40,8 +44,8 @@ func (b *brief) checkSeat(seat council.Seat) error {
 		return nil
 	}
 	if room := b.partRoom(model.Room()); room < minPartTokens || b.inputTokens/room >= maxParts {
-		return fmt.Errorf("%s would need more than %d parts to read the input in its window of %d tokens: send less, or give it a larger window",
-			model, maxParts, model.ContextTokens)
+		return fmt.Errorf("%w: %s would need more than %d in its window of %d tokens; send less, or give it a larger window",
+			ErrTooManyParts, model, maxParts, model.ContextTokens)
 	}
 	return nil
 }

@@ -55,8 +55,11 @@ func (s *sitting) hearChair(ctx context.Context) error {
 	}
 	sofar := s.conclude(s.record)
 	view := chairView{
-		Persona: c.Chair.Persona, Open: s.spec.open(), Missing: absentees(c, s.record), Steer: s.record.Decision.Note,
+		Persona: c.Chair.Persona, Open: s.spec.open(), Missing: absentees(c, s.record),
 		Tally: firstChoices(sofar.Voting), Outcome: sofar.Verdict.Recommendation, HeldBecause: sofar.Verdict.HeldBecause,
+	}
+	if s.record.Decision.Answer == run.Steer {
+		view.Steer = s.record.Decision.Note
 	}
 	speeches := s.shuffled(rulingStep, len(s.record.Rounds))
 	labels, texts := blind(speeches)

@@ -35,18 +35,23 @@ func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebat
 }
 
 func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerprint string) (api.Debate, error) {
+	id, created := run.NewID(), run.Now()
+	if s.opts.Cache != nil && d.retryOf == "" && d.behavior != cacheDisabled {
+		s.opts.Cache.consult(ctx, caller.Tenant, d)
+	}
 	spec, err := run.Encode(d.spec)
 	if err != nil {
 		return api.Debate{}, err
 	}
 	state, err := s.opts.Runs.Enqueue(ctx, run.Submission{
 		Header: run.Header{
-			ID: run.NewID(), Kind: debate.Kind, Tenant: caller.Tenant, Template: d.template,
+			ID: id, Kind: debate.Kind, Tenant: caller.Tenant, Template: d.template,
 			Label:         cmp.Or(d.label, plain.Line(d.spec.Question, labelChars)),
 			CorrelationID: caller.CorrelationID,
 			Trace:         caller.Trace,
 			RetryOf:       d.retryOf,
-			CreatedAt:     run.Now(),
+			CreatedAt:     created,
+			Cache:         d.cache,
 			Warnings:      slices.Concat(caller.Warnings, d.warnings),
 		},
 		Spec:           spec,
@@ -56,6 +61,9 @@ func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerpri
 	})
 	if err != nil {
 		return api.Debate{}, err
+	}
+	if state.ID == id && d.cache.Use == run.CacheHit {
+		s.opts.Archive.Save(ctx, state.Header) // no worker will
 	}
 	return present(state)
 }

@@ -154,8 +154,16 @@ func present(state run.State) (api.Debate, error) {
 	if used := state.Usage; used != (run.Usage{}) || state.Status.Finished() {
 		d.TokenStats = &api.TokenStats{
 			TotalInputTokens: used.InputTokens, TotalOutputTokens: used.OutputTokens,
-			TotalTokens: used.InputTokens + used.OutputTokens,
+			TotalTokens: used.InputTokens + used.OutputTokens, CostUSD: used.CostUSD,
 		}
+	}
+	if d.CacheKey = state.Cache.Key; d.CacheKey != "" {
+		d.CacheHit = new(state.Cache.Use == run.CacheHit)
+	}
+	if state.Status == run.AwaitingApproval {
+		pending, err := pendingOf(state.Last)
+		d.PendingApproval = &pending
+		return d, err
 	}
 	if state.Status.Finished() {
 		d.CompletedAt = state.Last.At

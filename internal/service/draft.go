@@ -2,10 +2,8 @@ package service
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
+	"errors"
 	"math/rand/v2"
-	"slices"
 	"strings"
 
 	"delibera/internal/api"
@@ -28,6 +26,9 @@ type draft struct {
 
 	modelFields map[council.Role]string // where the request named each model
 	weighted    bool                    // the request set weights
+	seeded      bool                    // and the seed
+	behavior    cacheBehavior           // empty unless the request set it
+	cache       run.Cache
 	faults      api.Invalid
 	warnings    []string
 }
@@ -44,6 +45,8 @@ func (s *Service) newDraft(tmpl template.Template) *draft {
 			Strategy:    cmp.Or(tmpl.Strategy, s.opts.Defaults.Strategy),
 			Rounds:      cmp.Or(tmpl.MaxRounds, s.opts.Defaults.Rounds),
 			Temperature: s.opts.Defaults.Temperature,
+			EarlyStop:   true,
+			Approval:    debate.ApprovalNever,
 			Seed:        rand.Int64N(seeds),
 		},
 		modelFields: map[council.Role]string{},
@@ -67,43 +70,6 @@ func (d *draft) setMatter(m api.Matter) {
 	d.warnings = append(d.warnings, warnings...)
 }
 
-// setOptions applies options whose fields are named from the prefix.
-func (d *draft) setOptions(prefix string, o api.Options) {
-	if o.MaxRounds != nil && d.faults.Check(prefix+"maxRounds", council.CheckRounds(*o.MaxRounds)) {
-		d.spec.Rounds = *o.MaxRounds
-	}
-	if o.Temperature != nil && d.faults.Check(prefix+"temperature", council.CheckTemperature(*o.Temperature)) {
-		d.spec.Temperature = *o.Temperature
-	}
-	if o.VotingStrategy != "" {
-		method, err := council.ParseMethod(o.VotingStrategy)
-		d.faults.Check(prefix+"votingStrategy", err)
-		d.spec.Council.Voting = method
-	}
-	if o.Seed != nil {
-		d.spec.Seed = *o.Seed
-	}
-	d.setWeights(prefix+"memberWeights.", o.MemberWeights)
-	for _, name := range slices.Sorted(maps.Keys(o.Models)) {
-		field := fmt.Sprintf("%smodels.%.200s", prefix, name)
-		if role, err := council.Match(name, d.speakers()...); d.faults.Check(field, err) {
-			d.spec.Requested[role], d.modelFields[role] = debate.ModelChoice(o.Models[name]), field
-		}
-	}
-}
-
-func (d *draft) setWeights(prefix string, weights map[string]float64) {
-	roles := d.spec.Council.Roles()
-	for _, name := range slices.Sorted(maps.Keys(weights)) {
-		field := fmt.Sprintf("%s%.200s", prefix, name)
-		role, err := council.Match(name, roles...)
-		if d.faults.Check(field, err) && d.faults.Check(field, council.CheckWeight(weights[name])) {
-			d.spec.Council.Seats[slices.Index(roles, role)].Weight = weights[name]
-			d.weighted = true
-		}
-	}
-}
-
 // speakers are the roles that need a model.
 func (d *draft) speakers() []council.Role {
 	if d.spec.Council.Chair == nil {
@@ -119,8 +85,28 @@ func (s *Service) freeze(d *draft) error {
 	if d.weighted && d.spec.Council.Voting == council.Majority {
 		d.warnings = append(d.warnings, "weights were ignored: Majority gives each seat one vote; set votingStrategy to Weighted")
 	}
-	if len(d.faults) == 0 {
-		d.faults.Check("inputData", d.spec.CheckFit())
+	if s.opts.Cache == nil && (d.behavior.reads() || d.behavior.writes()) {
+		d.warnings = append(d.warnings, "cacheBehavior was ignored: this server's cache is off")
+	}
+	d.behavior = cmp.Or(d.behavior, cacheReadWrite)
+	return d.check()
+}
+
+// check adds the faults that only a sound draft can be measured for.
+func (d *draft) check() error {
+	if len(d.faults) > 0 {
+		return d.faults
+	}
+	err := d.spec.CheckFit()
+	switch {
+	case errors.Is(err, debate.ErrTooManyParts):
+		d.faults.Check("inputData", err)
+	case err != nil:
+		d.faults.Check("question", err)
+	case d.spec.TokenBudget > 0:
+		if need := d.spec.MinBudget(); need > d.spec.TokenBudget {
+			d.faults.Addf("options.tokenBudget", "the first round and the verdict may take up to %d tokens, which is more than %d", need, d.spec.TokenBudget)
+		}
 	}
 	return d.faults.Err()
 }

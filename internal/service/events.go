@@ -14,7 +14,13 @@ func (s *Service) Follow(ctx context.Context, tenant run.Tenant, id run.ID, afte
 	return s.opts.Feed.Follow(ctx, tenant, id, after)
 }
 
-// Await returns the debate once it has finished. If ctx ends first, or the node
+// Overhear delivers the words of a debate that the viewer follows, as they are
+// written, until stop is called.
+func (s *Service) Overhear(viewer *feed.Viewer[api.Event]) (words <-chan *run.Words, stop func()) {
+	return s.opts.Words.Listen(viewer.Run())
+}
+
+// Await returns the debate once it has finished or waits at a gate. If ctx ends first, or the node
 // stops, or the store fails, it returns the debate as last seen: the debate
 // goes on, and the caller still needs its id.
 func (s *Service) Await(ctx context.Context, d api.Debate) api.Debate {
@@ -38,6 +44,9 @@ func drain(ctx context.Context, viewer *feed.Viewer[api.Event]) {
 			return
 		}
 		if len(events) > 0 {
+			if events[len(events)-1].Name == api.EventApproval {
+				return
+			}
 			continue
 		}
 		select {
@@ -66,7 +75,14 @@ func eventOf(id run.ID, e run.Entry, transcript *debate.Transcript) (api.Event, 
 	switch e.Type {
 	case debate.TypeTurn:
 		message, err := debate.MessageOf(e)
-		return encode(api.EventTurn, api.Turn{RoundNumber: e.Round, Message: message}, err)
+		event, err := encode(api.EventTurn, api.Turn{RoundNumber: e.Round, Message: message}, err)
+		event.Seat = api.Seat{Round: e.Round, Role: message.Role}
+		return event, err
+	case run.TypeGate:
+		pending, err := pendingOf(e)
+		return encode(api.EventApproval, api.Approval{DebateID: id, PendingApproval: pending}, err)
+	case run.TypeDecision:
+		return encode(api.EventDecision, api.Decided{DebateID: id, Decision: transcript.Decision}, nil)
 	case debate.TypeRound:
 		return encode(api.EventRound, transcript.Rounds[len(transcript.Rounds)-1], nil)
 	case run.TypeCompleted:

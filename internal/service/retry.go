@@ -30,7 +30,7 @@ func (s *Service) Retry(ctx context.Context, caller Caller, id run.ID) (api.Deba
 		return api.Debate{}, err
 	}
 	s.resolveModels(d)
-	if err := d.faults.Err(); err != nil {
+	if err := d.check(); err != nil {
 		return api.Debate{}, err
 	}
 	return s.submit(ctx, caller, d, fingerprint(id))

@@ -26,6 +26,12 @@ type Runs interface {
 	Enqueue(ctx context.Context, sub run.Submission) (run.State, error)
 	List(ctx context.Context, tenant run.Tenant, q run.Query) ([]run.State, int, error)
 	Cancel(ctx context.Context, tenant run.Tenant, id run.ID) error
+	Decide(ctx context.Context, tenant run.Tenant, id run.ID, requestID string, decision run.Entry) error
+}
+
+// Words delivers what a run's models are writing, until stop is called.
+type Words interface {
+	Listen(id run.ID) (words <-chan *run.Words, stop func())
 }
 
 // A Reader reads one run. Only Get checks the tenant, so it comes first.
@@ -57,6 +63,9 @@ type Options struct {
 	Roster    Roster
 	Defaults  Defaults
 	Archive   *Archive
+	Words     Words
+	// Cache is nil if it is off.
+	Cache *Cache
 }
 
 // A Service is stateless: any number of them may serve one store.

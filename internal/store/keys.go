@@ -25,6 +25,10 @@ type Keys struct {
 	Workers string // hash: each worker's last report, by its name
 	Permits string // sorted sets and channels, by provider
 
+	Cache   string // string, by the hash of a debate's spec
+	Watched string // sorted set: the runs whose words somebody wants, by until when
+
+	Words   string // channel: what models are writing
 	Signals string // channel: cancellations and released jobs
 }
 
@@ -43,6 +47,9 @@ func newKeys(prefix string) Keys {
 		Queued:      prefix + "queued",
 		Workers:     prefix + "workers",
 		Permits:     prefix + "permits:",
+		Cache:       prefix + "cache:",
+		Watched:     prefix + "watched",
+		Words:       prefix + "words",
 		Signals:     prefix + "signals",
 	}
 }

@@ -53,6 +53,13 @@ func Builtin() (*Catalog, error) {
 	return Load(folder)
 }
 
+// With returns both catalogs in one. Of two templates with one id, other's stands.
+func (c *Catalog) With(other *Catalog) *Catalog {
+	both := maps.Clone(c.templates)
+	maps.Copy(both, other.templates)
+	return &Catalog{templates: both}
+}
+
 // All lists the templates in order of id.
 func (c *Catalog) All() []Template {
 	all := make([]Template, 0, len(c.templates))

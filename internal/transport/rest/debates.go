@@ -15,23 +15,25 @@ import (
 	"delibera/internal/service"
 )
 
-// create is a route that starts a debate from a request of type T.
-func create[T any](
-	start func(context.Context, service.Caller, T) (api.Debate, error),
-	answer func(echo.Context, api.Debate) error,
+// create is a route that makes an R from a request of type T.
+func create[T, R any](
+	start func(context.Context, service.Caller, T) (R, error),
+	answer func(echo.Context, R) error,
 ) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		req, warnings, err := decode[T](c)
 		if err != nil {
 			return err
 		}
-		d, err := start(c.Request().Context(), callerOf(c, warnings), req)
+		made, err := start(c.Request().Context(), callerOf(c, warnings), req)
 		if err != nil {
 			return err
 		}
-		return answer(c, d)
+		return answer(c, made)
 	}
 }
+
+func ok[T any](c echo.Context, body T) error { return c.JSON(http.StatusOK, body) }
 
 func (s *server) answerAtOnce(c echo.Context, d api.Debate) error {
 	return s.created(c, http.StatusAccepted, d)
@@ -39,7 +41,7 @@ func (s *server) answerAtOnce(c echo.Context, d api.Debate) error {
 
 func (s *server) answerWhenDone(c echo.Context, d api.Debate) error {
 	ctx := c.Request().Context()
-	if wait, ok := preferredWait(c); ok {
+	if wait, given := preferredWait(c); given {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, wait)
 		defer cancel()
@@ -135,15 +137,31 @@ func (s *server) retry(c echo.Context, id run.ID) error {
 	return s.answerAtOnce(c, d)
 }
 
-func (s *server) exportMarkdown(c echo.Context, id run.ID) error {
-	record, err := s.service.Record(c.Request().Context(), tenantOf(c), id)
+func (s *server) approve(c echo.Context, id run.ID) error {
+	decision, warnings, err := decode[api.Decision](c)
 	if err != nil {
 		return err
 	}
-	page, err := export.Markdown(record)
+	d, err := s.service.Approve(c.Request().Context(), tenantOf(c), id, decision)
 	if err != nil {
 		return err
 	}
-	c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="debate-%s.md"`, id))
-	return c.Blob(http.StatusOK, "text/markdown; charset=utf-8", page)
+	d.Warnings = append(d.Warnings, warnings...)
+	return ok(c, s.linked(c, d))
+}
+
+// export is a route that gives a debate as a file.
+func (s *server) export(extension, contentType string, write func(export.Record) ([]byte, error)) func(echo.Context, run.ID) error {
+	return func(c echo.Context, id run.ID) error {
+		record, err := s.service.Record(c.Request().Context(), tenantOf(c), id)
+		if err != nil {
+			return err
+		}
+		file, err := write(record)
+		if err != nil {
+			return err
+		}
+		c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="debate-%s.%s"`, id, extension))
+		return c.Blob(http.StatusOK, contentType, file)
+	}
 }

@@ -59,7 +59,7 @@ func problemOf(err error, c echo.Context) api.Problem {
 		status = http.StatusUnauthorized
 	case errors.Is(err, auth.ErrWrongTenant):
 		status = http.StatusForbidden
-	case errors.Is(err, run.ErrNotFound):
+	case errors.Is(err, run.ErrNotFound), errors.Is(err, run.ErrNotPending):
 		status = http.StatusNotFound
 	case errors.Is(err, service.ErrConflict), errors.Is(err, run.ErrKeyReused):
 		status = http.StatusConflict

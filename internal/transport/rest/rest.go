@@ -12,6 +12,7 @@ import (
 
 	"delibera/internal/api"
 	"delibera/internal/auth"
+	"delibera/internal/export"
 	"delibera/internal/run"
 	"delibera/internal/service"
 )
@@ -61,7 +62,13 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	route(http.MethodGet, "/debates/:id/result", withID(s.getResult))
 	route(http.MethodGet, "/debates/:id/rounds", withID(s.listRounds))
 	route(http.MethodGet, "/debates/:id/stream", withID(s.stream))
-	route(http.MethodGet, "/debates/:id/export/markdown", withID(s.exportMarkdown))
+	route(http.MethodGet, "/debates/:id/export/markdown", withID(s.export("md", "text/markdown; charset=utf-8", export.Markdown)))
+	route(http.MethodGet, "/debates/:id/export/sarif", withID(s.export("sarif", "application/sarif+json", export.SARIF)))
+	route(http.MethodPost, "/debates/:id/approve", withID(s.approve))
+	route(http.MethodPost, "/scenarios", create(svc.CreateScenario, s.answerWhenDone))
+	route(http.MethodPost, "/scenarios/async", create(svc.CreateScenario, s.answerAtOnce))
+	route(http.MethodPost, "/scenarios/validate", create(svc.ValidateScenario, ok))
+	route(http.MethodGet, "/scenarios/:id/stream", withID(s.stream))
 	return e
 }
 

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 
 	"delibera/internal/api"
 	"delibera/internal/council"
+	"delibera/internal/feed"
 	"delibera/internal/run"
 	"delibera/internal/service"
 )
@@ -27,6 +29,7 @@ type detail string
 const (
 	detailRounds detail = "rounds"
 	detailTurns  detail = "turns"
+	detailTokens detail = "tokens"
 )
 
 func detailOf(c echo.Context) (detail, error) {
@@ -34,7 +37,7 @@ func detailOf(c echo.Context) (detail, error) {
 	if text == "" {
 		return detailRounds, nil
 	}
-	d, err := council.Match(text, detailRounds, detailTurns)
+	d, err := council.Match(text, detailRounds, detailTurns, detailTokens)
 	if err != nil {
 		return "", api.Invalid{"detail": {err.Error()}}
 	}
@@ -61,34 +64,54 @@ func (s *server) stream(c echo.Context, id run.ID) error {
 		return c.NoContent(http.StatusNoContent)
 	}
 
-	out := openStream(c.Response())
+	var words <-chan *run.Words
+	if level == detailTokens {
+		var stop func()
+		words, stop = s.service.Overhear(viewer)
+		defer stop()
+	}
+	relay(ctx, viewer, words, level, openStream(c.Response()))
+	return nil
+}
+
+// relay sends events until the debate ends, the node stops or the viewer leaves.
+func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *run.Words, level detail, out *eventStream) {
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
+	// Words travel apart from the log, and may arrive after their finished turn.
+	spoke := map[council.Role]int{}
 	for out.flush() {
 		events, changed, err := viewer.Read()
 		for _, event := range events {
 			if level.shows(event.Name) {
 				out.send(event)
 			}
+			if words != nil {
+				spoke[event.Seat.Role] = event.Seat.Round
+			}
 		}
 		if errors.Is(err, run.ErrNotFound) {
-			out.send(service.Vanished(id))
+			out.send(service.Vanished(viewer.Run()))
 		}
 		if err != nil {
-			break
+			return
 		}
 		if len(events) > 0 {
 			continue
 		}
 		select {
 		case <-changed:
+		case w := <-words:
+			if w.Round > spoke[council.Role(w.Speaker)] {
+				data, _ := run.Encode(w) // strings and numbers always encode
+				out.send(api.Event{Name: api.EventDelta, Data: data})
+			}
 		case <-beat.C:
 			out.write([]byte(": still here\n\n"))
 		case <-ctx.Done():
-			return nil
+			return
 		}
 	}
-	return nil
 }
 
 // An eventStream writes server-sent events. After one error it writes no more.

@@ -1,0 +1,61 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"delibera/internal/config"
+	"delibera/internal/filecache"
+	"delibera/internal/run"
+	"delibera/internal/service"
+	"delibera/internal/store/cache"
+	"delibera/internal/worker"
+)
+
+// newCache returns nil if the cache is off.
+func (n *node) newCache() *service.Cache {
+	var providers strings.Builder
+	for _, p := range n.roster.Providers() {
+		fmt.Fprintf(&providers, "%q %q %q\n", p.Name, p.Type, p.URL)
+	}
+	switch n.cfg.Cache {
+	case config.CacheRedis:
+		return service.NewCache(cache.New(n.db, n.cfg.CacheTTL), providers.String(), n.log)
+	case config.CacheFile:
+		return service.NewCache(filecache.New(n.cfg.CacheDir, n.cfg.CacheTTL), providers.String(), n.log)
+	default:
+		return nil
+	}
+}
+
+// filling stores the handler's results in the cache, if there is one.
+func (n *node) filling(next worker.Handler) worker.Handler {
+	if n.cache == nil {
+		return next
+	}
+	return func(ctx context.Context, claim run.Claim, journal *run.Journal) (json.RawMessage, error) {
+		result, err := next(ctx, claim, journal)
+		if err == nil {
+			n.cache.Fill(ctx, claim, journal.Entries(), result)
+		}
+		return result, err
+	}
+}
+
+// pruneCache does for files what a TTL does in Redis.
+func (n *node) pruneCache(ctx context.Context) {
+	if n.cfg.Cache != config.CacheFile {
+		return
+	}
+	files := filecache.New(n.cfg.CacheDir, n.cfg.CacheTTL)
+	every(ctx, min(max(n.cfg.CacheTTL, time.Second), time.Hour), func() {
+		if err := files.Prune(); err != nil {
+			n.log.Warn("cannot prune DELIBERA_CACHE_DIR", zap.Error(err))
+		}
+	})
+}
