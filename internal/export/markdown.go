@@ -31,18 +31,22 @@ func Markdown(r Record) ([]byte, error) {
 var (
 	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>#&|~]")
 	// underline would make a heading of the line above it.
-	underline = regexp.MustCompile(`(?m)^([ \t]*)([-=]+[ \t]*)$`)
+	underline = regexp.MustCompile(`(?m)^([ \t]*)([-=:]+[ \t]*)$`)
+	// address is what a viewer would make a link of, though it has no brackets.
+	address   = regexp.MustCompile(`(?i)(www)(\.)|(://|@)`)
 	backticks = regexp.MustCompile("`+")
 )
 
 func escape(text string) string {
-	return underline.ReplaceAllString(markup.ReplaceAllString(plain.Text(text), `\$0`), `$1\$2`)
+	text = markup.ReplaceAllString(plain.Text(text), `\$0`)
+	text = address.ReplaceAllString(text, `$1\$2$3`)
+	return underline.ReplaceAllString(text, `$1\$2`)
 }
 
 func line(text string) string { return strings.Join(strings.Fields(escape(text)), " ") }
 
 func quote(text string) string {
-	return "> " + strings.ReplaceAll(strings.TrimSpace(escape(text)), "\n", "\n> ")
+	return "> " + strings.ReplaceAll(escape(strings.TrimSpace(plain.Text(text))), "\n", "\n> ")
 }
 
 // code fences text with more backticks than it holds in a row.
