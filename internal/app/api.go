@@ -80,6 +80,7 @@ type front struct {
 	*node
 	feed     *feed.Feed[api.Event]
 	service  *service.Service
+	words    *words.Receiver
 	keys     auth.Keys
 	embedded bool
 }

@@ -67,7 +67,7 @@ func (f *fixture) follow(strategy council.Strategy) {
 func (f *fixture) runUntil(ctx, drain context.Context) (debate.Result, error) {
 	provider, err := openai.New(llm.Endpoint{URL: f.server.URL + "/v1"})
 	require.NoError(f.t, err)
-	engine := debate.NewEngine(llm.NewClient(map[string]llm.Provider{"test": provider}, llm.Policy{Timeout: f.timeout}))
+	engine := debate.Engine{Models: llm.NewClient(map[string]llm.Provider{"test": provider}, llm.Policy{Timeout: f.timeout})}
 	spec, err := run.Encode(f.spec)
 	require.NoError(f.t, err)
 

@@ -90,10 +90,5 @@ func countRankings(c council.Council, t *Transcript) (council.Voting, []council.
 			ballots = append(ballots, council.Ballot{Role: role, Ranking: ranking})
 		}
 	}
-	if len(authors) == 2 {
-		for i, author := range authors {
-			ballots = append(ballots, council.Ballot{Role: council.Role(author), Ranking: []council.Choice{authors[1-i]}})
-		}
-	}
 	return c.Count(authors, ballots)
 }

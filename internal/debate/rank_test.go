@@ -125,3 +125,14 @@ func TestTheRankingNeedsAQuorumToo(t *testing.T) {
 	}).run()
 	require.ErrorContains(t, err, "no quorum in the ranking")
 }
+
+func TestWeightDoesNotHandAnOpenQuestionToTheLighterOfTwoSeats(t *testing.T) {
+	t.Parallel()
+	f := openQuestion(t, 2, favourites{council.Chairman: "Ada"}.respond)
+	f.spec.Council.Voting, f.spec.Council.Seats[0].Weight = council.Weighted, 3
+
+	result := f.complete()
+
+	assert.EqualValues(t, "Ada", result.Voting.Winner)
+	assert.Zero(t, result.Voting.TotalVotes, "nobody was asked to rank")
+}

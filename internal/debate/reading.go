@@ -44,12 +44,12 @@ func (b *brief) readingPrompt(seat council.Seat, span evidence.Span) llm.Prompt 
 // partRoom is how much input fits in a reading prompt. It is the same for every
 // seat, so that those with the same window share parts and a prompt cache.
 func (b *brief) partRoom(room int) int {
-	const fencesAndPlace = 300
+	const place, perDocument = 250, 25
 	longest := 0
 	for _, seat := range b.spec.Council.Seats {
 		longest = max(longest, b.readingPrompt(seat, evidence.Span{}).Tokens())
 	}
-	return room - longest - fencesAndPlace
+	return room - longest - place - perDocument*len(b.spec.Input)
 }
 
 func (b *brief) split(span evidence.Span, room int) []evidence.Span {

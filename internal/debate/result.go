@@ -99,7 +99,7 @@ func answerOf(spec Spec, t *Transcript) (council.Verdict, council.Voting) {
 	var verdict council.Verdict
 	verdict.Recommendation = cmp.Or(ruling.Answer, t.turns[len(t.Rounds)][council.Role(voting.Winner)].Answer.Argument)
 	switch {
-	case voting.TotalVotes == 0:
+	case len(voting.Tally) == 1:
 		verdict.Rationale = fmt.Sprintf("The answer of %s was the only one.", voting.Winner)
 	case len(leaders) > 1:
 		verdict.Rationale = fmt.Sprintf("The answer of %s was drawn by lot from a tie between %s.", voting.Winner, council.Join(leaders))

@@ -18,7 +18,7 @@ import (
 func saying(t *testing.T, text string, disposition council.Disposition) export.Record {
 	t.Helper()
 	role, choice := council.Role(text), council.Choice(text)
-	claims := []debate.Claim{{Severity: council.Major, Description: text, Quote: text, Suggestion: text}}
+	claims := []council.Claim{{Severity: council.Major, Description: text, Quote: text, Suggestion: text}}
 	transcript := &debate.Transcript{Rounds: []debate.Round{{
 		RoundNumber: 1, Phase: text, ChairmanSummary: text,
 		Messages: []debate.Message{

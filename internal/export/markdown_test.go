@@ -87,3 +87,20 @@ func TestCaveatsComeBeforeTheOutcome(t *testing.T) {
 	t.Parallel()
 	assert.Regexp(t, `(?s)SIMULATED.*DEGRADED.*HELD.*\(Holding\)`, rendered(t, "word", council.Holding))
 }
+
+func TestABareAddressIsNoLink(t *testing.T) {
+	t.Parallel()
+	for _, text := range []string{"see https://example.com/a", "see www.example.com", "see a@example.com"} {
+		t.Run(text, func(t *testing.T) { requireInert(t, text) })
+	}
+}
+
+func TestAnUnderlineBeforeUnusualSpaceIsNoHeading(t *testing.T) {
+	t.Parallel()
+	requireInert(t, "Verdict: Merge\n===\u00a0")
+}
+
+func TestAlignmentMarksMakeNoTable(t *testing.T) {
+	t.Parallel()
+	requireInert(t, "a\n:-:\nb")
+}

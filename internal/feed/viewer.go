@@ -97,5 +97,8 @@ func (v *Viewer[E]) Ended() bool {
 	return v.hasEnd || now.finished && v.position >= len(now.events)
 }
 
+// Run is the run that the viewer follows.
+func (v *Viewer[E]) Run() run.ID { return v.topic.key.id }
+
 // Close stops following.
 func (v *Viewer[E]) Close() { v.feed.leave(v.topic) }

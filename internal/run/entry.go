@@ -56,8 +56,9 @@ type Entry struct {
 
 // Usage is what a step cost, or a whole run.
 type Usage struct {
-	InputTokens  int `json:"inputTokens"`
-	OutputTokens int `json:"outputTokens"`
+	InputTokens  int     `json:"inputTokens"`
+	OutputTokens int     `json:"outputTokens"`
+	CostUSD      float64 `json:"costUsd,omitzero"`
 	// Estimated marks a step whose provider did not report all of it.
 	Estimated bool `json:"estimated,omitzero"`
 }

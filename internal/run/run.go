@@ -101,15 +101,32 @@ type Header struct {
 	Trace     string
 	CreatedAt time.Time
 	RetryOf   ID
+	Cache     Cache
 	// Warnings are about the request: what was ignored, and why.
 	Warnings []string
 }
+
+// Cache is how a run stands to the result cache. It is zero if that is not in use.
+type Cache struct {
+	Key string
+	Use CacheUse // empty for a miss whose result is not to be stored
+}
+
+// A CacheUse is what a run does with its cache key.
+type CacheUse string
+
+// The uses of a key.
+const (
+	CacheHit  CacheUse = "hit"
+	CacheFill CacheUse = "fill"
+)
 
 // A Submission is a run that asks to be admitted.
 type Submission struct {
 	Header
 	Spec json.RawMessage
-	// Entries start the log with work that was done for another run.
+	// Entries start the log with work that was done for another run. If the last
+	// is [TypeCompleted], the run is stored as finished and is never queued.
 	Entries []Entry
 	// IdempotencyKey, if set, makes a repeat return the first run, provided
 	// that it has the same Fingerprint.
@@ -127,7 +144,7 @@ type State struct {
 	LastError string
 	// ExpiresAt is zero for a run that is kept for ever.
 	ExpiresAt time.Time
-	// Last is the entry that ended the run, if one has.
+	// Last is the entry that ended or parked the run, if one has.
 	Last Entry
 }
 

@@ -16,7 +16,7 @@ import (
 // such as a diff, becomes a document of its own with real line breaks, so that
 // it can be quoted; the other members of inputData are listed together.
 func documents(m api.Matter) (docs []evidence.Document, warnings []string) {
-	const maxNameBytes = 100
+	const maxNameBytes, maxDocuments = 100, 16
 	add := func(name, text string) {
 		if strings.TrimSpace(text) != "" {
 			docs = append(docs, evidence.Document{Name: name, Text: text})
@@ -32,7 +32,8 @@ func documents(m api.Matter) (docs []evidence.Document, warnings []string) {
 		switch {
 		case strings.EqualFold(key, "diff") && strings.TrimSpace(text) == "":
 			warnings = append(warnings, "inputData.diff is empty: the council has no change to read")
-		case strings.EqualFold(key, "diff"), len(key) <= maxNameBytes && members[key][0] == '"' && strings.Contains(text, "\n"):
+		case strings.EqualFold(key, "diff"), len(key) <= maxNameBytes && len(docs) < maxDocuments &&
+			members[key][0] == '"' && strings.Contains(text, "\n"):
 			add(key, text)
 		case text != "":
 			fmt.Fprintf(&rest, "%s: %s\n", key, text)

@@ -47,6 +47,8 @@ func (w *Worker) execute(work, drain context.Context, job run.Job) {
 	case errors.Is(err, run.ErrDraining), errors.Is(err, errDrainTimeout):
 		log.Info("run handed over")
 		w.handBack(work, w.queue.Release, h.lease)
+	case errors.Is(err, run.ErrParked):
+		log.Info("run awaits approval")
 	case errors.Is(err, run.ErrTooNew):
 		log.Warn("run left for a newer worker", zap.Error(err))
 		w.handBack(work, w.queue.Postpone, h.lease)
@@ -81,12 +83,16 @@ func (w *Worker) complete(ctx, drain context.Context, claim run.Claim, log *zap.
 		failure = panicked
 	}
 	switch {
+	case errors.Is(failure, run.ErrParked):
+		return failure
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.Is(failure, run.ErrDraining), errors.Is(failure, run.ErrTooNew), errors.Is(failure, run.ErrFenced):
 		return failure
 	case drain.Err() != nil && errors.Is(failure, context.Canceled):
 		return context.Cause(drain) // a wait that the drain cut short
+	case errors.Is(failure, run.ErrWithdrawn):
+		return journal.Append(ctx, run.NewEntry(run.TypeCancelled, run.StepEnd))
 	case failure != nil:
 		err := run.Record(ctx, journal, run.NewEntry(run.TypeFailed, run.StepEnd), run.Failure{Error: failure.Error()})
 		if err == nil {

@@ -36,7 +36,8 @@ type Queue interface {
 // A Handler does the work of one kind of run, and returns its result. It may be
 // entered any number of times, and finds what was done before in the journal.
 //
-// [run.ErrDraining] and [run.ErrTooNew] hand the run to another worker. Any
+// [run.ErrDraining] and [run.ErrTooNew] hand the run to another worker,
+// [run.ErrParked] leaves it at its gate, and [run.ErrWithdrawn] cancels it. Any
 // other error fails it, unless ctx is done.
 type Handler func(ctx context.Context, claim run.Claim, journal *run.Journal) (json.RawMessage, error)
 

@@ -3,6 +3,7 @@ package runs
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -42,6 +43,8 @@ func headerFields(h run.Header) []string {
 	add("correlationId", h.CorrelationID)
 	add("traceparent", h.Trace)
 	add("retryOf", string(h.RetryOf))
+	add("cacheKey", h.Cache.Key)
+	add("cache", string(h.Cache.Use))
 	add("warnings", strings.Join(h.Warnings, "\n"))
 	return fields
 }
@@ -52,6 +55,13 @@ type hash map[string]string
 func (h hash) number(name string) int {
 	n, _ := strconv.Atoi(h[name])
 	return n
+}
+
+// dollars drops the noise that adding in binary leaves.
+func (h hash) dollars(name string) float64 {
+	const nano = 1e9
+	amount, _ := strconv.ParseFloat(h[name], 64)
+	return math.Round(amount*nano) / nano
 }
 
 func (h hash) time(name string) time.Time {
@@ -77,11 +87,12 @@ func decodeState(view reply) (run.State, error) {
 			Trace:         h["traceparent"],
 			CreatedAt:     h.time("createdAt"),
 			RetryOf:       run.ID(h["retryOf"]),
+			Cache:         run.Cache{Key: h["cacheKey"], Use: run.CacheUse(h["cache"])},
 			Warnings:      strings.FieldsFunc(h["warnings"], func(r rune) bool { return r == '\n' }),
 		},
 		Status:    run.Status(h["status"]),
 		Round:     h.number("round"),
-		Usage:     run.Usage{InputTokens: h.number("inputTokens"), OutputTokens: h.number("outputTokens")},
+		Usage:     run.Usage{InputTokens: h.number("inputTokens"), OutputTokens: h.number("outputTokens"), CostUSD: h.dollars("costUsd")},
 		WaitingOn: h["waitingOn"],
 		LastError: h["lastError"],
 	}

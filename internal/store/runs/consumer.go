@@ -104,8 +104,8 @@ func (c *Consumer) Claim(ctx context.Context, lease run.Lease) (run.Claim, error
 	return run.Claim{Lease: lease, Header: state.Header, Spec: []byte(r.text(1)), Entries: entries}, err
 }
 
-// Append stores an entry at a position, and ends the run if the entry is an
-// ending. It returns [run.ErrFenced] or [run.ErrDiverged] if it may not.
+// Append stores an entry at a position, and ends or parks the run if the entry
+// says so. It returns [run.ErrFenced] or [run.ErrDiverged] if it may not.
 func (c *Consumer) Append(ctx context.Context, lease run.Lease, position int, e run.Entry) error {
 	line, err := encodeEntry(e)
 	if err != nil {
@@ -120,7 +120,7 @@ func (c *Consumer) Append(ctx context.Context, lease run.Lease, position int, e 
 	}
 	_, err = c.store.eval(ctx, c.store.scripts.append, string(lease.Run), lease.Token, strconv.Itoa(position), line,
 		string(e.Type), strconv.Itoa(e.Round), strconv.Itoa(e.Usage.InputTokens), strconv.Itoa(e.Usage.OutputTokens),
-		string(status), failure.Error)
+		strconv.FormatFloat(e.Usage.CostUSD, 'f', -1, 64), string(status), failure.Error)
 	return err
 }
 

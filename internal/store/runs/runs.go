@@ -117,6 +117,17 @@ func (s *Store) Cancel(ctx context.Context, tenant run.Tenant, id run.ID) error 
 	return err
 }
 
+// Decide appends the decision on a gate and queues the run again. Unless the run
+// is parked at that very gate, it returns [run.ErrNotPending].
+func (s *Store) Decide(ctx context.Context, tenant run.Tenant, id run.ID, requestID string, decision run.Entry) error {
+	entry, err := encodeEntry(decision)
+	if err != nil {
+		return err
+	}
+	_, err = s.ask(ctx, s.scripts.decide, string(id), string(tenant), requestID, entry)
+	return err
+}
+
 // Spec returns what a run was asked to do. The caller has checked the tenant.
 func (s *Store) Spec(ctx context.Context, id run.ID) (json.RawMessage, error) {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)

@@ -23,7 +23,7 @@ type script struct {
 }
 
 type scripts struct {
-	enqueue, claim, append, renew, release, waiting, cancel, get, list, tail, sweep, backlog script
+	enqueue, claim, append, renew, release, waiting, cancel, get, list, tail, sweep, backlog, decide script
 }
 
 // compile builds key names and settings into the scripts. They do not change
@@ -43,7 +43,7 @@ func compile(k store.Keys, opts Options) scripts {
 	load := func(name string) script { return script{name, redis.NewScript(head.String() + source(name))} }
 	return scripts{
 		enqueue: load("enqueue"), claim: load("claim"), append: load("append"), renew: load("renew"),
-		release: load("release"), waiting: load("waiting"), cancel: load("cancel"),
+		release: load("release"), waiting: load("waiting"), cancel: load("cancel"), decide: load("decide"),
 		get: load("get"), list: load("list"), tail: load("tail"), sweep: load("sweep"), backlog: load("backlog"),
 	}
 }
@@ -115,6 +115,8 @@ func refusal(word string) error {
 		return run.ErrQueueFull
 	case "tenant full":
 		return run.ErrTenantFull
+	case "not pending":
+		return run.ErrNotPending
 	case "key reused":
 		return run.ErrKeyReused
 	default:

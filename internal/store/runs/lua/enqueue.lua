@@ -1,4 +1,5 @@
--- Admits a run and puts its job on the stream.
+-- Admits a run and puts its job on the stream. A run that arrives with its log
+-- complete is only stored.
 local id, kind, tenant, template, spec, idempotencyHash, fingerprint, fieldCount = unpack(ARGV, 3, 10)
 local firstField = 11
 local firstEntry = firstField + tonumber(fieldCount) -- then entries, each after its type
@@ -15,17 +16,19 @@ if idempotency then
   if run then return {'ok', view(run)} end
 end
 
+local complete = #ARGV > firstEntry and ARGV[#ARGV - 1] == 'completed'
+local unfinished = key.unfinished .. escape(tenant)
 -- MAXLEN would trim running and waiting jobs alike, so it is never reached.
 -- Parked runs count because they come back, and the job of a run that expired
 -- counts until a worker drops it.
-if math.max(redis.call('ZCARD', key.deadlines), redis.call('XLEN', key.jobs)) >= setting.maxLen then return {'queue full'} end
-local unfinished = key.unfinished .. escape(tenant)
-if setting.tenantMax > 0 and redis.call('SCARD', unfinished) >= setting.tenantMax then return {'tenant full'} end
+if not complete then
+  if math.max(redis.call('ZCARD', key.deadlines), redis.call('XLEN', key.jobs)) >= setting.maxLen then return {'queue full'} end
+  if setting.tenantMax > 0 and redis.call('SCARD', unfinished) >= setting.tenantMax then return {'tenant full'} end
+end
 
 redis.call('SET', key.spec .. id, spec)
-local jobId = redis.call('XADD', key.jobs, 'MAXLEN', '~', setting.maxLen, '*', 'id', id, 'kind', kind)
 redis.call('HSET', key.state .. id, 'id', id, 'kind', kind, 'tenant', tenant, 'template', template,
-  'status', 'Pending', 'jobId', jobId, 'attempts', 0, 'lastProgressAt', now, 'format', setting.format,
+  'status', 'Pending', 'attempts', 0, 'lastProgressAt', now, 'format', setting.format,
   unpack(ARGV, firstField, firstEntry - 1))
 if idempotency then
   redis.call('SET', key.idempotency .. idempotency, id .. ' ' .. fingerprint)
@@ -33,10 +36,16 @@ if idempotency then
 end
 
 run = load(id)
-for i = firstEntry, #ARGV, 2 do write(run, ARGV[i + 1], ARGV[i]) end
+index(run, '')
+for i = firstEntry, #ARGV - (complete and 2 or 0), 2 do write(run, ARGV[i + 1], ARGV[i]) end
+if complete then
+  finish(run, 'Completed', ARGV[#ARGV], '')
+  return {'ok', view(run)}
+end
+
+redis.call('HSET', run.state, 'jobId', redis.call('XADD', key.jobs, 'MAXLEN', '~', setting.maxLen, '*', 'id', id, 'kind', kind))
 redis.call('SADD', unfinished, id)
 redis.call('ZADD', key.queued, nowMs, id)
-index(run, '')
 index(run, 'Pending')
 touch(run)
 return {'ok', view(run)}

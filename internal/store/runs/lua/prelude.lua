@@ -84,6 +84,12 @@ local function touch(run)
   redis.call('ZADD', key.deadlines, nowMs + setting.maxWait, ticket(run))
 end
 
+-- hasId tells an entry by its first field, without decoding it.
+local function hasId(entry, id)
+  local start = '{"id":"' .. id .. '"'
+  return entry and string.sub(entry, 1, #start) == start
+end
+
 -- write appends an entry and tells the API nodes.
 local function write(run, entry, entryType)
   local position = redis.call('RPUSH', run.log, entry) - 1
@@ -149,8 +155,8 @@ local function due(set, skip)
 end
 
 -- view is a run as readers see it: its hash, when it expires, and the entry
--- that ended it.
+-- that ended or parked it.
 local function view(run)
-  local last = isFinished(run.status) and redis.call('LINDEX', run.log, -1)
+  local last = (isFinished(run.status) or run.status == 'AwaitingApproval') and redis.call('LINDEX', run.log, -1)
   return {redis.call('HGETALL', run.state), redis.call('PEXPIRETIME', run.state), last or ''}
 end

@@ -3,9 +3,5 @@
 local id, from, previousId = ARGV[3], tonumber(ARGV[4]), ARGV[5]
 
 if redis.call('EXISTS', key.state .. id) == 0 then return {'not found'} end
-if from > 0 then
-  local start = '{"id":"' .. previousId .. '"'
-  local previous = redis.call('LINDEX', key.log .. id, from - 1)
-  if not previous or string.sub(previous, 1, #start) ~= start then return {'diverged'} end
-end
+if from > 0 and not hasId(redis.call('LINDEX', key.log .. id, from - 1), previousId) then return {'diverged'} end
 return {'ok', redis.call('LRANGE', key.log .. id, from, -1)}
