@@ -71,6 +71,12 @@ func (p printer) verdict(d api.Debate) {
 	if v.Objection != "" {
 		say(p.result, "\nThe chairman objects: %s", v.Objection)
 	}
+	section(p.result, "Findings", council.Verified(true, v.Findings), func(f council.Finding) string {
+		return fmt.Sprintf("%s at %s: %s", f.Severity, f.Location, f.Description)
+	})
+	section(p.result, "Unverified findings", council.Verified(false, v.Findings), func(f council.Finding) string {
+		return fmt.Sprintf("%s: %s", f.Severity, f.Description)
+	})
 	section(p.result, "Conditions", v.Conditions, func(c string) string { return c })
 	section(p.result, "Risks", v.Risks, func(r council.Risk) string { return fmt.Sprintf("%s: %s", r.Severity, r.Description) })
 	took := time.Duration(*d.DurationMs) * time.Millisecond

@@ -70,6 +70,11 @@ type Finding struct {
 // Blocks reports whether the finding stands in the way of approval.
 func (f Finding) Blocks() bool { return f.Verified && len(f.UpheldBy) > 0 }
 
+// Verified selects the findings whose quotes were found, or those whose were not.
+func Verified(verified bool, findings []Finding) []Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Verified != verified })
+}
+
 // Coverage says how much of the input was read.
 type Coverage struct {
 	// Complete says that every part was read by a quorum.

@@ -7,6 +7,7 @@ import (
 
 	"delibera/internal/api"
 	"delibera/internal/debate"
+	"delibera/internal/run"
 )
 
 // A Record is all that is known of one debate.
@@ -27,5 +28,6 @@ func JSON(r Record) ([]byte, error) {
 		Question string           `json:"question"`
 		Rounds   []debate.Round   `json:"rounds"`
 		Unclosed []debate.Message `json:"unclosedRound,omitempty"`
-	}{jsonFormat, r.Debate, r.Spec.Question, append([]debate.Round{}, r.Transcript.Rounds...), r.Transcript.Unclosed()}, "", "  ")
+		Decision run.Decision     `json:"decision,omitzero"`
+	}{jsonFormat, r.Debate, r.Spec.Question, append([]debate.Round{}, r.Transcript.Rounds...), r.Transcript.Unclosed(), r.Transcript.Decision}, "", "  ")
 }
