@@ -21,7 +21,7 @@ import (
 func (n *node) newCache() *service.Cache {
 	var providers strings.Builder
 	for _, p := range n.roster.Providers() {
-		fmt.Fprintf(&providers, "%q %q %q\n", p.Name, p.Type, p.URL)
+		fmt.Fprintf(&providers, "%q %q %q\n", p.Name, p.Type, p.URL())
 	}
 	switch n.cfg.Cache {
 	case config.CacheRedis:

@@ -23,6 +23,9 @@ type Provider struct {
 	keyVariable string
 }
 
+// URL is where the provider is reached, or empty for the vendor's own.
+func (p Provider) URL() string { return p.endpoint.URL }
+
 // Endpoint says how to reach the provider. Only now is its key variable read,
 // so that a process that calls no model need not be given the key.
 func (p Provider) Endpoint() (llm.Endpoint, error) {
