@@ -69,9 +69,9 @@ func TestWhatIsIgnoredIsNamedInWarnings(t *testing.T) {
 	node := idle(t)
 
 	for body, want := range map[string]string{
-		`{"question": "Q", "template": "code-review"}`:                                                 `"template"`,
-		withOptions(`{"rounds": 2}`):                                                                   `"options.rounds"`,
-		`{"question": "Q", "templateId": "code-review", "inputData": {"diff": ""}}`:                    "inputData.diff",
+		`{"question": "Q", "template": "code-review"}`:                                                  `"template"`,
+		withOptions(`{"rounds": 2}`):                                                                    `"options.rounds"`,
+		`{"question": "Q", "templateId": "code-review", "inputData": {"diff": ""}}`:                     "inputData.diff",
 		`{"question": "Q", "templateId": "requirements-review", "options": {"memberWeights":{"QA":2}}}`: "weights were ignored",
 	} {
 		d := node.Create(body)

@@ -102,7 +102,7 @@ func turnsAsked(model *llmtest.Server) map[string]int {
 	counts := map[string]int{}
 	for _, call := range model.Calls() {
 		if ask := debatetest.Parse(call); ask.Round > 0 {
-			counts[fmt.Sprint(ask.Round, ask.Role)]++
+			counts[fmt.Sprintf("%s in round %d", ask.Role, ask.Round)]++
 		}
 	}
 	return counts

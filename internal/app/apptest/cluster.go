@@ -82,10 +82,11 @@ type Node struct {
 	*Client
 }
 
-// API starts an API node. It keeps its address when it is started again.
+// API starts an API node. It keeps its address when it is started again, and
+// stops at once unless one of its own tweaks gives it a drain time.
 func (c *Cluster) API(tweaks ...Tweak) *Node {
 	c.t.Helper()
-	cfg := c.tweaked(tweaks)
+	cfg := c.tweaked(append([]Tweak{func(cfg *config.Config) { cfg.DrainTimeout = 0 }}, tweaks...))
 	require.NoError(c.t, cfg.Validate())
 	cfg.HTTPAddr = "127.0.0.1:0"
 	member := c.join(func(ctx context.Context, log *zap.Logger) func() error {
