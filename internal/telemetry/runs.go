@@ -21,6 +21,7 @@ type outcome string
 const (
 	completed   outcome = "completed"
 	failed      outcome = "failed"
+	parked      outcome = "parked"
 	handedOver  outcome = "handed_over"
 	interrupted outcome = "interrupted" // cancelled, or out of lease or drain time
 )
@@ -37,7 +38,7 @@ func newRunCounter(registry *prometheus.Registry) *prometheus.CounterVec {
 // the run. A run that changes workers has one span for each.
 func (t *Telemetry) Runs(next worker.Handler) worker.Handler {
 	// A series that first appears at 1 shows no increase.
-	for _, o := range []outcome{completed, failed, handedOver, interrupted} {
+	for _, o := range []outcome{completed, failed, parked, handedOver, interrupted} {
 		t.runs.WithLabelValues(string(o))
 	}
 	return func(ctx context.Context, claim run.Claim, journal *run.Journal) (json.RawMessage, error) {
@@ -69,7 +70,9 @@ func (t *Telemetry) Runs(next worker.Handler) worker.Handler {
 // outcomeOf reads a handler's error as the worker does.
 func outcomeOf(ctx context.Context, err error) outcome {
 	switch {
-	case ctx.Err() != nil, errors.Is(err, run.ErrFenced):
+	case errors.Is(err, run.ErrParked):
+		return parked
+	case ctx.Err() != nil, errors.Is(err, run.ErrFenced), errors.Is(err, run.ErrWithdrawn):
 		return interrupted
 	case errors.Is(err, run.ErrDraining), errors.Is(err, run.ErrTooNew):
 		return handedOver
