@@ -41,6 +41,8 @@ require (
 	github.com/gorilla/mux v1.8.1 // indirect
 	github.com/rs/xid v1.5.0 // indirect
 	gopkg.in/tomb.v1 v1.0.0-20141024135613-dd632973f1e7 // indirect
+	github.com/blevesearch/snowballstem v0.9.0
+	github.com/hashicorp/golang-lru/v2 v2.0.7
 )
 
 require (

@@ -28,6 +28,13 @@ type Keys struct {
 	Cache   string // string, by the hash of a debate's spec
 	Watched string // sorted set: the runs whose words somebody wants, by until when
 
+	Corpora   string // hash, by tenant: the id of each corpus, by its name in folded case
+	Corpus    string // hash, by corpus id
+	Documents string // hash, by corpus id: each document, by its id
+	Versions  string // hash, by corpus id: the version of each document that searches see
+	Chunks    string // list, by corpus id and version; set of those versions, by corpus id
+	Garbage   string // sorted set, by vector store: what it may hold unlisted, by when to remove it
+
 	Words   string // channel: what models are writing
 	Signals string // channel: cancellations and released jobs
 }
@@ -49,6 +56,12 @@ func newKeys(prefix string) Keys {
 		Permits:     prefix + "permits:",
 		Cache:       prefix + "cache:",
 		Watched:     prefix + "watched",
+		Corpora:     prefix + "corpora:",
+		Corpus:      prefix + "corpus:",
+		Documents:   prefix + "documents:",
+		Versions:    prefix + "versions:",
+		Chunks:      prefix + "chunks:",
+		Garbage:     prefix + "garbage:",
 		Words:       prefix + "words",
 		Signals:     prefix + "signals",
 	}

@@ -1,0 +1,42 @@
+package corpustest
+
+import (
+	"cmp"
+	"context"
+	"hash/crc32"
+	"time"
+
+	"delibera/internal/corpus"
+)
+
+// An Embedder gives texts that share words vectors that are close. Its zero
+// value is ready to use.
+type Embedder struct {
+	// Name is "bag-of-words" unless set.
+	Name string
+	// Dimension is 256 unless set.
+	Dimension int
+}
+
+// Model implements [corpus.Embedder].
+func (e Embedder) Model() string { return cmp.Or(e.Name, "bag-of-words") }
+
+// Embed implements [corpus.Embedder]. It waits, as a server would, and like
+// many a server's its vectors are not of length 1.
+func (e Embedder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	select {
+	case <-time.After(2 * time.Millisecond):
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	vectors := make([][]float32, len(texts))
+	for i, text := range texts {
+		vector := make([]float32, cmp.Or(e.Dimension, 256))
+		vector[0] = 0.01 // a text with no words has a direction too
+		for term := range corpus.Terms(text) {
+			vector[int(crc32.ChecksumIEEE([]byte(term))>>1)%len(vector)]++
+		}
+		vectors[i] = vector
+	}
+	return vectors, nil
+}
