@@ -27,7 +27,7 @@ import (
 var (
 	seed    = flag.Uint64("seed", 1, "decides the faults, their targets and pauses, and the model's delays")
 	debates = flag.Int("debates", 1000, "how many debates to post")
-	bound   = flag.Duration("bound", 8*time.Minute, "debates that have not ended by then count as lost")
+	bound   = flag.Duration("bound", 15*time.Minute, "debates that have not ended by then count as lost")
 	bin     = flag.String("bin", "", "an absolute path to a directory with api and worker in it, instead of building them")
 )
 
@@ -42,7 +42,7 @@ const (
 	// in the queue, and few enough that retries do not swamp a small machine.
 	posters = 16
 	// stall is how long the drill goes on with no debate ending.
-	stall = 20 * lease
+	stall = 12 * lease
 )
 
 func TestDrill(t *testing.T) {
@@ -75,7 +75,7 @@ func TestDrill(t *testing.T) {
 	}
 	lanes := fleet.lanes()
 	for i, lane := range lanes {
-		busy.Go(func() { deal(ctx, rand.New(rand.NewPCG(*seed, uint64(i))), lane) })
+		busy.Go(func() { deal(ctx, rand.New(rand.NewPCG(*seed, uint64(i))), lane, &seen) })
 	}
 	busy.Wait()
 

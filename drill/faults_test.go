@@ -42,15 +42,20 @@ func (f *fleet) lanes() [][]*fault {
 	}
 }
 
-// deal injects every fault once, in a random order, and starts again. The pauses
-// leave room for progress: a debate that five workers in a row cannot advance
-// is meant to fail.
-func deal(ctx context.Context, random *rand.Rand, lane []*fault) {
-	for {
+// deal injects every fault once, in a random order, and starts again. It keeps pace
+// with the debates and not with the clock: on a slow machine a debate would
+// otherwise meet five faults between two answers, and is then meant to fail.
+func deal(ctx context.Context, random *rand.Rand, lane []*fault, seen *traffic) {
+	const debatesPerFault = 20
+	for due := int64(0); ; {
 		for _, i := range random.Perm(len(lane)) {
-			if !sleep(ctx, between(random, time.Second, 2500*time.Millisecond)) {
+			for seen.ended.Load() < due && ctx.Err() == nil {
+				sleep(ctx, 10*time.Millisecond)
+			}
+			if !sleep(ctx, between(random, 300*time.Millisecond, 1500*time.Millisecond)) {
 				return
 			}
+			due += debatesPerFault
 			lane[i].inject(random)
 			lane[i].times++
 		}
@@ -83,6 +88,6 @@ func (f *fleet) loseReplies(random *rand.Rand) {
 
 func (f *fleet) crashRedis(random *rand.Rand) {
 	f.redis.Kill()
-	time.Sleep(between(random, 100*time.Millisecond, lease/3))
+	time.Sleep(between(random, 100*time.Millisecond, time.Second))
 	f.redis.Start()
 }

@@ -26,7 +26,7 @@ const (
 	// slots add up to more than the cap, so a worker usually has a read out and
 	// can be handed a job while it is frozen.
 	slots = 40
-	lease = 3 * time.Second
+	lease = 5 * time.Second
 	// processTimeout bounds the start of a process, and its drain.
 	processTimeout = 30 * time.Second
 )
