@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"reflect"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -31,10 +32,10 @@ func Read[T any](folder fs.FS, name string) (T, File, error) {
 	var v T
 	root, err := parse(folder, name)
 	if err == nil {
-		err = yaml.NodeToValue(root, &v, yaml.Strict())
+		err = yaml.NodeToValue(asWritten(root, reflect.TypeFor[T]()), &v, yaml.Strict())
 	}
 	if yamlErr, ok := errors.AsType[yaml.Error](err); ok && yamlErr.GetToken() != nil {
-		return v, File{}, fmt.Errorf("%s:%d: %s", name, yamlErr.GetToken().Position.Line, yamlErr.GetMessage())
+		return v, File{}, fmt.Errorf("%s:%d: %s", name, yamlErr.GetToken().Position.Line, explain(yamlErr))
 	}
 	if err != nil {
 		return v, File{}, fmt.Errorf("%s: %w", name, err)
