@@ -20,7 +20,8 @@ const (
 type material struct {
 	question string
 	terms    []string // from the question first, then the input
-	lines    []string // verbatim from the input, and never from a peer
+	lines    []string // verbatim from the input and the passages, and never from a peer
+	cited    []string // verbatim from the passages alone
 	peers    int
 }
 
@@ -38,7 +39,10 @@ func readMaterial(prompt llm.Prompt) material {
 		case block.Label == "question":
 			m.question = block.Text
 		case strings.HasPrefix(block.Label, "input:"):
-			m.addLines(block.Text)
+			m.lines = addLines(m.lines, block.Text)
+		case strings.HasPrefix(block.Label, "passages"):
+			text := withoutSources(block.Text)
+			m.lines, m.cited = addLines(m.lines, text), addLines(m.cited, text)
 		default:
 			m.peers++
 		}
@@ -50,15 +54,22 @@ func readMaterial(prompt llm.Prompt) material {
 	return m
 }
 
-func (m *material) addLines(text string) {
+// withoutSources drops the lines that say where each passage is from.
+func withoutSources(passages string) string {
+	lines := slices.DeleteFunc(strings.Split(passages, "\n"), func(line string) bool { return strings.HasPrefix(line, "[") })
+	return strings.Join(lines, "\n")
+}
+
+func addLines(lines []string, text string) []string {
 	for line := range strings.Lines(text) {
-		if len(m.lines) == maxLines {
-			return
+		if len(lines) == maxLines {
+			break
 		}
 		if line = clip(strings.TrimSpace(line), maxLineChars); worthQuoting(line) {
-			m.lines = append(m.lines, line)
+			lines = append(lines, line)
 		}
 	}
+	return lines
 }
 
 // worthQuoting passes over lone brackets and the headers of a diff.

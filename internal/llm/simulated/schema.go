@@ -156,6 +156,11 @@ func (w *writer) object(s shape, depth int) string {
 }
 
 func (w *writer) items(name string, s shape, depth int) []string {
+	if name == "citations" {
+		// A quote from the input would cite no document.
+		defer func(all []string) { w.lines = all }(w.lines)
+		w.lines = w.cited
+	}
 	tuple := s.keywords["prefixItems"].Array()
 	choices := w.rank(w.shape(s.keywords["items"], depth).choices())
 	n := max(w.count(name, len(choices)), len(tuple))

@@ -192,3 +192,15 @@ func TestAnEndlessSchemaGetsABoundedReply(t *testing.T) {
 		assert.Equal(t, llm.StopDone, ask(t, req).last.Stop, schema)
 	}
 }
+
+func TestACitationQuotesAPassageAndNotItsSourceLine(t *testing.T) {
+	t.Parallel()
+	const passage = "Refunds take thirty days."
+	for seed := range int32(8) {
+		req := request(`{"properties": {"citations": {"items": {"properties": {"quote": {"type": "string"}}}}}}`, seed)
+		assert.JSONEq(t, `{"citations": []}`, ask(t, req).text)
+
+		req.Messages[0].Text += llm.Fence("passages", "[P1] Handbook, line 12\n"+passage)
+		assert.JSONEq(t, `{"citations": [{"quote": "`+passage+`"}]}`, ask(t, req).text)
+	}
+}

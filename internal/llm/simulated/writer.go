@@ -133,6 +133,8 @@ func (w *writer) count(name string, choices int) int {
 		return choices
 	case "findings":
 		return min(w.rand.IntN(2), len(w.lines))
+	case "citations":
+		return min(1, len(w.cited))
 	case "supports":
 		return min(w.rand.IntN(2), choices)
 	case "challenges":
