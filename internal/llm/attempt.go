@@ -112,7 +112,7 @@ func (r *reply) classify(req Request, err error) *Error {
 	if fault.Fault == Unavailable && r.started() {
 		fault.Fault = Broken
 	}
-	fault.Message = withoutEcho(fault.Message, req.Prompt)
+	fault.Message = WithoutEcho(fault.Message, req.Prompt)
 	return &fault
 }
 
@@ -129,9 +129,9 @@ func (r *reply) bill(req Request) Bill {
 	return bill
 }
 
-// withoutEcho ends a server's message where it starts to quote the prompt, as
+// WithoutEcho ends a server's message where it starts to quote the prompt, as
 // validation errors do. The message goes on to logs, where prompts must not.
-func withoutEcho(message string, prompt Prompt) string {
+func WithoutEcho(message string, prompt Prompt) string {
 	const maxTokens, window = 200, 20
 	message = Head(message, maxTokens)
 	for i := 0; i+window <= len(message); i++ {

@@ -98,11 +98,3 @@ func TestServersMessageEndsWhereItQuotesThePrompt(t *testing.T) {
 		}
 	})
 }
-
-func TestModelIsPricedOnlyIfItsFallbacksAre(t *testing.T) {
-	t.Parallel()
-	free := &llm.Price{}
-	assert.False(t, llm.Model{}.Priced())
-	assert.False(t, llm.Model{Price: free, Fallback: &llm.Model{}}.Priced())
-	assert.True(t, llm.Model{Price: free, Fallback: &llm.Model{Price: free}}.Priced())
-}

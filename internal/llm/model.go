@@ -31,12 +31,6 @@ func (m Model) Room() int {
 	return room
 }
 
-// Priced reports whether the model and its fallbacks all have a price, so that
-// the sum of a call's bills is its whole cost whichever of them answers.
-func (m Model) Priced() bool {
-	return m.Price != nil && (m.Fallback == nil || m.Fallback.Priced())
-}
-
 func (m Model) cost(usage Usage) float64 {
 	if m.Price == nil {
 		return 0

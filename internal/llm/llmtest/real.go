@@ -23,6 +23,11 @@ const (
 	TinyModel = "tiny"
 	// TinyWindow is the most tokens that it takes.
 	TinyWindow = 32768
+	// TinyEmbedder is the generated embedding model. Texts with the same mix of
+	// ASCII characters are near each other.
+	TinyEmbedder = "tiny-embed"
+	// TinyEmbedderWindow is the most tokens that it takes, at about one for each byte.
+	TinyEmbedderWindow = 2048
 
 	startTime = 2 * time.Minute
 	stopTime  = 10 * time.Second
@@ -32,8 +37,19 @@ const (
 // ends, and returns its URL. See [testenv.Program] for when it is missing.
 func Ollama(t testing.TB) string {
 	t.Helper()
+	return startOllama(t, TinyModel)
+}
+
+// OllamaEmbedder is [Ollama] with [TinyEmbedder] as its model.
+func OllamaEmbedder(t testing.TB) string {
+	t.Helper()
+	return startOllama(t, TinyEmbedder)
+}
+
+func startOllama(t testing.TB, model string) string {
+	t.Helper()
 	program := testenv.Program(t, "ollama")
-	home, addr := modelHome(t), testenv.FreeAddr(t)
+	home, addr := modelHome(t, model), testenv.FreeAddr(t)
 	env := []string{"OLLAMA_HOST=" + addr, "OLLAMA_NO_CLOUD=1"}
 	serve(t, "http://"+addr+"/api/version", command(t.Context(), home, env, program, "serve"))
 
@@ -42,7 +58,7 @@ TEMPLATE """{{ range .Messages }}{{ .Role }}: {{ .Content }}
 {{ end }}assistant:"""
 PARAMETER num_thread 1
 `))
-	if out, err := command(t.Context(), home, env, program, "create", TinyModel).CombinedOutput(); err != nil {
+	if out, err := command(t.Context(), home, env, program, "create", model).CombinedOutput(); err != nil {
 		t.Fatalf("ollama create: %v\n%s", err, out)
 	}
 	return "http://" + addr
@@ -52,22 +68,35 @@ PARAMETER num_thread 1
 // ends, and returns its URL, without /v1. See [testenv.Program] for when it is missing.
 func LlamaServer(t testing.TB) string {
 	t.Helper()
+	return startLlama(t, TinyModel, "--ctx-size", strconv.Itoa(TinyWindow))
+}
+
+// LlamaEmbedder is [LlamaServer] with [TinyEmbedder] as its model.
+func LlamaEmbedder(t testing.TB) string {
+	t.Helper()
+	window := strconv.Itoa(TinyEmbedderWindow)
+	return startLlama(t, TinyEmbedder, "--embeddings", "--ctx-size", window, "--batch-size", window, "--ubatch-size", window)
+}
+
+func startLlama(t testing.TB, model string, flags ...string) string {
+	t.Helper()
 	program := testenv.Program(t, "llama-server")
-	home, addr := modelHome(t), testenv.FreeAddr(t)
+	home, addr := modelHome(t, model), testenv.FreeAddr(t)
 	host, port, err := net.SplitHostPort(addr)
 	if err != nil {
 		t.Fatal(err)
 	}
-	serve(t, "http://"+addr+"/health", command(t.Context(), home, nil, program,
+	flags = append(flags,
 		"--host", host, "--port", port, "--offline", "--no-webui", "--threads", "1", "--parallel", "1",
-		"--model", "tiny.gguf", "--alias", TinyModel, "--ctx-size", strconv.Itoa(TinyWindow)))
+		"--model", "tiny.gguf", "--alias", model)
+	serve(t, "http://"+addr+"/health", command(t.Context(), home, nil, program, flags...))
 	return "http://" + addr
 }
 
-func modelHome(t testing.TB) string {
+func modelHome(t testing.TB, model string) string {
 	t.Helper()
 	home := t.TempDir()
-	writeFile(t, filepath.Join(home, "tiny.gguf"), tinyModel())
+	writeFile(t, filepath.Join(home, "tiny.gguf"), tinyModel(model))
 	return home
 }
 

@@ -28,6 +28,8 @@ type Server struct {
 	models     []string
 	calls      []Call
 	open, peak int
+	embedCalls []EmbedCall
+	onEmbed    func(EmbedCall) Response
 }
 
 // NewServer starts a server that stops with the test. It calls respond once
@@ -109,6 +111,10 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("POST /v1/chat/completions", s.chat(openAIDialect{}))
 	mux.Handle("POST /openai/v1/chat/completions", s.chat(openAIDialect{}))
 	mux.Handle("POST /openai/deployments/{deployment}/chat/completions", s.chat(openAIDialect{}))
+	mux.Handle("POST /api/embed", s.embed(ollamaDialect{}, ollamaVectors))
+	mux.Handle("POST /v1/embeddings", s.embed(openAIDialect{}, openAIVectors))
+	mux.Handle("POST /openai/v1/embeddings", s.embed(openAIDialect{}, openAIVectors))
+	mux.Handle("POST /openai/deployments/{deployment}/embeddings", s.embed(openAIDialect{}, openAIVectors))
 	mux.HandleFunc("POST /api/show", s.showModel)
 	mux.HandleFunc("GET /v1/models/{model}", s.getModel)
 	mux.HandleFunc("GET /v1/models", s.listModels)

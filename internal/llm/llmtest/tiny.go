@@ -17,12 +17,13 @@ const (
 
 // tinyModel is a one-block llama of under a megabyte. The block's weights are
 // zero and each embedding is one-hot, so the output matrix is a plain table of
-// how likely one character is to follow another.
-func tinyModel() []byte {
+// how likely one character is to follow another. As an embedder, it
+// counts characters.
+func tinyModel(name string) []byte {
 	tokens, kinds := vocabulary()
 	size := uint64(len(tokens))
 	g := new(gguf)
-	describe(g, tokens, kinds)
+	describe(g, name, tokens, kinds)
 
 	scale := float32(math.Sqrt(width)) // what RMS norm makes of a one-hot vector
 	embedding, output := make([]float32, size*width), make([]float32, size*width)
@@ -57,15 +58,21 @@ func vocabulary() (tokens []string, kinds []int32) {
 	return tokens, kinds
 }
 
-func describe(g *gguf, tokens []string, kinds []int32) {
+func describe(g *gguf, name string, tokens []string, kinds []int32) {
+	window := uint32(TinyWindow)
+	if name == TinyEmbedder {
+		const mean uint32 = 1
+		window = TinyEmbedderWindow
+		set(g, "llama.pooling_type", ggufUint32, mean)
+	}
 	set(g, "general.architecture", ggufString, "llama")
-	set(g, "general.name", ggufString, TinyModel)
+	set(g, "general.name", ggufString, name)
 	for _, number := range []struct {
 		key   string
 		value uint32
 	}{
 		{"general.file_type", 0},
-		{"llama.context_length", TinyWindow},
+		{"llama.context_length", window},
 		{"llama.embedding_length", width},
 		{"llama.feed_forward_length", width},
 		{"llama.block_count", 1},

@@ -16,11 +16,12 @@ import (
 	"delibera/internal/llm/wire"
 )
 
-// A Provider is one server of chat completions.
+// A Provider is one server of chat completions and embeddings.
 type Provider struct {
-	server *wire.Server
-	chat   sdk.ChatCompletionService
-	models sdk.ModelService
+	server     *wire.Server
+	chat       sdk.ChatCompletionService
+	models     sdk.ModelService
+	embeddings sdk.EmbeddingService
 
 	azure       bool
 	deployments string // the prefix of each model's own URL, in Azure's classic API
@@ -74,7 +75,12 @@ func optional() []wire.Param {
 // and its kin and send them to whichever server this is.
 func newProvider(server *wire.Server, base string) *Provider {
 	options := []option.RequestOption{option.WithBaseURL(base + "/"), option.WithHTTPClient(server.HTTP), option.WithMaxRetries(0)}
-	return &Provider{server: server, chat: sdk.NewChatCompletionService(options...), models: sdk.NewModelService(options...)}
+	return &Provider{
+		server:     server,
+		chat:       sdk.NewChatCompletionService(options...),
+		models:     sdk.NewModelService(options...),
+		embeddings: sdk.NewEmbeddingService(options...),
+	}
 }
 
 // Check implements [llm.Provider]. Azure lists no deployments, so there it

@@ -90,7 +90,7 @@ func impliedStatus(object gjson.Result) int {
 var (
 	overflowWords = regexp.MustCompile(`(?i)maximum (context|model) length|(prompt|input) (is )?too long|` +
 		`exceed.{0,40}context[ _](length|window|size|limit)|context[ _](length|window|size|limit).{0,30}exceed|` +
-		`exceeds the available context|input token count.{0,40}exceeds`)
+		`exceeds the available context|input.{0,30}(too large to process|larger than the max context)|input token count.{0,40}exceeds`)
 	// The last is one request above the whole rate limit, which no wait will fit.
 	quotaWords = regexp.MustCompile(`(?i)insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|` +
 		`request too large for`)

@@ -27,7 +27,15 @@ func (s *Server) checkOllamaWindow(ctx context.Context, req llm.Request) error {
 	for _, m := range req.Messages {
 		size += len(m.Text) + templateTokens
 	}
-	if size < smallestWindow || s.notOllama.Load() {
+	if size < smallestWindow {
+		return nil
+	}
+	return s.checkLoadedWindow(ctx, req.Model, size)
+}
+
+// checkLoadedWindow refuses size tokens if the server is Ollama and they fill the model's window.
+func (s *Server) checkLoadedWindow(ctx context.Context, model string, size int) error {
+	if s.notOllama.Load() {
 		return nil
 	}
 	loaded, err := s.ollamaModels(ctx)
@@ -37,9 +45,9 @@ func (s *Server) checkOllamaWindow(ctx context.Context, req llm.Request) error {
 	if !loaded.IsArray() {
 		s.notOllama.Store(true)
 	}
-	for _, model := range loaded.Array() {
-		name, window := model.Get("name").Str, int(model.Get("context_length").Int())
-		if (strings.EqualFold(name, req.Model) || strings.EqualFold(name, req.Model+":latest")) && window > 0 && size >= window {
+	for _, entry := range loaded.Array() {
+		name, window := entry.Get("name").Str, int(entry.Get("context_length").Int())
+		if (strings.EqualFold(name, model) || strings.EqualFold(name, model+":latest")) && window > 0 && size >= window {
 			return &llm.Error{Fault: llm.Overflow, Message: fmt.Sprintf(
 				"%s is Ollama, which through this API silently cuts a prompt that may not fit its window of %d tokens; "+
 					"set %s to ollama", &s.URL, window, s.settings.Type)}

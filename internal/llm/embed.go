@@ -1,0 +1,124 @@
+package llm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// A batch is small enough for every known server, and for a CPU to finish in time.
+	batchTexts  = 32
+	batchTokens = 64_000
+	// batchTime allows for loading the model.
+	batchTime = 2 * time.Minute
+
+	// Someone is waiting for the vectors, so a batch is given up soon.
+	embedTries    = 4
+	embedPatience = 10 * time.Second
+)
+
+// An Embedder is a server of embedding models. It makes a single request for
+// each call: batches and retries belong to [Embeddings].
+type Embedder interface {
+	// Embed returns the vectors in the order of the texts, and refuses a text
+	// that the model would cut. Its error is an [*Error] unless ctx is done,
+	// and quotes no text.
+	Embed(ctx context.Context, model string, texts []string) ([][]float32, error)
+}
+
+// Embeddings turns texts into vectors with one model.
+type Embeddings struct {
+	server Embedder
+	model  string
+}
+
+// NewEmbeddings does not dial the server.
+func NewEmbeddings(server Embedder, model string) *Embeddings {
+	return &Embeddings{server: server, model: model}
+}
+
+// Model names the model.
+func (e *Embeddings) Model() string { return e.model }
+
+// Embed returns a vector for each of any number of texts, all of one dimension.
+// Its error is an [*Error] unless ctx is done.
+func (e *Embeddings) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	if slices.ContainsFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" }) {
+		return nil, &Error{Fault: Rejected, Message: "a blank text has no embedding"}
+	}
+	vectors := make([][]float32, 0, len(texts))
+	for len(vectors) < len(texts) {
+		batch := firstBatch(texts[len(vectors):])
+		got, err := e.persist(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		if len(got) != len(batch) {
+			return nil, e.invalid("%d vectors for %d texts", len(got), len(batch))
+		}
+		vectors = append(vectors, got...)
+		for _, vector := range got {
+			if !slices.ContainsFunc(vector, func(x float32) bool { return x != 0 }) {
+				return nil, e.invalid("an empty vector")
+			}
+			if len(vector) != len(vectors[0]) {
+				return nil, e.invalid("vectors of both %d and %d dimensions", len(vectors[0]), len(vector))
+			}
+		}
+	}
+	return vectors, nil
+}
+
+func (e *Embeddings) invalid(format string, args ...any) error {
+	return &Error{Fault: Invalid, Message: e.model + " returned " + fmt.Sprintf(format, args...)}
+}
+
+// firstBatch has at least one text. If that is too long, the server says so.
+func firstBatch(texts []string) []string {
+	tokens := 0
+	for i, text := range texts {
+		if tokens += Tokens(text); i == batchTexts || i > 0 && tokens > batchTokens {
+			return texts[:i]
+		}
+	}
+	return texts
+}
+
+func (e *Embeddings) persist(ctx context.Context, batch []string) ([][]float32, error) {
+	var waited time.Duration
+	for tries := 1; ; tries++ {
+		vectors, err := e.attempt(ctx, batch)
+		fault, ok := errors.AsType[*Error](err)
+		if !ok || fault.Fault != Unavailable && fault.Fault != Broken || tries == embedTries {
+			return vectors, err
+		}
+		delay := backoff(tries) + fault.RetryAfter
+		if waited += delay; waited > embedPatience {
+			return nil, err
+		}
+		select {
+		case <-time.After(delay):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func (e *Embeddings) attempt(ctx context.Context, batch []string) ([][]float32, error) {
+	timed, cancel := context.WithTimeout(ctx, batchTime)
+	defer cancel()
+	vectors, err := e.server.Embed(timed, e.model, batch)
+	switch {
+	case err == nil:
+		return vectors, nil
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case timed.Err() != nil:
+		return nil, &Error{Fault: TimedOut, Message: fmt.Sprintf("%s gave no vectors within %s", e.model, batchTime)}
+	}
+	return nil, err
+}

@@ -1,0 +1,65 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"delibera/internal/llm"
+)
+
+const (
+	embeddingSetting        = "DELIBERA_EMBEDDING_MODEL"
+	smallestEmbeddingWindow = 128
+	specialTokens           = 4 // allowed for the marks around a text
+)
+
+// ExplainEmbedding is [Server.Explain] for the error that [llm.Embedder] promises.
+func (s *Server) ExplainEmbedding(ctx context.Context, model string, texts []string, err error) error {
+	f, ok := errors.AsType[*failure](err)
+	if !ok || ctx.Err() != nil {
+		return s.Explain(ctx, model, err)
+	}
+	fault, advice := f.fault(), s.advice(model, f)
+	switch {
+	case f.status == http.StatusNotFound && f.says(modelWords):
+		advice = fmt.Sprintf("set %s to a %s that %s offers", embeddingSetting, cmp.Or(s.vendor.ModelNoun, "model"), &s.URL)
+		if s.vendor.IfUnknownModel != nil {
+			advice = s.unknownModel(model) + ", or " + advice
+		}
+	case f.status == http.StatusNotImplemented:
+		fault, advice = llm.Rejected, "check that "+embeddingSetting+" names an embedding model"
+	case fault == llm.Overflow:
+		advice = "a text is too long for " + s.quote(model)
+	}
+	message := withoutTexts(s.quote(f.message), texts)
+	if advice != "" {
+		message += "; " + advice
+	}
+	return &llm.Error{Fault: fault, Status: f.status, RetryAfter: f.retryAfter, Message: message}
+}
+
+// withoutTexts also catches a text that is too short to be told from the
+// server's own words except by the quotes around it.
+func withoutTexts(message string, texts []string) string {
+	for _, text := range texts {
+		message = strings.NewReplacer(`"`+text+`"`, `"…"`, "'"+text+"'", "'…'").Replace(message)
+	}
+	return llm.WithoutEcho(message, llm.Prompt{System: strings.Join(strings.Fields(strings.Join(texts, " ")), " ")})
+}
+
+// CheckEmbeddingWindow guards texts that were just embedded in another vendor's
+// protocol, in which Ollama cuts them without a word.
+func (s *Server) CheckEmbeddingWindow(ctx context.Context, model string, texts []string) error {
+	size := 0
+	for _, text := range texts {
+		size = max(size, len(text)+specialTokens)
+	}
+	if size < smallestEmbeddingWindow {
+		return nil
+	}
+	return s.checkLoadedWindow(ctx, model, size)
+}
