@@ -131,7 +131,7 @@ func (c *client) send(ctx context.Context, method, path, body string, header htt
 		return 0, io.NopCloser(strings.NewReader(err.Error()))
 	}
 	req.Header = header
-	resp, err := c.http.Do(req) //nolint:bodyclose // the caller closes it
+	resp, err := c.http.Do(req)
 	if err != nil {
 		return http.StatusServiceUnavailable, http.NoBody
 	}

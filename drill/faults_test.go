@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 // pastLease is long enough for another worker to take over, and short enough
@@ -67,9 +67,9 @@ func oneOf(nodes []*node, do func(*node)) func(*rand.Rand) {
 }
 
 func (n *node) freeze() {
-	assert.NoError(n.t, n.process.Signal(syscall.SIGSTOP))
+	require.NoError(n.t, n.process.Signal(syscall.SIGSTOP))
 	time.Sleep(pastLease)
-	assert.NoError(n.t, n.process.Signal(syscall.SIGCONT))
+	require.NoError(n.t, n.process.Signal(syscall.SIGCONT))
 }
 
 // partition makes writes that were sent under a good lease arrive under

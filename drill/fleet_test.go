@@ -123,6 +123,6 @@ func (n *node) roll() {
 	ctx, cancel := context.WithTimeout(n.t.Context(), processTimeout)
 	defer cancel()
 	n.url.Store(nil)
-	assert.NoError(n.t, n.process.Stop(ctx), "%s did not exit cleanly on SIGTERM", n.name)
+	require.NoError(n.t, n.process.Stop(ctx), "%s did not exit cleanly on SIGTERM", n.name)
 	n.start()
 }
