@@ -19,6 +19,12 @@ func saying(t *testing.T, text string, disposition council.Disposition) export.R
 	t.Helper()
 	role, choice := council.Role(text), council.Choice(text)
 	claims := []council.Claim{{Severity: council.Major, Description: text, Quote: text, Suggestion: text}}
+	finding := council.Finding{
+		ID: "F1", Claim: claims[0], Also: []string{text},
+		RaisedBy: []council.Role{role}, SupportedBy: []council.Role{role}, ChallengedBy: []council.Role{role},
+	}
+	verified := finding
+	verified.Verified, verified.Location = true, council.Location{Path: text, Line: 3}
 	transcript := &debate.Transcript{Rounds: []debate.Round{{
 		RoundNumber: 1, Phase: text, ChairmanSummary: text,
 		Messages: []debate.Message{
@@ -36,6 +42,11 @@ func saying(t *testing.T, text string, disposition council.Disposition) export.R
 		Verdict: &council.Verdict{
 			Recommendation: text, Disposition: disposition, HeldBecause: text,
 			Simulated: true, Degraded: true, DegradedBecause: []string{text},
+			Findings: []council.Finding{verified, finding},
+			Coverage: council.Coverage{Gaps: []council.Gap{{Role: role, Missed: text, Reason: text}}, Binaries: []string{text}},
+			Dissent:  []council.Dissent{{Role: role, Vote: choice, Reason: text}},
+			Moves:    []council.Move{{Role: role, Round: 2, From: choice, To: choice, Reason: text}},
+			Approval: &council.Approval{Decision: "STEER", Note: text},
 			Explanation: council.Explanation{
 				Rationale: text, Objection: text, Conditions: []string{text, text},
 				Risks: []council.Risk{{Severity: "Low", Category: text, Description: text, Mitigation: text}},

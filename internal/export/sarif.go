@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"delibera/internal/council"
@@ -125,14 +126,31 @@ func sarifResultOf(f council.Finding) sarifResult {
 	sum := sha256.Sum256([]byte(f.Location.Path + "\n" + strings.Join(strings.Fields(f.Quote), "")))
 	result := sarifResult{
 		RuleID: f.Severity, Message: sarifMessage(text), Locations: []sarifLocation{at},
-		Level:        cmp.Or(map[council.Severity]string{council.Blocker: "error", council.Major: "warning"}[f.Severity], "note"),
+		Level:        sarifLevel(f),
 		Fingerprints: map[string]string{"quote/v1": hex.EncodeToString(sum[:16])},
 	}
 	result.Properties.RaisedBy = f.RaisedBy
 	return result
 }
 
-// sarifMessage escapes the brackets with which a SARIF message embeds a link.
+// sarifLevel is an error only for what held the verdict, since scanners fail a
+// check on one. A Blocker that every seat let go of is a warning.
+func sarifLevel(f council.Finding) string {
+	switch {
+	case f.Blocks():
+		return "error"
+	case f.Severity.Compare(council.Major) <= 0:
+		return "warning"
+	default:
+		return "note"
+	}
+}
+
+var bracket = regexp.MustCompile(`(\\*)([\[\]])`)
+
+// sarifMessage escapes the brackets with which a SARIF message embeds a link,
+// and the braces of its placeholders.
 func sarifMessage(text string) sarifText {
-	return sarifText{strings.NewReplacer(`[`, `\[`, `]`, `\]`).Replace(plain.Text(text))}
+	text = bracket.ReplaceAllString(plain.Text(text), `$1$1\$2`)
+	return sarifText{strings.NewReplacer("{", "{{", "}", "}}").Replace(text)}
 }
