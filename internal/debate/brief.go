@@ -61,10 +61,12 @@ func (b *brief) matter(input []evidence.Document) string {
 func skeletonOf(texts ...string) string {
 	var skeleton strings.Builder
 	for _, text := range texts {
+		escaped := false // the n of \n is layout too
 		for _, r := range text {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			if !escaped && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
 				skeleton.WriteRune(r)
 			}
+			escaped = r == '\\'
 		}
 	}
 	return skeleton.String()

@@ -3,6 +3,7 @@ package debate
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"delibera/internal/council"
 )
@@ -66,16 +67,8 @@ func (s Spec) MinBudget() int {
 	b := newBrief(s)
 	total, written := 0, 0
 	for _, seat := range s.Council.Seats {
-		model, first := s.Models[seat.Role], b.turnTask(seat, 1, nil, "", nil)
-		notes := 0
-		if _, fits := b.withInput(first, model.Room()); !fits {
-			for _, span := range b.split(b.source.Whole(), model.Room()) {
-				total += b.readingPrompt(seat, span).Tokens() + model.MaxOutputTokens
-				notes += model.MaxOutputTokens
-			}
-		}
-		total += b.reserve(seat.Role, first, notes)
-		written += notes + model.MaxOutputTokens
+		cost, writes := b.reserveTurn(seat, b.turnTask(seat, 1, nil, "", nil), true)
+		total, written = total+cost, written+writes
 	}
 	return total + b.reserveVerdict(nil, written)
 }
@@ -89,10 +82,25 @@ func (s *sitting) affordsAnother(round int, found pool) bool {
 	_, answers := blind(s.record.present(s.spec.Council, round))
 	need, written := 0, 0
 	for _, seat := range s.spec.Council.Seats {
-		need += s.reserve(seat.Role, s.turnTask(seat, round+1, found, "", answers), 0)
-		written += s.spec.Models[seat.Role].MaxOutputTokens
+		unread := s.record.turns[round][seat.Role].Error != "" && !s.record.hasSpoken(seat.Role) &&
+			!slices.ContainsFunc(s.record.parts[seat.Role], part.done)
+		cost, writes := s.reserveTurn(seat, s.turnTask(seat, round+1, found, "", answers), unread)
+		need, written = need+cost, written+writes
 	}
 	return s.record.spent+need+s.reserveVerdict(found, written) <= s.spec.TokenBudget
+}
+
+// reserveTurn is the most that a turn can take and write, with the reading that
+// comes first if the seat has yet to see the input.
+func (b *brief) reserveTurn(seat council.Seat, t task, unread bool) (cost, written int) {
+	model := b.spec.Models[seat.Role]
+	if _, fits := b.withInput(t, model.Room()); unread && !fits {
+		for _, span := range b.split(b.source.Whole(), model.Room()) {
+			cost += b.readingPrompt(seat, span).Tokens() + model.MaxOutputTokens
+			written += model.MaxOutputTokens
+		}
+	}
+	return cost + b.reserve(seat.Role, t, written), written + model.MaxOutputTokens
 }
 
 // reserveVerdict is the most that the steps after the last round can take, if
@@ -106,10 +114,15 @@ func (b *brief) reserveVerdict(found pool, written int) int {
 		}
 	}
 	if c.Chair != nil {
-		total += b.reserve(council.Chairman, b.chairTask(make([]string, len(c.Seats)), found), written)
+		note := 0
+		if b.spec.gated() {
+			note = maxNoteTokens
+		}
+		total += b.reserve(council.Chairman, b.chairTask(make([]string, len(c.Seats)), found), written+note)
 	}
 	if b.spec.OutputSchema != nil {
-		total += b.reserve(council.Chairman, b.outputTask("", found), written)
+		ruling := 2 * b.spec.Models[council.Chairman].MaxOutputTokens // shown as text and as JSON
+		total += b.reserve(council.Chairman, b.outputTask("", found), written+ruling)
 	}
 	return total
 }
@@ -118,7 +131,14 @@ func (b *brief) reserveVerdict(found pool, written int) int {
 // yet to gain so many tokens.
 func (b *brief) reserve(role council.Role, t task, unwritten int) int {
 	model := b.spec.Models[role]
-	prompt, _ := b.composer(t)(model.Room()) // a composer cannot fail
+	prompt, fits := b.withInput(t, model.Room())
+	switch {
+	case !fits && unwritten > 0:
+		// A quote of three letters brings an excerpt of many lines.
+		return model.Room() + model.MaxOutputTokens
+	case !fits:
+		prompt = b.withExcerpts(t, model.Room())
+	}
 	return min(model.Room(), prompt.Tokens()+unwritten) + model.MaxOutputTokens
 }
 

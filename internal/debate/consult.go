@@ -48,7 +48,9 @@ func consult[T any](ctx context.Context, s *sitting, q query[T]) (Speech[T], err
 	}
 	speech := Speech[T]{Role: q.role, Span: q.span}
 	answer, err := ask(ctx, s, q, func(reply string) error {
-		object, err := s.theObject(reply)
+		// The caller's own schema may well ask for the caller's own words, and
+		// nothing is decided by them.
+		object, err := s.theObject(reply, q.typ == TypeOutput)
 		if err == nil {
 			speech.Answer, err = q.parse(object)
 		}
@@ -90,7 +92,8 @@ func ask[T any](ctx context.Context, s *sitting, q query[T], accept func(string)
 		answer, err := s.Models.Ask(ctx, llm.Call{
 			Model: model, Prompt: prompt, Temperature: s.spec.Temperature, Seed: s.spec.random(q.step).Int32(),
 			Label: string(q.step), Order: string(s.id),
-			Accept: accept, Past: since, Halt: s.journal.Drain(), Watcher: attempts, Wrote: s.overhear(q.typ, q.round, q.role),
+			Accept: accept, Past: since, Halt: s.journal.Drain(), Watcher: attempts,
+			Wrote: s.overhear(q.typ, q.round, q.role, len(attempts.failures)-len(since)),
 		})
 		if failure, failed := errors.AsType[llm.Failure](err); !failed || failure.Fault != llm.Overflow {
 			return answer, err

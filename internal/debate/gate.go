@@ -11,6 +11,10 @@ import (
 
 const gateStep run.Step = "gate"
 
+// maxNoteTokens is what a budget sets aside for a steering note: the 8 KiB that
+// the API takes, and the words around it.
+const maxNoteTokens = 2800
+
 // An Approval says when a person must pass a debate before its verdict.
 type Approval string
 
@@ -22,8 +26,10 @@ const (
 	ApprovalOnSplit Approval = "OnSplit"
 )
 
+func (s Spec) gated() bool { return s.Approval == ApprovalAlways || s.Approval == ApprovalOnSplit }
+
 func (s *sitting) passGate(ctx context.Context) error {
-	if s.spec.Approval != ApprovalAlways && s.spec.Approval != ApprovalOnSplit {
+	if !s.spec.gated() {
 		return nil
 	}
 	if s.record.Decision.Answer == "" {

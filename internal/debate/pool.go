@@ -25,8 +25,9 @@ type pooled struct {
 
 type raised struct {
 	claim
-	role  council.Role
-	round int
+	role council.Role
+	// revises marks a claim whose seat had challenged the finding as it stood.
+	revises bool
 }
 
 // A stance is for a finding, at some severity, or against it, with none.
@@ -72,8 +73,12 @@ func (p pool) add(role council.Role, round int, claims []claim) pool {
 		if i < 0 {
 			i, p = len(p), append(p, pooled{id: fmt.Sprintf("F%d", len(p)+1), stances: map[council.Role]stance{}})
 		}
-		p[i].claims = append(p[i].claims, raised{c, role, round})
-		p[i].stances[role] = stance{c.Severity, round}
+		held, spoke := p[i].stances[role]
+		p[i].claims = append(p[i].claims, raised{c, role, spoke && held.severity == ""})
+		// A lesser remark on the same line takes nothing back.
+		if held.severity == "" || c.Severity.Compare(held.severity) <= 0 {
+			p[i].stances[role] = stance{c.Severity, round}
+		}
 		taken = append(taken, p[i].id)
 	}
 	return p
@@ -94,11 +99,11 @@ func (c claim) repeats(other claim) bool {
 	return shared > 0 && (c.Location == other.Location || 2*shared >= max(a.To-a.From, b.To-b.From))
 }
 
-// lead is the gravest claim, of each seat's latest: a seat may think again.
+// lead is the gravest claim that its seat has not revised.
 func (f pooled) lead() claim {
 	var latest []raised
 	for _, r := range f.claims {
-		latest = append(slices.DeleteFunc(latest, func(l raised) bool { return l.role == r.role && l.round < r.round }), r)
+		latest = append(slices.DeleteFunc(latest, func(l raised) bool { return r.revises && l.role == r.role }), r)
 	}
 	return slices.MinFunc(latest, func(a, b raised) int { return a.Severity.Compare(b.Severity) }).claim
 }
@@ -145,11 +150,14 @@ func (t *Transcript) credit(finding *council.Finding, c council.Council, f poole
 	if !spoke {
 		return
 	}
-	if i := slices.IndexFunc(f.claims, func(r raised) bool { return r.role == role }); i >= 0 {
-		finding.RaisedBy = append(finding.RaisedBy, role)
-		if text := f.claims[i].Description; text != finding.Description && !slices.Contains(finding.Also, text) {
-			finding.Also = append(finding.Also, text)
+	own := slices.DeleteFunc(slices.Clone(f.claims), func(r raised) bool { return r.role != role })
+	for _, r := range own {
+		if r.Description != finding.Description && !slices.Contains(finding.Also, r.Description) {
+			finding.Also = append(finding.Also, r.Description)
 		}
+	}
+	if len(own) > 0 {
+		finding.RaisedBy = append(finding.RaisedBy, role)
 	} else if last.severity != "" {
 		finding.SupportedBy = append(finding.SupportedBy, role)
 	}
@@ -169,13 +177,16 @@ func listFindings(findings pool) string {
 	var list strings.Builder
 	for _, f := range findings {
 		lead := f.lead()
-		place := "its quote is NOT in the input"
-		if lead.Verified {
-			place = "at " + lead.Location.String()
-		}
-		fmt.Fprintf(&list, "%s (%s, %s): %s\nQuote: %s\n\n", f.id, lead.Severity, place, lead.Description, llm.Head(lead.Quote, maxQuoteTokens))
+		fmt.Fprintf(&list, "%s (%s, %s): %s\nQuote: %s\n\n", f.id, lead.Severity, lead.place(), lead.Description, llm.Head(lead.Quote, maxQuoteTokens))
 	}
 	return strings.TrimSpace(list.String())
+}
+
+func (c claim) place() string {
+	if !c.Verified {
+		return "its quote is NOT in the input"
+	}
+	return "at " + c.Location.String()
 }
 
 // excerpts is the input around the findings, until it fills the room.

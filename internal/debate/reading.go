@@ -56,6 +56,25 @@ func (b *brief) split(span evidence.Span, room int) []evidence.Span {
 	return b.source.Split(span, max(minPartTokens, b.partRoom(room)), llm.Tokens)
 }
 
+// readInput returns a seat's readings for its turn at a task.
+func (s *sitting) readInput(ctx context.Context, seat council.Seat, round int, t task) ([]part, error) {
+	// What the seat read for a turn that then failed is not read again. Parts of
+	// this round may be half the work of a worker that stopped, and prove nothing.
+	earlier := slices.DeleteFunc(s.record.partsRead(seat.Role), func(p part) bool { return p.round >= round })
+	if slices.ContainsFunc(earlier, part.done) {
+		return earlier, nil
+	}
+	// Parts are cut for the first room that the input did not fit, so that they
+	// stay the same, and paid for, when the ballot after them has to be shortened.
+	room := s.spec.Models[seat.Role].Room()
+	for {
+		if _, fits := s.withInput(t, room); !fits {
+			return s.readParts(ctx, seat, round, s.source.Whole(), room)
+		}
+		room /= 2
+	}
+}
+
 // readParts has a seat read a span in as many parts as it takes. It gives up
 // when a whole batch fails: a dead model would only fail all the rest, slowly.
 func (s *sitting) readParts(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]part, error) {
@@ -83,24 +102,24 @@ func (p part) done() bool { return p.Error == "" }
 // readPart reads one part. If the server counts more tokens in it than we did,
 // it is read in smaller ones.
 func (s *sitting) readPart(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]part, error) {
-	divisible := s.partRoom(room/2) >= minPartTokens && len(s.split(span, room/2)) > 1
 	speech, err := consult(ctx, s, query[reading]{
 		typ: TypeReading, round: round, role: seat.Role, span: span,
-		step: seatStep(run.Step(fmt.Sprintf("read/%d-%d", span.From, span.To)), seat.Role),
+		step: seatStep(roundStep(round)+run.Step(fmt.Sprintf("/read/%d-%d", span.From, span.To)), seat.Role),
 		prompt: func(offered int) (llm.Prompt, error) {
-			switch {
-			case offered == s.spec.Models[seat.Role].Room():
+			if offered == s.spec.Models[seat.Role].Room() {
 				return s.readingPrompt(seat, span), nil
-			case divisible:
-				return llm.Prompt{}, errDivide
-			default:
-				return llm.Prompt{}, errNoRoom
 			}
+			for room /= 2; s.partRoom(room) >= minPartTokens; room /= 2 {
+				if len(s.split(span, room)) > 1 {
+					return llm.Prompt{}, errDivide
+				}
+			}
+			return llm.Prompt{}, errNoRoom
 		},
 		parse: func(object json.RawMessage) (reading, error) { return s.parseReading(object, span) },
 	})
 	if errors.Is(err, errDivide) {
-		return s.readParts(ctx, seat, round, span, room/2)
+		return s.readParts(ctx, seat, round, span, room)
 	}
 	return []part{{speech, round}}, err
 }
@@ -126,6 +145,6 @@ func (b *brief) parseReading(object json.RawMessage, span evidence.Span) (readin
 // partsRead are a seat's readings and failed readings, in the order of the input.
 func (t *Transcript) partsRead(role council.Role) []part {
 	return slices.SortedFunc(slices.Values(t.parts[role]), func(a, b part) int {
-		return cmp.Or(cmp.Compare(a.Span.From, b.Span.From), cmp.Compare(a.Span.To, b.Span.To))
+		return cmp.Or(cmp.Compare(a.Span.From, b.Span.From), cmp.Compare(a.Span.To, b.Span.To), cmp.Compare(a.round, b.round))
 	})
 }

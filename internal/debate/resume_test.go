@@ -106,7 +106,7 @@ func requests(f *fixture) []string {
 // paid counts the entries that stand for a model call: attempts and answers.
 func paid(t *testing.T, entries []run.Entry) int {
 	return len(slices.DeleteFunc(slices.Clone(entries), func(e run.Entry) bool {
-		if !slices.Contains([]run.EntryType{debate.TypeTurn, debate.TypeRanking, debate.TypeRuling}, e.Type) {
+		if !slices.Contains([]run.EntryType{debate.TypeReading, debate.TypeTurn, debate.TypeRanking, debate.TypeRuling, debate.TypeOutput}, e.Type) {
 			return e.Type != debate.TypeAttempt
 		}
 		speech, err := run.Decode[struct{ Error string }](e)

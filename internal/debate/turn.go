@@ -119,13 +119,9 @@ func (b *brief) turnTask(seat council.Seat, round int, found pool, own string, p
 // afterReading has a seat read the input in parts, and returns the prompt for
 // its one ballot over them all.
 func (s *sitting) afterReading(ctx context.Context, seat council.Seat, round int, t task, room int) (llm.Prompt, error) {
-	// What the seat read for a turn that then failed is not read again.
-	parts := s.record.partsRead(seat.Role)
-	if !slices.ContainsFunc(parts, part.done) {
-		var err error
-		if parts, err = s.readParts(ctx, seat, round, s.source.Whole(), room); err != nil {
-			return llm.Prompt{}, err
-		}
+	parts, err := s.readInput(ctx, seat, round, t)
+	if err != nil {
+		return llm.Prompt{}, err
 	}
 	if !slices.ContainsFunc(parts, part.done) {
 		return llm.Prompt{}, llm.Failure{Model: parts[0].Model, Cause: "it could read none of the input: " + parts[0].Error}
@@ -140,11 +136,18 @@ func (s *sitting) afterReading(ctx context.Context, seat council.Seat, round int
 			notes, own = append(notes, s.source.Describe(p.Span)+": "+p.Answer.Summary), own.add(seat.Role, round, p.Answer.Findings)
 		}
 	}
-	t.answers = slices.Clone(t.answers)
-	t.answers[notesAnswer] = strings.Join(notes, "\n")
 	if len(t.findings) == 0 {
 		t.findings = own.ranked()
+	} else if parts[0].round == round {
+		// These are not pooled yet, so they have no ids to be listed under.
+		var unlisted []string
+		for _, f := range own.ranked() {
+			unlisted = append(unlisted, fmt.Sprintf("You found (%s, %s): %s", f.lead().Severity, f.lead().place(), f.lead().Description))
+		}
+		notes = append(unlisted, notes...)
 	}
+	t.answers = slices.Clone(t.answers)
+	t.answers[notesAnswer] = strings.Join(notes, "\n")
 	return s.withExcerpts(t, room), nil
 }
 

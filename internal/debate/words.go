@@ -11,7 +11,8 @@ import (
 )
 
 // overhear returns the listener for a turn's reply, or nil if there is none.
-func (s *sitting) overhear(typ run.EntryType, round int, role council.Role) func(attempt int, text string) {
+// Earlier is the attempts that were made with longer prompts.
+func (s *sitting) overhear(typ run.EntryType, round int, role council.Role, earlier int) func(attempt int, text string) {
 	if s.Overhear == nil || typ != TypeTurn {
 		return nil
 	}
@@ -24,7 +25,7 @@ func (s *sitting) overhear(typ run.EntryType, round int, role council.Role) func
 			current, reader = attempt, argumentReader{}
 		}
 		if words := reader.read(text); words != "" {
-			s.Overhear(s.id, run.Words{Round: round, Speaker: string(role), Attempt: attempt, Text: words})
+			s.Overhear(s.id, run.Words{Round: round, Speaker: string(role), Attempt: earlier + attempt, Text: words})
 		}
 	}
 }
@@ -49,10 +50,6 @@ func (r *argumentReader) read(text string) string {
 	}
 	r.pending += text
 	if !r.inside {
-		// An argument inside a model's thinking is a draft.
-		if r.thinking() {
-			return ""
-		}
 		at := argumentOpens.FindStringIndex(r.pending)
 		if at == nil {
 			r.pending = r.pending[max(0, len(r.pending)-longestOpening):]
@@ -74,19 +71,4 @@ func (r *argumentReader) read(text string) string {
 	// Models do put real line breaks in strings. Anything worse only costs some words.
 	_ = json.Unmarshal([]byte(`"`+strings.NewReplacer("\n", `\n`, "\r", "", "\t", `\t`).Replace(body)+`"`), &words)
 	return words
-}
-
-// thinking drops a finished block of thought, and reports whether one is open.
-func (r *argumentReader) thinking() bool {
-	const opens, closes = "<think>", "</think>"
-	if !strings.HasPrefix(strings.TrimSpace(r.pending), opens) {
-		return false
-	}
-	_, after, closed := strings.Cut(r.pending, closes)
-	if closed {
-		r.pending = after
-	} else if len(r.pending) > len(opens)+len(closes) {
-		r.pending = opens + r.pending[len(r.pending)-len(closes):]
-	}
-	return !closed
 }
