@@ -35,7 +35,7 @@ func TestABadSettingStopsStartUpAndIsNamed(t *testing.T) {
 func TestTheAPIListensAndLogsAsItIsTold(t *testing.T) {
 	t.Parallel()
 	addr := testenv.FreeAddr(t)
-	env := stack.Env{"DELIBERA_PROVIDER": "simulated", "DELIBERA_HTTP_ADDR": addr, "DELIBERA_LOG_LEVEL": "debug", "DELIBERA_MODLE": "typo"}
+	env := stack.Env{"DELIBERA_PROVIDER": "simulated", "DELIBERA_HTTP_ADDR": addr, "DELIBERA_LOG_LEVEL": "debug", "DELIBERA_MODEL_NAME": "typo"}
 	p, url, err := binaries.StartAPI(patiently(t), env)
 	require.NoError(t, err)
 	own(t, p)
@@ -48,5 +48,5 @@ func TestTheAPIListensAndLogsAsItIsTold(t *testing.T) {
 
 	require.NoError(t, p.Stop(patiently(t)))
 	assert.Contains(t, p.Output(), `"level":"debug"`)
-	assert.Contains(t, p.Output(), "DELIBERA_MODLE")
+	assert.Contains(t, p.Output(), "DELIBERA_MODEL_NAME")
 }

@@ -91,7 +91,8 @@ func TestACorrelationIDIsEchoedAndReachesTheWorker(t *testing.T) {
 
 	assert.Equal(t, "ticket-42", reply.Header.Get("X-Correlation-Id"))
 	assert.Contains(t, worker.Logs.String(), `"correlationId":"ticket-42"`)
-	assert.NotEqual(t, node.Get("/health").Header.Get("X-Correlation-Id"), node.Get("/health").Header.Get("X-Correlation-Id"))
+	generated := node.Get("/health").Header.Get("X-Correlation-Id")
+	assert.NotEqual(t, generated, node.Get("/health").Header.Get("X-Correlation-Id"))
 }
 
 func TestTheSameIdempotencyKeyAtTwoNodesAtOnceMakesOneDebate(t *testing.T) {

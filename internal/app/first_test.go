@@ -21,7 +21,7 @@ func TestTheFirstRequestReviewsADiffThatDoesNotParse(t *testing.T) {
 
 	d := apptest.As[api.Debate](reply, http.StatusCreated)
 	require.Equal(t, run.Completed, d.Status)
-	assert.EqualValues(t, "Merge", d.Verdict.Recommendation)
+	assert.Equal(t, "Merge", d.Verdict.Recommendation)
 	assert.Contains(t, cluster.Model.Calls()[0].Text(), "+++ b/auth.cs\n")
 }
 

@@ -26,6 +26,7 @@ type Client struct {
 
 // NewClient returns a client of the node at a URL.
 func NewClient(t testing.TB, url string) *Client {
+	t.Helper()
 	// A kept connection would fail the first write to a restarted node.
 	transport := &http.Transport{DisableKeepAlives: true}
 	return &Client{URL: url, t: t, http: &http.Client{Transport: transport, Timeout: 2 * Patience}, header: http.Header{}}
@@ -41,6 +42,7 @@ func (c *Client) With(name, value string) *Client {
 
 // In returns a client whose failures are those of a subtest.
 func (c *Client) In(t testing.TB) *Client {
+	t.Helper()
 	in := *c
 	in.t = t
 	return &in

@@ -31,7 +31,7 @@ func (c *Client) Stream(id run.ID) *Stream {
 // once the headers have come.
 func (c *Client) StreamAt(path string) *Stream {
 	c.t.Helper()
-	resp, err := c.open(http.MethodGet, path, "") //nolint:bodyclose // the cleanup does
+	resp, err := c.open(http.MethodGet, path, "")
 	require.NoError(c.t, err)
 	next, stop := iter.Pull2(sse.Read(resp.Body, &sse.ReadConfig{MaxEventSize: 64 << 20}))
 	c.t.Cleanup(func() {
