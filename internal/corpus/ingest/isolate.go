@@ -46,6 +46,7 @@ func Main() {
 	}
 	debug.SetMaxStack(pdfStack)
 	debug.SetMemoryLimit(pdfMemory / 2) // so that garbage does not count against the file
+	confine()
 	go watch()
 	if err := servePDF(os.Stdin, os.Stdout); err != nil {
 		os.Exit(1)
@@ -87,7 +88,9 @@ func readPDF(data []byte, limit time.Duration) (document, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, self, pdfFlag)
-	cmd.Stdin, cmd.Env = bytes.NewReader(data), []string{} // it has no use for this process's keys
+	cmd.Stdin = bytes.NewReader(data)
+	// It has no use for the keys in this environment, and every thread costs address space.
+	cmd.Env = []string{"GOMAXPROCS=2", "MALLOC_ARENA_MAX=1"}
 	out, err := cmd.Output()
 	out, greeted := bytes.CutPrefix(out, []byte(greeting))
 
