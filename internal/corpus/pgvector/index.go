@@ -1,0 +1,107 @@
+// Package pgvector is a [corpus.Index] in Postgres with the pgvector extension.
+// Of this module it imports only corpus.
+package pgvector
+
+import (
+	"context"
+	_ "embed" // for the statements in sql/
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"delibera/internal/corpus"
+)
+
+const (
+	batchRows = 256
+	// patience bounds a round trip, so that a silent server is an error.
+	patience = time.Minute
+)
+
+//go:embed sql/insert.sql
+var insertSQL string
+
+// An Index keeps one installation's chunks in a table that others may share.
+type Index struct {
+	pool         *pgxpool.Pool
+	installation string
+	// ready is set once the tables have been seen, in a format that is ours.
+	ready atomic.Bool
+}
+
+// Open takes a postgres:// URL or a .NET connection string. It does not wait
+// for the server: the first call that reaches it creates the tables.
+func Open(rawURL, keyPrefix string) (*Index, error) {
+	config, err := parse(rawURL)
+	if err != nil {
+		return nil, fmt.Errorf("pgvector: %w", err)
+	}
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	if err != nil {
+		return nil, fmt.Errorf("pgvector: %w", err)
+	}
+	return &Index{pool: pool, installation: keyPrefix}, nil
+}
+
+// Close waits for calls in flight, and closes the connections.
+func (x *Index) Close() error {
+	x.pool.Close()
+	return nil
+}
+
+// Put implements [corpus.Index].
+func (x *Index) Put(ctx context.Context, id corpus.ID, version corpus.Version, records []corpus.Record) error {
+	for start := 0; start < len(records); start += batchRows {
+		var batch pgx.Batch
+		for i, r := range records[start:min(start+batchRows, len(records))] {
+			terms, counts, length := tally(r.Searchable())
+			batch.Queue(insertSQL, x.installation, id, version, start+i,
+				[]byte(r.Text), []byte(r.Heading), r.Line, r.Page, terms, counts, length, r.Vector)
+		}
+		err := x.do(ctx, "store chunks", func(ctx context.Context) error { return x.pool.SendBatch(ctx, &batch).Close() })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Delete implements [corpus.Index].
+func (x *Index) Delete(ctx context.Context, id corpus.ID, version corpus.Version) error {
+	return x.do(ctx, "delete a document", func(ctx context.Context) error {
+		_, err := x.pool.Exec(ctx, `DELETE FROM delibera_chunks WHERE installation = $1 AND corpus = $2 AND version = $3`,
+			x.installation, id, version)
+		return err
+	})
+}
+
+// Drop implements [corpus.Index].
+func (x *Index) Drop(ctx context.Context, id corpus.ID) error {
+	return x.do(ctx, "delete a corpus", func(ctx context.Context) error {
+		_, err := x.pool.Exec(ctx, `DELETE FROM delibera_chunks WHERE installation = $1 AND corpus = $2`, x.installation, id)
+		return err
+	})
+}
+
+// do runs a call once the tables are there, and says whether waiting may mend its error.
+func (x *Index) do(ctx context.Context, what string, call func(context.Context) error) error {
+	bounded, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	err := x.prepare(bounded)
+	if err == nil {
+		err = call(bounded)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("pgvector: %s: %w", what, ctx.Err())
+	case isTransient(err):
+		return fmt.Errorf("pgvector is %w: %s: %w", corpus.ErrUnavailable, what, err)
+	default:
+		return fmt.Errorf("pgvector: %s: %w", what, err)
+	}
+}
