@@ -34,7 +34,7 @@ func TestASchemaThatCouldTakeForEverToCheckIsRefused(t *testing.T) {
 		{`{"$ref":"https://json-schema.org/draft/2020-12/schema"}`, "inside the schema"},
 		{`{"properties":{"a":{"multipleOf":1e-999999}}}`, "exponent"},
 	} {
-		assert.ErrorContains(t, debate.CheckOutputSchema([]byte(tc.schema)), tc.want, "%.80s", tc.schema)
+		require.ErrorContains(t, debate.CheckOutputSchema([]byte(tc.schema)), tc.want, "%.80s", tc.schema)
 	}
 	require.NoError(t, debate.CheckOutputSchema([]byte(doubling(`{"allOf":[NEXT,NEXT]}`, 5))))
 	require.NoError(t, debate.CheckOutputSchema([]byte(`{"$id":"https://example.com/a","items":{"$ref":"#/$defs/a"},"$defs":{"a":{"const":"1e9999"}}}`)))

@@ -89,7 +89,7 @@ func TestAMinoritysBlockerHoldsUntilItsSeatLetsGo(t *testing.T) {
 			require.Len(t, verdict.Findings, 1)
 			finding := verdict.Findings[0]
 			assert.Equal(t, tc.severity == "", finding.Severity == council.Blocker)
-			said := append(finding.Also, finding.Description)
+			said := append([]string{finding.Description}, finding.Also...)
 			assert.Contains(t, said, "Anyone gets in.")
 			for _, later := range tc.ada.Findings {
 				assert.Contains(t, said, later.Description)

@@ -43,8 +43,8 @@ func (f *fixture) read(files, window int) *fixture {
 	return f
 }
 
-func (f *fixture) readings(role council.Role) []debatetest.Ask {
-	return slices.DeleteFunc(f.asks(role), func(ask debatetest.Ask) bool { return !ask.Reading })
+func (f *fixture) adasReadings() []debatetest.Ask {
+	return slices.DeleteFunc(f.asks("Ada"), func(ask debatetest.Ask) bool { return !ask.Reading })
 }
 
 func tooLong() llmtest.Response {
@@ -85,7 +85,7 @@ func TestAPartThatNoQuorumReadHoldsAnApprovalThatNoPersonCanWaive(t *testing.T) 
 	assert.Contains(t, result.Verdict.HeldBecause, "not read by a quorum")
 	assert.False(t, result.Verdict.Coverage.Complete)
 	assert.NotNil(t, result.Verdict.Approval)
-	assert.Contains(t, f.asks("Ada")[len(f.readings("Ada"))].Text(), "NOT READ: ")
+	assert.Contains(t, f.asks("Ada")[len(f.adasReadings())].Text(), "NOT READ: ")
 }
 
 func TestASeatThatCouldReadNothingTriesAgainAndVotesOnWhatItFinds(t *testing.T) {
@@ -132,7 +132,7 @@ func TestAServerWithASmallerWindowThanConfiguredIsStillShownEverything(t *testin
 			assert.False(t, verdict.Degraded)
 			assert.Equal(t, "The chairman's rationale.", verdict.Rationale)
 			var seen strings.Builder
-			for _, ask := range f.readings("Ada") {
+			for _, ask := range f.adasReadings() {
 				if len(ask.Text()) <= 9000 {
 					seen.WriteString(ask.Text())
 				}
@@ -154,7 +154,7 @@ func TestABallotThatOverflowsIsShortenedAndTheInputIsNotReadAgain(t *testing.T) 
 	calm := newFixture(t, 1, agree).read(30, 8000)
 
 	assert.Equal(t, calm.complete(), f.complete())
-	assert.Len(t, f.readings("Ada"), len(calm.readings("Ada")))
+	assert.Len(t, f.adasReadings(), len(calm.adasReadings()))
 }
 
 func TestAServerThatFindsEveryPromptTooLongEndsTheDebateWithItsWords(t *testing.T) {
