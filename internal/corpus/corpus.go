@@ -27,6 +27,8 @@ var (
 	ErrUnavailable = errors.New("unavailable")
 	// ErrEmbedding is an embedding server's final refusal.
 	ErrEmbedding = errors.New("cannot embed")
+	// ErrInvalid is a query too long to embed, or a document with no text.
+	ErrInvalid = errors.New("invalid")
 )
 
 // An ID names a corpus.
@@ -50,6 +52,8 @@ type Corpus struct {
 	Dimension      int    `json:"dimension,omitzero"`
 	// Revision rises with every change to its documents.
 	Revision int64 `json:"revision"`
+	// ChunkCount is what counts against the limit of a [Bounded] index.
+	ChunkCount int `json:"-"`
 }
 
 // A Document is one text of a corpus.

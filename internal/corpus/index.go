@@ -47,6 +47,11 @@ type Index interface {
 	Search(ctx context.Context, q Query) ([]Match, error)
 }
 
+// A Bounded index holds only so many chunks for each corpus.
+type Bounded interface {
+	MaxChunks() int
+}
+
 // An Embedder turns texts into vectors with one model.
 type Embedder interface {
 	// Model names it.

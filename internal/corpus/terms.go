@@ -25,7 +25,7 @@ const maxTermBytes = 128
 func Terms(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		stemmer := snowballstem.NewEnv("")
-		for word := range words(fold(text)) {
+		for word := range words(Fold(text)) {
 			if !isStopWord(word) && !yield(stem(stemmer, word)) {
 				return
 			}
@@ -33,8 +33,8 @@ func Terms(text string) iter.Seq[string] {
 	}
 }
 
-// fold gives one spelling to texts that differ in letter case or normal form.
-func fold(text string) string {
+// Fold gives one spelling to texts that differ in letter case or normal form.
+func Fold(text string) string {
 	return cases.Fold().String(norm.NFKC.String(text))
 }
 

@@ -32,7 +32,7 @@ type Keys struct {
 	Corpus    string // hash, by corpus id
 	Documents string // hash, by corpus id: each document, by its id
 	Versions  string // hash, by corpus id: the version of each document that searches see
-	Chunks    string // list, by corpus id and version; set of those versions, by corpus id
+	Chunks    string // hash, by corpus id and version; set of those versions, by corpus id
 	Garbage   string // sorted set, by vector store: what it may hold unlisted, by when to remove it
 
 	Words   string // channel: what models are writing

@@ -101,6 +101,15 @@ func dimensions(t *testing.T, index corpus.Index) {
 	}
 }
 
+// newDimension leaves the old versions in place, as a crash would.
+func newDimension(t *testing.T, index corpus.Index) {
+	s := newShelf(t, index)
+	s.put(record("no vector", nil))
+	s.put(record("three", at(0)))
+	s.add(record("two", []float32{1, 0}))
+	assert.Equal(t, []string{"two"}, s.near([]float32{1, 0}, 5))
+}
+
 func byKeyword(t *testing.T, index corpus.Index) {
 	const both, one = "A backup runs nightly.", "A backup is encrypted."
 	for _, vector := range [][]float32{nil, at(0)} {

@@ -1,0 +1,140 @@
+package corpus
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"delibera/internal/run"
+)
+
+// putTimeout bounds the writing of a version. One still unpublished after twice
+// as long was left by a crash.
+const putTimeout = 5 * time.Minute
+
+// An Upload is a document that has been cut into chunks.
+type Upload struct {
+	Title, Source string
+	Metadata      json.RawMessage
+	SizeBytes     int
+	Chunks        []Chunk
+}
+
+// Add indexes a document, in place of any with the same source. Searches see
+// all of the old one or all of the new, whatever fails.
+func (l *Library) Add(ctx context.Context, tenant run.Tenant, id ID, upload Upload) (Document, error) {
+	c, err := l.Open(ctx, tenant, id)
+	if err != nil {
+		return Document{}, err
+	}
+	if len(upload.Chunks) == 0 {
+		return Document{}, fmt.Errorf("%w: the document has no text", ErrInvalid)
+	}
+	doc := Document{
+		ID: documentID(c.ID, upload.Source), Title: upload.Title, Source: upload.Source,
+		Metadata: upload.Metadata, Chunks: len(upload.Chunks), SizeBytes: upload.SizeBytes,
+	}
+	if err := l.hasRoom(ctx, tenant, c, doc); err != nil {
+		return Document{}, err
+	}
+	records, err := l.records(ctx, c, upload.Chunks)
+	if err != nil {
+		return Document{}, err
+	}
+	doc.IndexedAt = run.Now()
+	edition := Edition{Document: doc, Version: Version(newID()), Dimension: len(records[0].Vector), MaxChunks: l.maxChunks}
+	if edition.Dimension > 0 {
+		edition.Model = l.embedder.Model()
+	}
+	if err := l.publish(ctx, tenant, c, edition, records); err != nil {
+		return Document{}, err
+	}
+	return doc, nil
+}
+
+// documentID follows from the source, so uploads of one source agree on it.
+func documentID(id ID, source string) DocumentID {
+	if source == "" {
+		return DocumentID(newID())
+	}
+	return DocumentID(uuid.NewSHA1(uuid.MustParse(string(id)), []byte(source)).String())
+}
+
+// hasRoom refuses a document before its embedding is paid for. The catalog has
+// the last word, since others may be adding too.
+func (l *Library) hasRoom(ctx context.Context, tenant run.Tenant, c Corpus, doc Document) error {
+	if l.maxChunks == 0 || c.ChunkCount+doc.Chunks <= l.maxChunks {
+		return nil
+	}
+	old, err := l.catalog.Listing(ctx, tenant, c.ID, doc.ID)
+	if err != nil && !errors.Is(err, ErrNotFound) {
+		return err
+	}
+	if c.ChunkCount-old.Chunks+doc.Chunks > l.maxChunks {
+		return Full(l.maxChunks)
+	}
+	return nil
+}
+
+// Full is the error for a document that would take a corpus past its limit.
+func Full(maxChunks int) error {
+	return fmt.Errorf("%w: the document would take the corpus past this store's limit of %d chunks: "+
+		"delete documents, start another corpus, or set DELIBERA_VECTOR_STORE to pgvector or qdrant", ErrConflict, maxChunks)
+}
+
+func (l *Library) publish(ctx context.Context, tenant run.Tenant, c Corpus, e Edition, records []Record) error {
+	if err := l.catalog.Stage(ctx, tenant, c.ID, e, time.Now().Add(2*putTimeout)); err != nil {
+		return err
+	}
+	putCtx, cancel := context.WithTimeout(ctx, putTimeout)
+	defer cancel()
+	if err := l.index.Put(putCtx, c.ID, e.Version, records); err != nil {
+		return err // writes may still be on their way, so they are left for Sweep
+	}
+	retired, err := l.catalog.Publish(ctx, tenant, c.ID, e)
+	// After any other error the version may be live, and must be left alone.
+	if gone := errors.Is(err, ErrNotFound); gone || errors.Is(err, ErrConflict) {
+		l.tidy(ctx, c, Garbage{Corpus: c.ID, Version: e.Version, Orphaned: gone})
+	}
+	if retired != "" {
+		l.tidy(ctx, c, Garbage{Corpus: c.ID, Version: retired})
+	}
+	return err
+}
+
+// Documents returns a corpus's documents, the latest indexed first.
+func (l *Library) Documents(ctx context.Context, tenant run.Tenant, id ID) ([]Document, error) {
+	id, err := parseID("corpus", id)
+	if err != nil {
+		return nil, err
+	}
+	docs, err := l.catalog.Documents(ctx, tenant, id)
+	slices.SortFunc(docs, func(a, b Document) int { return cmp.Or(b.IndexedAt.Compare(a.IndexedAt), cmp.Compare(b.ID, a.ID)) })
+	return docs, err
+}
+
+// DeleteDocument removes a document and its chunks.
+func (l *Library) DeleteDocument(ctx context.Context, tenant run.Tenant, id ID, doc DocumentID) error {
+	c, err := l.Get(ctx, tenant, id)
+	if err != nil {
+		return err
+	}
+	if doc, err = parseID("document", doc); err != nil {
+		return err
+	}
+	listing, err := l.catalog.Listing(ctx, tenant, c.ID, doc)
+	if err != nil {
+		return err
+	}
+	if err := l.catalog.Retire(ctx, tenant, c.ID, listing); err != nil {
+		return err
+	}
+	l.tidy(ctx, c, Garbage{Corpus: c.ID, Version: listing.Version})
+	return nil
+}

@@ -1,0 +1,98 @@
+package corpus
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"delibera/internal/llm"
+)
+
+// records embeds chunks, unless the corpus is searched by keyword. One that was
+// begun without a model stays so until it is emptied: passages without vectors
+// would lose to any that had them.
+func (l *Library) records(ctx context.Context, c Corpus, chunks []Chunk) ([]Record, error) {
+	records, texts := make([]Record, len(chunks)), make([]string, len(chunks))
+	for i, chunk := range chunks {
+		records[i].Chunk, texts[i] = chunk, chunk.Searchable()
+	}
+	if l.embedder == nil || c.DocumentCount > 0 && c.EmbeddingModel == "" {
+		return records, nil
+	}
+	vectors, err := l.embed(ctx, texts)
+	if err != nil {
+		return nil, err
+	}
+	for i, vector := range vectors {
+		records[i].Vector = vector
+	}
+	return records, sameDimension(c, vectors[0])
+}
+
+func (l *Library) embedQuery(ctx context.Context, query string) ([]float32, error) {
+	vectors, err := l.embed(ctx, []string{query})
+	if fault, ok := errors.AsType[*llm.Error](err); ok && fault.Fault == llm.Overflow {
+		return nil, fmt.Errorf("%w: the query is too long for %q, so shorten it: %w", ErrInvalid, l.embedder.Model(), fault)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return vectors[0], nil
+}
+
+// embed returns a vector of length 1 for each text, all of one dimension.
+func (l *Library) embed(ctx context.Context, texts []string) ([][]float32, error) {
+	model := l.embedder.Model()
+	vectors, err := l.embedder.Embed(ctx, texts)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil && mayPass(err):
+		return nil, fmt.Errorf("%w: embedding model %q: %w", ErrUnavailable, model, err)
+	case err != nil:
+		return nil, fmt.Errorf("%w with %q: %w", ErrEmbedding, model, err)
+	case len(vectors) != len(texts):
+		return nil, fmt.Errorf("%w: %q gave %d vectors for %d texts", ErrEmbedding, model, len(vectors), len(texts))
+	}
+	for i, vector := range vectors {
+		if len(vector) != len(vectors[0]) {
+			return nil, fmt.Errorf("%w: %q gave vectors of both %d and %d dimensions", ErrEmbedding, model, len(vectors[0]), len(vector))
+		}
+		if !normalize(vector) {
+			return nil, fmt.Errorf("%w: %q gave a vector that is zero or not a number, for text %d", ErrEmbedding, model, i+1)
+		}
+	}
+	return vectors, nil
+}
+
+func mayPass(err error) bool {
+	e, ok := errors.AsType[*llm.Error](err)
+	return ok && (e.Fault == llm.Unavailable || e.Fault == llm.Broken || e.Fault == llm.TimedOut)
+}
+
+// normalize scales a vector to length 1, and reports whether it has a direction.
+func normalize(vector []float32) bool {
+	var sum float64
+	for _, x := range vector {
+		sum += float64(x) * float64(x)
+	}
+	length := math.Sqrt(sum)
+	if length == 0 || math.IsNaN(length) || math.IsInf(length, 0) {
+		return false
+	}
+	for i, x := range vector {
+		vector[i] = float32(float64(x) / length)
+	}
+	return true
+}
+
+// sameDimension catches another model that is served under the old name.
+func sameDimension(c Corpus, vector []float32) error {
+	if c.Dimension == 0 || c.Dimension == len(vector) {
+		return nil
+	}
+	return fmt.Errorf("%w: corpus %q has vectors of %d dimensions, and %q now gives %d: "+
+		"serve the earlier model under that name, or add the documents to a new corpus",
+		ErrConflict, c.Name, c.Dimension, c.EmbeddingModel, len(vector))
+}

@@ -1,0 +1,79 @@
+package corpora
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"delibera/internal/corpus"
+	"delibera/internal/run"
+)
+
+// A snapshot is kept so that searches read the listings only after a change.
+type snapshot struct {
+	corpus.Snapshot
+	lastChange string
+}
+
+// Snapshot implements [corpus.Catalog].
+func (c *Catalog) Snapshot(ctx context.Context, tenant run.Tenant, id corpus.ID) (corpus.Snapshot, error) {
+	known, _ := c.snapshots.Get(id)
+	values, err := c.on(ctx, c.scripts.snapshot, tenant, id, known.lastChange)
+	if err != nil {
+		return corpus.Snapshot{}, err
+	}
+	length, _ := strconv.Atoi(values[0])
+	fields, listings := map[string]string{}, values[1+length:]
+	for pair := range slices.Chunk(values[1:1+length], 2) {
+		fields[pair[0]] = pair[1]
+	}
+	if fields["lastChange"] == known.lastChange {
+		return known.Snapshot, nil
+	}
+	s := corpus.Snapshot{Listings: make(map[corpus.Version]corpus.Listing, len(listings)/2)}
+	if s.Corpus, err = decodeCorpus(tenant, id, fields); err != nil {
+		return corpus.Snapshot{}, err
+	}
+	for pair := range slices.Chunk(listings, 2) {
+		listing := decodeListing(corpus.DocumentID(pair[0]), pair[1])
+		s.Listings[listing.Version] = listing
+	}
+	s.Live = slices.Sorted(maps.Keys(s.Listings))
+	c.snapshots.Add(id, snapshot{s, fields["lastChange"]})
+	return s, nil
+}
+
+// Listing implements [corpus.Catalog].
+func (c *Catalog) Listing(ctx context.Context, tenant run.Tenant, id corpus.ID, doc corpus.DocumentID) (corpus.Listing, error) {
+	values, err := c.on(ctx, c.scripts.listing, tenant, id, string(doc))
+	if err != nil {
+		return corpus.Listing{}, err
+	}
+	return decodeListing(doc, values[0]), nil
+}
+
+func decodeListing(doc corpus.DocumentID, text string) corpus.Listing {
+	version, text, _ := strings.Cut(text, " ")
+	count, title, _ := strings.Cut(text, " ")
+	chunks, _ := strconv.Atoi(count)
+	return corpus.Listing{Document: doc, Version: corpus.Version(version), Title: title, Chunks: chunks}
+}
+
+// Documents implements [corpus.Catalog].
+func (c *Catalog) Documents(ctx context.Context, tenant run.Tenant, id corpus.ID) ([]corpus.Document, error) {
+	values, err := c.on(ctx, c.scripts.documents, tenant, id)
+	if err != nil {
+		return nil, err
+	}
+	docs := make([]corpus.Document, len(values))
+	for i, value := range values {
+		if err := json.Unmarshal([]byte(value), &docs[i]); err != nil {
+			return nil, fmt.Errorf("decode a document of corpus %s: %w", id, err)
+		}
+	}
+	return docs, nil
+}

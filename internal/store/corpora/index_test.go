@@ -1,0 +1,111 @@
+package corpora
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/corpus"
+	"delibera/internal/corpus/corpustest"
+	"delibera/internal/store"
+	"delibera/internal/store/storetest"
+)
+
+func open(t testing.TB, url string) *store.DB {
+	t.Helper()
+	db, err := store.Open(url, "{delibera}:")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func put(t *testing.T, x *Index, id corpus.ID, version corpus.Version, text string, vector ...float32) {
+	t.Helper()
+	require.NoError(t, x.Put(t.Context(), id, version, []corpus.Record{{Chunk: corpus.Chunk{Text: text}, Vector: vector}}))
+}
+
+func TestTheIndexConforms(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, url string) {
+		db := open(t, url)
+		corpustest.Suite(t, func(*testing.T) corpus.Index { return NewIndex(db) })
+		assert.Empty(t, db.Client.Keys(t.Context(), "*").Val(), "dropped corpora leave nothing")
+	})
+}
+
+func TestAMatchSaysWhichRankingsFoundIt(t *testing.T) {
+	t.Parallel()
+	x := NewIndex(open(t, storetest.Embedded(t)))
+	put(t, x, "c", "meaning", "the disk is full", 1, 0)
+	put(t, x, "c", "words", "E1042 and other codes of the printer", 0, 1)
+	put(t, x, "c", "both", "E1042", 0.8, 0.6)
+	put(t, x, "c", "neither", "lunch", -1, 0)
+
+	matches, err := x.Search(t.Context(), corpus.Query{
+		Corpus: "c", Live: []corpus.Version{"meaning", "words", "both", "neither"}, Text: "e1042", Vector: []float32{1, 0}, Limit: 10,
+	})
+	require.NoError(t, err)
+	var got []string
+	for _, m := range matches {
+		got = append(got, string(m.Version)+" by "+string(m.MatchedBy))
+	}
+	assert.Equal(t, []string{"both by hybrid", "meaning by vector", "words by keyword"}, got)
+}
+
+func TestEachChunkIsReadOnceHoweverManySearch(t *testing.T) {
+	t.Parallel()
+	proxy := storetest.NewProxy(t, storetest.URL(t))
+	x := NewIndex(open(t, proxy.URL))
+	var live []corpus.Version
+	for _, version := range []corpus.Version{"a", "b", "c"} {
+		put(t, x, "c", version, "policy", 1, 0)
+		live = append(live, version)
+		var searches sync.WaitGroup
+		for range 8 {
+			searches.Go(func() {
+				matches, err := x.Search(t.Context(), corpus.Query{Corpus: "c", Live: live, Text: "policy", Limit: 5})
+				assert.NoError(t, err)
+				assert.Len(t, matches, len(live))
+			})
+		}
+		searches.Wait()
+		assert.Len(t, slices.DeleteFunc(proxy.Commands(), func(name string) bool { return name != "hget" }), len(live))
+	}
+}
+
+func TestTheLeastRecentlySearchedCorpusIsEvicted(t *testing.T) {
+	t.Parallel()
+	var loads []corpus.ID
+	load := func(_ context.Context, id corpus.ID, versions []corpus.Version, keep func(*segment)) error {
+		loads = append(loads, id)
+		keep(&segment{version: versions[0], bytes: 40})
+		return nil
+	}
+	ms := newMirrors(100)
+	for _, id := range []corpus.ID{"a", "b", "a", "c", "a", "b"} {
+		_, err := ms.segments(t.Context(), corpus.Query{Corpus: id, Live: []corpus.Version{"v"}}, load)
+		require.NoError(t, err)
+	}
+	assert.Equal(t, []corpus.ID{"a", "b", "c", "b"}, loads)
+	assert.Equal(t, 80, ms.bytes)
+}
+
+func TestLostOrNewerChunksAreAnErrorAndNotAnEmptyResult(t *testing.T) {
+	t.Parallel()
+	db := open(t, storetest.Embedded(t))
+	x := NewIndex(db)
+	q := corpus.Query{Corpus: "c", Live: []corpus.Version{"v"}, Text: "policy", Limit: 5}
+	put(t, x, "c", "v", "policy")
+
+	require.NoError(t, db.Client.HDel(t.Context(), x.chunksKey("c", "v"), "0").Err())
+	_, err := x.Search(t.Context(), q)
+	require.ErrorContains(t, err, "lost the chunks")
+
+	require.NoError(t, db.Client.HSet(t.Context(), x.chunksKey("c", "v"), "format", Format+1).Err())
+	_, err = x.Search(t.Context(), q)
+	require.ErrorIs(t, err, errTooNew)
+}

@@ -1,0 +1,102 @@
+package corpora
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+
+	"delibera/internal/corpus"
+)
+
+// A place is where a chunk belongs.
+type place struct {
+	segment  *segment
+	position int
+}
+
+// load reads versions in batches of chunks, whether they are many and short or
+// few and long, and hands over each as soon as it is whole.
+func (x *Index) load(ctx context.Context, id corpus.ID, versions []corpus.Version, keep func(*segment)) error {
+	for some := range slices.Chunk(versions, batch) {
+		places, err := x.places(ctx, id, some)
+		if err != nil {
+			return err
+		}
+		for next := range slices.Chunk(places, batch) {
+			if err := x.fill(ctx, id, next, keep); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (x *Index) places(ctx context.Context, id corpus.ID, versions []corpus.Version) ([]place, error) {
+	pipe, replies := x.db.Client.Pipeline(), make([]*redis.SliceCmd, len(versions))
+	for i, version := range versions {
+		replies[i] = pipe.HMGet(ctx, x.chunksKey(id, version), "format", "count")
+	}
+	if err := flush(ctx, "read chunks", pipe); err != nil {
+		return nil, err
+	}
+	var places []place
+	for i, reply := range replies {
+		var head struct {
+			Format int `redis:"format"`
+			Count  int `redis:"count"`
+		}
+		err := reply.Scan(&head)
+		if head.Format > Format {
+			return nil, errTooNew
+		}
+		if err != nil || head.Count == 0 {
+			return nil, missing(id, versions[i])
+		}
+		s := &segment{version: versions[i], chunks: make([]corpus.Chunk, head.Count)}
+		for position := range head.Count {
+			places = append(places, place{s, position})
+		}
+	}
+	return places, nil
+}
+
+func (x *Index) fill(ctx context.Context, id corpus.ID, places []place, keep func(*segment)) error {
+	pipe, replies := x.db.Client.Pipeline(), make([]*redis.StringCmd, len(places))
+	for i, p := range places {
+		replies[i] = pipe.HGet(ctx, x.chunksKey(id, p.segment.version), strconv.Itoa(p.position))
+	}
+	if err := flush(ctx, "read chunks", pipe); err != nil && !errors.Is(err, redis.Nil) {
+		return err
+	}
+	for i, p := range places {
+		text, err := replies[i].Bytes()
+		if errors.Is(err, redis.Nil) {
+			return missing(id, p.segment.version)
+		}
+		if err != nil {
+			return wrap("read chunks", err)
+		}
+		var chunk storedChunk
+		if err = json.Unmarshal(text, &chunk); err == nil {
+			err = p.segment.set(p.position, chunk)
+		}
+		if err != nil {
+			return fmt.Errorf("decode a chunk of corpus %s: %w", id, err)
+		}
+		if p.position == len(p.segment.chunks)-1 {
+			p.segment.seal()
+			keep(p.segment)
+		}
+	}
+	return nil
+}
+
+func missing(id corpus.ID, version corpus.Version) error {
+	return fmt.Errorf("corpus %s has lost the chunks of version %s: "+
+		"check that Redis has maxmemory-policy noeviction, and add the document again", id, version)
+}

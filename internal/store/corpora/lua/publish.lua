@@ -1,0 +1,27 @@
+-- Makes a staged version live. Returns the version that it retires, if any.
+local tenant, id, document, version, chunks, title, json, model, dimension, maxChunks = unpack(ARGV, 2)
+
+local corpus, why = open(tenant, id)
+if not corpus then return {why} end
+
+local old, oldChunks = live(corpus, document)
+if old == version then return {'ok', ''} end
+-- Without its note, the version was taken by a sweep, or published and replaced.
+if redis.call('ZREM', corpus.garbage, note('staged', id, version)) == 0 then return {'lapsed'} end
+
+local function refuse(...)
+  redis.call('ZADD', corpus.garbage, nowMs, note('retired', id, version))
+  return {...}
+end
+
+local f = redis.call('HMGET', corpus.hash, 'embeddingModel', 'dimension', 'chunkCount')
+if f[1] and (f[1] ~= model or f[2] ~= dimension) then return refuse('other model', f[1], f[2]) end
+local added = tonumber(chunks) - oldChunks
+if maxChunks ~= '0' and tonumber(f[3]) + added > tonumber(maxChunks) then return refuse('full') end
+
+if old then redis.call('ZADD', corpus.garbage, nowMs, note('retired', id, old)) end
+redis.call('HSET', corpus.documents, document, json)
+redis.call('HSET', corpus.versions, document, version .. ' ' .. chunks .. ' ' .. title)
+redis.call('HSET', corpus.hash, 'embeddingModel', model, 'dimension', dimension)
+changed(corpus, 'published ' .. version, added)
+return {'ok', old or ''}

@@ -1,0 +1,131 @@
+package corpora
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+
+	"delibera/internal/corpus"
+)
+
+// search ranks by keyword and by vector, and fuses the two by reciprocal rank,
+// which needs no common scale for their scores.
+func search(segments []*segment, q corpus.Query) ([]corpus.Match, error) {
+	const damping = 60
+	rankings := []ranking{byKeyword(segments, q.Text)}
+	if q.Vector != nil {
+		nearest, err := byVector(segments, q.Vector)
+		if err != nil {
+			return nil, err
+		}
+		rankings = append(rankings, nearest)
+	}
+	var matches []corpus.Match
+	seen := map[place]int{}
+	for _, r := range rankings {
+		for rank, c := range r.best {
+			score := (damping + 1) / float64(damping+1+rank) / float64(len(rankings))
+			if i, ok := seen[c.place]; ok {
+				matches[i].Score += score
+				matches[i].MatchedBy = corpus.ByBoth
+				continue
+			}
+			seen[c.place] = len(matches)
+			matches = append(matches, corpus.Match{
+				Version: c.segment.version, Chunk: c.segment.chunks[c.position], Score: score, MatchedBy: r.method,
+			})
+		}
+	}
+	slices.SortStableFunc(matches, func(a, b corpus.Match) int { return cmp.Compare(b.Score, a.Score) })
+	return matches[:min(len(matches), max(q.Limit, 0))], nil
+}
+
+// A ranking is the best chunks by one method. It is as long whatever the limit,
+// so asking for more does not reorder the first.
+type ranking struct {
+	method corpus.Method
+	best   []candidate
+}
+
+type candidate struct {
+	place
+	score float32
+}
+
+// offer ignores a chunk that has nothing in common with the query. Of equals,
+// the first offered wins.
+func (r *ranking) offer(s *segment, position int, score float32) {
+	if score <= 0 || len(r.best) == corpus.MaxTopK && score <= r.best[len(r.best)-1].score {
+		return
+	}
+	i := sort.Search(len(r.best), func(i int) bool { return r.best[i].score < score })
+	r.best = slices.Insert(r.best, i, candidate{place{s, position}, score})
+	r.best = r.best[:min(len(r.best), corpus.MaxTopK)]
+}
+
+// byVector ranks by cosine, which for vectors of length 1 is their dot product.
+func byVector(segments []*segment, query []float32) (ranking, error) {
+	r := ranking{method: corpus.ByVector}
+	for _, s := range segments {
+		if s.dimension != len(query) {
+			return r, fmt.Errorf("%w: the query has %d dimensions, and the corpus %d", corpus.ErrConflict, len(query), s.dimension)
+		}
+		for position := range s.chunks {
+			r.offer(s, position, dot(query, s.vector(position)))
+		}
+	}
+	return r, nil
+}
+
+// dot keeps four sums, so that no addition waits for the one before.
+func dot(a, b []float32) float32 {
+	var s0, s1, s2, s3 float32
+	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
+		s0 += a[0] * b[0]
+		s1 += a[1] * b[1]
+		s2 += a[2] * b[2]
+		s3 += a[3] * b[3]
+	}
+	for i := range a {
+		s0 += a[i] * b[i]
+	}
+	return s0 + s1 + s2 + s3
+}
+
+// byKeyword ranks by BM25, with its usual constants.
+func byKeyword(segments []*segment, query string) ranking {
+	const k1, b = 1.2, 0.75
+	var chunks, terms int
+	starts := make([]int, len(segments))
+	for i, s := range segments {
+		starts[i] = chunks
+		chunks += len(s.chunks)
+		terms += s.terms
+	}
+	meanLength := float64(terms) / float64(chunks)
+
+	scores, found := make([]float32, chunks), make([][]posting, len(segments))
+	for _, term := range slices.Compact(hashes(query)) {
+		having := 0
+		for i, s := range segments {
+			found[i] = s.with(term)
+			having += len(found[i])
+		}
+		rarity := math.Log1p((float64(chunks-having) + 0.5) / (float64(having) + 0.5))
+		for i, postings := range found {
+			for _, p := range postings {
+				count, length := float64(p.count), float64(segments[i].lengths[p.chunk])
+				scores[starts[i]+int(p.chunk)] += float32(rarity * count * (k1 + 1) / (count + k1*(1-b+b*length/meanLength)))
+			}
+		}
+	}
+	r := ranking{method: corpus.ByKeyword}
+	for i, s := range segments {
+		for position := range s.chunks {
+			r.offer(s, position, scores[starts[i]+position])
+		}
+	}
+	return r
+}

@@ -1,0 +1,96 @@
+package corpora
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/cespare/xxhash/v2"
+
+	"delibera/internal/corpus"
+)
+
+// A segment is one version in memory. It does not change once it is sealed.
+type segment struct {
+	version corpus.Version
+	chunks  []corpus.Chunk
+	// vectors are those of the chunks, end to end.
+	vectors   []float32
+	dimension int
+	// postings are sorted by term. A map for each of many short documents would
+	// take more room than their vectors.
+	postings []posting
+	// lengths are the chunks', in terms, and terms is their sum.
+	lengths []int32
+	terms   int
+	bytes   int
+}
+
+// A posting says how often a chunk has the term with a hash.
+type posting struct {
+	term         uint64
+	chunk, count int32
+}
+
+// set takes the chunks in order.
+func (s *segment) set(position int, chunk storedChunk) error {
+	const floatBytes = 4
+	if position == 0 {
+		s.dimension = len(chunk.Vector) / floatBytes
+		s.vectors = make([]float32, s.dimension*len(s.chunks))
+	}
+	if len(chunk.Vector) != s.dimension*floatBytes {
+		return fmt.Errorf("a vector of %d bytes among those of %d dimensions", len(chunk.Vector), s.dimension)
+	}
+	s.chunks[position] = chunk.Chunk
+	_, err := binary.Decode(chunk.Vector, binary.LittleEndian, s.vector(position))
+	return err
+}
+
+func (s *segment) vector(position int) []float32 {
+	return s.vectors[position*s.dimension:][:s.dimension]
+}
+
+// seal indexes the terms.
+func (s *segment) seal() {
+	const chunkBytes, postingBytes, floatBytes = 52, 16, 4
+	var postings []posting
+	s.lengths = make([]int32, len(s.chunks))
+	for i, chunk := range s.chunks {
+		terms := hashes(chunk.Searchable())
+		for j, term := range terms {
+			if j == 0 || term != terms[j-1] {
+				postings = append(postings, posting{term: term, chunk: int32(i)})
+			}
+			postings[len(postings)-1].count++
+		}
+		s.lengths[i] = int32(len(terms))
+		s.terms += len(terms)
+		s.bytes += chunkBytes + len(chunk.Text) + len(chunk.Heading)
+	}
+	slices.SortFunc(postings, func(a, b posting) int { return cmp.Compare(a.term, b.term) })
+	s.postings = slices.Clone(postings)
+	s.bytes += len(s.postings)*postingBytes + len(s.vectors)*floatBytes
+}
+
+// with returns the postings of a term.
+func (s *segment) with(term uint64) []posting {
+	start := sort.Search(len(s.postings), func(i int) bool { return s.postings[i].term >= term })
+	end := start
+	for end < len(s.postings) && s.postings[end].term == term {
+		end++
+	}
+	return s.postings[start:end]
+}
+
+// hashes stands for the terms of a text, sorted and with repeats.
+func hashes(text string) []uint64 {
+	var all []uint64
+	for term := range corpus.Terms(text) {
+		all = append(all, xxhash.Sum64String(term))
+	}
+	slices.Sort(all)
+	return all
+}
