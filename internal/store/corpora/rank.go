@@ -94,38 +94,42 @@ func dot(a, b []float32) float32 {
 	return s0 + s1 + s2 + s3
 }
 
+// An occurrence is a term of the query in a chunk, which is numbered across
+// all segments.
+type occurrence struct{ term, chunk, count, length int32 }
+
 // byKeyword ranks by BM25, with its usual constants.
 func byKeyword(segments []*segment, query string) ranking {
 	const k1, b = 1.2, 0.75
-	var chunks, terms int
-	starts := make([]int, len(segments))
-	for i, s := range segments {
-		starts[i] = chunks
+	terms := slices.Compact(hashes(query))
+	var found []occurrence
+	var chunks, words int
+	having := make([]int, len(terms))
+	for _, s := range segments {
+		s.match(terms, func(term int, p posting) {
+			having[term]++
+			found = append(found, occurrence{int32(term), int32(chunks) + p.chunk, p.count, s.lengths[p.chunk]})
+		})
 		chunks += len(s.chunks)
-		terms += s.terms
+		words += s.terms
 	}
-	meanLength := float64(terms) / float64(chunks)
 
-	scores, found := make([]float32, chunks), make([][]posting, len(segments))
-	for _, term := range slices.Compact(hashes(query)) {
-		having := 0
-		for i, s := range segments {
-			found[i] = s.with(term)
-			having += len(found[i])
-		}
-		rarity := math.Log1p((float64(chunks-having) + 0.5) / (float64(having) + 0.5))
-		for i, postings := range found {
-			for _, p := range postings {
-				count, length := float64(p.count), float64(segments[i].lengths[p.chunk])
-				scores[starts[i]+int(p.chunk)] += float32(rarity * count * (k1 + 1) / (count + k1*(1-b+b*length/meanLength)))
-			}
-		}
+	rarity := make([]float64, len(terms))
+	for term, n := range having {
+		rarity[term] = math.Log1p((float64(chunks-n) + 0.5) / (float64(n) + 0.5))
 	}
+	scores, meanLength := make([]float32, chunks), float64(words)/float64(chunks)
+	for _, o := range found {
+		count := float64(o.count)
+		scores[o.chunk] += float32(rarity[o.term] * count * (k1 + 1) / (count + k1*(1-b+b*float64(o.length)/meanLength)))
+	}
+
 	r := ranking{method: corpus.ByKeyword}
-	for i, s := range segments {
+	for _, s := range segments {
 		for position := range s.chunks {
-			r.offer(s, position, scores[starts[i]+position])
+			r.offer(s, position, scores[position])
 		}
+		scores = scores[len(s.chunks):]
 	}
 	return r
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"sort"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -75,14 +74,22 @@ func (s *segment) seal() {
 	s.bytes += len(s.postings)*postingBytes + len(s.vectors)*floatBytes
 }
 
-// with returns the postings of a term.
-func (s *segment) with(term uint64) []posting {
-	start := sort.Search(len(s.postings), func(i int) bool { return s.postings[i].term >= term })
-	end := start
-	for end < len(s.postings) && s.postings[end].term == term {
-		end++
+// match visits the postings of some sorted terms. It walks forwards only: over
+// thousands of short segments, binary searches would spend their time waiting
+// for memory.
+func (s *segment) match(terms []uint64, visit func(term int, p posting)) {
+	const stride = 128
+	postings, at := s.postings, 0
+	for i, term := range terms {
+		for at+stride < len(postings) && postings[at+stride].term < term {
+			at += stride
+		}
+		for ; at < len(postings) && postings[at].term <= term; at++ {
+			if postings[at].term == term {
+				visit(i, postings[at])
+			}
+		}
 	}
-	return s.postings[start:end]
 }
 
 // hashes stands for the terms of a text, sorted and with repeats.
