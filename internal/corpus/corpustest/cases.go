@@ -101,13 +101,18 @@ func dimensions(t *testing.T, index corpus.Index) {
 	}
 }
 
-// newDimension leaves the old versions in place, as a crash would.
+// newDimension leaves the old version in place, as a crash would. A store that
+// fixes a corpus's dimension at its first version must say so.
 func newDimension(t *testing.T, index corpus.Index) {
 	s := newShelf(t, index)
-	s.put(record("no vector", nil))
 	s.put(record("three", at(0)))
-	s.add(record("two", []float32{1, 0}))
-	assert.Equal(t, []string{"two"}, s.near([]float32{1, 0}, 5))
+	version, two := corpus.Version(uuid.NewString()), record("two", []float32{1, 0})
+	if err := index.Put(t.Context(), s.id, version, []corpus.Record{two}); err != nil {
+		require.ErrorIs(t, err, corpus.ErrConflict)
+		return
+	}
+	s.list(version)
+	assert.Equal(t, []string{"two"}, s.near(two.Vector, 5))
 }
 
 func byKeyword(t *testing.T, index corpus.Index) {

@@ -28,7 +28,7 @@ func Suite(t *testing.T, open func(t *testing.T) corpus.Index) {
 		{"dead versions do not crowd out live ones", notCrowdedOut},
 		{"corpora are apart", apart},
 		{"corpora may differ in dimension", dimensions},
-		{"an emptied corpus may change its dimension", newDimension},
+		{"a new dimension works or is a conflict", newDimension},
 		{"a query with no vector goes by keyword", byKeyword},
 		{"Russian and Chinese are found", languages},
 		{"odd characters stay text", oddCharacters},
