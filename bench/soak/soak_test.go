@@ -1,0 +1,104 @@
+// Package soak keeps the real binaries under a light, mixed load, and fails if
+// they grow or leave keys behind. It runs only when given a duration:
+//
+//	go test -v -timeout 0 ./soak -duration 1h
+package soak
+
+import (
+	"flag"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/bench/live"
+	"delibera/e2e/stack"
+	"delibera/internal/store/storetest"
+)
+
+const (
+	ttl = 30 * time.Second
+	// samples makes one a minute, in an hour.
+	samples = 60
+)
+
+var duration = flag.Duration("duration", 0, "how long the load lasts")
+
+func TestASteadyLoadLeavesNothingBehind(t *testing.T) {
+	if *duration <= 0 {
+		t.Skip("no -duration was given")
+	}
+	t.Chdir("../..")
+	binaries, err := stack.Build(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	redis := storetest.Redis(t)
+	model := live.StartModel(live.Script{Wait: 300 * time.Millisecond, AnswerBytes: 512, Pieces: 4})
+	defer model.Close()
+	site, err := live.Start(t.Context(), binaries, redis.Addr, model, stack.Env{
+		"DELIBERA_STATE_TTL": ttl.String(), "DELIBERA_CACHE": "redis", "DELIBERA_CACHE_TTL": ttl.String(),
+		"DELIBERA_PROVIDER_CONCURRENCY": "8", "DELIBERA_STREAM_MAXLEN": "1000",
+	})
+	require.NoError(t, err)
+	defer site.Close()
+	require.NoError(t, site.AddWorker(t.Context()))
+
+	histories := []*history{{name: "API", node: site.API}, {name: "worker", node: site.Workers[0]}}
+	endure(t, site, histories)
+	fmt.Printf("%d model calls over %d connections\n", model.Calls(), model.Connections())
+	for _, h := range histories {
+		assert.NoError(t, h.growth())
+	}
+	awaitExpiry(t, redis)
+
+	for _, h := range histories {
+		idle, err := h.node.Usage(t.Context())
+		require.NoError(t, err)
+		fmt.Printf("%-6s when idle: %.0f goroutines, %.0f viewers\n", h.name, idle.Goroutines, idle.Viewers)
+		assert.Zero(t, idle.Viewers)
+	}
+}
+
+// endure samples the processes for as long as the load lasts.
+func endure(t *testing.T, site *live.Site, histories []*history) {
+	t.Helper()
+	start := time.Now()
+	ended := make(chan error, 1)
+	go func() {
+		visits, err := load(t.Context(), site, *duration)
+		fmt.Printf("%d debates\n", visits)
+		ended <- err
+	}()
+	ticker := time.NewTicker(*duration / samples)
+	defer ticker.Stop()
+	for {
+		select {
+		case err := <-ended:
+			require.NoError(t, err)
+			return
+		case <-ticker.C:
+			for _, h := range histories {
+				require.NoError(t, h.sample(t.Context(), time.Since(start)))
+			}
+		}
+	}
+}
+
+// awaitExpiry allows for the TTL, and for the sweep that follows it.
+func awaitExpiry(t *testing.T, redis *storetest.Server) {
+	t.Helper()
+	lasting := []string{"delibera:events", "delibera:jobs", "delibera:workers"}
+	var keys []string
+	for end := time.Now().Add(ttl + time.Minute); !slices.Equal(keys, lasting) && time.Now().Before(end); {
+		time.Sleep(time.Second)
+		var err error
+		keys, err = redis.Client.Keys(t.Context(), "*").Result()
+		require.NoError(t, err)
+		slices.Sort(keys)
+	}
+	fmt.Println("keys that remain:", keys)
+	assert.Equal(t, lasting, keys)
+	assert.Zero(t, redis.Client.XLen(t.Context(), "delibera:jobs").Val(), "jobs on the queue")
+}
