@@ -96,7 +96,7 @@ func (n *node) newFront(embedded bool) (*front, error) {
 		return nil, fmt.Errorf("DELIBERA_API_KEYS: %w", err)
 	}
 	f.service, err = service.New(service.Options{
-		Runs: n.runs, Feed: f.feed, Templates: templates, Roster: n.roster, Archive: n.archive, Words: f.words, Cache: n.cache,
+		Runs: n.runs, Feed: f.feed, Templates: templates, Roster: n.roster, Archive: n.archive, Words: f.words, Cache: n.cache, Library: n.library,
 		Defaults: service.Defaults{Strategy: n.cfg.Strategy, Rounds: n.cfg.MaxRounds, Temperature: n.cfg.Temperature},
 	})
 	return f, err

@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/config"
+	"delibera/internal/corpus"
 	"delibera/internal/roster"
 	"delibera/internal/run"
 	"delibera/internal/service"
@@ -26,7 +27,8 @@ type node struct {
 	board     *presence.Board
 	roster    *roster.Roster
 	archive   *service.Archive
-	cache     *service.Cache // nil if it is off
+	cache     *service.Cache  // nil if it is off
+	library   *corpus.Library // nil if corpora are off
 	telemetry *telemetry.Telemetry
 	// draining reports whether the node has been told to stop.
 	draining func() bool
@@ -48,6 +50,11 @@ func withNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 	})
 	n.board, n.archive = presence.New(n.db), service.NewArchive(n.runs, cfg.OutputDir, log)
 	n.cache = n.newCache()
+	var closeIndex func()
+	if n.library, closeIndex, err = n.openLibrary(); err != nil {
+		return err
+	}
+	defer closeIndex()
 
 	if n.telemetry, err = telemetry.Start(ctx, name, log); err != nil {
 		return err
@@ -59,7 +66,7 @@ func withNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 		return err
 	}
 	defer stopOps()
-	defer n.tend(ctx, n.inspectRedis, n.sweep, n.pruneCache)()
+	defer n.tend(ctx, n.inspectRedis, n.sweep, n.pruneCache, n.sweepLibrary)()
 	return fn(n)
 }
 

@@ -11,7 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/api"
-	"delibera/internal/transport/rest"
+	"delibera/internal/service"
 )
 
 // serveOps answers probes and scrapes until the function that it returns is
@@ -60,7 +60,7 @@ func (n *node) newServer(handler http.Handler) *http.Server {
 // ready reports why the node should get no traffic, if so.
 func (n *node) ready(ctx context.Context) error {
 	if n.draining() {
-		return rest.ErrDraining
+		return service.ErrDraining
 	}
 	return n.db.Ping(ctx)
 }

@@ -21,12 +21,7 @@ const checkTimeout = 4 * time.Second
 // openProviders returns the roster's providers, by name. It reads their keys,
 // so a process that calls no model has no need of it.
 func openProviders(r *roster.Roster) (map[string]llm.Provider, error) {
-	// A round's calls end together and the next round's start together. The
-	// default of two idle connections would dial again for nearly all of them.
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 4096
-	client := &http.Client{Transport: transport}
-
+	client := providerClient()
 	providers := map[string]llm.Provider{}
 	for _, p := range r.Providers() {
 		provider, err := openProvider(p, client)
@@ -36,6 +31,14 @@ func openProviders(r *roster.Roster) (map[string]llm.Provider, error) {
 		providers[p.Name] = provider
 	}
 	return providers, nil
+}
+
+func providerClient() *http.Client {
+	// A round's calls end together and the next round's start together. The
+	// default of two idle connections would dial again for nearly all of them.
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 4096
+	return &http.Client{Transport: transport}
 }
 
 func openProvider(p roster.Provider, client *http.Client) (llm.Provider, error) {

@@ -60,6 +60,9 @@ func (n *node) newWorker() (*debateWorker, error) {
 	engine := &debate.Engine{Overhear: w.words.Say, Models: llm.NewClient(observed, llm.Policy{
 		Timeout: n.cfg.CallTimeout, Patience: n.cfg.ProviderPatience, Permits: w.permits,
 	})}
+	if engine.Patience = n.cfg.ProviderPatience; n.library != nil {
+		engine.Library = n.library
+	}
 	w.worker = worker.New(w.consumer, worker.Options{
 		Handlers:     map[run.Kind]worker.Handler{debate.Kind: n.telemetry.Runs(n.filling(engine.Run))},
 		Finished:     n.archive.Save,

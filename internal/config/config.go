@@ -59,6 +59,10 @@ type Config struct {
 	CacheTTL time.Duration `split_words:"true"`
 	CacheDir string        `split_words:"true"`
 
+	EmbeddingModel string      `split_words:"true"` // read it through EmbeddingModelName
+	VectorStore    VectorStore `split_words:"true"`
+	VectorStoreURL string      `split_words:"true"`
+
 	DefaultTenant string        `split_words:"true"`
 	APIKeys       string        `split_words:"true"`
 	OutputDir     string        `split_words:"true"` // empty writes no files
@@ -104,6 +108,7 @@ func Default() Config {
 		Cache:             CacheOff,
 		CacheTTL:          24 * time.Hour,
 		CacheDir:          "./debate_cache",
+		VectorStore:       StoreRedis,
 		DefaultTenant:     "default",
 		OutputDir:         "./debate_results",
 		LogLevel:          zapcore.InfoLevel,

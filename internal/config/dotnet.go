@@ -2,10 +2,12 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
 // An alias is a variable of Delibera.Server, the .NET original.
@@ -28,6 +30,10 @@ func aliases() []alias {
 		{"Delibera__Providers__DefaultEndpoint", "DELIBERA_PROVIDER_URL", unchanged},
 		{"Delibera__Providers__ApiKey", "DELIBERA_PROVIDER_API_KEY", unchanged},
 		{"Delibera__Providers__DefaultModel", "DELIBERA_MODEL", unchanged},
+		{"Delibera__Providers__EmbeddingModel", "DELIBERA_EMBEDDING_MODEL", unchanged},
+		{"Delibera__Rag__Enabled", "DELIBERA_VECTOR_STORE", offIfFalse},
+		{"Delibera__Rag__ProviderType", "DELIBERA_VECTOR_STORE", unchanged},
+		{"Delibera__Rag__ConnectionString", "DELIBERA_VECTOR_STORE_URL", unchanged},
 		{"Delibera__Strategy", "DELIBERA_STRATEGY", unchanged},
 		{"Delibera__MaxRounds", "DELIBERA_MAX_ROUNDS", unchanged},
 		{"Delibera__Temperature", "DELIBERA_TEMPERATURE", unchanged},
@@ -56,6 +62,20 @@ func only(fixed string) func(string) (string, error) {
 		return s, nil
 	}
 }
+
+// offIfFalse leaves the choice of a store to the next variable if it is true.
+func offIfFalse(s string) (string, error) {
+	switch enabled, err := strconv.ParseBool(strings.ToLower(s)); {
+	case err != nil:
+		return "", fmt.Errorf("%.60q is not true or false", s)
+	case enabled:
+		return "", errNoValue
+	default:
+		return string(StoreOff), nil
+	}
+}
+
+var errNoValue = errors.New("the variable gives no value")
 
 // fromStreamCap honours 0, which the .NET server reads as no cap.
 func fromStreamCap(s string) (string, error) {

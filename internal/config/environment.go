@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -56,6 +57,7 @@ func (e environment) resolve(settings []string) (map[string]variable, []flaw) {
 		}
 		value, err := a.convert(v.value)
 		switch {
+		case errors.Is(err, errNoValue):
 		case err != nil:
 			flaws = append(flaws, flaw{v.name, err})
 		case a.setting != "":

@@ -120,6 +120,9 @@ func (c *Config) normalize() {
 	if kind, err := parseCacheKind(c.Cache); err == nil {
 		c.Cache = kind
 	}
+	if store, err := parseVectorStore(c.VectorStore); err == nil {
+		c.VectorStore = store
+	}
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	c.RedisURL = normalizeRedisURL(c.RedisURL)
 }

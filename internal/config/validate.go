@@ -46,6 +46,7 @@ func (c Config) valueFlaws() []flaw {
 	_, providerErr := ParseProviderType(string(c.Provider))
 	_, strategyErr := council.ParseStrategy(string(c.Strategy))
 	_, cacheErr := parseCacheKind(c.Cache)
+	_, storeErr := parseVectorStore(c.VectorStore)
 	_, keysErr := auth.ParseKeys(c.APIKeys)
 	return failed([]flaw{
 		{"DELIBERA_HTTP_ADDR", checkListenAddr(c.HTTPAddr)},
@@ -79,6 +80,8 @@ func (c Config) valueFlaws() []flaw {
 		{"DELIBERA_TEMPERATURE", council.CheckTemperature(c.Temperature)},
 		{"DELIBERA_CACHE", cacheErr},
 		{"DELIBERA_CACHE_TTL", checkDuration(c.CacheTTL, time.Millisecond)},
+		{"DELIBERA_EMBEDDING_MODEL", unlessZero(c.EmbeddingModel, checkName(c.EmbeddingModel, 512))},
+		{"DELIBERA_VECTOR_STORE", storeErr},
 		{"DELIBERA_DEFAULT_TENANT", checkName(c.DefaultTenant, 128)},
 		{"DELIBERA_API_KEYS", keysErr},
 	})
@@ -91,6 +94,10 @@ func (c Config) combinationFlaws() []flaw {
 		{"DELIBERA_KEY_PREFIX", checkSlot(c.RedisURL, c.KeyPrefix)},
 		{"DELIBERA_PROVIDER_URL", when(c.ProvidersFile == "" && c.Provider == Azure && c.ProviderURL == "",
 			"azure needs your resource's address, such as https://NAME.openai.azure.com")},
+		{"DELIBERA_VECTOR_STORE_URL", when(c.VectorStoreURL == "" && (c.VectorStore == StorePgvector || c.VectorStore == StoreQdrant),
+			"it is required, because DELIBERA_VECTOR_STORE is %s", c.VectorStore)},
+		{"DELIBERA_VECTOR_STORE_URL", when(c.VectorStoreURL != "" && c.VectorStore == StoreRedis,
+			"nothing reads it unless DELIBERA_VECTOR_STORE is pgvector or qdrant")},
 		{"DELIBERA_MODEL", when(c.ProvidersFile == "" && c.ModelName() == "",
 			"name a model: the provider %.60q has no default", c.Provider)},
 		{"DELIBERA_MAX_OUTPUT_TOKENS", when(c.MaxOutputTokens > c.Window()/2,

@@ -27,6 +27,7 @@ func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebat
 	}
 	d := s.newDraft(tmpl)
 	d.setMatter(req.Matter)
+	s.setCorpora(d, req.CorpusIDs)
 	d.setOptions("options.", req.Options)
 	if err := s.freeze(d); err != nil {
 		return api.Debate{}, err
@@ -36,6 +37,9 @@ func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebat
 
 func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerprint string) (api.Debate, error) {
 	id, created := run.NewID(), run.Now()
+	if err := s.openCorpora(ctx, caller.Tenant, d); err != nil {
+		return api.Debate{}, err
+	}
 	if s.opts.Cache != nil && d.retryOf == "" && d.behavior != cacheDisabled {
 		s.opts.Cache.consult(ctx, caller.Tenant, d)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 
 	"delibera/internal/api"
@@ -173,6 +174,7 @@ func present(state run.State) (api.Debate, error) {
 		return d, nil
 	}
 	result, err := run.Decode[debate.Result](state.Last)
+	d.Warnings = slices.Concat(d.Warnings, result.Warnings)
 	d.FinalVerdict, d.Verdict, d.Voting, d.StopReason = result.Verdict.Text(), &result.Verdict, &result.Voting, result.StopReason
 	return d, err
 }

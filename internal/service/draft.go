@@ -62,9 +62,6 @@ func (d *draft) setMatter(m api.Matter) {
 	case len(m.Question) > api.MaxQuestionBytes:
 		d.faults.Addf("question", "a question is at most %d KiB: put long material in inputData", api.MaxQuestionBytes>>10)
 	}
-	if len(m.CorpusIDs) > 0 {
-		d.faults.Addf("corpusIds", "this server has no corpora: put the text in knowledgeText")
-	}
 	var warnings []string
 	d.spec.Input, warnings = documents(m)
 	d.warnings = append(d.warnings, warnings...)

@@ -30,8 +30,11 @@ func (s *Service) CreateScenario(ctx context.Context, caller Caller, req api.Sce
 
 // ValidateScenario makes every check that [Service.CreateScenario] would, and
 // queues nothing.
-func (s *Service) ValidateScenario(_ context.Context, caller Caller, req api.Scenario) (api.ScenarioCheck, error) {
+func (s *Service) ValidateScenario(ctx context.Context, caller Caller, req api.Scenario) (api.ScenarioCheck, error) {
 	d, err := s.draftScenario(req)
+	if err == nil {
+		err = s.openCorpora(ctx, caller.Tenant, d)
+	}
 	if err != nil {
 		return api.ScenarioCheck{}, err
 	}
@@ -47,6 +50,7 @@ func (s *Service) draftScenario(req api.Scenario) (*draft, error) {
 	d := s.newDraft(template.Template{ID: scenarioTemplate})
 	d.label = plain.Line(req.Label, council.MaxNameChars)
 	d.setMatter(req.Matter)
+	s.setCorpora(d, req.CorpusIDs)
 	if d.setCouncil(req); len(req.Members) > council.MaxSeats {
 		return nil, d.faults
 	}

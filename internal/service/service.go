@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"delibera/internal/api"
+	"delibera/internal/corpus"
 	"delibera/internal/council"
 	"delibera/internal/debate"
 	"delibera/internal/feed"
@@ -64,8 +65,9 @@ type Options struct {
 	Defaults  Defaults
 	Archive   *Archive
 	Words     Words
-	// Cache is nil if it is off.
-	Cache *Cache
+	// Cache and Library are nil if they are off.
+	Cache   *Cache
+	Library *corpus.Library
 }
 
 // A Service is stateless: any number of them may serve one store.

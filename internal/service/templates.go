@@ -40,6 +40,7 @@ func (s *Service) describe(tmpl template.Template) api.Template {
 		DefaultMaxRounds: cmp.Or(tmpl.MaxRounds, s.opts.Defaults.Rounds),
 		MemberRoles:      tmpl.Council.Roles(),
 		VotingStrategy:   tmpl.Council.Voting,
+		RAGEnabled:       s.opts.Library != nil,
 		Outcomes:         tmpl.Council.Outcomes.Names(),
 		Dispositions:     dispositions,
 	}

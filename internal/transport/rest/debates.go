@@ -99,7 +99,7 @@ func (s *server) listDebates(c echo.Context) error {
 
 func list[T any](c echo.Context, items []T, total int) error {
 	c.Response().Header().Set("X-Total-Count", strconv.Itoa(total))
-	return c.JSON(http.StatusOK, items)
+	return c.JSON(http.StatusOK, append([]T{}, items...)) // never null
 }
 
 func (s *server) getResult(c echo.Context, id run.ID) error {

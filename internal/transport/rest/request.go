@@ -21,20 +21,35 @@ import (
 // decode reads a JSON body whatever its Content-Type: curl -d calls it a form.
 func decode[T any](c echo.Context) (T, []string, error) {
 	var none T
-	tooLarge := &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: fmt.Sprintf("a body is at most %d MiB", api.MaxBodyBytes>>20)}
-	if c.Request().ContentLength > api.MaxBodyBytes {
-		return none, nil, tooLarge
+	if err := limitBody(c, api.MaxBodyBytes); err != nil {
+		return none, nil, err
 	}
-	body, err := io.ReadAll(http.MaxBytesReader(c.Response().Writer, c.Request().Body, api.MaxBodyBytes))
-	switch {
-	case errors.As(err, new(*http.MaxBytesError)):
-		return none, nil, tooLarge
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return none, nil, &api.Problem{Status: http.StatusRequestTimeout, Detail: "the body took too long to arrive"}
-	case err != nil:
-		return none, nil, api.Invalid{"body": {"the body could not be read to its end"}}
+	body, err := io.ReadAll(c.Request().Body)
+	if err != nil {
+		return none, nil, unreadable(err)
 	}
 	return api.Decode[T](body)
+}
+
+// limitBody refuses at once a body that says it is too long, and any other when
+// it turns out to be.
+func limitBody(c echo.Context, limit int64) error {
+	req := c.Request()
+	if req.ContentLength > limit {
+		return unreadable(&http.MaxBytesError{Limit: limit})
+	}
+	req.Body = http.MaxBytesReader(c.Response().Writer, req.Body, limit)
+	return nil
+}
+
+func unreadable(err error) error {
+	if tooLong, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: fmt.Sprintf("a body is at most %d MiB", tooLong.Limit>>20)}
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return &api.Problem{Status: http.StatusRequestTimeout, Detail: "the body took too long to arrive"}
+	}
+	return api.Invalid{"body": {"the body could not be read to its end"}}
 }
 
 func callerOf(c echo.Context, warnings []string) service.Caller {

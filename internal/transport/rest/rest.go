@@ -69,6 +69,15 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	route(http.MethodPost, "/scenarios/async", create(svc.CreateScenario, s.answerAtOnce))
 	route(http.MethodPost, "/scenarios/validate", create(svc.ValidateScenario, ok))
 	route(http.MethodGet, "/scenarios/:id/stream", withID(s.stream))
+
+	route(http.MethodGet, "/corpora", s.withCorpora(listCorpora))
+	route(http.MethodPost, "/corpora", s.withCorpora(createCorpus))
+	route(http.MethodGet, "/corpora/:id", s.withCorpora(getCorpus))
+	route(http.MethodDelete, "/corpora/:id", s.withCorpora(deleteCorpus))
+	route(http.MethodGet, "/corpora/:id/documents", s.withCorpora(listDocuments))
+	route(http.MethodPost, "/corpora/:id/documents", s.withCorpora(addDocument))
+	route(http.MethodDelete, "/corpora/:id/documents/:document", s.withCorpora(deleteDocument))
+	route(http.MethodPost, "/corpora/:id/search", s.withCorpora(search))
 	return e
 }
 

@@ -1,0 +1,84 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.uber.org/zap"
+
+	"delibera/internal/config"
+	"delibera/internal/corpus"
+	"delibera/internal/corpus/pgvector"
+	"delibera/internal/corpus/qdrant"
+	"delibera/internal/llm"
+	"delibera/internal/roster"
+	"delibera/internal/store/corpora"
+)
+
+// openLibrary returns nil if corpora are off.
+func (n *node) openLibrary() (library *corpus.Library, closeIndex func(), err error) {
+	if n.cfg.VectorStore == config.StoreOff {
+		return nil, func() {}, nil
+	}
+	embedder, err := n.openEmbedder()
+	if err != nil {
+		return nil, nil, fmt.Errorf("DELIBERA_EMBEDDING_MODEL: %w", err)
+	}
+	index, closeIndex, err := n.openIndex()
+	if err != nil {
+		return nil, nil, fmt.Errorf("DELIBERA_VECTOR_STORE_URL: %w", err)
+	}
+	return corpus.NewLibrary(corpora.NewCatalog(n.db), index, string(n.cfg.VectorStore), embedder, n.log), closeIndex, nil
+}
+
+func (n *node) openIndex() (corpus.Index, func(), error) {
+	switch n.cfg.VectorStore {
+	case config.StorePgvector:
+		index, err := pgvector.Open(n.cfg.VectorStoreURL, n.cfg.KeyPrefix)
+		return index, func() { index.Close() }, err
+	case config.StoreQdrant:
+		index, err := qdrant.Open(n.cfg.VectorStoreURL, n.cfg.KeyPrefix)
+		return index, func() { index.Close() }, err
+	default:
+		return corpora.NewIndex(n.db), func() {}, nil
+	}
+}
+
+// openEmbedder returns nil if there is no embedding model. The model is at the
+// first provider, unless its name starts with another's.
+func (n *node) openEmbedder() (corpus.Embedder, error) {
+	providers, model := n.roster.Providers(), n.cfg.EmbeddingModelName()
+	at := providers[0]
+	if prefix, rest, found := strings.Cut(model, "/"); found && n.cfg.ProvidersFile != "" {
+		if i := slices.IndexFunc(providers, func(p roster.Provider) bool { return strings.EqualFold(p.Name, prefix) }); i >= 0 {
+			at, model = providers[i], rest
+		}
+	}
+	if model == "" || at.Type == config.Simulated {
+		return nil, nil
+	}
+	provider, err := openProvider(at, providerClient())
+	if err != nil {
+		return nil, err
+	}
+	embedder, ok := provider.(llm.Embedder)
+	if !ok {
+		return nil, fmt.Errorf("%s has no embeddings: leave it unset to search by keyword, or write PROVIDER/MODEL with another provider of a providers file", at.Type)
+	}
+	return llm.NewEmbeddings(embedder, model), nil
+}
+
+// sweepLibrary removes the chunks that a crash left behind.
+func (n *node) sweepLibrary(ctx context.Context) {
+	if n.library == nil {
+		return
+	}
+	every(ctx, 5*time.Minute, func() {
+		if err := n.library.Sweep(ctx); err != nil {
+			n.log.Debug("sweep of corpora failed", zap.Error(err))
+		}
+	})
+}

@@ -1,0 +1,154 @@
+package service
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"delibera/internal/api"
+	"delibera/internal/corpus"
+	"delibera/internal/corpus/ingest"
+	"delibera/internal/debate"
+	"delibera/internal/plain"
+	"delibera/internal/run"
+)
+
+const corporaOff = "this server has no corpora: DELIBERA_VECTOR_STORE is off"
+
+// Corpora are the use cases of a tenant's documents. Those that need no check
+// beyond the tenant are the library's own.
+type Corpora struct{ *corpus.Library }
+
+// Corpora returns those use cases, unless they are turned off.
+func (s *Service) Corpora() (Corpora, error) {
+	if s.opts.Library == nil {
+		return Corpora{}, &api.Problem{Status: http.StatusNotFound, Detail: corporaOff}
+	}
+	return Corpora{s.opts.Library}, nil
+}
+
+// Create makes an empty corpus.
+func (c Corpora) Create(ctx context.Context, tenant run.Tenant, req api.CreateCorpus) (corpus.Corpus, error) {
+	faults := api.Invalid{}
+	name := strings.TrimSpace(req.Name)
+	if name == "" || utf8.RuneCountInString(name) > corpus.MaxNameChars || strings.ContainsFunc(name, unicode.IsControl) {
+		faults.Addf("name", "a name is one line of 1 to %d characters", corpus.MaxNameChars)
+	}
+	description := detail(faults, "description", req.Description)
+	if err := faults.Err(); err != nil {
+		return corpus.Corpus{}, err
+	}
+	return c.Library.Create(ctx, tenant, name, description)
+}
+
+// detail is a short optional text.
+func detail(faults api.Invalid, field, text string) string {
+	if len(text) > api.MaxDetailBytes || !utf8.ValidString(text) {
+		faults.Addf(field, "it is at most %d KiB of UTF-8 text", api.MaxDetailBytes>>10)
+	}
+	return strings.TrimSpace(text)
+}
+
+// Add indexes a document whole, or stores nothing. A file's source is its name,
+// unless the request gives another.
+func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req api.AddDocument) (corpus.Document, error) {
+	if _, err := c.Get(ctx, tenant, id); err != nil {
+		return corpus.Document{}, err
+	}
+	if req.File != nil {
+		req.Source = cmp.Or(strings.TrimSpace(req.Source), req.File.Name)
+	}
+	faults := api.Invalid{}
+	upload := corpus.Upload{
+		Title: detail(faults, "title", req.Title), Source: detail(faults, "source", req.Source),
+		Metadata: metadataOf(faults, req.Metadata),
+	}
+	field, text, err := extract(req)
+	if errors.Is(err, ingest.ErrTooLarge) {
+		return corpus.Document{}, &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: err.Error()}
+	}
+	if faults.Check(field, err); len(faults) > 0 {
+		return corpus.Document{}, faults
+	}
+	_, fileName := path.Split(upload.Source)
+	upload.Title = plain.Line(cmp.Or(upload.Title, text.Title, fileName, text.Chunks[0].Text), corpus.MaxNameChars)
+	upload.SizeBytes, upload.Chunks = text.SizeBytes, text.Chunks
+	return c.Library.Add(ctx, tenant, id, upload)
+}
+
+func extract(req api.AddDocument) (field string, text ingest.Text, err error) {
+	if req.File == nil {
+		text, err = ingest.Content(req.Content)
+		return "content", text, err
+	}
+	text, err = ingest.File(req.File.Name, req.File.ContentType, req.File.Data)
+	return "file", text, err
+}
+
+func metadataOf(faults api.Invalid, given []byte) []byte {
+	if given = bytes.TrimSpace(given); len(given) == 0 || string(given) == "null" {
+		return nil
+	}
+	if len(given) > api.MaxMetadataBytes || given[0] != '{' || api.Depth(given) > api.MaxDepth || !json.Valid(given) {
+		faults.Addf("metadata", "metadata is a JSON object of at most %d KiB", api.MaxMetadataBytes>>10)
+	}
+	return given
+}
+
+// Search returns the best passages first.
+func (c Corpora) Search(ctx context.Context, tenant run.Tenant, id corpus.ID, req api.Search) ([]corpus.Hit, error) {
+	faults := api.Invalid{}
+	query, topK := detail(faults, "query", req.Query), *cmp.Or(req.TopK, new(corpus.DefaultTopK))
+	if query == "" {
+		faults.Addf("query", "a query is required")
+	}
+	if topK < 1 || topK > corpus.MaxTopK {
+		faults.Addf("topK", "topK is from 1 to %d", corpus.MaxTopK)
+	}
+	if err := faults.Err(); err != nil {
+		return nil, err
+	}
+	return c.Library.Search(ctx, tenant, id, query, topK)
+}
+
+// setCorpora notes the corpora that a request names.
+func (s *Service) setCorpora(d *draft, ids []string) {
+	switch {
+	case len(ids) > 0 && s.opts.Library == nil:
+		d.faults.Addf("corpusIds", "%s; put the text in knowledgeText", corporaOff)
+	case len(ids) > api.MaxCorpora:
+		d.faults.Addf("corpusIds", "a debate draws on at most %d corpora", api.MaxCorpora)
+	default:
+		for _, id := range ids {
+			d.spec.Corpora = append(d.spec.Corpora, debate.Corpus{ID: corpus.ID(strings.ToLower(strings.TrimSpace(id)))})
+		}
+		slices.SortFunc(d.spec.Corpora, func(a, b debate.Corpus) int { return cmp.Compare(a.ID, b.ID) })
+		d.spec.Corpora = slices.Compact(d.spec.Corpora)
+	}
+}
+
+// openCorpora checks that the draft's corpora are the tenant's and can be
+// searched. Their revisions go in the spec, and so in the cache key.
+func (s *Service) openCorpora(ctx context.Context, tenant run.Tenant, d *draft) error {
+	for i, named := range d.spec.Corpora {
+		corpora, err := s.Corpora()
+		if err != nil {
+			return err
+		}
+		c, err := corpora.Open(ctx, tenant, named.ID)
+		if err != nil {
+			return fmt.Errorf("corpusIds: %.60q: %w", named.ID, err)
+		}
+		d.spec.Corpora[i] = debate.Corpus{ID: c.ID, Revision: c.Revision}
+	}
+	return nil
+}
