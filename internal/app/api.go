@@ -127,6 +127,10 @@ func (f *front) serve(ctx context.Context, listener net.Listener) error {
 		f.log.Warn("listening beyond loopback with no DELIBERA_API_KEYS: whoever can connect can read any tenant's debates and spend tokens")
 	}
 	server := f.newServer(f.handler())
+	// gRPC needs HTTP/2, and any TLS ends before this server.
+	server.Protocols = new(http.Protocols)
+	server.Protocols.SetHTTP1(true)
+	server.Protocols.SetUnencryptedHTTP2(true)
 	stopFeed := f.tend(ctx, f.words.Run, func(ctx context.Context) { _ = f.feed.Run(ctx) })
 	defer stopFeed()
 	// Streams then end, so that viewers resume elsewhere, and waiting creates answer 202.

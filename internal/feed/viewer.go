@@ -2,7 +2,9 @@ package feed
 
 import (
 	"context"
+	"errors"
 	"io"
+	"iter"
 
 	"delibera/internal/run"
 )
@@ -12,6 +14,7 @@ type Viewer[E any] struct {
 	feed     *Feed[E]
 	topic    *topic[E]
 	position int
+	unseen   int // events that All has read and not yet yielded
 	// hasEnd says that the cursor was that of the ending, which the topic may
 	// not have read yet.
 	hasEnd bool
@@ -90,6 +93,38 @@ func (v *Viewer[E]) Read() ([]E, <-chan struct{}, error) {
 		return nil, now.changed, now.err
 	}
 }
+
+// All yields the events to the end of the run, waiting for each. An error, from
+// ctx or the feed, is the last thing that it yields.
+func (v *Viewer[E]) All(ctx context.Context) iter.Seq2[E, error] {
+	return func(yield func(E, error) bool) {
+		for {
+			events, changed, err := v.Read()
+			for i, event := range events {
+				if v.unseen = len(events) - 1 - i; !yield(event, nil) {
+					return
+				}
+			}
+			if err == nil && len(events) == 0 {
+				select {
+				case <-changed:
+				case <-ctx.Done():
+					err = ctx.Err()
+				}
+			}
+			if err != nil {
+				if !errors.Is(err, io.EOF) {
+					yield(*new(E), err)
+				}
+				return
+			}
+		}
+	}
+}
+
+// Level reports whether the event that [Viewer.All] has just yielded is the
+// latest that the node knows, and not one being replayed.
+func (v *Viewer[E]) Level() bool { return v.unseen == 0 && v.position >= v.topic.length() }
 
 // Ended reports whether the viewer has already had the end of the run.
 func (v *Viewer[E]) Ended() bool {

@@ -28,33 +28,17 @@ func (s *Service) Await(ctx context.Context, d api.Debate) api.Debate {
 		return d
 	}
 	if viewer, err := s.Follow(ctx, d.TenantID, d.DebateID, ""); err == nil {
-		drain(ctx, viewer)
+		for event := range viewer.All(ctx) {
+			if event.Name == api.EventApproval && viewer.Level() {
+				break
+			}
+		}
 		viewer.Close()
 	}
 	if latest, err := s.Get(context.WithoutCancel(ctx), d.TenantID, d.DebateID); err == nil {
 		return latest
 	}
 	return d
-}
-
-func drain(ctx context.Context, viewer *feed.Viewer[api.Event]) {
-	for {
-		events, changed, err := viewer.Read()
-		if err != nil {
-			return
-		}
-		if len(events) > 0 {
-			if events[len(events)-1].Name == api.EventApproval {
-				return
-			}
-			continue
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return
-		}
-	}
 }
 
 // Renderer turns a debate's log into its events. The feed calls it once for

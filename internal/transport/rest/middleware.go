@@ -26,6 +26,7 @@ func correlate(next echo.HandlerFunc) echo.HandlerFunc {
 		if id == "" || len(id) > maxBytes || strings.ContainsFunc(id, func(r rune) bool { return r < ' ' || r > '~' }) {
 			id = uuid.NewString()
 		}
+		c.Request().Header.Set(headerCorrelation, id)
 		c.Response().Header().Set(headerCorrelation, id)
 		c.Response().Header().Set(echo.HeaderXContentTypeOptions, "nosniff")
 		telemetry.Route(c.Request().Context(), c.Path(), id)

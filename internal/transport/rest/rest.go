@@ -26,6 +26,10 @@ type Options struct {
 	PublicURL     string
 	DefaultTenant run.Tenant
 	Keys          auth.Keys
+	// Mounts are the other transports, by path; a path may end in "*". They get
+	// a correlation id in the request's header, the log, and the guard against
+	// cross-origin writes. Each identifies its callers and times its writes.
+	Mounts map[string]http.Handler
 	// Diagnose reports on the whole installation.
 	Diagnose func(context.Context) (api.Diagnostics, error)
 	// Ready reports why the node should get no traffic, if so.
@@ -44,12 +48,17 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeProblem
 	e.Pre(middleware.RemoveTrailingSlash())
-	e.Use(correlate, s.logRequest, recovered, limitWrites, sameOrigin(opts.PublicURL))
+	e.Use(correlate, s.logRequest, recovered, sameOrigin(opts.PublicURL))
+	for path, handler := range opts.Mounts {
+		e.Any(path, echo.WrapHandler(handler))
+	}
 
 	e.GET(Prefix+"/health", s.health)
 	e.GET(Prefix+"/ready", s.ready)
 
-	route := func(method, path string, handler echo.HandlerFunc) { e.Add(method, Prefix+path, handler, s.identify) }
+	route := func(method, path string, handler echo.HandlerFunc) {
+		e.Add(method, Prefix+path, handler, limitWrites, s.identify)
+	}
 	route(http.MethodGet, "/diagnostics", s.diagnostics)
 	route(http.MethodGet, "/templates", s.listTemplates)
 	route(http.MethodGet, "/templates/:id", s.getTemplate)
