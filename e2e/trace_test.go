@@ -24,8 +24,6 @@ func TestOneTraceSpansTheAPITheWorkerAndEachModelCall(t *testing.T) {
 		traceID, callerID = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
 		apiKey, modelKey  = "secret-key-of-the-tenant", "secret-key-of-the-provider"
 	)
-	binaries, err := stack.Build(t.Context(), t.TempDir())
-	require.NoError(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*apptest.Patience)
 	defer cancel()
 
