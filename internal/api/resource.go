@@ -28,8 +28,10 @@ type Debate struct {
 	Verdict      *council.Verdict  `json:"verdict,omitempty"`
 	Voting       *council.Voting   `json:"voting,omitempty"`
 	StopReason   debate.StopReason `json:"stopReason,omitempty"`
-	TokenStats   *TokenStats       `json:"tokenStats,omitempty"`
-	ErrorMessage string            `json:"errorMessage,omitempty"`
+	// Digest is what a replay of the log must come to.
+	Digest       string      `json:"digest,omitempty"`
+	TokenStats   *TokenStats `json:"tokenStats,omitempty"`
+	ErrorMessage string      `json:"errorMessage,omitempty"`
 
 	// CacheHit and CacheKey are set if the cache was in use.
 	CacheHit *bool  `json:"cacheHit,omitempty"`
@@ -58,6 +60,13 @@ type PendingApproval struct {
 	Subject   string `json:"subject"`
 	// Proposed is the subject for programs: of a debate, its verdict so far.
 	Proposed json.RawMessage `json:"proposed,omitempty"`
+}
+
+// A Log is a page of a run's log. The first has the spec too.
+type Log struct {
+	Spec    json.RawMessage `json:"spec,omitempty"`
+	Entries []run.Entry     `json:"entries"`
+	Total   int             `json:"total"`
 }
 
 // A Template describes a council that can be asked for by its id.

@@ -15,12 +15,14 @@ import (
 	"golang.org/x/term"
 
 	"delibera/internal/config"
+	"delibera/internal/corpus/ingest"
 	"delibera/internal/store"
 )
 
 // Main runs a server on the environment's settings until SIGINT or SIGTERM,
 // and returns the exit code. A second signal ends the process at once.
 func Main(run func(context.Context, config.Config, *zap.Logger) error) int {
+	ingest.Main()
 	if len(os.Args) > 1 {
 		fmt.Fprintln(os.Stderr, "This server takes no arguments. It reads DELIBERA_ variables: see docs/configuration.md.")
 		return 2

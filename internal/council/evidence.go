@@ -43,8 +43,18 @@ type Location struct {
 	Line int    `json:"line,omitzero"`
 	// Removed marks text that a diff takes out. Line is where it was.
 	Removed bool `json:"removed,omitzero"`
-	// DocumentID marks text from a corpus.
+	// DocumentID marks text from a corpus. Path is then the document's title.
 	DocumentID string `json:"documentId,omitempty"`
+	Page       int    `json:"page,omitzero"`
+}
+
+// A Citation is a quote that code found in a passage from a corpus.
+type Citation struct {
+	DocumentID string `json:"documentId"`
+	Title      string `json:"title"`
+	Quote      string `json:"quote"`
+	Line       int    `json:"line"`
+	Page       int    `json:"page,omitzero"`
 }
 
 func (l Location) String() string {

@@ -23,9 +23,10 @@ type Verdict struct {
 	Moves     []Move    `json:"moves,omitempty"`
 	Dissent   []Dissent `json:"dissent"`
 	// Findings has the verified ones first, and then the gravest.
-	Findings []Finding `json:"findings"`
-	Coverage Coverage  `json:"coverage"`
-	Approval *Approval `json:"approval,omitempty"`
+	Findings  []Finding  `json:"findings"`
+	Coverage  Coverage   `json:"coverage"`
+	Citations []Citation `json:"citations"`
+	Approval  *Approval  `json:"approval,omitempty"`
 }
 
 // A Dissent is a final ballot whose first choice lost.

@@ -20,6 +20,9 @@ type brief struct {
 	// quotable is where quotes are looked up: the input, or else the question.
 	quotable *evidence.Source
 
+	// passages are those retrieved so far, and the one thing here that grows.
+	passages shelf
+
 	system      string
 	inputTokens int
 	// bare opens a prompt with the question, and whole with the input too.
@@ -110,6 +113,8 @@ func (b *brief) verify(replies []claimReply, near evidence.Span) ([]claim, error
 		if match, found := b.quotable.Find(reply.Quote, near); found {
 			c.Verified, c.Span = true, match.Span
 			c.Location = council.Location{Path: match.Location.Path, Line: match.Location.Line, Removed: match.Location.Removed}
+		} else {
+			c.Location, c.Span, c.Verified = b.passages.find(reply.Quote)
 		}
 		if !slices.Contains(claims, c) {
 			claims = append(claims, c)

@@ -131,6 +131,9 @@ func (b *brief) reserveVerdict(found pool, written int) int {
 // yet to gain so many tokens.
 func (b *brief) reserve(role council.Role, t task, unwritten int) int {
 	model := b.spec.Models[role]
+	if len(b.spec.Corpora) > 0 {
+		unwritten += passagesPerRound * passageTokens
+	}
 	prompt, fits := b.withInput(t, model.Room())
 	switch {
 	case !fits && unwritten > 0:

@@ -20,6 +20,7 @@ type Ruling struct {
 	Winner council.Choice `json:"winner,omitempty"`
 	Answer string         `json:"answer,omitempty"`
 	council.Explanation
+	Citations []council.Citation `json:"citations,omitempty"`
 }
 
 type chairView struct {
@@ -28,7 +29,8 @@ type chairView struct {
 	Answers []llm.Block
 	Missing string
 	// Steer is the note of the person at the gate.
-	Steer string
+	Steer    string
+	passages shelf
 
 	Open    bool
 	Leaders []council.Choice // by letter
@@ -55,7 +57,7 @@ func (s *sitting) hearChair(ctx context.Context) error {
 	}
 	sofar := s.conclude(s.record)
 	view := chairView{
-		Persona: c.Chair.Persona, Open: s.spec.open(), Missing: absentees(c, s.record),
+		Persona: c.Chair.Persona, Open: s.spec.open(), Missing: absentees(c, s.record), passages: s.passages,
 		Tally: firstChoices(sofar.Voting), Outcome: sofar.Verdict.Recommendation, HeldBecause: sofar.Verdict.HeldBecause,
 	}
 	if s.record.Decision.Answer == run.Steer {
@@ -103,6 +105,9 @@ func (v chairView) schema() llm.Schema {
 	if v.Open {
 		properties = append(properties, property{"answer", textShape})
 	}
+	if len(v.passages) > 0 {
+		properties = append(properties, citationsProperty())
+	}
 	level := oneOf(council.RiskLevels())
 	risk := objectOf(property{"category", textShape}, property{"description", textShape},
 		property{"severity", level}, property{"mitigation", textShape})
@@ -118,6 +123,7 @@ type rulingReply struct {
 	Rationale  string          `json:"rationale"`
 	Conditions []string        `json:"conditions"`
 	Risks      []council.Risk  `json:"risks"`
+	Citations  []citationReply `json:"citations"`
 	RiskLevel  string          `json:"riskLevel"`
 	Objection  string          `json:"objection"`
 	Confidence json.RawMessage `json:"confidence"`
@@ -151,6 +157,6 @@ func (v chairView) parse(object json.RawMessage) (Ruling, error) {
 	ruling.RiskLevel, _ = pick("riskLevel", reply.RiskLevel, council.RiskLevels()) // optional
 	ruling.Conditions = slices.DeleteFunc(reply.Conditions, func(c string) bool { return strings.TrimSpace(c) == "" })
 	ruling.Objection = strings.TrimSpace(reply.Objection)
-	ruling.Confidence = confidence(reply.Confidence)
+	ruling.Confidence, ruling.Citations = confidence(reply.Confidence), v.passages.cite(reply.Citations)
 	return ruling, nil
 }

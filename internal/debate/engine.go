@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"delibera/internal/council"
 	"delibera/internal/llm"
@@ -14,13 +15,14 @@ import (
 
 // The entries that a debate writes, besides those of package run.
 const (
-	TypeReading run.EntryType = "reading" // what a seat found in one part of a long input
-	TypeTurn    run.EntryType = "turn"    // a seat's [Turn] in a round, or its abstention
-	TypeAttempt run.EntryType = "attempt" // a model call that failed
-	TypeRound   run.EntryType = "round"   // the close of a round
-	TypeRanking run.EntryType = "ranking" // a seat's ballot on the answers to an open question
-	TypeRuling  run.EntryType = "ruling"  // the chairman's [Ruling]
-	TypeOutput  run.EntryType = "output"  // the verdict in the caller's own schema
+	TypeRetrieval run.EntryType = "retrieval" // the passages that the Knowledge Keeper found before a round
+	TypeReading   run.EntryType = "reading"   // what a seat found in one part of a long input
+	TypeTurn      run.EntryType = "turn"      // a seat's [Turn] in a round, or its abstention
+	TypeAttempt   run.EntryType = "attempt"   // a model call that failed
+	TypeRound     run.EntryType = "round"     // the close of a round
+	TypeRanking   run.EntryType = "ranking"   // a seat's ballot on the answers to an open question
+	TypeRuling    run.EntryType = "ruling"    // the chairman's [Ruling]
+	TypeOutput    run.EntryType = "output"    // the verdict in the caller's own schema
 )
 
 // Models answer calls. See [llm.Client.Ask].
@@ -31,6 +33,10 @@ type Models interface {
 // An Engine runs debates.
 type Engine struct {
 	Models Models
+	// Library is nil if there are no corpora. Patience is how long to wait for it
+	// when it is unavailable.
+	Library  Library
+	Patience time.Duration
 	// Overhear, if set, gets the words of each turn as they are written. It
 	// must not block.
 	Overhear func(id run.ID, words run.Words)
@@ -42,7 +48,7 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 	if err != nil {
 		return nil, err
 	}
-	s := &sitting{Engine: e, brief: newBrief(spec), id: claim.ID, journal: journal}
+	s := &sitting{Engine: e, brief: newBrief(spec), id: claim.ID, tenant: claim.Tenant, journal: journal}
 	for _, stage := range []func(context.Context) error{s.holdRounds, s.rankAnswers, s.passGate, s.hearChair, s.shapeOutput} {
 		if err := s.catchUp(); err != nil {
 			return nil, err
@@ -54,7 +60,7 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 	if err := s.catchUp(); err != nil {
 		return nil, err
 	}
-	return run.Encode(s.conclude(s.record))
+	return run.Encode(s.conclude(s.record).sealed(s.record))
 }
 
 // A sitting is one worker's time with one debate. All that it knows of what has
@@ -64,6 +70,7 @@ type sitting struct {
 	*Engine
 	*brief
 	id      run.ID
+	tenant  run.Tenant
 	journal *run.Journal
 
 	record *Transcript
@@ -83,6 +90,7 @@ func (s *sitting) catchUp() error {
 		}
 		s.read, s.lastID = s.read+1, e.ID
 	}
+	s.passages = s.record.passages
 	return nil
 }
 

@@ -38,7 +38,7 @@ type task struct {
 }
 
 // exhibits are what a step is shown of the input and of what was found in it.
-type exhibits struct{ Findings, Outline, Excerpts string }
+type exhibits struct{ Findings, Passages, Outline, Excerpts string }
 
 // prompt puts first what every call of the debate shares, the rules and then
 // the matter, so that providers' prompt caches hit. The input stays out of the
@@ -57,18 +57,18 @@ func (b *brief) withInput(t task, room int) (llm.Prompt, bool) {
 	if b.inputTokens > room {
 		return llm.Prompt{}, false
 	}
-	texts := append([]string{listFindings(t.findings)}, t.answers...)
+	texts := append([]string{listFindings(t.findings), b.passages.list()}, t.answers...)
 	prompt, spare := fit(room, texts, func(texts []string) llm.Prompt {
-		return b.prompt(b.whole(), t.write(texts[1:], exhibits{Findings: texts[0]}), t.schema)
+		return b.prompt(b.whole(), t.write(texts[2:], exhibits{Findings: texts[0], Passages: texts[1]}), t.schema)
 	})
 	return prompt, spare >= room/4 || len(b.spec.Input) == 0
 }
 
 // withExcerpts is a prompt that shows only the places that findings point to.
 func (b *brief) withExcerpts(t task, room int) llm.Prompt {
-	texts := append([]string{listFindings(t.findings), b.outline(), b.excerpts(t.findings, room)}, t.answers...)
+	texts := append([]string{listFindings(t.findings), b.passages.list(), b.outline(), b.excerpts(t.findings, room)}, t.answers...)
 	prompt, _ := fit(room, texts, func(texts []string) llm.Prompt {
-		return b.prompt(b.bare, t.write(texts[3:], exhibits{texts[0], texts[1], texts[2]}), t.schema)
+		return b.prompt(b.bare, t.write(texts[4:], exhibits{texts[0], texts[1], texts[2], texts[3]}), t.schema)
 	})
 	return prompt
 }

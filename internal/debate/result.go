@@ -2,6 +2,8 @@ package debate
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,15 +17,43 @@ type Result struct {
 	Verdict    council.Verdict `json:"verdict"`
 	Voting     council.Voting  `json:"voting"`
 	StopReason StopReason      `json:"stopReason"`
+	Warnings   []string        `json:"warnings,omitempty"`
+	// Digest is the SHA-256 of the rounds and the rest of the result.
+	Digest string `json:"digest,omitempty"`
+}
+
+func (r Result) sealed(t *Transcript) Result {
+	r.Digest = run.Digest(struct {
+		Rounds []Round
+		Result Result
+	}{t.Rounds, r})
+	return r
 }
 
 // Conclude works out the result of a debate whose last round has closed. It
 // calls no model, and gives the same result for the same log.
-func Conclude(spec Spec, t *Transcript) Result { return newBrief(spec).conclude(t) }
+func Conclude(spec Spec, t *Transcript) Result { return newBrief(spec).conclude(t).sealed(t) }
+
+// Replay rebuilds a debate's result from its spec and its log, and looks at no
+// result that the log holds.
+func Replay(storedSpec json.RawMessage, entries []run.Entry) (Result, error) {
+	spec, err := DecodeSpec(storedSpec)
+	if err != nil {
+		return Result{}, err
+	}
+	t, err := Read(entries)
+	if err != nil {
+		return Result{}, err
+	}
+	if t.stop == "" {
+		return Result{}, errors.New("the log ends before the last round does")
+	}
+	return Conclude(spec, t), nil
+}
 
 func (b *brief) conclude(t *Transcript) Result {
 	c := b.spec.Council
-	result := Result{StopReason: t.stop}
+	result := Result{StopReason: t.stop, Warnings: t.retrievalWarnings()}
 	findings, coverage := t.findings(c), b.coverage(t)
 	if b.spec.open() {
 		result.Verdict, result.Voting = answerOf(b.spec, t)
@@ -32,7 +62,7 @@ func (b *brief) conclude(t *Transcript) Result {
 	}
 	verdict := &result.Verdict
 	verdict.Findings, verdict.Coverage, verdict.Dissent = findings, coverage, t.dissent(c, result.Voting.Winner)
-	verdict.Simulated = t.simulated
+	verdict.Simulated, verdict.Citations = t.simulated, t.citations(c, findings)
 	verdict.DegradedBecause = shortcomings(b.spec, t, coverage)
 	verdict.Degraded = len(verdict.DegradedBecause) > 0
 	if t.Decision.Answer != "" {

@@ -39,6 +39,9 @@ func roundStep(round int) run.Step { return run.Step(fmt.Sprintf("round/%d", rou
 func (s *sitting) holdRounds(ctx context.Context) error {
 	for s.record.stop == "" {
 		round := len(s.record.Rounds) + 1
+		if err := s.retrieve(ctx, round); err != nil {
+			return err
+		}
 		err := s.everySeat(func(seat council.Seat) error { return s.takeTurn(ctx, seat, round) })
 		if err != nil {
 			return err

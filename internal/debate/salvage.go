@@ -20,7 +20,7 @@ func Salvage(entries []run.Entry) ([]run.Entry, error) {
 		switch e.Type {
 		case run.TypeGate:
 			return kept, nil
-		case TypeRound, TypeRuling, TypeOutput:
+		case TypeRetrieval, TypeRound, TypeRuling, TypeOutput:
 		case TypeReading, TypeTurn, TypeRanking:
 			speech, err := run.Decode[Speech[json.RawMessage]](e)
 			if err != nil {

@@ -31,6 +31,7 @@ type Spec struct {
 	Engine   int                 `json:"engine"`
 	Question string              `json:"question"`
 	Input    []evidence.Document `json:"input,omitempty"`
+	Corpora  []Corpus            `json:"corpora,omitempty"`
 
 	Council council.Council `json:"council"`
 	// Models has an entry for each seat, and for the chairman if there is one.

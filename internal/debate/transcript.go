@@ -20,7 +20,9 @@ type Transcript struct {
 	parts     map[council.Role][]part
 	turns     map[int]map[council.Role]Speech[Turn]
 	rankings  map[council.Role]Speech[preference]
-	pool      pool // as of the last round to close
+	passages  shelf
+	fruitless []string // the rounds for which nothing was retrieved
+	pool      pool     // as of the last round to close
 	ruling    *Ruling
 	output    json.RawMessage
 	spent     int // tokens
@@ -94,6 +96,8 @@ func (t *Transcript) Apply(e run.Entry) error {
 	}
 	t.spent += e.Usage.InputTokens + e.Usage.OutputTokens
 	switch e.Type {
+	case TypeRetrieval:
+		return t.shelve(e)
 	case TypeReading:
 		return hear(t, e, func(s Speech[reading]) { t.parts[s.Role] = append(t.parts[s.Role], part{s, e.Round}) })
 	case TypeTurn:

@@ -15,8 +15,9 @@ import (
 
 // A Turn is what a member said in a round.
 type Turn struct {
-	Argument string  `json:"argument"`
-	Findings []claim `json:"findings,omitempty"`
+	Argument  string             `json:"argument"`
+	Findings  []claim            `json:"findings,omitempty"`
+	Citations []council.Citation `json:"citations,omitempty"`
 	// Supports and Challenges are ids of findings from earlier rounds.
 	Supports   []string `json:"supports,omitempty"`
 	Challenges []string `json:"challenges,omitempty"`
@@ -99,6 +100,9 @@ func (b *brief) turnTask(seat council.Seat, round int, found pool, own string, p
 		Open: spec.open(), Last: round == spec.Rounds, Outcomes: spec.Council.Outcomes.Names(), Pooled: len(found) > 0,
 	}
 	properties := []property{{"argument", textShape}, findingsProperty()}
+	if len(b.passages) > 0 {
+		properties = append(properties, citationsProperty())
+	}
 	if view.Pooled {
 		properties = append(properties, property{"supports", listOf(textShape)}, property{"challenges", listOf(textShape)})
 	}
@@ -163,6 +167,7 @@ type turnReply struct {
 	ballotReply
 	Argument   string          `json:"argument"`
 	Findings   []claimReply    `json:"findings"`
+	Citations  []citationReply `json:"citations"`
 	Supports   []lenientText   `json:"supports"`
 	Challenges []lenientText   `json:"challenges"`
 	Confidence json.RawMessage `json:"confidence"`
@@ -176,6 +181,7 @@ func (s *sitting) parseTurn(object json.RawMessage, sawInput bool) (Turn, error)
 	turn := Turn{
 		Reason: strings.TrimSpace(reply.Reason), Confidence: confidence(reply.Confidence), SawInput: sawInput && len(s.spec.Input) > 0,
 		Supports: s.record.pool.ids(reply.Supports), Challenges: s.record.pool.ids(reply.Challenges),
+		Citations: s.passages.cite(reply.Citations),
 	}
 	if turn.Argument, err = required("argument", reply.Argument); err != nil {
 		return Turn{}, err

@@ -3,19 +3,24 @@
 package plain
 
 import (
+	"regexp"
 	"strings"
 	"unicode"
 )
 
-// Text removes control characters, other than new lines and tabs, and the marks
-// that reorder text. An escape sequence is left as its harmless tail.
+// sequence matches the escape sequences that set colours, move the cursor, or
+// set a title or a link. Any other loses its ESC, which leaves it harmless.
+var sequence = regexp.MustCompile(`(\x1b\[|\x{9b})[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(\x07|\x1b\\)`)
+
+// Text removes escape sequences, control characters other than new lines and
+// tabs, and the marks that reorder text.
 func Text(s string) string {
 	return strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
 			return -1
 		}
 		return r
-	}, s)
+	}, sequence.ReplaceAllString(s, ""))
 }
 
 // Line is the start of [Text] on one line of at most limit characters.

@@ -11,9 +11,9 @@ import (
 func TestTextCannotActOnATerminal(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct{ text, want string }{
-		"colour":                 {"\x1b[31mred", "[31mred"},
-		"a window title":         {"\x1b]0;title\a", "]0;title"},
-		"a one-character escape": {"\u009b2J", "2J"},
+		"colour":                 {"\x1b[31mred", "red"},
+		"a window title":         {"\x1b]0;title\a", ""},
+		"a one-character escape": {"\u009b2J", ""},
 		"a raw escape byte":      {"\x9b2J", "\ufffd2J"},
 		"overwriting":            {"Reject\rMerge\b\x7f\x00", "RejectMerge"},
 		"reordering":             {"a\u202eb\u2066c\u200f", "abc"},

@@ -3,6 +3,8 @@ package run
 import (
 	"bytes"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -87,6 +89,15 @@ func Encode[T any](v T) (json.RawMessage, error) {
 		return nil, fmt.Errorf("encode %T: %w", v, err)
 	}
 	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), nil
+}
+
+// Digest is the SHA-256 of a value's JSON, which must be able to be encoded.
+func Digest[T any](v T) string {
+	digest := sha256.New()
+	if err := json.NewEncoder(digest).Encode(v); err != nil {
+		panic(err) // the types that are digested are read from JSON
+	}
+	return hex.EncodeToString(digest.Sum(nil))
 }
 
 // Decode reads an entry's data.

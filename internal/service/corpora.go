@@ -14,6 +14,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/sync/semaphore"
+
 	"delibera/internal/api"
 	"delibera/internal/corpus"
 	"delibera/internal/corpus/ingest"
@@ -22,18 +24,25 @@ import (
 	"delibera/internal/run"
 )
 
-const corporaOff = "this server has no corpora: DELIBERA_VECTOR_STORE is off"
+const (
+	corporaOff = "this server has no corpora: DELIBERA_VECTOR_STORE is off"
+	// extractionsAtOnce bounds a node's memory: a PDF can take hundreds of MiB.
+	extractionsAtOnce = 2
+)
 
 // Corpora are the use cases of a tenant's documents. Those that need no check
 // beyond the tenant are the library's own.
-type Corpora struct{ *corpus.Library }
+type Corpora struct {
+	*corpus.Library
+	extracting *semaphore.Weighted
+}
 
 // Corpora returns those use cases, unless they are turned off.
 func (s *Service) Corpora() (Corpora, error) {
 	if s.opts.Library == nil {
 		return Corpora{}, &api.Problem{Status: http.StatusNotFound, Detail: corporaOff}
 	}
-	return Corpora{s.opts.Library}, nil
+	return Corpora{s.opts.Library, s.extracting}, nil
 }
 
 // Create makes an empty corpus.
@@ -72,7 +81,14 @@ func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req a
 		Title: detail(faults, "title", req.Title), Source: detail(faults, "source", req.Source),
 		Metadata: metadataOf(faults, req.Metadata),
 	}
+	if err := c.extracting.Acquire(ctx, 1); err != nil {
+		return corpus.Document{}, err
+	}
 	field, text, err := extract(req)
+	c.extracting.Release(1)
+	if errors.Is(err, corpus.ErrUnavailable) {
+		return corpus.Document{}, err
+	}
 	if errors.Is(err, ingest.ErrTooLarge) {
 		return corpus.Document{}, &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: err.Error()}
 	}

@@ -3,8 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -75,7 +73,5 @@ func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerpri
 // fingerprint tells a repeated request from another with the same idempotency
 // key. It is taken after decoding, so spacing and letter case do not count.
 func fingerprint[T any](req T) string {
-	body, _ := run.Encode(req) // it was decoded from JSON
-	sum := sha256.Sum256(body)
-	return hex.EncodeToString(sum[:16])
+	return run.Digest(req)[:32]
 }

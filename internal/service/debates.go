@@ -92,6 +92,26 @@ func (s *Service) Rounds(ctx context.Context, tenant run.Tenant, id run.ID, page
 	return append([]debate.Round{}, transcript.Rounds[min(offset, total):min(offset+limit, total)]...), total, nil
 }
 
+// Log returns a page of a debate's log, oldest first.
+func (s *Service) Log(ctx context.Context, tenant run.Tenant, id run.ID, page api.Page) (api.Log, error) {
+	if _, err := lookup(ctx, s.opts.Runs, tenant, id); err != nil {
+		return api.Log{}, err
+	}
+	return s.logPage(ctx, id, page)
+}
+
+func (s *Service) logPage(ctx context.Context, id run.ID, page api.Page) (log api.Log, err error) {
+	faults := api.Invalid{}
+	offset, limit := bounds(page, faults)
+	if err := faults.Err(); err != nil {
+		return log, err
+	}
+	if log.Entries, log.Total, err = s.opts.Runs.Page(ctx, id, offset, limit); err == nil && offset == 0 {
+		log.Spec, err = s.opts.Runs.Spec(ctx, id)
+	}
+	return log, err
+}
+
 // Cancel ends a debate. One that ended in another way is an [ErrConflict].
 func (s *Service) Cancel(ctx context.Context, tenant run.Tenant, id run.ID) error {
 	state, err := lookup(ctx, s.opts.Runs, tenant, id)
@@ -174,7 +194,7 @@ func present(state run.State) (api.Debate, error) {
 		return d, nil
 	}
 	result, err := run.Decode[debate.Result](state.Last)
-	d.Warnings = slices.Concat(d.Warnings, result.Warnings)
+	d.Warnings, d.Digest = slices.Concat(d.Warnings, result.Warnings), result.Digest
 	d.FinalVerdict, d.Verdict, d.Voting, d.StopReason = result.Verdict.Text(), &result.Verdict, &result.Voting, result.StopReason
 	return d, err
 }

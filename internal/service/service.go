@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 
+	"golang.org/x/sync/semaphore"
+
 	"delibera/internal/api"
 	"delibera/internal/corpus"
 	"delibera/internal/council"
@@ -26,6 +28,7 @@ type Runs interface {
 	Reader
 	Enqueue(ctx context.Context, sub run.Submission) (run.State, error)
 	List(ctx context.Context, tenant run.Tenant, q run.Query) ([]run.State, int, error)
+	Page(ctx context.Context, id run.ID, offset, limit int) (entries []run.Entry, total int, err error)
 	Cancel(ctx context.Context, tenant run.Tenant, id run.ID) error
 	Decide(ctx context.Context, tenant run.Tenant, id run.ID, requestID string, decision run.Entry) error
 }
@@ -74,12 +77,13 @@ type Options struct {
 type Service struct {
 	opts       Options
 	strategies map[council.Strategy][]debate.Phase
+	extracting *semaphore.Weighted
 }
 
 // New returns a service.
 func New(opts Options) (*Service, error) {
 	strategies, err := debate.Strategies()
-	return &Service{opts: opts, strategies: strategies}, err
+	return &Service{opts: opts, strategies: strategies, extracting: semaphore.NewWeighted(extractionsAtOnce)}, err
 }
 
 // A Caller is who asks for a debate, and how.

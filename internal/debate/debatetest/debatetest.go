@@ -48,8 +48,9 @@ func Parse(call llmtest.Call) Ask {
 	}
 	var schema struct {
 		Properties struct {
-			Vote    struct{ Enum []string }
-			Summary json.RawMessage
+			Vote      struct{ Enum []string }
+			Citations []Citation `json:"citations,omitempty"`
+			Summary   json.RawMessage
 		}
 	}
 	_ = json.Unmarshal(call.Schema, &schema) // without a schema there are no choices
@@ -69,6 +70,11 @@ type Reply struct {
 	Ranking    []string  `json:"ranking,omitempty"`
 	Answer     string    `json:"answer"`
 	Rationale  string    `json:"rationale"`
+}
+
+// A Citation is one of a [Reply].
+type Citation struct {
+	Quote string `json:"quote"`
 }
 
 // A Finding is one of a [Reply].

@@ -167,6 +167,17 @@ func (s *Store) Backlog(ctx context.Context) (run.Backlog, error) {
 	}, nil
 }
 
+// Page returns part of a log, and the length of the whole. The caller has
+// checked the tenant.
+func (s *Store) Page(ctx context.Context, id run.ID, offset, limit int) ([]run.Entry, int, error) {
+	r, err := s.ask(ctx, s.scripts.page, string(id), strconv.Itoa(offset), strconv.Itoa(offset+limit-1))
+	if err != nil {
+		return nil, 0, err
+	}
+	entries, err := decodeEntries(r.table(0))
+	return entries, int(r.number(1)), err
+}
+
 // Sweep fails the runs that have waited too long, and prunes the indexes and
 // the consumers that hold nothing and have been silent for dead.
 func (s *Store) Sweep(ctx context.Context, dead time.Duration) error {

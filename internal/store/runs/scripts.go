@@ -23,7 +23,7 @@ type script struct {
 }
 
 type scripts struct {
-	enqueue, claim, append, renew, release, waiting, cancel, get, list, tail, sweep, backlog, decide script
+	enqueue, claim, append, renew, release, waiting, cancel, get, list, tail, sweep, backlog, decide, page script
 }
 
 // compile builds key names and settings into the scripts. They do not change
@@ -44,7 +44,7 @@ func compile(k store.Keys, opts Options) scripts {
 	return scripts{
 		enqueue: load("enqueue"), claim: load("claim"), append: load("append"), renew: load("renew"),
 		release: load("release"), waiting: load("waiting"), cancel: load("cancel"), decide: load("decide"),
-		get: load("get"), list: load("list"), tail: load("tail"), sweep: load("sweep"), backlog: load("backlog"),
+		get: load("get"), list: load("list"), tail: load("tail"), page: load("page"), sweep: load("sweep"), backlog: load("backlog"),
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 	"delibera/internal/service"
 )
 
+const headerTotal = "X-Total-Count"
+
 // create is a route that makes an R from a request of type T.
 func create[T, R any](
 	start func(context.Context, service.Caller, T) (R, error),
@@ -98,7 +100,7 @@ func (s *server) listDebates(c echo.Context) error {
 }
 
 func list[T any](c echo.Context, items []T, total int) error {
-	c.Response().Header().Set("X-Total-Count", strconv.Itoa(total))
+	c.Response().Header().Set(headerTotal, strconv.Itoa(total))
 	return c.JSON(http.StatusOK, append([]T{}, items...)) // never null
 }
 
@@ -120,6 +122,22 @@ func (s *server) listRounds(c echo.Context, id run.ID) error {
 		return err
 	}
 	return list(c, rounds, total)
+}
+
+// logOf is a route that gives a page of a run's log.
+func logOf(read func(context.Context, run.Tenant, run.ID, api.Page) (api.Log, error)) func(echo.Context, run.ID) error {
+	return func(c echo.Context, id run.ID) error {
+		page, err := pageOf(c)
+		if err != nil {
+			return err
+		}
+		log, err := read(c.Request().Context(), tenantOf(c), id, page)
+		if err != nil {
+			return err
+		}
+		c.Response().Header().Set(headerTotal, strconv.Itoa(log.Total))
+		return ok(c, log)
+	}
 }
 
 func (s *server) cancel(c echo.Context, id run.ID) error {

@@ -70,6 +70,7 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	route(http.MethodPost, "/debates/:id/retry", withID(s.retry))
 	route(http.MethodGet, "/debates/:id/result", withID(s.getResult))
 	route(http.MethodGet, "/debates/:id/rounds", withID(s.listRounds))
+	route(http.MethodGet, "/debates/:id/events", withID(logOf(svc.Log)))
 	route(http.MethodGet, "/debates/:id/stream", withID(s.stream))
 	route(http.MethodGet, "/debates/:id/export/markdown", withID(s.export("md", "text/markdown; charset=utf-8", export.Markdown)))
 	route(http.MethodGet, "/debates/:id/export/sarif", withID(s.export("sarif", "application/sarif+json", export.SARIF)))
