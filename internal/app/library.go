@@ -38,10 +38,10 @@ func (n *node) openIndex() (corpus.Index, func(), error) {
 	switch n.cfg.VectorStore {
 	case config.StorePgvector:
 		index, err := pgvector.Open(n.cfg.VectorStoreURL, n.cfg.KeyPrefix)
-		return index, func() { index.Close() }, err
+		return index, func() { _ = index.Close() }, err
 	case config.StoreQdrant:
 		index, err := qdrant.Open(n.cfg.VectorStoreURL, n.cfg.KeyPrefix)
-		return index, func() { index.Close() }, err
+		return index, func() { _ = index.Close() }, err
 	default:
 		return corpora.NewIndex(n.db), func() {}, nil
 	}
