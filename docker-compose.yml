@@ -7,6 +7,8 @@ x-settings: &settings
   DELIBERA_PROVIDER: ollama
   DELIBERA_PROVIDER_URL: http://ollama:11434
   DELIBERA_MODEL: &model ${DELIBERA_MODEL:-qwen2.5:14b}
+  DELIBERA_VECTOR_STORE: ${DELIBERA_VECTOR_STORE:-redis}
+  DELIBERA_VECTOR_STORE_URL: ${DELIBERA_VECTOR_STORE_URL:-}
   DELIBERA_OPS_ADDR: ":9090"
   DELIBERA_DRAIN_TIMEOUT: 90s
   OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-}
@@ -81,6 +83,23 @@ services:
     depends_on:
       ollama: { condition: service_healthy }
 
+  # Other stores for corpora: see docs/corpora.md.
+  pgvector:
+    profiles: [pgvector]
+    image: pgvector/pgvector:pg18
+    restart: unless-stopped
+    environment: { POSTGRES_USER: delibera, POSTGRES_PASSWORD: delibera }
+    volumes: ["pgvector:/var/lib/postgresql"]
+
+  qdrant:
+    profiles: [qdrant]
+    image: qdrant/qdrant:v1.17.1
+    restart: unless-stopped
+    environment: { QDRANT__TELEMETRY_DISABLED: "true" }
+    volumes: ["qdrant:/qdrant/storage"]
+
 volumes:
   redis:
   models:
+  pgvector:
+  qdrant:
