@@ -24,7 +24,6 @@ linters:
     - copyloopvar
     - depguard
     - durationcheck
-    - errname
     - errorlint
     - funlen
     - gocheckcompilerdirectives
@@ -68,10 +67,14 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    testifylint:
+      # Checking several errors in a row should report them all.
+      disable: [require-error]
     thelper:
       test:
         begin: false
       tb:
+        begin: false
         name: false
 
     # The import rules of the architecture.
