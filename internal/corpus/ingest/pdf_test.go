@@ -45,12 +45,12 @@ func pdfOf(trailer string, contents ...string) []byte {
 		stream("/Subtype /Form", "BT /Latin 10 Tf 0 100 Td (In a form.) Tj ET"),
 		stream("/Subtype /Form", "/Self Do"),
 	}
-	kids := ""
+	var kids strings.Builder
 	for _, content := range contents {
-		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
+		fmt.Fprintf(&kids, "%d 0 R ", len(objects)+1)
 		objects = append(objects, fmt.Sprintf("<</Type /Page /Parent 2 0 R /Contents %d 0 R>>", len(objects)+2), stream("", content))
 	}
-	objects[1] = "<</Type /Pages /Kids [" + kids + `] /Resources <</XObject <</Note 4 0 R /Self 5 0 R>> /Font <<
+	objects[1] = "<</Type /Pages /Kids [" + kids.String() + `] /Resources <</XObject <</Note 4 0 R /Self 5 0 R>> /Font <<
 		/Latin <</Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding>>
 		/Wide <</Subtype /Type0 /Encoding /Identity-H /ToUnicode 3 0 R /DescendantFonts [<</W [1 [600] 16 47 500]>>]>>
 		/Mute <</Subtype /Type0 /Encoding /Identity-H>> >> >> >>`

@@ -120,7 +120,8 @@ func TestAFingerprintMayBeAnyText(t *testing.T) {
 	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
 		for _, fingerprint := range []string{"", "POST /debates 1f", "two\nlines "} {
 			key := "key " + fingerprint
-			assert.Equal(t, f.submit(keyed(acme, key, fingerprint)), f.submit(keyed(acme, key, fingerprint)), "%q", fingerprint)
+			first := f.submit(keyed(acme, key, fingerprint))
+			assert.Equal(t, first, f.submit(keyed(acme, key, fingerprint)), "%q", fingerprint)
 		}
 	})
 }
