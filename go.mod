@@ -39,6 +39,8 @@ require (
 
 require github.com/ledongthuc/pdf v0.0.0-20260907135840-6c8c28e0e8a0
 
+require github.com/rogpeppe/go-internal v1.16.0 // indirect
+
 require (
 	github.com/jackc/pgpassfile v1.0.0 // indirect
 	github.com/jackc/pgservicefile v0.0.0-20240606120523-5a60cdf6a761 // indirect
