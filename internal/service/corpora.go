@@ -133,7 +133,11 @@ func (c Corpora) Search(ctx context.Context, tenant run.Tenant, id corpus.ID, re
 	if err := faults.Err(); err != nil {
 		return nil, err
 	}
-	return c.Library.Search(ctx, tenant, id, query, topK)
+	hits, err := c.Library.Search(ctx, tenant, id, query, topK)
+	if errors.Is(err, corpus.ErrInvalid) {
+		return nil, api.Invalid{"query": {err.Error()}}
+	}
+	return hits, err
 }
 
 // setCorpora notes the corpora that a request names.

@@ -33,6 +33,7 @@ func Explain(err error) api.Problem {
 		status int
 		causes []error
 	}{
+		{http.StatusBadRequest, []error{corpus.ErrInvalid}},
 		{http.StatusUnauthorized, []error{auth.ErrNoKey}},
 		{http.StatusForbidden, []error{auth.ErrWrongTenant}},
 		{http.StatusNotFound, []error{run.ErrNotFound, run.ErrNotPending, corpus.ErrNotFound}},

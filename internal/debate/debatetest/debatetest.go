@@ -60,16 +60,17 @@ func Parse(call llmtest.Call) Ask {
 
 // A Reply has the fields of every answer that a council asks for.
 type Reply struct {
-	Argument   string    `json:"argument"`
-	Findings   []Finding `json:"findings"`
-	Supports   []string  `json:"supports,omitempty"`
-	Challenges []string  `json:"challenges,omitempty"`
-	Summary    string    `json:"summary"`
-	Reason     string    `json:"reason"`
-	Vote       string    `json:"vote,omitempty"`
-	Ranking    []string  `json:"ranking,omitempty"`
-	Answer     string    `json:"answer"`
-	Rationale  string    `json:"rationale"`
+	Argument   string     `json:"argument"`
+	Findings   []Finding  `json:"findings"`
+	Supports   []string   `json:"supports,omitempty"`
+	Citations  []Citation `json:"citations,omitempty"`
+	Challenges []string   `json:"challenges,omitempty"`
+	Summary    string     `json:"summary"`
+	Reason     string     `json:"reason"`
+	Vote       string     `json:"vote,omitempty"`
+	Ranking    []string   `json:"ranking,omitempty"`
+	Answer     string     `json:"answer"`
+	Rationale  string     `json:"rationale"`
 }
 
 // A Citation is one of a [Reply].
