@@ -2,11 +2,9 @@ package worker
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -15,28 +13,18 @@ import (
 
 // execute claims a job, runs it, and then ends it or hands it back.
 func (w *Worker) execute(work, drain context.Context, job run.Job) {
-	ctx, stop := context.WithCancelCause(work)
-	defer stop(nil)
-	h := &hold{
-		lease:  run.Lease{Job: job, Token: rand.Text()},
-		stop:   stop,
-		cause:  ctx.Err,
-		expiry: time.AfterFunc(w.term(), func() { stop(errLeaseEnded) }),
-	}
+	ctx, h := newHold(work, job, w.deadline())
+	defer h.stop(nil)
 	// Added before the claim, so that a cancellation right after it is heard.
 	w.leases.add(h)
 	log := w.log.With(zap.String("runId", string(job.Run)))
 
-	var claim run.Claim
-	err := persist(ctx, func() (err error) {
-		claim, err = w.queue.Claim(ctx, h.lease)
-		return err
-	})
+	claim, err := w.claim(ctx, h)
 	if err == nil {
 		w.leases.confirm(h)
 		log = log.With(zap.String("tenant", string(claim.Tenant)), zap.String("correlationId", claim.CorrelationID))
 		log.Info("run claimed", zap.String("template", claim.Template), zap.Int("storedEntries", len(claim.Entries)))
-		err = w.complete(ctx, drain, claim, log)
+		err = w.complete(ctx, drain, h, claim, log)
 	}
 	// Removed before any hand-back, which a renewal would undo.
 	w.leases.remove(h)
@@ -61,14 +49,31 @@ func (w *Worker) execute(work, drain context.Context, job run.Job) {
 	}
 }
 
+// claim takes the run. The store counts the lease from the attempt that
+// succeeds, and so does the hold.
+func (w *Worker) claim(ctx context.Context, h *hold) (claim run.Claim, err error) {
+	err = persist(ctx, func() (err error) {
+		deadline := w.deadline()
+		if claim, err = w.queue.Claim(ctx, h.lease); err == nil {
+			h.extend(deadline)
+		}
+		return err
+	})
+	if err != nil {
+		return claim, err
+	}
+	h.check()
+	return claim, h.cause()
+}
+
 // complete runs the handler and stores the ending. An error means that the run
 // has not ended by this worker's hand.
-func (w *Worker) complete(ctx, drain context.Context, claim run.Claim, log *zap.Logger) error {
+func (w *Worker) complete(ctx, drain context.Context, h *hold, claim run.Claim, log *zap.Logger) error {
 	handler, ok := w.opts.Handlers[claim.Kind]
 	if !ok {
 		return fmt.Errorf("%w: no handler for kind %q", run.ErrTooNew, claim.Kind)
 	}
-	journal := run.NewJournal(drain, leasedLog{w.queue, claim.Lease}, claim.Entries)
+	journal := run.NewJournal(drain, leasedLog{w.queue, h}, claim.Entries)
 	var result json.RawMessage
 	failure := run.Protect(func() (err error) {
 		if result, err = handler(ctx, claim, journal); err == nil {
@@ -133,23 +138,25 @@ func (w *Worker) handBack(ctx context.Context, how func(context.Context, run.Lea
 // A leasedLog is one run's log under one lease.
 type leasedLog struct {
 	queue Queue
-	lease run.Lease
+	hold  *hold
 }
 
 func (l leasedLog) Append(ctx context.Context, position int, e run.Entry) error {
-	return persist(ctx, func() error { return l.queue.Append(ctx, l.lease, position, e) })
+	// An entry that was stored stays a success, but no call may follow it.
+	defer l.hold.check()
+	return persist(ctx, func() error { return l.queue.Append(ctx, l.hold.lease, position, e) })
 }
 
 func (l leasedLog) Load(ctx context.Context) (entries []run.Entry, err error) {
 	err = persist(ctx, func() (err error) {
-		entries, err = l.queue.Log(ctx, l.lease.Run)
+		entries, err = l.queue.Log(ctx, l.hold.lease.Run)
 		return err
 	})
 	return entries, err
 }
 
 func (l leasedLog) SetWaiting(ctx context.Context, on string) {
-	_ = l.queue.SetWaiting(ctx, l.lease, on) // only ever read by people
+	_ = l.queue.SetWaiting(ctx, l.hold.lease, on) // only ever read by people
 }
 
 // persist repeats fn while the store is unavailable and the lease lasts.

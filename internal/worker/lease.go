@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -12,21 +11,6 @@ import (
 
 	"delibera/internal/run"
 )
-
-var errLeaseEnded = errors.New("the lease could not be renewed")
-
-// A hold is a lease that this worker is working under.
-type hold struct {
-	lease run.Lease
-	stop  context.CancelCauseFunc
-	// cause is why the run was stopped, or nil.
-	cause func() error
-	// expiry stops the run's calls just before another worker may take it.
-	expiry *time.Timer
-	// claimed is guarded by the mutex of leases. Until it is set, the store
-	// may not know the token, and a renewal would find it revoked.
-	claimed bool
-}
 
 // leases are the holds, by token.
 type leases struct {
@@ -50,7 +34,7 @@ func (l *leases) remove(h *hold) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.held, h.lease.Token)
-	h.expiry.Stop()
+	h.disarm()
 }
 
 // all returns the holds that are claimed.
@@ -82,9 +66,9 @@ func (l *leases) stopRun(id run.ID) {
 	}
 }
 
-// term is how long the worker trusts a lease from the moment it asked for it.
+// deadline is until when the worker trusts a lease that it asks for now.
 // The margin lets its calls close before the next owner's open.
-func (w *Worker) term() time.Duration { return w.opts.StalledAfter * 9 / 10 }
+func (w *Worker) deadline() time.Time { return time.Now().Add(w.opts.StalledAfter * 9 / 10) }
 
 // renewLeases renews all holds in one call, three times a lease.
 func (w *Worker) renewLeases(ctx context.Context) {
@@ -120,7 +104,7 @@ func (w *Worker) renew(ctx context.Context, timeout time.Duration) error {
 	for i, h := range holds {
 		batch[i] = h.lease
 	}
-	asked := time.Now()
+	deadline := w.deadline()
 	revoked, err := w.queue.Renew(ctx, batch)
 	if err != nil {
 		return err
@@ -128,8 +112,8 @@ func (w *Worker) renew(ctx context.Context, timeout time.Duration) error {
 	for _, h := range holds {
 		if slices.Contains(revoked, h.lease.Token) {
 			h.stop(run.ErrFenced)
-		} else if h.expiry.Stop() {
-			h.expiry.Reset(w.term() - time.Since(asked))
+		} else {
+			h.extend(deadline)
 		}
 	}
 	return nil
