@@ -53,6 +53,9 @@ type Answer struct {
 	Model     Model
 	Bill      Bill
 	Simulated bool
+	// Text is the reply. If tools were offered, it is without thinking and calls.
+	Text  string
+	Calls []ToolCall
 }
 
 // A Failure is an attempt that brought no answer. As the error of a call, it is

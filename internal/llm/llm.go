@@ -53,6 +53,7 @@ type Prompt struct {
 	System   string
 	Messages []Message
 	Schema   Schema
+	Tools    []Tool
 }
 
 // A Message is one turn of a conversation.
@@ -62,6 +63,10 @@ type Message struct {
 	// Shared is how many bytes at the start of Text other calls send too. A
 	// provider that must be told what to cache marks that much.
 	Shared int
+	// Calls are the tools that an [Assistant] called. A [ToolOutput] follows for each.
+	Calls []ToolCall
+	// Answers is the call whose result a [ToolOutput] holds.
+	Answers ToolCall
 }
 
 // A Role says who wrote a [Message].
@@ -69,8 +74,9 @@ type Role string
 
 // The roles of a conversation.
 const (
-	User      Role = "user"
-	Assistant Role = "assistant"
+	User       Role = "user"
+	Assistant  Role = "assistant"
+	ToolOutput Role = "tool"
 )
 
 // A Schema constrains a reply to JSON. The zero value asks for free text.

@@ -7,6 +7,8 @@ type Model struct {
 	Name            string `json:"name"`
 	ContextTokens   int    `json:"contextTokens"`
 	MaxOutputTokens int    `json:"maxOutputTokens"`
+	// Tools is how well it is said to call tools, up to 1, or 0 if nothing is said.
+	Tools float64 `json:"tools,omitzero"`
 	// Price is nil when none was configured.
 	Price *Price `json:"price,omitempty"`
 	// Fallback answers when this model cannot.

@@ -36,10 +36,16 @@ func Head(text string, tokens int) string {
 
 // Tokens estimates the length of the prompt, with what a chat template adds.
 func (p Prompt) Tokens() int {
-	const perMessage = 8
+	const perMessage, perTool = 8, 24
 	total := Tokens(p.System) + perMessage
 	for _, m := range p.Messages {
 		total += Tokens(m.Text) + perMessage
+		for _, call := range m.Calls {
+			total += Tokens(call.Name) + Tokens(string(call.Arguments)) + perTool
+		}
+	}
+	for _, tool := range p.Tools {
+		total += Tokens(tool.Name) + Tokens(tool.Description) + Tokens(string(tool.Schema)) + perTool
 	}
 	return total
 }

@@ -78,6 +78,9 @@ func (l *loader) addModel(field string, entry modelEntry, p *Provider, defaults 
 	l.require(field+".maxOutputTokens", model.MaxOutputTokens <= model.ContextTokens/2,
 		"%d leaves too little of a %d-token window for the prompt; keep it to half, or raise contextTokens",
 		model.MaxOutputTokens, model.ContextTokens)
+	if entry.Tools != nil && l.require(field+".tools", *entry.Tools >= 0 && *entry.Tools <= 1, "it must be a number from 0 to 1") {
+		model.Tools = *entry.Tools
+	}
 	if entry.Price != nil {
 		model.Price = &llm.Price{
 			Input:  l.dollars(field+".price.input", entry.Price.Input),

@@ -34,6 +34,7 @@ type modelEntry struct {
 	Name            string      `yaml:"name"`
 	ContextTokens   *float64    `yaml:"contextTokens"`
 	MaxOutputTokens *float64    `yaml:"maxOutputTokens"`
+	Tools           *float64    `yaml:"tools"`
 	Price           *priceEntry `yaml:"price"`
 	Fallback        string      `yaml:"fallback"`
 }

@@ -66,6 +66,14 @@ func (r *Roster) Limits() map[string]int {
 	return limits
 }
 
+// ToolModels lists the models that have a tool capability, the best first.
+// Equals keep the order of the providers file.
+func (r *Roster) ToolModels() []llm.Model {
+	models := where(r.models, func(m llm.Model) bool { return m.Tools > 0 })
+	slices.SortStableFunc(models, func(a, b llm.Model) int { return cmp.Compare(b.Tools, a.Tools) })
+	return models
+}
+
 // Resolve returns the model for a seat. Either part of the choice may be empty;
 // if both are, the most specific seat rule decides.
 func (r *Roster) Resolve(template string, role council.Role, provider, model string) (llm.Model, error) {

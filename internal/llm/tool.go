@@ -1,0 +1,26 @@
+package llm
+
+import "encoding/json"
+
+// A Tool is something that a model may call.
+type Tool struct {
+	Name        string
+	Description string
+	// Schema is the JSON Schema of its arguments, which are an object.
+	Schema json.RawMessage
+}
+
+// A ToolCall is a model's request to run a tool. It is stored in a run's log.
+type ToolCall struct {
+	// ID is unique in its conversation. It is made up if the server gave none.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is always a JSON object, and an empty one if there is a Fault.
+	Arguments json.RawMessage `json:"arguments"`
+	// Salvaged says that the call was found in the reply's text, or was mended.
+	Salvaged bool `json:"salvaged,omitzero"`
+	// Fault tells the model why the call cannot be run.
+	Fault string `json:"fault,omitempty"`
+	// Signature stands for the thinking behind the call. Gemini wants it back.
+	Signature string `json:"signature,omitempty"`
+}
