@@ -50,7 +50,7 @@ func ask(ctx context.Context, server *client.Client, req api.CreateDebate, out p
 		return err
 	}
 	out.started(d)
-	for event, err := range server.Follow(ctx, d.DebateID) {
+	for event, err := range server.Follow(ctx, d.DebateID, client.Turns) {
 		if err == nil {
 			err = out.event(event)
 		}

@@ -31,11 +31,15 @@ func (f stackFlags) with(ctx context.Context, out printer, fn func(context.Conte
 	if err != nil {
 		return err
 	}
+	server, err := client.New(listener.Addr().String(), client.Options{})
+	if err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return app.ServeAPI(ctx, listener, cfg, zap.NewNop()) })
-	err = fn(ctx, client.New("http://"+listener.Addr().String()))
+	err = fn(ctx, server)
 	stop()
 	return cmp.Or(group.Wait(), err)
 }
