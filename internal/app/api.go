@@ -21,6 +21,7 @@ import (
 	"delibera/internal/store/embedded"
 	"delibera/internal/store/words"
 	"delibera/internal/template"
+	"delibera/internal/transport/grpc"
 	"delibera/internal/transport/rest"
 )
 
@@ -116,9 +117,11 @@ func loadTemplates(dir string) (*template.Catalog, error) {
 }
 
 func (f *front) handler() http.Handler {
+	tenant := run.Tenant(f.cfg.DefaultTenant)
+	mounts := grpc.New(f.service, grpc.Options{DefaultTenant: tenant, Keys: f.keys, Ready: f.ready}, f.log)
 	return f.telemetry.Requests(rest.New(f.service, rest.Options{
-		PublicURL: f.cfg.PublicURL, DefaultTenant: run.Tenant(f.cfg.DefaultTenant), Keys: f.keys,
-		Ready: f.ready, Diagnose: f.diagnose,
+		PublicURL: f.cfg.PublicURL, DefaultTenant: tenant, Keys: f.keys,
+		Ready: f.ready, Diagnose: f.diagnose, Mounts: mounts,
 	}, f.log))
 }
 
