@@ -1,6 +1,7 @@
 package llm
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -14,7 +15,7 @@ const MaxReplyBytes = 4 << 20
 
 // attempt makes one request. The answer's bill is set even when it fails, and
 // the reply comes back only when it is worth repairing.
-func (c *Client) attempt(ctx context.Context, call Call, number int, model Model, req Request) (Answer, string, error) {
+func (c *Client) attempt(ctx context.Context, call Call, number int, model Model, past history) (Answer, string, error) {
 	provider, ok := c.providers[model.Provider]
 	if !ok {
 		return Answer{}, "", &Error{Fault: Rejected, Message: fmt.Sprintf(
@@ -23,12 +24,14 @@ func (c *Client) attempt(ctx context.Context, call Call, number int, model Model
 	timed, cancel := context.WithTimeout(ctx, c.policy.Timeout)
 	defer cancel()
 
+	req := past.request(call, model)
 	got := reply{preview: newPreview(call, number)}
 	err := got.read(timed, provider, req)
+	answer := Answer{Model: model, Simulated: got.simulated}
 	var fault *Error
 	switch {
 	case err == nil:
-		fault = got.vet(req, call.Accept)
+		answer.Text, answer.Calls, fault = got.vet(req, call.Accept, past.count(model, CutOff) > 0)
 	case ctx.Err() != nil:
 		return Answer{}, "", context.Cause(ctx)
 	case timed.Err() != nil:
@@ -37,7 +40,6 @@ func (c *Client) attempt(ctx context.Context, call Call, number int, model Model
 		fault = got.classify(req, err)
 	}
 
-	answer := Answer{Model: model, Simulated: got.simulated}
 	if fault == nil || got.started() || slices.Contains([]Fault{TimedOut, CutOff, Invalid}, fault.Fault) {
 		answer.Bill = got.bill(req)
 		answer.Bill.CostUSD = model.cost(answer.Bill.Usage)
@@ -56,6 +58,7 @@ func (c *Client) attempt(ctx context.Context, call Call, number int, model Model
 type reply struct {
 	text      strings.Builder
 	thinking  int // bytes
+	native    drafts
 	usage     Usage
 	stop      Stop
 	simulated bool
@@ -69,11 +72,14 @@ func (r *reply) read(ctx context.Context, provider Provider, req Request) error 
 		}
 		r.text.WriteString(chunk.Text)
 		r.thinking += len(chunk.Thinking)
+		for _, piece := range chunk.Calls {
+			r.native.add(piece)
+		}
 		r.usage.InputTokens = cmp.Or(chunk.Usage.InputTokens, r.usage.InputTokens)
 		r.usage.OutputTokens = cmp.Or(chunk.Usage.OutputTokens, r.usage.OutputTokens)
 		r.stop = cmp.Or(chunk.Stop, r.stop)
 		r.simulated = r.simulated || chunk.Simulated
-		if r.text.Len()+r.thinking > MaxReplyBytes {
+		if r.size() > MaxReplyBytes {
 			return &Error{Fault: Rejected, Message: fmt.Sprintf("the reply passed the limit of %d MiB", MaxReplyBytes>>20)}
 		}
 		r.preview.show(r.text.String(), r.stop == StopDone)
@@ -84,22 +90,34 @@ func (r *reply) read(ctx context.Context, provider Provider, req Request) error 
 	return nil
 }
 
-func (r *reply) started() bool { return r.text.Len() > 0 || r.thinking > 0 || r.usage != Usage{} }
+func (r *reply) size() int { return r.text.Len() + r.thinking + r.native.bytes }
 
-// vet finds what is wrong with a reply that arrived whole.
-func (r *reply) vet(req Request, accept func(string) error) *Error {
+func (r *reply) started() bool { return r.size() > 0 || r.usage != Usage{} }
+
+// vet reads a reply whose stream ended well, or finds what is wrong with it. Once
+// the room has been doubled, calls that are cut off go to the caller with their
+// faults, since the model can be told to send less.
+func (r *reply) vet(req Request, accept func(string) error, doubled bool) (string, []ToolCall, *Error) {
+	text, finished := r.text.String(), false
+	var calls []ToolCall
+	if len(req.Tools) > 0 {
+		text, calls = toolCalls(req, text, r.native.calls, r.stop == StopLength)
+		finished = len(req.Messages) > 0 && req.Messages[len(req.Messages)-1].Role == ToolOutput
+	}
 	switch {
 	case r.stop == StopRefused:
-		return &Error{Fault: Rejected, Message: "the model, or its provider's content filter, refused to answer"}
-	case r.stop == StopLength:
-		return &Error{Fault: CutOff, Message: fmt.Sprintf("the reply was cut off at %d tokens", req.MaxOutputTokens)}
-	case strings.TrimSpace(r.text.String()) == "":
-		return &Error{Fault: Invalid, Message: "the reply was empty"}
+		return "", nil, &Error{Fault: Rejected, Message: "the model, or its provider's content filter, refused to answer"}
+	case r.stop == StopLength && (!doubled || len(calls) == 0):
+		return "", nil, &Error{Fault: CutOff, Message: fmt.Sprintf("the reply was cut off at %d tokens", req.MaxOutputTokens)}
+	case len(calls) > 0:
+		return text, calls, nil
+	case strings.TrimSpace(text) == "" && !finished:
+		return "", nil, &Error{Fault: Invalid, Message: "the reply was empty"}
 	}
-	if err := accept(r.text.String()); err != nil {
-		return &Error{Fault: Invalid, Message: err.Error()}
+	if err := accept(text); err != nil {
+		return "", nil, &Error{Fault: Invalid, Message: err.Error()}
 	}
-	return nil
+	return text, nil, nil
 }
 
 // classify turns a provider's error into one that is safe to store and to log.
@@ -123,7 +141,7 @@ func (r *reply) bill(req Request) Bill {
 		bill.InputTokens, bill.Estimated = req.Tokens(), true
 	}
 	if bill.OutputTokens <= 0 || r.stop == "" {
-		written := Tokens(r.text.String()) + r.thinking/charsPerToken
+		written := Tokens(r.text.String()) + (r.thinking+r.native.bytes)/charsPerToken
 		bill.OutputTokens, bill.Estimated = max(bill.OutputTokens, written), true
 	}
 	return bill
@@ -136,10 +154,14 @@ func WithoutEcho(message string, prompt Prompt) string {
 	message = Head(message, maxTokens)
 	for i := 0; i+window <= len(message); i++ {
 		piece := message[i : i+window]
-		if strings.Contains(prompt.System, piece) ||
-			slices.ContainsFunc(prompt.Messages, func(m Message) bool { return strings.Contains(m.Text, piece) }) {
+		if strings.Contains(prompt.System, piece) || slices.ContainsFunc(prompt.Messages, func(m Message) bool { return m.holds(piece) }) {
 			return strings.ToValidUTF8(message[:i], "") + "[the rest quotes the prompt]"
 		}
 	}
 	return message
+}
+
+func (m Message) holds(piece string) bool {
+	return strings.Contains(m.Text, piece) ||
+		slices.ContainsFunc(m.Calls, func(call ToolCall) bool { return bytes.Contains(call.Arguments, []byte(piece)) })
 }

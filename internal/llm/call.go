@@ -16,7 +16,7 @@ type Call struct {
 	// permits: the lowest goes first.
 	Label, Order string
 
-	// Accept vets a whole reply. Its error goes back to the model, once.
+	// Accept vets a whole reply that calls no tool. Its error goes back to the model, once.
 	Accept func(reply string) error
 	// Past are the failures of this call before a restart. They are not repeated.
 	Past []Failure
@@ -135,7 +135,7 @@ func (h history) request(call Call, model Model) Request {
 	}
 	for _, f := range h {
 		if f.Model == model.String() && f.Fault == Invalid {
-			req.Messages = slices.Concat(call.Prompt.Messages, repair(f))
+			req.Messages = slices.Concat(call.Prompt.Messages, repair(f, call.Prompt))
 		}
 	}
 	if h.count(model, CutOff) > 0 {
@@ -145,9 +145,12 @@ func (h history) request(call Call, model Model) Request {
 	return req
 }
 
-func repair(f Failure) []Message {
-	plea := Message{Role: User, Text: fmt.Sprintf(
-		"That reply could not be used: %s.\nAnswer again with one JSON object in the required form, and nothing else.", f.Cause)}
+func repair(f Failure, prompt Prompt) []Message {
+	again := "Answer again with one JSON object in the required form, and nothing else."
+	if len(prompt.Tools) > 0 {
+		again = "Call a tool, or answer in words."
+	}
+	plea := Message{Role: User, Text: fmt.Sprintf("That reply could not be used: %s.\n%s", f.Cause, again)}
 	if f.Reply == "" {
 		return []Message{plea}
 	}

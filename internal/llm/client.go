@@ -58,7 +58,7 @@ func (c *Client) Ask(ctx context.Context, call Call) (Answer, error) {
 		down.since = down.since.Add(time.Since(asked))
 		answer, reply, err := func() (Answer, string, error) {
 			defer release() // even on a panic, or the permit would be renewed for ever
-			return c.attempt(ctx, call, number, model, past.request(call, model))
+			return c.attempt(ctx, call, number, model, past)
 		}()
 		var fault *Error
 		if !errors.As(err, &fault) {

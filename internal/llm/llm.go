@@ -1,6 +1,7 @@
 // Package llm is what the engine knows of language models: the contract that
-// every vendor implements, the one retry policy, and the salvage of JSON from
-// a reply. Vendors live in sub-packages; this package imports none of them.
+// every vendor implements, the one retry policy, and the salvage of JSON and
+// tool calls from a reply. Vendors live in sub-packages; this package imports
+// none of them.
 package llm
 
 import (
@@ -92,10 +93,16 @@ type Schema struct {
 type Chunk struct {
 	Text     string
 	Thinking string // billed, but never part of the answer
-	Usage    Usage  // totals so far; a field above zero replaces the last report
+	Calls    []CallPiece
+	Usage    Usage // totals so far; a field above zero replaces the last report
 	Stop     Stop
 	// Simulated marks text that no model wrote.
 	Simulated bool
+}
+
+// Empty reports whether the chunk holds nothing of a reply.
+func (c Chunk) Empty() bool {
+	return c.Text == "" && c.Thinking == "" && len(c.Calls) == 0 && c.Usage == Usage{} && c.Stop == ""
 }
 
 // A Stop says why a model stopped writing.

@@ -24,3 +24,11 @@ type ToolCall struct {
 	// Signature stands for the thinking behind the call. Gemini wants it back.
 	Signature string `json:"signature,omitempty"`
 }
+
+// A CallPiece is part of a tool call, as a provider streams it. The pieces with
+// one Index make one call, and their Arguments are joined.
+type CallPiece struct {
+	Index               int
+	ID, Name, Signature string
+	Arguments           string
+}

@@ -2,6 +2,7 @@ package roster_test
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -202,4 +203,20 @@ func TestMissingFileIsNamedByItsWholePath(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "gone.yaml")
 	_, err := loadPath(path)
 	require.EqualError(t, err, "DELIBERA_PROVIDERS_FILE: there is no file "+path)
+}
+
+func TestToolModelsAreBestFirstAndEqualsKeepTheirOrder(t *testing.T) {
+	t.Parallel()
+	r, err := load(t, `
+providers:
+  - {name: a, type: ollama, models: [{name: unrated}, {name: fair, tools: 0.5}, {name: none, tools: 0}]}
+  - {name: b, type: ollama, models: [{name: also, tools: 0.5}, {name: best, tools: 1}]}
+`)
+	require.NoError(t, err)
+	assert.Equal(t, "[b/best a/fair b/also]", fmt.Sprint(r.ToolModels()))
+
+	for _, bad := range []string{"-1", "90", ".nan", "true"} {
+		_, err = load(t, "providers: [{name: a, type: ollama, models: [{name: m, tools: "+bad+"}]}]")
+		assert.ErrorContains(t, err, "providers.yaml:1", bad)
+	}
 }

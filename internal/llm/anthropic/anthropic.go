@@ -5,6 +5,7 @@ package anthropic
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"iter"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 
 	sdk "github.com/anthropics/anthropic-sdk-go/v2"
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
+	"github.com/tidwall/gjson"
 
 	"delibera/internal/llm"
 	"delibera/internal/llm/wire"
@@ -33,7 +35,7 @@ func New(endpoint llm.Endpoint) (*Provider, error) {
 	server, err := wire.New(endpoint, wire.Vendor{
 		DefaultURL:  "https://api.anthropic.com",
 		KeyHeader:   "X-Api-Key",
-		Optional:    []wire.Param{wire.Temperature, wire.Schema},
+		Optional:    []wire.Param{wire.Tools, wire.Temperature, wire.Schema},
 		MayBeOllama: true,
 	})
 	if err != nil {
@@ -100,19 +102,45 @@ func params(req llm.Request) sdk.MessageNewParams {
 		// Every seat and round of a debate starts with the same rules.
 		params.System = []sdk.TextBlockParam{{Text: req.System, CacheControl: sdk.NewCacheControlEphemeralParam()}}
 	}
-	for _, m := range req.Messages {
-		if m.Role == llm.Assistant {
-			params.Messages = append(params.Messages, sdk.NewAssistantMessage(blocks(m)...))
-		} else {
-			params.Messages = append(params.Messages, sdk.NewUserMessage(blocks(m)...))
+	var content []sdk.ContentBlockParamUnion
+	for i, m := range req.Messages {
+		content = append(content, blocks(m)...)
+		last := i == len(req.Messages)-1
+		// The results of one turn's calls must share a message.
+		if len(content) == 0 || !last && req.Messages[i+1].Role == llm.ToolOutput && m.Role == llm.ToolOutput {
+			continue
 		}
+		if last && len(req.Tools) > 0 {
+			// The next turn sends all of this again.
+			*content[len(content)-1].GetCacheControl() = sdk.NewCacheControlEphemeralParam()
+		}
+		if m.Role == llm.Assistant {
+			params.Messages = append(params.Messages, sdk.NewAssistantMessage(content...))
+		} else {
+			params.Messages = append(params.Messages, sdk.NewUserMessage(content...))
+		}
+		content = nil
 	}
 	return params
 }
 
-// blocks ends a block, with a cache breakpoint, where the shared text ends. The
-// API refuses a blank block, so it makes none.
 func blocks(m llm.Message) []sdk.ContentBlockParamUnion {
+	if m.Role == llm.ToolOutput {
+		return []sdk.ContentBlockParamUnion{sdk.NewToolResultBlock(m.Answers.ID, cmp.Or(m.Text, "(no output)"), false)}
+	}
+	content := textBlocks(m)
+	for _, call := range m.Calls {
+		content = append(content, sdk.NewToolUseBlock(call.ID, call.Arguments, call.Name))
+	}
+	return content
+}
+
+// textBlocks ends a block, with a cache breakpoint, where the shared text ends.
+// The API refuses a blank block, so it makes none.
+func textBlocks(m llm.Message) []sdk.ContentBlockParamUnion {
+	if strings.TrimSpace(m.Text) == "" {
+		return nil
+	}
 	shared, rest := m.Text[:m.Shared], m.Text[m.Shared:]
 	if strings.TrimSpace(shared) == "" {
 		return []sdk.ContentBlockParamUnion{sdk.NewTextBlock(m.Text)}
@@ -136,7 +164,20 @@ func options(req llm.Request, omit wire.Param) []option.RequestOption {
 			option.WithJSONSet("output_config.format.type", "json_schema"),
 			option.WithJSONSet("output_config.format.schema", req.Schema.JSON))
 	}
+	var tools []tool
+	for _, t := range req.Tools {
+		tools = append(tools, tool(t))
+	}
+	if len(tools) > 0 {
+		options = append(options, option.WithJSONSet("tools", tools))
+	}
 	return options
+}
+
+type tool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"input_schema"`
 }
 
 // A reader follows one reply. Its input is billed in three parts, and a later
@@ -149,8 +190,14 @@ func (r *reader) read(event *sdk.MessageStreamEventUnion) (llm.Chunk, error) {
 		u := event.Message.Usage
 		return llm.Chunk{Usage: r.usage(u.InputTokens, u.CacheCreationInputTokens, u.CacheReadInputTokens, 0)}, nil
 	case "content_block_start":
+		if block := event.ContentBlock; block.Type == "tool_use" {
+			return llm.Chunk{Calls: []llm.CallPiece{{Index: int(event.Index), ID: block.ID, Name: block.Name, Arguments: wholeInput(event)}}}, nil
+		}
 		return llm.Chunk{Text: event.ContentBlock.Text, Thinking: event.ContentBlock.Thinking}, nil
 	case "content_block_delta":
+		if event.Delta.Type == "input_json_delta" {
+			return llm.Chunk{Calls: []llm.CallPiece{{Index: int(event.Index), Arguments: event.Delta.PartialJSON}}}, nil
+		}
 		return llm.Chunk{Text: event.Delta.Text, Thinking: event.Delta.Thinking}, nil
 	case "message_delta":
 		u := event.Usage
@@ -158,6 +205,15 @@ func (r *reader) read(event *sdk.MessageStreamEventUnion) (llm.Chunk, error) {
 		return llm.Chunk{Stop: stop, Usage: r.usage(u.InputTokens, u.CacheCreationInputTokens, u.CacheReadInputTokens, u.OutputTokens)}, err
 	}
 	return llm.Chunk{}, nil
+}
+
+// wholeInput is the arguments of a call from a server that does not stream them.
+// The others open with an empty object.
+func wholeInput(event *sdk.MessageStreamEventUnion) string {
+	if input := gjson.Get(event.RawJSON(), "content_block.input"); len(input.Map()) > 0 {
+		return input.Raw
+	}
+	return ""
 }
 
 func (r *reader) usage(fresh, cacheWritten, cacheRead, output int64) llm.Usage {

@@ -80,14 +80,14 @@ func TestOverloadInAStreamIsUnavailable(t *testing.T) {
 func TestCacheBreakpointIsWhereTheSharedTextEnds(t *testing.T) {
 	t.Parallel()
 	const cached = `{"type":"text","text":"The diff.","cache_control":{"type":"ephemeral"}}`
-	for message, want := range map[llm.Message]string{
+	for message, want := range map[*llm.Message]string{
 		{Text: "The diff. Vote.", Shared: 9}: `[` + cached + `,{"type":"text","text":" Vote."}]`,
 		{Text: "The diff.\n", Shared: 9}:     `[` + cached + `]`,
 		{Text: "Vote."}:                      `[{"type":"text","text":"Vote."}]`,
 	} {
 		provider, server := open(t, llmtest.Always(llmtest.Response{Text: "{}"}))
 		req := llmtest.Request()
-		req.Messages = []llm.Message{message}
+		req.Messages = []llm.Message{*message}
 		_, err := llmtest.Collect(t, provider, req)
 		require.NoError(t, err)
 		assert.JSONEq(t, want, gjson.GetBytes(server.Calls()[0].Body, "messages.0.content").Raw)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"strings"
 
 	"delibera/internal/llm"
 )
@@ -17,6 +16,7 @@ type dialect interface {
 	opening(resp Response) string
 	thinking(delta string) string
 	text(delta string) string
+	toolCall(index int, call llm.ToolCall) []string
 	interruption(message string) string
 	closing(resp Response) string
 }
@@ -28,6 +28,9 @@ func frames(d dialect, resp Response) []string {
 	}
 	for _, delta := range deltas(resp.Text) {
 		out = append(out, d.text(delta))
+	}
+	for i, call := range resp.Calls {
+		out = append(out, d.toolCall(i, call)...)
 	}
 	switch {
 	case resp.Error != "":
@@ -54,43 +57,10 @@ func writeJSON(w http.ResponseWriter, status int, body object) {
 	_, _ = io.WriteString(w, body.String()) // a client may leave at any time
 }
 
-// content is a message's text, sent either as a string or as a list of blocks.
-type content string
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	if data[0] != '[' {
-		return json.Unmarshal(data, (*string)(c))
+// stopReason is a vendor's word for why the reply ended.
+func stopReason(resp Response, reasons map[llm.Stop]string, called string) string {
+	if resp.Stop == llm.StopDone && len(resp.Calls) > 0 {
+		return called
 	}
-	var blocks []struct{ Text string }
-	if err := json.Unmarshal(data, &blocks); err != nil {
-		return err
-	}
-	var text strings.Builder
-	for _, block := range blocks {
-		text.WriteString(block.Text)
-	}
-	*c = content(text.String())
-	return nil
-}
-
-// conversation is the part of a request that every vendor spells alike.
-type conversation struct {
-	Model    string
-	System   content
-	Messages []struct {
-		Role    llm.Role
-		Content content
-	}
-}
-
-func (c conversation) call() Call {
-	call := Call{Model: c.Model, System: string(c.System)}
-	for _, m := range c.Messages {
-		if m.Role == "system" {
-			call.System += string(m.Content)
-			continue
-		}
-		call.Messages = append(call.Messages, llm.Message{Role: m.Role, Text: string(m.Content)})
-	}
-	return call
+	return reasons[resp.Stop]
 }

@@ -19,8 +19,10 @@ func (anthropicDialect) parse(body []byte) (Call, error) {
 			Format struct{ Schema json.RawMessage }
 		} `json:"output_config"`
 	}
-	err := json.Unmarshal(body, &req)
-	call := req.call()
+	if err := json.Unmarshal(body, &req); err != nil {
+		return Call{}, err
+	}
+	call, err := req.call()
 	call.MaxOutputTokens, call.Temperature = req.MaxTokens, req.Temperature
 	call.Schema = req.OutputConfig.Format.Schema
 	return call, err
@@ -53,14 +55,24 @@ func (d anthropicDialect) text(delta string) string {
 	return d.event("content_block_delta", object{"index": 0, "delta": object{"type": "text_delta", "text": delta}})
 }
 
+// toolCall closes the block before its own. The first holds the text.
+func (d anthropicDialect) toolCall(index int, call llm.ToolCall) []string {
+	block := object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}
+	out := []string{d.event("content_block_stop", object{"index": index}) + d.event("content_block_start", object{"index": index + 1, "content_block": block})}
+	for _, delta := range deltas(string(call.Arguments)) {
+		out = append(out, d.event("content_block_delta", object{"index": index + 1, "delta": object{"type": "input_json_delta", "partial_json": delta}}))
+	}
+	return out
+}
+
 func (d anthropicDialect) interruption(message string) string {
 	return d.event("error", d.failure(http.StatusInternalServerError, message))
 }
 
 func (d anthropicDialect) closing(resp Response) string {
 	reasons := map[llm.Stop]string{llm.StopDone: "end_turn", llm.StopLength: "max_tokens", llm.StopRefused: "refusal"}
-	last := object{"delta": object{"stop_reason": reasons[resp.Stop]}, "usage": object{"output_tokens": resp.Usage.OutputTokens}}
-	return d.event("content_block_stop", object{"index": 0}) + d.event("message_delta", last) + d.event("message_stop", object{})
+	last := object{"delta": object{"stop_reason": stopReason(resp, reasons, "tool_use")}, "usage": object{"output_tokens": resp.Usage.OutputTokens}}
+	return d.event("content_block_stop", object{"index": len(resp.Calls)}) + d.event("message_delta", last) + d.event("message_stop", object{})
 }
 
 func (anthropicDialect) event(kind string, o object) string {

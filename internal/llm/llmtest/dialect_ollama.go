@@ -20,8 +20,10 @@ func (ollamaDialect) parse(body []byte) (Call, error) {
 			Seed        *int
 		}
 	}
-	err := json.Unmarshal(body, &req)
-	call := req.call()
+	if err := json.Unmarshal(body, &req); err != nil {
+		return Call{}, err
+	}
+	call, err := req.call()
 	call.ContextTokens, call.MaxOutputTokens = req.Options.NumCtx, req.Options.NumPredict
 	call.Temperature, call.Seed = req.Options.Temperature, req.Options.Seed
 	if bytes.HasPrefix(req.Format, []byte("{")) {
@@ -42,6 +44,16 @@ func (d ollamaDialect) thinking(delta string) string {
 
 func (d ollamaDialect) text(delta string) string {
 	return d.line(object{"message": object{"role": "assistant", "content": delta}, "done": false})
+}
+
+// toolCall sends broken arguments in a string, as a gateway would. Ollama itself sends only objects.
+func (d ollamaDialect) toolCall(index int, call llm.ToolCall) []string {
+	function := object{"index": index, "name": call.Name, "arguments": call.Arguments}
+	if !json.Valid(call.Arguments) {
+		function["arguments"] = string(call.Arguments)
+	}
+	calls := []object{{"id": call.ID, "function": function}}
+	return []string{d.line(object{"message": object{"role": "assistant", "content": "", "tool_calls": calls}, "done": false})}
 }
 
 func (d ollamaDialect) interruption(message string) string { return d.line(object{"error": message}) }

@@ -21,8 +21,10 @@ func (openAIDialect) parse(body []byte) (Call, error) {
 			JSONSchema struct{ Schema json.RawMessage } `json:"json_schema"`
 		} `json:"response_format"`
 	}
-	err := json.Unmarshal(body, &req)
-	call := req.call()
+	if err := json.Unmarshal(body, &req); err != nil {
+		return Call{}, err
+	}
+	call, err := req.call()
 	call.MaxOutputTokens = cmp.Or(req.MaxCompletionTokens, req.MaxTokens)
 	call.Temperature, call.Seed = req.Temperature, req.Seed
 	call.Schema = req.ResponseFormat.JSONSchema.Schema
@@ -50,13 +52,25 @@ func (d openAIDialect) thinking(delta string) string {
 
 func (d openAIDialect) text(delta string) string { return d.choice(object{"content": delta}, nil) }
 
+func (d openAIDialect) toolCall(index int, call llm.ToolCall) []string {
+	first := object{"index": index, "id": call.ID, "type": "function", "function": object{"name": call.Name, "arguments": ""}}
+	if call.Signature != "" {
+		first["extra_content"] = object{"google": object{"thought_signature": call.Signature}}
+	}
+	out := []string{d.choice(object{"tool_calls": []object{first}}, nil)}
+	for _, delta := range deltas(string(call.Arguments)) {
+		out = append(out, d.choice(object{"tool_calls": []object{{"index": index, "function": object{"arguments": delta}}}}, nil))
+	}
+	return out
+}
+
 func (d openAIDialect) interruption(message string) string {
 	return d.event(d.failure(http.StatusInternalServerError, message))
 }
 
 func (d openAIDialect) closing(resp Response) string {
 	reasons := map[llm.Stop]string{llm.StopDone: "stop", llm.StopLength: "length", llm.StopRefused: "content_filter"}
-	out := d.choice(object{}, new(reasons[resp.Stop]))
+	out := d.choice(object{}, new(stopReason(resp, reasons, "tool_calls")))
 	if !resp.NoUsage {
 		usage := object{"prompt_tokens": resp.Usage.InputTokens, "completion_tokens": resp.Usage.OutputTokens}
 		out += d.event(object{"choices": []object{}, "usage": usage})

@@ -42,6 +42,7 @@ func Collect(t testing.TB, provider llm.Provider, req llm.Request) (llm.Chunk, e
 		}
 		all.Text += chunk.Text
 		all.Thinking += chunk.Thinking
+		all.Calls = append(all.Calls, chunk.Calls...)
 		all.Stop = cmp.Or(chunk.Stop, all.Stop)
 		all.Usage.InputTokens = cmp.Or(chunk.Usage.InputTokens, all.Usage.InputTokens)
 		all.Usage.OutputTokens = cmp.Or(chunk.Usage.OutputTokens, all.Usage.OutputTokens)

@@ -6,6 +6,7 @@ package llmtest
 import (
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,8 @@ import (
 type Call struct {
 	Model           string
 	System          string
-	Messages        []llm.Message
+	Messages        []llm.Message // with their calls, and each tool output with the call that it answers
+	Tools           []llm.Tool
 	Schema          json.RawMessage // nil unless the reply is constrained to one
 	MaxOutputTokens int
 	ContextTokens   int // only Ollama's protocol carries it
@@ -36,11 +38,29 @@ func (c Call) Text() string {
 	return strings.Join(parts, "\n")
 }
 
+// Offers reports whether the request has a tool of that name.
+func (c Call) Offers(tool string) bool {
+	return slices.ContainsFunc(c.Tools, func(t llm.Tool) bool { return t.Name == tool })
+}
+
+// Outputs are the results of the conversation's tool calls, in order.
+func (c Call) Outputs() []llm.Message {
+	return slices.DeleteFunc(slices.Clone(c.Messages), func(m llm.Message) bool { return m.Role != llm.ToolOutput })
+}
+
+// ToolCall is a call for [Response.Calls].
+func ToolCall(name, arguments string) llm.ToolCall {
+	return llm.ToolCall{Name: name, Arguments: json.RawMessage(arguments)}
+}
+
 // A Response scripts the answer to one [Call].
 type Response struct {
 	Text     string
 	Thinking string
-	Stop     llm.Stop // zero means [llm.StopDone]
+	// Calls follow the text. Their Arguments are sent as they are, JSON or not, and
+	// an ID that is left out is not sent.
+	Calls []llm.ToolCall
+	Stop  llm.Stop // zero means [llm.StopDone]
 
 	// Delay is the wait before the first byte. Zero means a short one, because
 	// a model that answers at once hides races.
@@ -80,6 +100,9 @@ func (r Response) withDefaults(call Call) Response {
 		r.Usage = llm.Usage{}
 	case r.Usage == llm.Usage{}:
 		r.Usage = llm.Usage{InputTokens: tokens(call.Text()), OutputTokens: tokens(r.Thinking + r.Text)}
+		for _, c := range r.Calls {
+			r.Usage.OutputTokens += tokens(c.Name + string(c.Arguments))
+		}
 	}
 	return r
 }

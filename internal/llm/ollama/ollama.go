@@ -33,7 +33,7 @@ type Provider struct {
 func New(endpoint llm.Endpoint) (*Provider, error) {
 	server, err := wire.New(endpoint, wire.Vendor{
 		DefaultURL:     "http://127.0.0.1:11434",
-		Optional:       []wire.Param{wire.Schema},
+		Optional:       []wire.Param{wire.Tools, wire.Schema},
 		IfUnreachable:  "start it with `ollama serve`",
 		IfUnknownModel: func(model string) string { return "run `ollama pull " + model + "`" },
 	})
@@ -78,8 +78,9 @@ func (p *Provider) exchange(ctx context.Context, req llm.Request, _ wire.Param) 
 		defer resp.Body.Close()
 		lines := bufio.NewScanner(resp.Body)
 		lines.Buffer(nil, maxLine)
+		var reply reader
 		for lines.Scan() {
-			chunk, err := parseLine(lines.Bytes())
+			chunk, err := reply.read(lines.Bytes())
 			if err == nil && !p.inCloud(req.Model) {
 				err = checkWindow(req, chunk.Usage)
 			}
@@ -93,14 +94,13 @@ func (p *Provider) exchange(ctx context.Context, req llm.Request, _ wire.Param) 
 	}
 }
 
-func chatRequest(req llm.Request) api.ChatRequest {
-	var messages []api.Message
-	if req.System != "" {
-		messages = append(messages, api.Message{Role: "system", Content: req.System})
-	}
-	for _, m := range req.Messages {
-		messages = append(messages, api.Message{Role: string(m.Role), Content: m.Text})
-	}
+type request struct {
+	api.ChatRequest
+	Messages []message `json:"messages"`
+	Tools    []tool    `json:"tools,omitempty"`
+}
+
+func chatRequest(req llm.Request) request {
 	options := map[string]any{"temperature": req.Temperature, "seed": req.Seed}
 	if req.ContextTokens > 0 {
 		options["num_ctx"] = req.ContextTokens
@@ -108,33 +108,44 @@ func chatRequest(req llm.Request) api.ChatRequest {
 	if req.MaxOutputTokens > 0 {
 		options["num_predict"] = req.MaxOutputTokens
 	}
-	return api.ChatRequest{
-		Model:    req.Model,
-		Messages: messages,
-		Format:   req.Schema.JSON,
-		Options:  options,
+	return request{Messages: messages(req.Prompt), Tools: tools(req.Prompt), ChatRequest: api.ChatRequest{
+		Model:   req.Model,
+		Format:  req.Schema.JSON,
+		Options: options,
 		// By default Ollama drops whatever does not fit, and answers 200.
 		Truncate: new(false),
 		Shift:    new(false),
-	}
+	}}
 }
 
-func parseLine(line []byte) (llm.Chunk, error) {
+// A reader follows one reply. Each call comes whole, and it numbers them.
+type reader struct{ calls int }
+
+func (r *reader) read(line []byte) (llm.Chunk, error) {
 	if len(bytes.TrimSpace(line)) == 0 {
 		return llm.Chunk{}, nil
 	}
 	if err := wire.Failure(string(line)); err != nil {
 		return llm.Chunk{}, err
 	}
-	var resp api.ChatResponse
+	var resp struct {
+		api.ChatResponse
+		Message message `json:"message"`
+	}
 	if err := json.Unmarshal(line, &resp); err != nil {
 		return llm.Chunk{}, err
+	}
+	var calls []llm.CallPiece
+	for _, call := range resp.Message.ToolCalls {
+		calls = append(calls, llm.CallPiece{Index: r.calls, ID: call.ID, Name: call.Function.Name, Arguments: string(call.Function.Arguments)})
+		r.calls++
 	}
 	stop, err := wire.Stop(resp.DoneReason)
 	return llm.Chunk{
 		Text:     resp.Message.Content,
 		Thinking: resp.Message.Thinking,
 		Usage:    llm.Usage{InputTokens: resp.PromptEvalCount, OutputTokens: resp.EvalCount},
+		Calls:    calls,
 		Stop:     stop,
 	}, err
 }

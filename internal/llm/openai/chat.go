@@ -43,6 +43,12 @@ func (p *Provider) params(req llm.Request, omit wire.Param) sdk.ChatCompletionNe
 			},
 		}
 	}
+	for _, tool := range req.Tools {
+		function := shared.FunctionDefinitionParam{Name: tool.Name, Description: sdk.String(tool.Description)}
+		// The SDK's own field is a map, which loses the order of the properties.
+		function.SetExtraFields(map[string]any{"parameters": tool.Schema})
+		params.Tools = append(params.Tools, sdk.ChatCompletionFunctionTool(function))
+	}
 	return params
 }
 
@@ -52,11 +58,32 @@ func messages(prompt llm.Prompt) []sdk.ChatCompletionMessageParamUnion {
 		out = append(out, sdk.SystemMessage(prompt.System))
 	}
 	for _, m := range prompt.Messages {
-		if m.Role == llm.Assistant {
-			out = append(out, sdk.AssistantMessage(m.Text))
-		} else {
+		switch m.Role {
+		case llm.Assistant:
+			out = append(out, assistantMessage(m))
+		case llm.ToolOutput:
+			out = append(out, sdk.ToolMessage(m.Text, m.Answers.ID))
+		default:
 			out = append(out, sdk.UserMessage(m.Text))
 		}
+	}
+	return out
+}
+
+func assistantMessage(m llm.Message) sdk.ChatCompletionMessageParamUnion {
+	out := sdk.AssistantMessage(m.Text)
+	if m.Text == "" && len(m.Calls) > 0 {
+		out.OfAssistant = new(sdk.ChatCompletionAssistantMessageParam) // some gateways refuse an empty text
+	}
+	for _, call := range m.Calls {
+		sent := &sdk.ChatCompletionMessageFunctionToolCallParam{
+			ID:       call.ID,
+			Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.Arguments)},
+		}
+		if call.Signature != "" {
+			sent.SetExtraFields(map[string]any{"extra_content": map[string]any{"google": map[string]string{"thought_signature": call.Signature}}})
+		}
+		out.OfAssistant.ToolCalls = append(out.OfAssistant.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{OfFunction: sent})
 	}
 	return out
 }
@@ -77,6 +104,15 @@ func (r *reader) read(event sdk.ChatCompletionChunk) (llm.Chunk, error) {
 	delta := gjson.Parse(choice.Delta.RawJSON())
 	chunk.Text = choice.Delta.Content + choice.Delta.Refusal
 	chunk.Thinking = cmp.Or(delta.Get("reasoning_content").Str, delta.Get("reasoning").Str)
+	for _, call := range delta.Get("tool_calls").Array() {
+		chunk.Calls = append(chunk.Calls, llm.CallPiece{
+			Index:     int(call.Get("index").Int()),
+			ID:        call.Get("id").Str,
+			Name:      call.Get("function.name").Str,
+			Arguments: call.Get("function.arguments").String(), // a few servers send an object
+			Signature: call.Get("extra_content.google.thought_signature").Str,
+		})
+	}
 	r.refused = r.refused || choice.Delta.Refusal != ""
 
 	var err error

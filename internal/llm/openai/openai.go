@@ -68,7 +68,7 @@ func NewAzure(endpoint llm.Endpoint) (*Provider, error) {
 }
 
 func optional() []wire.Param {
-	return []wire.Param{wire.Temperature, wire.Seed, wire.CapName, wire.Cap, wire.Schema}
+	return []wire.Param{wire.Tools, wire.Temperature, wire.Seed, wire.CapName, wire.Cap, wire.Schema}
 }
 
 // newProvider builds services and not a Client, which would read OPENAI_API_KEY

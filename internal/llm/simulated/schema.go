@@ -131,7 +131,8 @@ func (w *writer) value(name string, schema gjson.Result, depth int) string {
 	case "number", "integer":
 		return strconv.FormatFloat(number(name, s, kind == "integer"), 'f', -1, 64)
 	case "boolean":
-		return "false" // true would more often read as an approval
+		// True would read as an approval. Only a workflow's review needs one, to go on.
+		return strconv.FormatBool(w.staged && name == "approved")
 	case "null":
 		return "null"
 	default:

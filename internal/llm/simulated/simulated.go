@@ -33,7 +33,14 @@ func (*Provider) Check(ctx context.Context, _ string) error { return ctx.Err() }
 func (*Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
 	return func(yield func(llm.Chunk, error) bool) {
 		w := newWriter(req)
-		words := strings.SplitAfter(w.reply(req.Schema), " ")
+		var text string
+		var call llm.CallPiece
+		if len(req.Tools) > 0 {
+			text, call = stage{w, req.Prompt}.turn()
+		} else {
+			text = w.reply(req.Schema)
+		}
+		words := strings.SplitAfter(text+call.Arguments, " ")
 		pause := (quickest + time.Duration(w.rand.Int64N(int64(slowest-quickest)))) / time.Duration(len(words))
 
 		stop, written := llm.StopDone, 0
@@ -46,7 +53,12 @@ func (*Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chun
 				yield(llm.Chunk{Simulated: true}, err)
 				return
 			}
-			if !yield(llm.Chunk{Text: word, Simulated: true}, nil) {
+			chunk := llm.Chunk{Text: word, Simulated: true}
+			if call.Arguments != "" {
+				chunk.Text, chunk.Calls = "", []llm.CallPiece{{Name: call.Name, Arguments: word}}
+				call.Name = "" // only the first piece has it
+			}
+			if !yield(chunk, nil) {
 				return
 			}
 			written += len(word)
@@ -68,6 +80,9 @@ func promptBytes(prompt llm.Prompt) int {
 	n := len(prompt.System)
 	for _, message := range prompt.Messages {
 		n += len(message.Text)
+		for _, call := range message.Calls {
+			n += len(call.Arguments)
+		}
 	}
 	return n
 }

@@ -25,6 +25,7 @@ type writer struct {
 	leaning string
 	root    gjson.Result // the schema, for its references
 	budget  int          // values that may still be written
+	staged  bool         // it writes a workflow's artifact, and not a council's answer
 }
 
 func newWriter(req llm.Request) *writer {
@@ -51,6 +52,9 @@ func (w *writer) reply(schema llm.Schema) string {
 
 // text is the prose for the property of that name.
 func (w *writer) text(name string) string {
+	if w.staged {
+		return "Simulated text on " + w.term() + ": no model read or checked anything."
+	}
 	switch name {
 	case "objection":
 		return ""
@@ -128,6 +132,9 @@ func (w *writer) choose(name string, choices []string) string {
 // count is how many items the list of that name should have, given how many
 // choices its items have, if they are an enum.
 func (w *writer) count(name string, choices int) int {
+	if w.staged && name == "issues" {
+		return 0
+	}
 	switch name {
 	case "ranking":
 		return choices

@@ -20,6 +20,7 @@ const (
 	Schema
 	CapName // the usual name for the output cap; without it, the other is sent
 	Cap
+	Tools // without them, the prompt describes the tools
 )
 
 // Has reports whether p is in the set.
@@ -30,6 +31,7 @@ var (
 	seedWords        = regexp.MustCompile(`(?i)\bseed\b`)
 	schemaWords      = regexp.MustCompile(`(?i)schema|response_format|output_config|output.format|structured output|grammar`)
 	capWords         = regexp.MustCompile(`(?i)max_(completion_)?tokens`)
+	toolsWords       = regexp.MustCompile(`(?i)does not support tools|support tool use|enable-auto-tool-choice|tools param requires`)
 	rangeWords       = regexp.MustCompile(`(?i)too large|at most|less than|between|range`)
 )
 
@@ -45,6 +47,8 @@ func (f *failure) names(p Param) bool {
 		return (invalid || f.status == http.StatusInternalServerError) && f.says(schemaWords)
 	case CapName, Cap:
 		return invalid && f.says(capWords)
+	case Tools:
+		return f.says(toolsWords) // under 400, 404 or 500, by server
 	}
 	return false
 }

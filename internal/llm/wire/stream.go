@@ -22,6 +22,9 @@ func (s *Server) Stream(ctx context.Context, req llm.Request, exchange Exchange)
 		if len(req.Schema.JSON) == 0 {
 			omit |= Schema
 		}
+		if len(req.Tools) == 0 {
+			omit |= Tools
+		}
 		for {
 			seen, err := s.relay(ctx, req, omit, exchange, yield)
 			if seen.started {
@@ -54,12 +57,15 @@ func (s *Server) relay(
 	if omit.Has(Schema) {
 		req = WithoutSchema(req)
 	}
+	if omit.Has(Tools) {
+		req = withoutTools(req)
+	}
 	var seen progress
 	for chunk, err := range exchange(ctx, req, omit) {
 		if err != nil {
 			return seen, err
 		}
-		if chunk == (llm.Chunk{}) {
+		if chunk.Empty() {
 			continue
 		}
 		if !seen.started {
@@ -83,7 +89,7 @@ func Stop(reason string) (llm.Stop, error) {
 	switch name {
 	case "":
 		return "", nil
-	case "stop", "end_turn", "stop_sequence", "eos", "eos_token":
+	case "stop", "end_turn", "stop_sequence", "eos", "eos_token", "tool_calls", "tool_use":
 		return llm.StopDone, nil
 	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
 		return llm.StopLength, nil

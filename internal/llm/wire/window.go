@@ -26,6 +26,12 @@ func (s *Server) checkOllamaWindow(ctx context.Context, req llm.Request) error {
 	size := len(req.System) + templateTokens
 	for _, m := range req.Messages {
 		size += len(m.Text) + templateTokens
+		for _, call := range m.Calls {
+			size += len(call.Arguments) + templateTokens
+		}
+	}
+	for _, tool := range req.Tools {
+		size += len(tool.Description) + len(tool.Schema) + templateTokens
 	}
 	if size < smallestWindow {
 		return nil

@@ -1,0 +1,172 @@
+package llm
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	faultSevered = "the call was cut off before its arguments ended, so it was not run: send it again, shorter or split into several calls"
+	faultGarbled = "the call's arguments are not a JSON object, so it was not run: send it again, with each quote and backslash in a string escaped"
+	faultUnnamed = "the call names no tool, so it was not run"
+)
+
+// A draft is a call as the model wrote it.
+type draft struct {
+	id, name, signature string
+	arguments           []byte
+	inText              bool
+	// ending is that of the text around the arguments.
+	ending ending
+}
+
+// drafts are the calls that a server streams.
+type drafts struct {
+	calls []draft
+	at    map[int]int // the place in calls of each index
+	bytes int
+}
+
+func (d *drafts) add(piece CallPiece) {
+	const perCall = 32
+	if d.at == nil {
+		d.at = map[int]int{}
+	}
+	i, begun := d.at[piece.Index]
+	if !begun || d.calls[i].endedBy(piece) {
+		i = len(d.calls)
+		d.calls, d.at[piece.Index] = append(d.calls, draft{}), i
+		d.bytes += perCall + len(piece.Name)
+	}
+	call := &d.calls[i]
+	call.id, call.name, call.signature = cmp.Or(call.id, piece.ID), cmp.Or(call.name, piece.Name), cmp.Or(call.signature, piece.Signature)
+	call.arguments = append(call.arguments, piece.Arguments...)
+	d.bytes += len(piece.Arguments)
+}
+
+// endedBy tells the next call from more of this one, since some servers give
+// every call the same index, or none.
+func (d draft) endedBy(piece CallPiece) bool {
+	switch {
+	case piece.Name == "" || d.name == "":
+		return false
+	case piece.Name != d.name, piece.ID != "" && piece.ID != d.id:
+		return true
+	}
+	return strings.HasPrefix(piece.Arguments, "{") && json.Valid(d.arguments)
+}
+
+// toolCalls parts a reply into its prose and its calls. The text is searched for
+// calls only if the server found none.
+func toolCalls(req Request, text string, native []draft, cutOff bool) (string, []ToolCall) {
+	sought := req.Tools
+	if len(native) > 0 {
+		sought = nil
+	}
+	prose, found := salvageCalls(text, sought)
+	found = slices.Concat(native, found)
+
+	var calls []ToolCall
+	for i, d := range found {
+		call := ToolCall{ID: d.id, Name: plainName(d.name), Signature: d.signature}
+		tool, _ := named(req.Tools, call.Name)
+		call.Arguments, call.Fault = d.mend(tool, cutOff && i == len(found)-1)
+		if d.name == "" {
+			call.Fault = faultUnnamed
+		}
+		if call.Fault != "" {
+			call.Arguments = json.RawMessage("{}")
+		}
+		mended := call.Fault == "" && !d.blank() && (!json.Valid(d.arguments) || !gjson.ParseBytes(d.arguments).IsObject())
+		call.Salvaged = d.inText || mended
+		calls = append(calls, call)
+	}
+	identify(calls, req)
+	return prose, calls
+}
+
+func named(tools []Tool, name string) (Tool, bool) {
+	if i := slices.IndexFunc(tools, func(t Tool) bool { return t.Name == name }); i >= 0 {
+		return tools[i], true
+	}
+	return Tool{}, false
+}
+
+func (d draft) blank() bool {
+	text := strings.TrimSpace(string(d.arguments))
+	return text == "" || text == "null"
+}
+
+// mend returns the arguments as a JSON object, or else why it cannot. If cutOff
+// is set, the reply ran out of room in this call or after it.
+func (d draft) mend(tool Tool, cutOff bool) (arguments json.RawMessage, fault string) {
+	switch {
+	case d.ending == garbled:
+		return nil, faultGarbled
+	case d.ending == severed, d.blank() && (d.ending == unclosed || cutOff && !d.inText):
+		return nil, faultSevered
+	case d.blank():
+		return json.RawMessage("{}"), ""
+	}
+	l := readLoose(string(d.arguments))
+	if inner := gjson.ParseBytes(l.out); inner.Type == gjson.String && !l.more() {
+		l = readLoose(inner.Str)
+	}
+	arguments = append(l.out, l.closers...)
+	switch {
+	case l.ending == severed:
+		return nil, faultSevered
+	case l.ending == garbled, l.more(), arguments[0] != '{':
+		return nil, faultGarbled
+	case l.ending == whole && cutOff && !d.inText:
+		return nil, faultSevered // some servers close a cut string themselves
+	case l.ending == unclosed && cutOff && len(l.closers) > 1:
+		return nil, faultSevered // a list that was cut is half a value too
+	case l.ending == unclosed && !hasRequired(arguments, tool):
+		return nil, faultSevered
+	}
+	return arguments, ""
+}
+
+func hasRequired(arguments json.RawMessage, tool Tool) bool {
+	given := gjson.ParseBytes(arguments).Map()
+	return !slices.ContainsFunc(gjson.GetBytes(tool.Schema, "required").Array(), func(name gjson.Result) bool { return !given[name.Str].Exists() })
+}
+
+// Vendors refuse a conversation whose names and ids have other characters.
+var notPlain = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+
+func plainName(name string) string {
+	const maxName = 64
+	name = notPlain.ReplaceAllString(strings.TrimSpace(name), "_")
+	return cmp.Or(name[:min(len(name), maxName)], "unnamed")
+}
+
+// identify gives each call an id that no other in the conversation has, and that
+// any vendor will take back: a fallback may be sent it.
+func identify(calls []ToolCall, req Request) {
+	const maxID, madeUpID = 40, 9 // OpenAI's limit, and the one length that Mistral takes
+	taken := map[string]bool{"": true}
+	var last string
+	for _, m := range req.Messages {
+		for _, call := range m.Calls {
+			taken[call.ID], last = true, call.ID
+		}
+	}
+	for i := range calls {
+		id := calls[i].ID
+		for taken[id] || len(id) > maxID || notPlain.MatchString(id) {
+			sum := sha256.Sum256([]byte(fmt.Sprintln(req.Seed, last, id)))
+			id = hex.EncodeToString(sum[:])[:madeUpID]
+		}
+		calls[i].ID, taken[id], last = id, true, id
+	}
+}
