@@ -69,35 +69,49 @@ func (h hash) time(name string) time.Time {
 	return t
 }
 
-// decodeState reads what the prelude's view returns.
-func decodeState(view reply) (run.State, error) {
-	fields := view.table(0)
+func hashOf(fields reply) hash {
 	h := make(hash, len(fields)/2)
 	for i := 0; i+1 < len(fields); i += 2 {
 		h[fields.text(i)] = fields.text(i + 1)
 	}
+	return h
+}
+
+func (h hash) header() run.Header {
+	return run.Header{
+		ID:            run.ID(h["id"]),
+		Kind:          run.Kind(h["kind"]),
+		Tenant:        run.Tenant(h["tenant"]),
+		Template:      h["template"],
+		Label:         h["label"],
+		CorrelationID: h["correlationId"],
+		Trace:         h["traceparent"],
+		CreatedAt:     h.time("createdAt"),
+		RetryOf:       run.ID(h["retryOf"]),
+		Cache:         run.Cache{Key: h["cacheKey"], Use: run.CacheUse(h["cache"])},
+		Warnings:      strings.FieldsFunc(h["warnings"], func(r rune) bool { return r == '\n' }),
+	}
+}
+
+// expiry reads what PEXPIRETIME gives. It is zero for a key that is kept.
+func expiry(ms int64) time.Time {
+	if ms <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms).UTC()
+}
+
+// decodeState reads what the prelude's view returns.
+func decodeState(view reply) (run.State, error) {
+	h := hashOf(view.table(0))
 	state := run.State{
-		Header: run.Header{
-			ID:            run.ID(h["id"]),
-			Kind:          run.Kind(h["kind"]),
-			Tenant:        run.Tenant(h["tenant"]),
-			Template:      h["template"],
-			Label:         h["label"],
-			CorrelationID: h["correlationId"],
-			Trace:         h["traceparent"],
-			CreatedAt:     h.time("createdAt"),
-			RetryOf:       run.ID(h["retryOf"]),
-			Cache:         run.Cache{Key: h["cacheKey"], Use: run.CacheUse(h["cache"])},
-			Warnings:      strings.FieldsFunc(h["warnings"], func(r rune) bool { return r == '\n' }),
-		},
+		Header:    h.header(),
 		Status:    run.Status(h["status"]),
 		Round:     h.number("round"),
 		Usage:     run.Usage{InputTokens: h.number("inputTokens"), OutputTokens: h.number("outputTokens"), CostUSD: h.dollars("costUsd")},
 		WaitingOn: h["waitingOn"],
 		LastError: h["lastError"],
-	}
-	if at := view.number(1); at > 0 {
-		state.ExpiresAt = time.UnixMilli(at).UTC()
+		ExpiresAt: expiry(view.number(1)),
 	}
 	if last := view.text(2); last != "" {
 		if err := json.Unmarshal([]byte(last), &state.Last); err != nil {

@@ -87,21 +87,29 @@ func jobsOf(messages []redis.XMessage) []run.Job {
 // returns [run.ErrFenced] if another consumer has the job, [run.ErrNotFound] if
 // the job is stale, and [run.ErrFinished] if the run has used up its attempts.
 func (c *Consumer) Claim(ctx context.Context, lease run.Lease) (run.Claim, error) {
-	reason := fmt.Sprintf("%d workers in a row stopped without making progress on this run", MaxAttempts)
-	giveUp, err := failedEntry(reason)
-	if err != nil {
-		return run.Claim{}, err
+	args := []string{string(lease.Run), lease.EntryID, c.name, lease.Token}
+	r, err := c.store.eval(ctx, c.store.scripts.claim, args...)
+	if errors.Is(err, errSpent) {
+		r, err = c.giveUp(ctx, args)
 	}
-	r, err := c.store.eval(ctx, c.store.scripts.claim, string(lease.Run), lease.EntryID, c.name, lease.Token, giveUp, reason)
-	if err != nil {
-		return run.Claim{}, err
-	}
-	state, err := decodeState(r.table(0))
 	if err != nil {
 		return run.Claim{}, err
 	}
 	entries, err := decodeEntries(r.table(2))
-	return run.Claim{Lease: lease, Header: state.Header, Spec: []byte(r.text(1)), Entries: entries}, err
+	return run.Claim{Lease: lease, Header: hashOf(r.table(0)).header(), Spec: []byte(r.text(1)), Entries: entries}, err
+}
+
+// errSpent is the claim script asking for an entry to fail the run with. That
+// is too rare to send one with every claim.
+var errSpent = errors.New("the run has used up its attempts")
+
+func (c *Consumer) giveUp(ctx context.Context, claimArgs []string) (reply, error) {
+	reason := fmt.Sprintf("%d workers in a row stopped without making progress on this run", MaxAttempts)
+	entry, err := failedEntry(reason)
+	if err != nil {
+		return nil, err
+	}
+	return c.store.eval(ctx, c.store.scripts.claim, append(claimArgs, entry, reason)...)
 }
 
 // Append stores an entry at a position, and ends or parks the run if the entry

@@ -77,6 +77,9 @@ func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, err
 	if err != nil {
 		return run.State{}, err
 	}
+	if r.table(0) == nil { // just queued, so there is nothing to read back
+		return run.State{Header: sub.Header, Status: run.Pending, ExpiresAt: expiry(r.number(0))}, nil
+	}
 	return decodeState(r.table(0))
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,6 +21,7 @@ var sources embed.FS
 type script struct {
 	name string
 	*redis.Script
+	batcher *batcher // nil unless the script calls each
 }
 
 type scripts struct {
@@ -34,15 +36,22 @@ func compile(k store.Keys, opts Options) scripts {
 		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, queued = %q, signals = %q}\n",
 		k.Jobs, k.Events, k.State, k.Spec, k.Log, k.Index,
 		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Queued, k.Signals)
-	fmt.Fprintf(&head, "local setting = {group = %q, format = %d, maxAttempts = %d, sweepBatch = %d, "+
-		"maxLen = %d, tenantMax = %d, stateTTL = %d, maxWait = %d}\n",
+	fmt.Fprintf(&head, "local setting = {group = %q, format = %d, formatText = '%[2]d', maxAttempts = %d, sweepBatch = %d, "+
+		"maxLen = %d, maxLenText = '%[5]d', tenantMax = %d, stateTTL = %d, maxWait = %d}\n",
 		store.Group, Format, MaxAttempts, sweepBatch,
 		opts.MaxLen, opts.TenantMax, opts.StateTTL.Milliseconds(), opts.MaxWait.Milliseconds())
-	head.WriteString(source("prelude"))
+	head.WriteString(source("batch") + source("prelude"))
 
-	load := func(name string) script { return script{name, redis.NewScript(head.String() + source(name))} }
+	load := func(name string) script {
+		return script{name: name, Script: redis.NewScript(head.String() + source(name))}
+	}
+	batched := func(name string) script {
+		sc := load(name)
+		sc.batcher = new(batcher)
+		return sc
+	}
 	return scripts{
-		enqueue: load("enqueue"), claim: load("claim"), append: load("append"), renew: load("renew"),
+		enqueue: batched("enqueue"), claim: batched("claim"), append: batched("append"), renew: load("renew"),
 		release: load("release"), waiting: load("waiting"), cancel: load("cancel"), decide: load("decide"),
 		get: load("get"), list: load("list"), tail: load("tail"), page: load("page"), sweep: load("sweep"), backlog: load("backlog"),
 	}
@@ -57,23 +66,33 @@ func source(name string) string {
 }
 
 // eval runs a script, and turns the word that starts its reply into an error.
-func (s *Store) eval(ctx context.Context, sc script, args ...string) (reply, error) {
-	now := run.Now()
-	argv := make([]any, 0, len(args)+2)
-	argv = append(argv, now.UnixMilli(), now.Format(timeLayout))
-	for _, arg := range args {
-		argv = append(argv, arg)
+func (s *Store) eval(ctx context.Context, sc script, args ...string) (values reply, err error) {
+	send := func(ctx context.Context, args []string) (reply, error) { return s.send(ctx, sc, args) }
+	if sc.batcher != nil {
+		values, err = sc.batcher.do(ctx, args, send)
+	} else {
+		values, err = send(ctx, args)
 	}
-	var values reply
-	err := s.withGroup(ctx, func() (err error) {
-		// The one declared key routes the call in a cluster.
-		values, err = sc.Run(ctx, s.db.Client, []string{s.db.Keys.Jobs}, argv...).Slice()
-		return err
-	})
 	if err != nil {
 		return nil, store.Wrap(sc.name, err)
 	}
 	return values[1:], refusal(values.text(0))
+}
+
+// send is one run of a script. Its first two arguments are the time.
+func (s *Store) send(ctx context.Context, sc script, args []string) (values reply, err error) {
+	now := run.Now()
+	argv := make([]any, 0, len(args)+2)
+	argv = append(argv, now.UnixMilli(), now.Format(timeLayout))
+	for i := range args {
+		argv = append(argv, &args[i]) // a pointer goes into an interface without a copy
+	}
+	err = s.withGroup(ctx, func() (err error) {
+		// The one declared key routes the call in a cluster.
+		values, err = sc.Run(ctx, s.db.Client, []string{s.db.Keys.Jobs}, argv...).Slice()
+		return err
+	})
+	return values, err
 }
 
 // ask is eval for a caller who is waiting.
@@ -109,6 +128,8 @@ func refusal(word string) error {
 		return run.ErrFenced
 	case "diverged":
 		return run.ErrDiverged
+	case "spent":
+		return errSpent
 	case "too new":
 		return run.ErrTooNew
 	case "queue full":
@@ -124,4 +145,4 @@ func refusal(word string) error {
 	}
 }
 
-func millis(d time.Duration) string { return fmt.Sprint(d.Milliseconds()) }
+func millis(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }

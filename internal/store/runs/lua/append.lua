@@ -1,32 +1,34 @@
--- Adds a worker's entry to the log. An entry with a status also ends the run,
+-- Adds workers' entries to their logs. An entry with a status also ends its run,
 -- and a gate parks it.
-local id, token, position, entry, entryType, round, inputTokens, outputTokens, cost, status, lastError = unpack(ARGV, 3, 13)
+return each(function(first, last)
+  local id, token, position, entry, entryType, round, inputTokens, outputTokens, cost, status, lastError = unpack(ARGV, first, last)
 
--- This comes before the fence, because an ending or a gate revokes its own token.
-if redis.call('LINDEX', key.log .. id, position) == entry then return {'ok'} end
+  local run = load(id)
+  local fenced = not run or run.token ~= token
+  if fenced or redis.call('LLEN', run.log) ~= tonumber(position) then
+    -- A repeat may find itself fenced, because an ending or a gate revokes its own token.
+    if redis.call('LINDEX', key.log .. id, position) == entry then return {'ok'} end
+    return {fenced and 'fenced' or 'diverged'}
+  end
 
-local run = load(id)
-if not run or run.token ~= token then return {'fenced'} end
-if redis.call('LLEN', run.log) ~= tonumber(position) then return {'diverged'} end
+  if status ~= '' then
+    finish(run, status, entry, lastError)
+    return {'ok'}
+  end
 
-if status ~= '' then
-  finish(run, status, entry, lastError)
+  redis.call('PERSIST', run.log) -- lets a full Redis through; touch sets the TTL again
+  write(run, entry, entryType)
+  redis.call('HSET', run.state, 'attempts', '0', 'lastProgressAt', now)
+  if round ~= '0' then redis.call('HSET', run.state, 'round', round) end
+  if inputTokens ~= '0' or outputTokens ~= '0' then
+    redis.call('HINCRBY', run.state, 'inputTokens', inputTokens)
+    redis.call('HINCRBY', run.state, 'outputTokens', outputTokens)
+  end
+  if cost ~= '0' then redis.call('HINCRBYFLOAT', run.state, 'costUsd', cost) end
+  if entryType == 'gate' then
+    dequeue(run, 'worker')
+    setStatus(run, 'AwaitingApproval')
+  end
+  touch(run)
   return {'ok'}
-end
-
-redis.call('PERSIST', run.log) -- lets a full Redis through; touch sets the TTL again
-write(run, entry, entryType)
-redis.call('HSET', run.state, 'attempts', 0)
-if round ~= '0' then redis.call('HSET', run.state, 'round', round) end
-if inputTokens ~= '0' or outputTokens ~= '0' then
-  redis.call('HINCRBY', run.state, 'inputTokens', inputTokens)
-  redis.call('HINCRBY', run.state, 'outputTokens', outputTokens)
-end
-if cost ~= '0' then redis.call('HINCRBYFLOAT', run.state, 'costUsd', cost) end
-if entryType == 'gate' then
-  dequeue(run)
-  redis.call('HDEL', run.state, 'worker')
-  setStatus(run, 'AwaitingApproval')
-end
-touch(run)
-return {'ok'}
+end)

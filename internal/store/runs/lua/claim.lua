@@ -1,26 +1,32 @@
--- Gives a delivered job to its worker under a new token, which fences the last.
-local id, jobId, consumer, token, giveUpEntry, giveUpError = unpack(ARGV, 3, 8)
+-- Gives delivered jobs to their worker, each under a new token, which fences the
+-- last. It returns a run's hash as it found it, its spec and its log.
+return each(function(first, last)
+  local id, jobId, consumer, token, giveUpEntry, giveUpError = unpack(ARGV, first, last)
 
-local run = load(id)
-if run and run.format > setting.format then return {'too new'} end
-if not run or run.jobId ~= jobId then
-  dropJob(jobId)
-  return {'not found'}
-end
-if not owns(consumer, jobId) then return {'fenced'} end
-
-if run.token ~= token then
-  if run.attempts >= setting.maxAttempts then
-    finish(run, 'Failed', giveUpEntry, giveUpError)
-    return {'finished'}
+  local hash, run = redis.call('HGETALL', key.state .. id), {}
+  for i = 1, #hash, 2 do run[hash[i]] = hash[i + 1] end
+  if run.format and tonumber(run.format) > setting.format then return {'too new'} end
+  if not run.status or run.jobId ~= jobId then
+    dropJob(jobId)
+    return {'not found'}
   end
-  redis.call('HSET', run.state, 'token', token, 'worker', consumer, 'attempts', run.attempts + 1, 'claimedAt', now)
-  redis.call('HSET', run.state, 'queuedAtMs', redis.call('ZSCORE', key.queued, id) or nowMs)
-  redis.call('HSETNX', run.state, 'startedAt', now)
-  redis.call('HDEL', run.state, 'waitingOn')
-  setStatus(run, 'Running')
-  touch(run)
-end
--- The lease runs from this call, which is where the worker starts its own clock.
-redis.call('XCLAIM', key.jobs, setting.group, consumer, 0, jobId, 'JUSTID')
-return {'ok', view(run), redis.call('GET', key.spec .. id) or '', redis.call('LRANGE', run.log, 0, -1)}
+  if not owns(consumer, jobId) then return {'fenced'} end
+  named(id, run)
+
+  local log = redis.call('LRANGE', run.log, '0', '-1')
+  if run.token ~= token then
+    if run.attempts >= setting.maxAttempts then
+      if not giveUpEntry then return {'spent'} end
+      finish(run, 'Failed', giveUpEntry, giveUpError)
+      return {'finished'}
+    end
+    setStatus(run, 'Running', 'token', token, 'worker', consumer, 'attempts', string.format('%d', run.attempts + 1),
+      'claimedAt', now, 'startedAt', run.startedAt or now, 'queuedAtMs', redis.call('ZSCORE', key.queued, id) or ARGV[1])
+    if run.waitingOn then redis.call('HDEL', run.state, 'waitingOn') end
+    run.logless = #log == 0
+    touch(run)
+  end
+  -- The lease runs from this call, which is where the worker starts its own clock.
+  redis.call('XCLAIM', key.jobs, setting.group, consumer, '0', jobId, 'JUSTID')
+  return {'ok', hash, redis.call('GET', key.spec .. id) or '', log}
+end)

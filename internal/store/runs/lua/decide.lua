@@ -10,7 +10,6 @@ if run.status ~= 'AwaitingApproval' or not hasId(redis.call('LINDEX', run.log, -
 end
 
 write(run, entry, 'decision')
-redis.call('HSET', run.state, 'jobId', redis.call('XADD', key.jobs, '*', 'id', id, 'kind', run.kind))
-setStatus(run, 'Pending')
+setStatus(run, 'Pending', 'lastProgressAt', now, 'jobId', redis.call('XADD', key.jobs, '*', 'id', id, 'kind', run.kind))
 touch(run)
 return {'ok'}

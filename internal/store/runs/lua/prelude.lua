@@ -8,15 +8,29 @@
 
 local nowMs, now = tonumber(ARGV[1]), ARGV[2]
 
+-- Redis is slow to turn a Lua number into an argument, so these are text.
+local waitEnds, keepEnds = string.format('%d', nowMs + setting.maxWait), string.format('%d', nowMs + setting.stateTTL)
+local unfinishedTTL, finishedTTL = string.format('%d', setting.maxWait + setting.stateTTL), string.format('%d', setting.stateTTL)
+
 local function isFinished(status)
   return status == 'Completed' or status == 'Failed' or status == 'Cancelled'
 end
 
 -- escape keeps a name from reaching into the rest of a key.
+local escaped = {}
 local function escape(name)
-  return (string.gsub(name, '[^A-Za-z0-9._@-]', function(c)
+  escaped[name] = escaped[name] or string.gsub(name, '[^A-Za-z0-9._@-]', function(c)
     return string.format('%%%02X', string.byte(c))
-  end))
+  end)
+  return escaped[name]
+end
+
+-- named completes a run that has the fields of its hash.
+local function named(id, run)
+  run.id, run.state, run.log = id, key.state .. id, key.log .. id
+  run.tenant, run.template = escape(run.tenant), escape(run.template)
+  run.attempts, run.format = tonumber(run.attempts), tonumber(run.format)
+  return run
 end
 
 -- load returns what transitions need to know of a run, or nil.
@@ -24,12 +38,10 @@ local function load(id)
   local f = redis.call('HMGET', key.state .. id,
     'status', 'kind', 'tenant', 'template', 'jobId', 'token', 'idempotency', 'attempts', 'format', 'worker')
   if not f[1] then return nil end
-  return {
-    id = id, state = key.state .. id, log = key.log .. id,
-    status = f[1], kind = f[2], tenant = escape(f[3]), template = escape(f[4]),
-    jobId = f[5], token = f[6], idempotency = f[7], attempts = tonumber(f[8]), format = tonumber(f[9]),
-    worker = f[10],
-  }
+  return named(id, {
+    status = f[1], kind = f[2], tenant = f[3], template = f[4], jobId = f[5],
+    token = f[6], idempotency = f[7], attempts = f[8], format = f[9], worker = f[10],
+  })
 end
 
 -- A ticket stands for a run among the deadlines and expiries. It holds enough
@@ -52,36 +64,41 @@ end
 
 -- Ids sort by time, so every score is 0. An empty status is the unfiltered index.
 local function index(run, status)
-  redis.call('ZADD', indexKey(run.kind, run.tenant, '', status), 0, run.id)
-  redis.call('ZADD', indexKey(run.kind, run.tenant, run.template, status), 0, run.id)
+  later('ZADD', indexKey(run.kind, run.tenant, '', status), '0', run.id)
+  later('ZADD', indexKey(run.kind, run.tenant, run.template, status), '0', run.id)
 end
 
 local function unindex(run, status)
-  redis.call('ZREM', indexKey(run.kind, run.tenant, '', status), run.id)
-  redis.call('ZREM', indexKey(run.kind, run.tenant, run.template, status), run.id)
+  later('ZREM', indexKey(run.kind, run.tenant, '', status), run.id)
+  later('ZREM', indexKey(run.kind, run.tenant, run.template, status), run.id)
 end
 
-local function setStatus(run, status)
+-- setStatus also sets any other fields that it is given, as names and values.
+local function setStatus(run, status, ...)
+  redis.call('HSET', run.state, 'status', status, ...)
   if run.status == status then return end
-  redis.call('HSET', run.state, 'status', status)
   unindex(run, run.status)
   index(run, status)
-  if status == 'Pending' then redis.call('ZADD', key.queued, nowMs, run.id) else redis.call('ZREM', key.queued, run.id) end
+  if status == 'Pending' then later('ZADD', key.queued, ARGV[1], run.id) end
+  if run.status == 'Pending' then later('ZREM', key.queued, run.id) end
   run.status = status
 end
 
+local function expireKey(name, ttl)
+  if setting.stateTTL == 0 then redis.call('PERSIST', name) else redis.call('PEXPIRE', name, ttl) end
+end
+
 local function expire(run, ttl)
-  local keys = {run.state, run.log, key.spec .. run.id}
-  if run.idempotency then keys[4] = key.idempotency .. run.idempotency end
-  for _, name in ipairs(keys) do
-    if setting.stateTTL == 0 then redis.call('PERSIST', name) else redis.call('PEXPIRE', name, ttl) end
-  end
+  expireKey(run.state, ttl)
+  expireKey(key.spec .. run.id, ttl)
+  if not run.logless then expireKey(run.log, ttl) end
+  if run.idempotency then expireKey(key.idempotency .. run.idempotency, ttl) end
 end
 
 -- touch starts an unfinished run's wait again.
 local function touch(run)
-  expire(run, setting.maxWait + setting.stateTTL)
-  redis.call('ZADD', key.deadlines, nowMs + setting.maxWait, ticket(run))
+  expire(run, unfinishedTTL)
+  later('ZADD', key.deadlines, waitEnds, ticket(run))
 end
 
 -- hasId tells an entry by its first field, without decoding it.
@@ -90,40 +107,39 @@ local function hasId(entry, id)
   return entry and string.sub(entry, 1, #start) == start
 end
 
--- write appends an entry and tells the API nodes.
+-- write appends an entry and tells the API nodes. Its caller sets lastProgressAt.
 local function write(run, entry, entryType)
   local position = redis.call('RPUSH', run.log, entry) - 1
-  redis.call('XADD', key.events, 'MAXLEN', '~', setting.maxLen, '*',
-    'id', run.id, 'type', entryType, 'position', position)
-  redis.call('HSET', run.state, 'lastProgressAt', now)
+  redis.call('XADD', key.events, 'MAXLEN', '~', setting.maxLenText, '*',
+    'id', run.id, 'type', entryType, 'position', string.format('%d', position))
 end
 
 local function dropJob(jobId)
   redis.call('XACK', key.jobs, setting.group, jobId)
-  redis.call('XDEL', key.jobs, jobId)
+  later('XDEL', key.jobs, jobId)
 end
 
 -- revoke takes the run from its worker, whose writes are refused from now on.
-local function revoke(run)
-  redis.call('HDEL', run.state, 'token', 'waitingOn', 'queuedAtMs')
+-- It also deletes any other fields that it is given.
+local function revoke(run, ...)
+  redis.call('HDEL', run.state, 'token', 'waitingOn', 'queuedAtMs', ...)
 end
 
-local function dequeue(run)
-  revoke(run)
+local function dequeue(run, ...)
+  revoke(run, 'jobId', ...)
   if run.jobId then dropJob(run.jobId) end
-  redis.call('HDEL', run.state, 'jobId')
 end
 
 local function finish(run, status, entry, lastError)
   dequeue(run)
   write(run, entry, string.lower(status))
-  setStatus(run, status)
-  redis.call('HSET', run.state, 'completedAt', now)
+  setStatus(run, status, 'lastProgressAt', now, 'completedAt', now)
   if lastError ~= '' then redis.call('HSET', run.state, 'lastError', lastError) end
-  redis.call('ZREM', key.deadlines, ticket(run))
-  redis.call('SREM', key.unfinished .. run.tenant, run.id)
-  expire(run, setting.stateTTL)
-  if setting.stateTTL > 0 then redis.call('ZADD', key.expiries, nowMs + setting.stateTTL, ticket(run)) end
+  local text = ticket(run)
+  later('ZREM', key.deadlines, text)
+  later('SREM', key.unfinished .. run.tenant, run.id)
+  expire(run, finishedTTL)
+  if setting.stateTTL > 0 then later('ZADD', key.expiries, keepEnds, text) end
 end
 
 -- A signal only hurries workers, so a refusal by an ACL must not fail the script.
@@ -132,7 +148,7 @@ local function signal(text)
 end
 
 local function owns(consumer, jobId)
-  local pending = redis.call('XPENDING', key.jobs, setting.group, jobId, jobId, 1)
+  local pending = redis.call('XPENDING', key.jobs, setting.group, jobId, jobId, '1')
   return pending and pending[1] and pending[1][2] == consumer
 end
 

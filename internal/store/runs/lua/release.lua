@@ -6,10 +6,8 @@ local owner = owns(consumer, jobId)
 local run = load(id)
 if run and run.token == token then
   local queuedAtMs = tonumber(redis.call('HGET', run.state, 'queuedAtMs') or nowMs)
-  revoke(run)
-  redis.call('HDEL', run.state, 'worker')
-  redis.call('HSET', run.state, 'attempts', math.max(0, run.attempts - 1))
-  setStatus(run, 'Pending')
+  revoke(run, 'worker')
+  setStatus(run, 'Pending', 'attempts', math.max(0, run.attempts - 1))
   touch(run)
   -- A run that no worker can do is claimed and postponed once a lease. Its
   -- wait goes on, or it would never show in the backlog and never end.
