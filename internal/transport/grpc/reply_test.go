@@ -17,6 +17,7 @@ import (
 	"delibera/internal/corpus"
 	"delibera/internal/council"
 	"delibera/internal/debate"
+	"delibera/internal/feed"
 	"delibera/internal/run"
 	"delibera/internal/service"
 	pb "delibera/proto/delibera/v1"
@@ -99,4 +100,15 @@ func TestAStatusWithManyLongFaultsFitsInTrailers(t *testing.T) {
 	assert.True(t, slices.ContainsFunc(bad.GetFieldViolations(), func(v *errdetails.BadRequest_FieldViolation) bool {
 		return v.GetField() == "member_weights.QA"
 	}))
+}
+
+func TestOnlyAFinishedDebateEndsAStream(t *testing.T) {
+	for status, number := range statuses() {
+		ending, err := endingOf(&pb.Debate{Status: number}, "")
+		if status.Finished() {
+			assert.NotNil(t, ending.GetEvent(), status)
+		} else {
+			assert.ErrorIs(t, err, feed.ErrInterrupted, status)
+		}
+	}
 }

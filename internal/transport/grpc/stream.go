@@ -51,7 +51,11 @@ func (s *server) stream(ctx context.Context, req *pb.StreamDebateRequest, out *e
 	} else if err != nil {
 		return err
 	}
-	return out.Send(endingOf(d, end))
+	ending, err := endingOf(d, end)
+	if err != nil {
+		return err
+	}
+	return out.Send(ending)
 }
 
 // relay sends the events before the terminal one, and returns that one's cursor.
@@ -105,13 +109,18 @@ func eventOf(id run.ID, event api.Event) (*pb.DebateEvent, error) {
 	}
 }
 
-func endingOf(d *pb.Debate, cursor string) *pb.DebateEvent {
-	if d.GetStatus() == pb.DebateStatus_DEBATE_STATUS_COMPLETED {
-		return &pb.DebateEvent{Cursor: cursor, Event: &pb.DebateEvent_Completed{Completed: d}}
+func endingOf(d *pb.Debate, cursor string) (*pb.DebateEvent, error) {
+	ending := &pb.DebateEvent{Cursor: cursor}
+	switch status := d.GetStatus(); status {
+	case pb.DebateStatus_DEBATE_STATUS_COMPLETED:
+		ending.Event = &pb.DebateEvent_Completed{Completed: d}
+	case pb.DebateStatus_DEBATE_STATUS_FAILED:
+		ending.Event = &pb.DebateEvent_Error{Error: &pb.DebateError{Message: d.GetErrorMessage(), Status: status}}
+	case pb.DebateStatus_DEBATE_STATUS_CANCELLED:
+		ending.Event = &pb.DebateEvent_Error{Error: &pb.DebateError{Message: "the debate was cancelled", Status: status}}
+	default:
+		// A failover lost the end that this node had read, and the debate goes on.
+		return nil, feed.ErrInterrupted
 	}
-	failure := &pb.DebateError{Message: d.GetErrorMessage(), Status: d.GetStatus()}
-	if d.GetStatus() == pb.DebateStatus_DEBATE_STATUS_CANCELLED {
-		failure.Message = "the debate was cancelled"
-	}
-	return &pb.DebateEvent{Cursor: cursor, Event: &pb.DebateEvent_Error{Error: failure}}
+	return ending, nil
 }
