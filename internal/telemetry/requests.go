@@ -28,7 +28,7 @@ func (t *Telemetry) Requests(next http.Handler) http.Handler {
 		return next
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if isProbe(r.URL.Path) {
+		if IsProbe(r.URL.Path) {
 			next.ServeHTTP(w, r)
 			return
 		}
@@ -60,9 +60,18 @@ func Route(ctx context.Context, pattern, correlationID string) {
 	}
 }
 
-func isProbe(path string) bool {
+// Fail marks the span of the request in ctx, if it has one, for a protocol whose
+// HTTP status is 200 whatever happens.
+func Fail(ctx context.Context, class string) {
+	if r, ok := ctx.Value(requestKey{}).(request); ok {
+		markFailed(r.span, class)
+	}
+}
+
+// IsProbe reports whether a path is that of a health or readiness check.
+func IsProbe(path string) bool {
 	path = strings.TrimSuffix(path, "/")
-	return path == "/api/v1/health" || path == "/api/v1/ready"
+	return path == "/api/v1/health" || path == "/api/v1/ready" || path == "/grpc.health.v1.Health/Check"
 }
 
 // knownMethod keeps a method that the caller made up out of span names.

@@ -36,7 +36,7 @@ func TestARequestContinuesItsCallersTraceUnderItsRoute(t *testing.T) {
 
 func TestProbesHaveNoSpanAndUnknownRequestsAPlainOne(t *testing.T) {
 	tel, finish := traced(t)
-	for _, path := range []string{"/api/v1/health", "/api/v1/ready/", "/" + secret} {
+	for _, path := range []string{"/api/v1/health", "/api/v1/ready/", "/grpc.health.v1.Health/Check", "/" + secret} {
 		tel.Requests(http.NotFoundHandler()).ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), secret, path, nil))
 	}
 

@@ -20,6 +20,7 @@ import (
 	"delibera/internal/plain"
 	"delibera/internal/run"
 	"delibera/internal/service"
+	"delibera/internal/telemetry"
 )
 
 // A status travels in trailers, of which many clients take only 8 KiB.
@@ -48,13 +49,26 @@ func (s *server) explain(ctx context.Context, err error) error {
 	if errors.Is(err, run.ErrNotFound) {
 		p.Detail = "there is no such debate for this tenant; it may have expired"
 	}
-	switch correlation := zap.String("correlationId", callerOf(ctx).CorrelationID); p.Status {
-	case http.StatusInternalServerError:
-		s.log.Error("request failed", correlation, zap.Error(err))
-	case http.StatusServiceUnavailable:
-		s.log.Warn("request refused", correlation, zap.Error(err))
-	}
+	s.report(ctx, p.Status, err)
 	return statusOf(p)
+}
+
+// report shows a refusal to the operator, to whom every gRPC response is a 200.
+func (s *server) report(ctx context.Context, status int, err error) {
+	code := codeOf(status).String()
+	log := s.log.With(zap.String("code", code), zap.String("correlationId", callerOf(ctx).CorrelationID))
+	if status >= http.StatusInternalServerError {
+		telemetry.Fail(ctx, code)
+	}
+	switch status {
+	case http.StatusInternalServerError:
+		log.Error("request failed", zap.Error(err))
+	case http.StatusServiceUnavailable:
+		log.Warn("request refused", zap.Error(err))
+	default:
+		// The cause may quote the caller's text.
+		log.Info("request refused")
+	}
 }
 
 func statusOf(p api.Problem) *connect.Error {

@@ -44,7 +44,7 @@ func (s *server) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 		// Reads are probes and polls, and would drown the rest.
 		level := zap.InfoLevel
-		if c.Request().Method == http.MethodGet {
+		if c.Request().Method == http.MethodGet || telemetry.IsProbe(c.Request().URL.Path) {
 			level = zap.DebugLevel
 		}
 		s.log.Log(level, "request", zap.String("method", c.Request().Method), zap.String("route", c.Path()),
