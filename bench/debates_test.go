@@ -2,6 +2,7 @@ package bench
 
 import (
 	"flag"
+	"fmt"
 	"strconv"
 	"testing"
 	"time"
@@ -23,7 +24,10 @@ const (
 	inputBytes, answerBytes   = 16 << 10, 2 << 10
 )
 
-var pieces = flag.Int("pieces", 16, "how many pieces a model streams its answer in")
+var (
+	pieces = flag.Int("pieces", 16, "how many pieces a model streams its answer in")
+	burst  = flag.Int("burst", 500, "how many debates are posted at once")
+)
 
 // A venue is the real binaries on a Redis and a model server of their own.
 type venue struct {
@@ -91,26 +95,28 @@ func BenchmarkOneDebate(b *testing.B) {
 
 // BenchmarkManyDebates posts a burst to one new worker, which has a slot for each.
 func BenchmarkManyDebates(b *testing.B) {
-	const debates = 500
-	var p99, p50, memory, cpu, connections measure.Series
+	debates := float64(*burst)
+	var p99, p50, memory, cpu, apiCPU, connections measure.Series
 	for range *rounds {
-		v := openVenue(b, answering(5*time.Second), 1, debates)
-		idle, peak := usage(b, v.Workers[0]), make(chan float64, 1)
+		v := openVenue(b, answering(5*time.Second), 1, *burst)
+		idle, idleAPI, peak := usage(b, v.Workers[0]), usage(b, v.API), make(chan float64, 1)
 		ended := make(chan struct{})
 		go func() { peak <- v.Workers[0].PeakResident(b.Context(), ended) }()
-		ratios := v.debate(b, debates)
+		ratios := v.debate(b, *burst)
 		close(ended)
 
 		p99, p50 = append(p99, ratios.Quantile(0.99)), append(p50, ratios.Median())
 		memory = append(memory, (<-peak-idle.Resident)/debates/(1<<20))
 		cpu = append(cpu, (usage(b, v.Workers[0]).CPUSeconds-idle.CPUSeconds)*1e3/(debates*debateCalls))
+		apiCPU = append(apiCPU, (usage(b, v.API).CPUSeconds-idleAPI.CPUSeconds)*1e3/debates)
 		connections = append(connections, float64(v.model.Connections())/(debates*debateSeats))
 		v.Close()
 		v.redis.Kill()
 	}
-	table.Add("500 debates at once, 99th percentile, over their calls of 5 s", p99, "×", measure.AtMost(1.05))
+	table.Add(fmt.Sprintf("%d debates at once, 99th percentile, over their calls of 5 s", *burst), p99, "×", measure.AtMost(1.05))
 	table.Note("median", p50, "×")
 	table.Note("worker CPU a call", cpu, " ms")
+	table.Note("API CPU a debate", apiCPU, " ms")
 	table.Note("provider connections opened, over calls in flight", connections, "×")
 	table.Add("Worker's peak resident memory a debate", memory, " MiB", measure.AtMost(1))
 }
