@@ -1,0 +1,87 @@
+// Package console serves the web console: static files that are a client of the
+// public API, and so need no key themselves. It imports nothing of this module.
+package console
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+)
+
+// Path is where the console is served.
+const Path = "/ui/"
+
+// policy lets a page load only its own files and call only its own server.
+// Trusted Types, with no policy allowed, turn any assignment of HTML into an error.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; img-src 'self'; " +
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
+
+//go:embed static
+var static embed.FS
+
+// Mounts returns the console's handlers by path.
+func Mounts() map[string]http.Handler {
+	enter, files := readOnly(redirect), readOnly(serveFile)
+	return map[string]http.Handler{"/": enter, strings.TrimSuffix(Path, "/"): enter, Path: files, Path + "*": files}
+}
+
+func readOnly(next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			w.Header().Set("Allow", "GET, HEAD")
+			http.Error(w, "this is the web console; the API is under /api/v1", http.StatusMethodNotAllowed)
+			return
+		}
+		next(w, r)
+	}
+}
+
+// redirect is relative, so that it holds behind a proxy that strips a prefix.
+func redirect(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Location", "."+Path)
+	w.WriteHeader(http.StatusFound)
+}
+
+func serveFile(w http.ResponseWriter, r *http.Request) {
+	name := strings.TrimPrefix(r.URL.Path, Path)
+	if name == "" {
+		name = "index.html"
+	}
+	content, err := static.ReadFile("static/" + name)
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	header := w.Header()
+	header.Set("Content-Security-Policy", policy)
+	header.Set("Referrer-Policy", "no-referrer")
+	header.Set("Content-Type", contentType(name))
+	// Asking each time means that an upgrade never mixes old and new modules.
+	header.Set("Cache-Control", "no-cache")
+	header.Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
+	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
+}
+
+// contentType does not ask the host, whose table may call a module plain text.
+func contentType(name string) string {
+	switch path.Ext(name) {
+	case ".html":
+		return "text/html; charset=utf-8"
+	case ".js":
+		return "text/javascript; charset=utf-8"
+	case ".css":
+		return "text/css; charset=utf-8"
+	case ".svg":
+		return "image/svg+xml"
+	case ".woff2":
+		return "font/woff2"
+	default:
+		return "text/plain; charset=utf-8"
+	}
+}

@@ -1,0 +1,73 @@
+// The members side by side, one round at a time.
+import { count, percent, tone, words } from "../format.js";
+import { Markdown } from "../markdown.js";
+import { Avatar, Note, seatClass, Tabs, Tag } from "../parts.js";
+import { html, useLayoutEffect, useRef, useState } from "../view.js";
+import { openRound } from "./record.js";
+
+export function Rounds({ rounds, spec, council, status }) {
+  const [pinned, setPinned] = useState(0);
+  const running = status === "Running";
+  const last = rounds.at(-1);
+  const concluding = running && last?.isFinal;
+  const all = !last || (running && last.closed && !last.isFinal) ? [...rounds, openRound(rounds.length + 1)] : rounds;
+  // The view follows the debate, unless the reader has gone back.
+  const round = all[pinned - 1] ?? all.at(-1);
+  const phase = round.phase ?? spec.phases[round.roundNumber - 1]?.name;
+  const tabs = all.map((r) => [r.roundNumber, html`Round ${r.roundNumber}${running && !r.closed && html`<i class="live" />`}`]);
+  const voteBefore = (role) => all[round.roundNumber - 2]?.messages.find((m) => m.role === role)?.vote;
+
+  return html`<section class="stack" id="rounds">
+    ${concluding && html`<${Note} tone="info" role="status" title="The rounds are over.">The verdict is being written.<//>`}
+    <div class="filters">
+      <h2>Round ${round.roundNumber} of ${spec.rounds}${phase && html`<span class="muted"> · ${words(phase)}</span>`}</h2>
+      <${Tabs} label="Round" options=${tabs} value=${round.roundNumber} onChange=${(n) => setPinned(n === all.length ? 0 : n)} />
+    </div>
+    <div class="seats">
+      ${council.roles.map((role) => html`<${Seat} key="${round.roundNumber}/${role}" role=${role} council=${council} status=${status}
+        model=${spec.models[role]?.name} before=${voteBefore(role)}
+        message=${round.messages.find((m) => m.role === role)} draft=${running && round.drafts.get(role)} />`)}
+    </div>
+    ${round.chairmanSummary && html`<p class="muted verbatim">${round.chairmanSummary}</p>`}
+  </section>`;
+}
+
+function Seat({ role, council, status, model, before, message, draft }) {
+  const state = message?.error ? "abstained" : message ? "answered" : draft ? "speaking" : "silent";
+  const body = useRef(null);
+  const atEnd = useRef(true);
+  useLayoutEffect(() => {
+    if (state === "speaking" && atEnd.current) body.current.scrollTop = body.current.scrollHeight;
+  });
+  const onScroll = ({ target: t }) => (atEnd.current = t.scrollHeight - t.scrollTop - t.clientHeight < 24);
+
+  return html`<article class="card seat ${seatClass(role, council.roles)}" data-state=${state} aria-label=${words(role)}>
+    <header>
+      <${Avatar} role=${role} roles=${council.roles} />
+      <div><h3>${words(role)}</h3><small>${message?.modelName || model}</small></div>
+    </header>
+    <div class="speech" ref=${body} onScroll=${onScroll}>
+      ${state === "abstained" && html`<${Note} tone="bad" title="Abstained.">${message.error}<//>`}
+      ${state === "answered" && html`<${Markdown} text=${message.content} /><${Claims} claims=${message.findings} />`}
+      ${state === "speaking" && html`<${Markdown} text=${draft.text} class="typing" />`}
+      ${state === "silent" && (status === "Running"
+        ? html`<p class="thinking">Thinking</p>`
+        : html`<p class="muted">${status === "Pending" ? "Waiting for a worker" : "No answer"}</p>`)}
+    </div>
+    ${(message?.vote || message?.simulated) && html`<footer>
+      <div class="tags">
+        ${message.vote && html`<${Tag} tone=${council.toneOf(message.vote)}>${words(message.vote)}<//>`}
+        ${message.simulated && html`<${Tag} tone="warn">Simulated<//>`}
+        ${message.confidence != null && html`<small title="Confidence">${percent(message.confidence)}</small>`}
+        ${message.vote && before && before !== message.vote && html`<small>was ${words(before)}</small>`}
+      </div>
+      ${message.reason && html`<small dir="auto">${message.reason}</small>`}
+    </footer>`}
+  </article>`;
+}
+
+const Claims = ({ claims }) =>
+  claims?.length > 0 && html`<details class="claims">
+    <summary>${count(claims.length, "finding")}</summary>
+    ${claims.map((c) => html`<p><${Tag} tone=${c.verified ? tone(c.severity) : "plain"}>${c.severity}${!c.verified && ", unverified"}<//> ${c.description}</p>`)}
+  </details>`;

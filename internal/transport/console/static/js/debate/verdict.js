@@ -1,0 +1,117 @@
+// A verdict. Whatever limits trust in it comes before the outcome.
+import { count, dollars, duration, number, percent, tone, words } from "../format.js";
+import { Decide } from "../gate.js";
+import { Icon } from "../icons.js";
+import { Markdown } from "../markdown.js";
+import { Avatar, Card, Note, Stat, Tag } from "../parts.js";
+import { html } from "../view.js";
+
+const icons = { Approving: "check", Holding: "pause", Rejecting: "cross" };
+const methods = { BordaCount: "Borda count", Majority: "majority", Weighted: "weighted vote" };
+const stops = { Converged: "votes settled", TokenBudget: "budget spent" };
+const decisions = { APPROVE: "Approved", STEER: "Steered", REJECT: "Rejected" };
+
+// A degraded or simulated approval is never drawn in the colour of success.
+function toneOf({ disposition, degraded, simulated }) {
+  const colour = disposition ? tone(disposition) : "info";
+  return (degraded || simulated) && colour !== "bad" ? "warn" : colour;
+}
+
+export const Outcome = ({ verdict }) => html`<${Tag} tone=${toneOf(verdict)}>${verdict.disposition ? words(verdict.recommendation) : "Answered"}<//>`;
+
+export const Marks = ({ verdict: { simulated, degraded } }) => html`
+  ${simulated && html`<${Tag} tone="warn outline">Simulated<//>`}${degraded && html`<${Tag} tone="warn outline">Degraded<//>`}
+`;
+
+const Caveats = ({ verdict: { simulated, degraded, degradedBecause = [], heldBecause, coverage } }) => html`
+  ${degraded && html`<${Note} title="Degraded.">${degradedBecause.join("; ")}.<//>`}
+  ${simulated && html`<${Note} title="Simulated.">No model judged this.<//>`}
+  ${heldBecause && html`<${Note} title="Held:">${heldBecause}.<//>`}
+  ${coverage.gaps?.length > 0 && html`<${Note} title="Not everything was read.">
+    ${coverage.gaps.map((gap) => html`<div>${words(gap.role)} missed ${gap.missed}: ${gap.reason}</div>`)}
+  <//>`}
+  ${coverage.binaries?.length > 0 && html`<${Note} tone="info" title="Binary files were not read:">${coverage.binaries.join(", ")}<//>`}
+`;
+
+function Headline({ verdict, label, children }) {
+  if (!verdict.disposition) return html`<div><p class="eyebrow">${label}</p><${Markdown} text=${verdict.recommendation} class="answer" /></div>`;
+  return html`<div class="headline">
+    <span class="seal"><${Icon} name=${icons[verdict.disposition]} /></span>
+    <div><p class="eyebrow">${label}</p><h2 class="outcome">${words(verdict.recommendation)}</h2></div>
+    ${children}
+  </div>`;
+}
+
+export function Verdict({ debate, rounds }) {
+  const { verdict, voting, tokenStats: spent, cacheHit } = debate;
+  const { rationale, conditions, objection, approval, confidence, riskLevel } = verdict;
+  const winner = voting?.tally.find((c) => c.candidate === voting.winner);
+  return html`<section class="card verdict ${toneOf(verdict)}" id="verdict" aria-label="Verdict">
+    <${Caveats} verdict=${verdict} />
+    <${Headline} verdict=${verdict} label=${verdict.disposition ? "Verdict" : "The council’s answer"}>
+      ${winner && html`<p class="muted basis">
+        <strong>${winner.votes} of ${voting.totalVotes}</strong> first choices for ${words(voting.winner)}, by ${methods[voting.strategy]}
+      </p>`}
+    <//>
+    <${Markdown} text=${rationale} class=${verdict.disposition ? "" : "muted"} />
+    ${conditions?.length > 0 && html`<div><h3>Conditions</h3><ul class="prose">${conditions.map((c) => html`<li><${Markdown} text=${c} /></li>`)}</ul></div>`}
+    ${objection && html`<${Note} title="The chairman objects."><${Markdown} text=${objection} /><//>`}
+    ${approval && html`<${Note} tone="info" title="${decisions[approval.decision]} at the gate.">${approval.steeringNote}<//>`}
+    <dl class="stats">
+      ${riskLevel && html`<${Stat} label="Risk">${riskLevel}<//>`}
+      ${confidence != null && html`<${Stat} label="Confidence">${percent(confidence)}<//>`}
+      <${Stat} label="Rounds" hint=${stops[debate.stopReason]}>${rounds || "…"}<//>
+      <${Stat} label="Tokens" hint=${cacheHit ? "from the cache" : spent && `${number(spent.totalOutputTokens)} out`}>${number(spent?.totalTokens ?? 0)}<//>
+      <${Stat} label="Cost" hint=${!spent?.costUsd && !cacheHit && "no priced model"}>${spent?.costUsd ? dollars(spent.costUsd) : "–"}<//>
+      <${Stat} label="Time">${duration(debate.durationMs ?? 0)}<//>
+    </dl>
+  </section>`;
+}
+
+// A Proposal is a verdict that waits for a person.
+export function Proposal({ path, gate: { proposed, reason, subject, requestId }, children }) {
+  const blockers = proposed.findings.filter((f) => f.verified && f.upheldBy?.length);
+  // After the outcome, the subject says what approving would change.
+  const effect = proposed.disposition && subject.split(`${proposed.recommendation}\n`).slice(1).at(-1);
+  return html`<section class="card verdict gate ${toneOf(proposed)}" aria-label="Approval">
+    <div class="stack">
+      ${children}
+      <${Caveats} verdict=${proposed} />
+      <${Headline} verdict=${proposed} label=${proposed.disposition ? "Proposed verdict" : "Proposed answer"} />
+      <p class="muted">
+        Waiting for you because ${reason}. ${count(proposed.findings.length, "finding")}, ${count(proposed.dissent.length, "dissent")}.
+      </p>
+      ${blockers.map((f) => html`<p><${Tag} tone="bad">Blocker<//> ${f.description}</p>`)}
+      ${effect && html`<p><strong>${effect}</strong></p>`}
+    </div>
+    <${Decide} key=${requestId} path=${path} gate=${{ requestId }} hint="Steer approves, and gives it to the chairman" />
+  </section>`;
+}
+
+export const Dissent = ({ dissent, council }) => html`<${Card} title="Dissent" class="list">
+  ${dissent.length === 0 && html`<p class="muted">No ballot went against the winner.</p>`}
+  ${dissent.map(({ role, vote, reason }) => html`<div class="dissent">
+    <div class="tags">
+      <${Avatar} role=${role} roles=${council.roles} /><strong class="grow">${words(role)}</strong>
+      <${Tag} tone=${council.toneOf(vote)}>${council.outcomes.length ? "" : "Preferred "}${words(vote)}<//>
+    </div>
+    <${Markdown} text=${reason} />
+  </div>`)}
+<//>`;
+
+export const Risks = ({ risks }) =>
+  risks?.length > 0 && html`<${Card} title="Risks" class="list">
+    ${risks.map((risk) => html`<div>
+      <div class="tags"><${Tag} tone=${tone(risk.severity)}>${risk.severity}<//><strong>${risk.category}</strong></div>
+      <${Markdown} text=${risk.description} />
+      ${risk.mitigation && html`<${Markdown} text=${risk.mitigation} class="remedy" />`}
+    </div>`)}
+  <//>`;
+
+export const Citations = ({ citations }) =>
+  citations?.length > 0 && html`<${Card} title="Citations" class="list">
+    ${citations.map(({ title, quote, line, page }) => html`<div>
+      <blockquote class="verbatim" dir="auto">${quote}</blockquote>
+      <small>${title}, ${page ? `page ${page}` : `line ${line}`}</small>
+    </div>`)}
+  <//>`;

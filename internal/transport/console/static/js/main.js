@@ -1,0 +1,114 @@
+// The shell: navigation, access, theme and keyboard.
+import { access, notices } from "./api.js";
+import { Access, Shortcuts } from "./dialogs.js";
+import { go, href, useEvent, useLocation, useResource } from "./hooks.js";
+import { Icon } from "./icons.js";
+import { Approvals, useGates } from "./pages/approvals.js";
+import { Corpora, Corpus } from "./pages/corpora.js";
+import { Debate } from "./pages/debate.js";
+import { Debates } from "./pages/debates.js";
+import { NewDebate } from "./pages/new.js";
+import { Queue } from "./pages/queue.js";
+import { Button, Empty, Loaded } from "./parts.js";
+import { keep, recall } from "./store.js";
+import { html, render, useErrorBoundary, useLayoutEffect, useRef, useState } from "./view.js";
+
+const sections = [
+  { path: "debates", name: "Debates", key: "d", icon: "talk", List: Debates, Item: Debate },
+  { path: "approvals", name: "Approvals", key: "a", icon: "inbox", List: Approvals },
+  { path: "corpora", name: "Corpora", key: "c", icon: "book", List: Corpora, Item: Corpus },
+  { path: "queue", name: "Queue", key: "q", icon: "pulse", List: Queue },
+];
+
+function App() {
+  const [dialog, setDialog] = useState("");
+  const [identity, setIdentity] = useState(0);
+  const close = () => setDialog("");
+  // Nothing that was read as one tenant stays on the page of the next.
+  const restart = () => {
+    close();
+    setIdentity(identity + 1);
+  };
+  useEvent(notices, "locked", () => setDialog("locked"));
+  useEvent(document, "keydown", (event) => onKey(event, setDialog));
+
+  return html`
+    <${Shell} key=${identity} open=${setDialog} />
+    ${["access", "locked"].includes(dialog) && html`<${Access} locked=${dialog === "locked"} onSave=${restart} onClose=${close} />`}
+    ${dialog === "keys" && html`<${Shortcuts} sections=${sections} onClose=${close} />`}
+  `;
+}
+
+function Shell({ open }) {
+  const { section, id, query } = useLocation();
+  const templates = useResource("/templates", { fixed: true });
+  const gates = useGates(Boolean(templates.data));
+  const current = sections.find(({ path }) => path === (section || "debates"));
+  const Page = (section === "new" ? NewDebate : id ? current?.Item : current?.List) ?? Missing;
+
+  const main = useRef(null);
+  const skip = () => main.current.focus({ preventScroll: true });
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+    if (!main.current.contains(document.activeElement)) skip();
+  }, [section, id]);
+
+  return html`
+    <${Button} kind="skip" onClick=${skip}>Skip to content<//>
+    <header class="top">
+      <a class="brand" href="#/"><img src="icon.svg" alt="" width="26" height="26" />Delibera</a>
+      <nav aria-label="Sections">
+        ${sections.map((s) => html`<a href=${href(`/${s.path}`)} aria-current=${s === current ? "page" : null}>
+          <${Icon} name=${s.icon} />${s.name}
+          ${s.List === Approvals && gates.total > 0 && html`<span class="badge">${gates.total}</span>`}
+        </a>`)}
+      </nav>
+      <div class="tools">
+        <${Button} kind="quiet wide-only" icon="keyboard" aria-label="Keyboard" title="Keyboard" onClick=${() => open("keys")} />
+        <${Button} kind="quiet" icon="theme" aria-label="Light or dark" title="Light or dark" onClick=${flipTheme} />
+        <${Button} kind="quiet" icon="key" aria-label="Access" title="API key and tenant" onClick=${() => open("access")}>
+          ${access.tenant && html`<span class="tenant">${access.tenant}</span>`}
+        <//>
+        <a class="button primary" href="#/new"><${Icon} name="plus" />New debate</a>
+      </div>
+    </header>
+    <main ref=${main} tabindex="-1">
+      <${Loaded} from=${templates}>
+        ${(all) => html`<${Guard} key=${`${section}/${id}`}><${Page} id=${id} query=${query} templates=${all} gates=${gates} /><//>`}
+      <//>
+    </main>
+  `;
+}
+
+// Guard keeps a page that cannot be drawn from leaving a stale or blank one.
+function Guard({ children }) {
+  const [error] = useErrorBoundary(console.error);
+  return error ? html`<${Empty} icon="alert" title="This page could not be shown"><p>${String(error)}</p><//>` : children;
+}
+
+const Missing = () => html`<${Empty} icon="search" title="There is no such page"><a class="button" href="#/">See the debates</a><//>`;
+
+function onKey(event, open) {
+  const { key, target, ctrlKey, metaKey, altKey } = event;
+  if (key === "Enter" && (ctrlKey || metaKey)) return target.form?.requestSubmit();
+  if (ctrlKey || metaKey || altKey || target.closest("dialog, textarea, select, input:not([type=radio], [type=checkbox])")) return;
+  const section = sections.find((s) => s.key === key);
+  if (section) go(`/${section.path}`);
+  else if (key === "n") go("/new");
+  else if (key === "?") open("keys");
+  else if (key === "/") document.querySelector("[type=search]")?.focus();
+  else return;
+  event.preventDefault();
+}
+
+// Choosing the system's own theme goes back to following it.
+function flipTheme() {
+  const { dataset } = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+  const next = (dataset.theme || system) === "dark" ? "light" : "dark";
+  dataset.theme = next === system ? "" : next;
+  keep("theme", dataset.theme, true);
+}
+
+document.documentElement.dataset.theme = recall("theme") ?? "";
+render(html`<${App} />`, document.getElementById("app"));

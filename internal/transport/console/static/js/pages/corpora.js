@@ -1,0 +1,150 @@
+// Corpora, and one corpus with its documents and search.
+import { request, route, send } from "../api.js";
+import { bytes, count } from "../format.js";
+import { go, href, useAction, useFields, useResource } from "../hooks.js";
+import { Icon } from "../icons.js";
+import { Button, Card, Confirm, Empty, Failure, Field, FilePicker, Head, Loaded, Note, Tag, When } from "../parts.js";
+import { html, useRef, useState } from "../view.js";
+
+const maxUploadBytes = 32 * 2 ** 20;
+
+export function Corpora({ templates }) {
+  const on = templates.some((t) => t.ragEnabled);
+  const corpora = useResource(on && "/corpora");
+  const head = html`<${Head} title="Corpora" about="Documents that a council can draw on, and cite." />`;
+  if (!on) return html`${head}<${Empty} icon="book" title="Corpora are off"><p>This server has <code>DELIBERA_VECTOR_STORE=off</code>.</p><//>`;
+
+  const row = (c) => html`<a class="row" key=${c.corpusId} href=${href(`/corpora/${c.corpusId}`)}>
+    <span class="what"><strong dir="auto">${c.name}</strong>${c.description && html`<small dir="auto">${c.description}</small>`}</span>
+    <small>${count(c.documentCount, "document")}</small>
+  </a>`;
+  return html`${head}<div class="split">
+    <div class="stack">
+      <${Loaded} from=${corpora}>
+        ${(all) => (all.length
+          ? html`<div class="card rows">${all.map(row)}</div>`
+          : html`<${Empty} icon="book" title="No corpora yet"><p>Make one for your handbook, policies or design records.</p><//>`)}
+      <//>
+    </div>
+    <${NewCorpus} />
+  </div>`;
+}
+
+function NewCorpus() {
+  const { values, bind } = useFields({ name: "", description: "" });
+  const action = useAction();
+  const make = action.of(async () => go(`/corpora/${(await send("POST", "/corpora", values)).corpusId}`));
+  return html`<${Card} title="New corpus">
+    <form class="stack" onSubmit=${make}>
+      <${Field} label="Name"><input required autocomplete="off" ...${bind("name")} /><//>
+      <${Field} label="Description" hint="Optional"><input autocomplete="off" ...${bind("description")} /><//>
+      <${Failure} error=${action.error} />
+      <${Button} type="submit" kind="primary" aria-busy=${action.busy}>Create corpus<//>
+    </form>
+  <//>`;
+}
+
+export function Corpus({ id }) {
+  const path = route`/corpora/${id}`;
+  const corpus = useResource(path);
+  const action = useAction();
+  const remove = action.of(async () => {
+    await request(path, { method: "DELETE" });
+    go("/corpora");
+  });
+  return html`<${Loaded} from=${corpus}>
+    ${({ name, description, documentCount, embeddingModel, revision }) => html`
+      <${Head} title=${name} back="Corpora" about=${html`
+        ${description && html`<span dir="auto">${description}</span>`}<span>${count(documentCount, "document")}</span>
+        ${documentCount > 0 && html`<span>${embeddingModel ? `Embedded with ${embeddingModel}` : "Searched by keyword"}</span>`}
+      `}>
+        <${Confirm} icon="trash" question="Delete this corpus?" detail="${name} and its documents are removed for good." answer="Delete corpus" onConfirm=${remove}>Delete<//>
+      <//>
+      <${Failure} error=${action.error} />
+      <div class="split"><${Search} path=${path} revision=${revision} /><${Documents} path=${path} /></div>
+    `}
+  <//>`;
+}
+
+function Search({ path, revision }) {
+  const { values, bind } = useFields({ query: "" });
+  const [found, setFound] = useState(null);
+  const action = useAction();
+  const search = action.of(async () => {
+    const response = await request(`${path}/search`, { method: "POST", body: { query: values.query, topK: 10 } });
+    setFound({ hits: await response.json(), query: values.query, revision });
+  });
+  // Hits from before a change could quote a document that is gone.
+  const hits = found?.revision === revision && found.hits;
+
+  return html`<${Card} title="Search" class="list">
+    <form class="actions" role="search" onSubmit=${search}>
+      <input class="grow" type="search" required aria-label="Query" placeholder="What would a council be given for…" ...${bind("query")} />
+      <${Button} type="submit" kind="primary" icon="search" aria-busy=${action.busy}>Search<//>
+    </form>
+    <${Failure} error=${action.error} />
+    ${hits?.length === 0 && html`<p class="muted" role="status">No passage matches.</p>`}
+    ${hits && hits.map((hit) => html`<article class="hit">
+      <div class="tags">
+        <strong dir="auto">${hit.title}</strong>
+        <small class="grow" dir="auto">${[hit.heading, hit.page ? `page ${hit.page}` : `line ${hit.line}`].filter(Boolean).join(" · ")}</small>
+        <${Tag} title="Score ${hit.score.toPrecision(3)}">${hit.matchedBy}<//>
+      </div>
+      <p class="verbatim" dir="auto">${marked(hit.text, found.query)}</p>
+    </article>`)}
+  <//>`;
+}
+
+function marked(text, query) {
+  const terms = new Set(query.toLowerCase().match(/[\p{L}\p{N}]{4,}/gu));
+  return text.split(/([\p{L}\p{N}]+)/u).map((word) => (terms.has(word.toLowerCase()) ? html`<mark>${word}</mark>` : word));
+}
+
+function Documents({ path }) {
+  const documents = useResource(`${path}/documents`);
+  const { pending, refused, add } = useUploads(path);
+  const action = useAction();
+  const remove = (d) => action.of(() => send("DELETE", path + route`/documents/${d.documentId}`));
+
+  return html`<${Card} title="Documents" class="stack">
+    <${FilePicker} onFiles=${add}><strong>Add Markdown, text, HTML or PDF</strong>, or drop files here<//>
+    ${pending.length > 0 && html`<p class="thinking" role="status">Indexing ${pending[0].name}${pending.length > 1 && `, then ${pending.length - 1} more`}</p>`}
+    ${refused.map(({ name, message }) => html`<${Note} tone="bad" role="alert" title="${name} was not added.">${message}<//>`)}
+    <${Failure} error=${action.error} />
+    <${Loaded} from=${documents}>
+      ${(all) => all.map((d) => html`<div class="attachment" key=${d.documentId}>
+        <${Icon} name="file" />
+        <span class="what grow">
+          <strong dir="auto">${d.title}</strong>
+          <small>${bytes(d.sizeBytes)} · ${count(d.chunks, "passage")} · <${When} time=${d.indexedAt} /></small>
+        </span>
+        <${Confirm} kind="quiet" icon="trash" aria-label="Delete ${d.title}" question="Delete this document?"
+          detail="Nothing of ${d.title} will be found again." answer="Delete document" onConfirm=${remove(d)} />
+      </div>`)}
+    <//>
+  <//>`;
+}
+
+// useUploads sends files one after another. One that is refused does not stop the rest.
+function useUploads(path) {
+  const [pending, setPending] = useState([]);
+  const [refused, setRefused] = useState([]);
+  const line = useRef(Promise.resolve());
+  async function upload(file) {
+    try {
+      if (file.size > maxUploadBytes) throw new Error("It is over the limit of 32 MiB.");
+      const form = new FormData();
+      form.set("file", file);
+      await send("POST", `${path}/documents`, form);
+    } catch ({ message }) {
+      setRefused((all) => [...all, { name: file.name, message }]);
+    }
+    setPending((all) => all.slice(1));
+  }
+  function add(files) {
+    if (pending.length === 0) setRefused([]);
+    setPending((all) => [...all, ...files]);
+    for (const file of files) line.current = line.current.then(() => upload(file));
+  }
+  return { pending, refused, add };
+}

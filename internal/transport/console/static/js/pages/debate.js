@@ -1,0 +1,103 @@
+// One debate: live while it runs, and with its verdict first once it has one.
+import { create, download, route, send } from "../api.js";
+import { Findings } from "../debate/findings.js";
+import { emptyRecord, fold } from "../debate/record.js";
+import { Rounds } from "../debate/rounds.js";
+import { Citations, Dissent, Proposal, Risks, Verdict } from "../debate/verdict.js";
+import { Votes } from "../debate/votes.js";
+import { count, dollars, finished, tone } from "../format.js";
+import { go, href, useAction, useResource } from "../hooks.js";
+import { Button, Confirm, Failure, Head, Loaded, Note, Status, When } from "../parts.js";
+import { useStream } from "../stream.js";
+import { html, useEffect, useState } from "../view.js";
+import { councilName } from "./debates.js";
+
+export function Debate({ id, templates }) {
+  const path = route`/debates/${id}`;
+  const debate = useResource(path, { every: 3000, until: finished });
+  // The log's first page has the spec: the seats, the outcomes and the input.
+  const log = useResource(debate.data && `${path}/events?pageSize=1`, { fixed: true });
+  return html`<${Loaded} from=${debate}>
+    ${() => html`<${Loaded} from=${log}>
+      ${({ spec }) => html`<${Sitting} path=${path} debate=${debate.data} reload=${debate.reload} spec=${spec} templates=${templates} />`}
+    <//>`}
+  <//>`;
+}
+
+function Sitting({ path, debate, reload, spec, templates }) {
+  const [record, cut] = useStream(`${path}/stream?detail=tokens`, fold, emptyRecord);
+  const speaking = record.rounds.length > 0;
+  useEffect(() => void (finished(debate) || reload()), [record.changes, speaking]);
+
+  const { seats, outcomes = [] } = spec.council;
+  const council = {
+    roles: seats.map((seat) => seat.role),
+    outcomes,
+    toneOf: (vote) => tone(outcomes.find((o) => o.name === vote)?.disposition),
+  };
+  const gate = debate.pendingApproval;
+  const verdict = debate.verdict ?? gate?.proposed;
+  const votes = html`<${Votes} rounds=${record.rounds} council=${council} voting=${debate.voting} moves=${verdict?.moves} />`;
+
+  return html`
+    <${Heading} path=${path} debate=${debate} templates=${templates} />
+    ${cut && html`<${Note} role="status" id="cut" title="Reconnecting.">The live view is cut off, and will go on where it stopped.<//>`}
+    <${Standing} debate=${debate} />
+    ${debate.verdict && html`<${Verdict} debate=${debate} rounds=${record.rounds.length} />`}
+    ${gate && html`<${Proposal} key=${gate.requestId} path=${path} gate=${gate} />`}
+    ${verdict && html`<div class="split">
+      <div class="stack">
+        <${Findings} findings=${verdict.findings} input=${spec.input} />
+        <${Risks} risks=${verdict.risks} />
+        <${Citations} citations=${verdict.citations} />
+      </div>
+      <div class="stack">${votes}<${Dissent} dissent=${verdict.dissent} council=${council} /></div>
+    </div>`}
+    <${Rounds} rounds=${record.rounds} spec=${spec} council=${council} status=${debate.status} />
+    ${!verdict && html`<div class="narrow">${votes}</div>`}
+    <${Asked} spec=${spec} />
+  `;
+}
+
+function Heading({ path, debate, templates }) {
+  const { debateId, status, tokenStats: spent } = debate;
+  const action = useAction();
+  const retry = action.of(async () => go(`/debates/${(await create(`${path}/retry`)).debateId}`));
+  const save = (format, extension) => action.of(() => download(`${path}/export/${format}`, `debate-${debateId}.${extension}`));
+  const about = html`
+    <${Status} of=${status} /><span>${councilName(templates, debate.templateId)}</span><${When} time=${debate.createdAt} />
+    ${!debate.verdict && spent?.totalTokens > 0 && html`<span>${count(spent.totalTokens, "token")}${spent.costUsd > 0 && `, ${dollars(spent.costUsd)}`}</span>`}
+    ${debate.retryOf && html`<a href=${href(`/debates/${debate.retryOf}`)}>Goes on from an earlier debate</a>`}
+  `;
+  return html`
+    <${Head} title=${debate.label} back="Debates" about=${about}>
+      ${["Failed", "Cancelled"].includes(status) && html`<${Button} kind="primary" icon="retry" title="Keeps the answers already paid for" onClick=${retry}>Retry<//>`}
+      ${finished(debate) && html`<${Button} icon="download" onClick=${save("markdown", "md")}>Markdown<//>`}
+      ${debate.verdict && html`<${Button} icon="download" onClick=${save("sarif", "sarif")}>SARIF<//>`}
+      ${!finished(debate) && html`<${Confirm} question="Cancel this debate?" detail="Its model calls stop. A retry keeps the answers given so far."
+        answer="Cancel debate" onConfirm=${action.of(() => send("DELETE", path))}>Cancel<//>`}
+    <//>
+    <${Failure} error=${action.error} />
+  `;
+}
+
+const Standing = ({ debate: { status, errorMessage, waitingOn, warnings } }) => html`
+  ${status === "Pending" && html`<${Note} tone="info" title="In the queue.">It starts when a <a href="#/queue">worker</a> is free.<//>`}
+  ${status === "Failed" && html`<${Note} tone="bad" role="alert" title="No verdict: the debate failed.">${errorMessage}<//>`}
+  ${status === "Cancelled" && html`<${Note} title="No verdict: the debate was cancelled." />`}
+  ${waitingOn && html`<${Note} role="status" title="Held up.">${waitingOn}<//>`}
+  ${warnings?.map((warning) => html`<${Note}>${warning}<//>`)}
+`;
+
+// The input may be megabytes, so it is drawn only when asked for.
+function Asked({ spec: { question, input = [], corpora = [] } }) {
+  const [open, setOpen] = useState(false);
+  return html`<details class="card" onToggle=${({ target }) => setOpen(target.open)}>
+    <summary>What the council was given</summary>
+    ${open && html`<div class="stack">
+      <p class="verbatim" dir="auto">${question}</p>
+      ${corpora.length > 0 && html`<p class="muted">Corpora: ${corpora.map((c) => c.name).join(", ")}</p>`}
+      ${input.map(({ name, text }) => html`<figure class="excerpt"><figcaption>${name}</figcaption><pre tabindex="0">${text}</pre></figure>`)}
+    </div>`}
+  </details>`;
+}

@@ -1,0 +1,144 @@
+// The pieces that pages are made of.
+import { ago, initials, tone, words } from "./format.js";
+import { href, useTitle } from "./hooks.js";
+import { Icon } from "./icons.js";
+import { html, useId, useLayoutEffect, useRef, useState } from "./view.js";
+
+export function Head({ title, back, about, children }) {
+  useTitle(title);
+  return html`<header class="head">
+    <div>
+      ${back && html`<a class="back" href=${href(`/${back.toLowerCase()}`)}><${Icon} name="back" />${back}</a>`}
+      <h1 dir="auto">${title}</h1>
+      ${about && html`<div class="about">${about}</div>`}
+    </div>
+    ${children && html`<div class="actions">${children}</div>`}
+  </header>`;
+}
+
+export const Card = ({ title, aside, class: extra = "", children }) => html`<section class="card ${extra}">
+  ${title && html`<header><h2>${title}</h2>${aside}</header>`}${children}
+</section>`;
+
+export const Button = ({ icon, kind = "", children, ...rest }) =>
+  html`<button type="button" class="button ${kind}" ...${rest}>${icon && html`<${Icon} name=${icon} />`}${children}</button>`;
+
+export const Tag = ({ tone = "plain", children, ...rest }) => html`<span class="tag ${tone}" ...${rest}>${children}</span>`;
+
+export const Status = ({ of }) => html`<span class="status ${tone(of)}" data-status=${of}>${words(of).replace(" A", " a")}</span>`;
+
+export const When = ({ time }) => html`<time datetime=${time} title=${new Date(time).toLocaleString()}>${ago(time)}</time>`;
+
+export const seatClass = (role, roles) => `seat-${Math.max(roles.indexOf(role), 0) % 8}`;
+
+export const Avatar = ({ role, roles }) =>
+  html`<span class="avatar ${seatClass(role, roles)}" title=${words(role)} aria-hidden="true">${initials(role)}</span>`;
+
+export const Stat = ({ label, hint, children }) => html`<div class="stat"><dt>${label}</dt><dd>${children}${hint && html`<small>${hint}</small>`}</dd></div>`;
+
+export const Field = ({ label, hint, children }) =>
+  html`<label class="field"><span>${label}${hint && html`<small>${hint}</small>`}</span>${children}</label>`;
+
+export const Note = ({ tone = "warn", title, children, ...rest }) => html`<div class="note ${tone}" ...${rest}>
+  <${Icon} name=${tone === "info" ? "info" : "alert"} />
+  <div>${title && html`<strong>${title}</strong> `}${children}</div>
+</div>`;
+
+export function Failure({ error }) {
+  if (!error) return null;
+  const faults = Object.entries(error.errors ?? {}).map(([field, says]) => html`<div><code>${field}</code> ${says.join("; ")}</div>`);
+  return html`<${Note} tone="bad" role="alert">
+    ${faults.length ? faults : error.message}
+    ${error.status >= 500 && error.correlationId && html`<small>Correlation id ${error.correlationId}</small>`}
+  <//>`;
+}
+
+export const Empty = ({ icon, title, children }) => html`<div class="card empty"><${Icon} name=${icon} /><h2>${title}</h2>${children}</div>`;
+
+// Loaded shows a resource's failure, and calls its child with the data once there is some.
+export const Loaded = ({ from: { data, error }, children }) => html`
+  <${Failure} error=${error} />
+  ${data ? children(data) : !error && html`<div class="loading" role="status" aria-label="Loading" />`}
+`;
+
+// Tabs are radio buttons, so the arrow keys move between them.
+export function Tabs({ label, options, value, onChange }) {
+  const name = useId();
+  return html`<div class="tabs" role="radiogroup" aria-label=${label}>
+    ${options.map(([option, text]) => html`<label key=${option}>
+      <input type="radio" name=${name} value=${option} checked=${option === value} onChange=${() => onChange(option)} />${text}
+    </label>`)}
+  </div>`;
+}
+
+export function Dialog({ title, onClose, children }) {
+  const dialog = useRef(null);
+  useLayoutEffect(() => dialog.current.showModal(), []);
+  return html`<dialog ref=${dialog} class="card" aria-label=${title} onClose=${onClose}>
+    <header>
+      <h2>${title}</h2>
+      <${Button} kind="quiet" icon="cross" aria-label="Close" onClick=${() => dialog.current.close()} />
+    </header>
+    ${children}
+  </dialog>`;
+}
+
+// Confirm is a button for what cannot be undone.
+export function Confirm({ question, detail, answer, onConfirm, children, ...button }) {
+  const [asking, setAsking] = useState(false);
+  const close = (event) => event.target.closest("dialog").close();
+  const confirm = (event) => {
+    close(event);
+    onConfirm();
+  };
+  return html`
+    <${Button} ...${button} onClick=${() => setAsking(true)}>${children}<//>
+    ${asking && html`<${Dialog} title=${question} onClose=${() => setAsking(false)}>
+      <p class="muted">${detail}</p>
+      <div class="actions end"><${Button} autofocus onClick=${close}>Keep it<//><${Button} kind="danger" onClick=${confirm}>${answer}<//></div>
+    <//>`}
+  `;
+}
+
+// FilePicker takes files from the system's dialog, or dropped on it.
+export function FilePicker({ onFiles, children }) {
+  const [over, setOver] = useState(false);
+  const hover = (is) => (event) => {
+    event.preventDefault();
+    setOver(is);
+  };
+  const drop = (event) => {
+    hover(false)(event);
+    onFiles([...event.dataTransfer.files]);
+  };
+  const choose = ({ target }) => {
+    onFiles([...target.files]);
+    target.value = ""; // so that the same file can be chosen again
+  };
+  return html`<label class="drop ${over ? "over" : ""}" onDragOver=${hover(true)} onDragLeave=${hover(false)} onDrop=${drop}>
+    <input type="file" multiple onChange=${choose} /><${Icon} name="upload" /><span>${children}</span>
+  </label>`;
+}
+
+export const pageSize = 20;
+
+export function Pager({ path, query, total = 0 }) {
+  const page = Number(query.page) || 1;
+  const pages = Math.max(Math.ceil(total / pageSize), 1);
+  if (page === 1 && pages === 1) return null;
+  const to = (n, text) => html`<a class="button" href=${href(path, { ...query, page: n })}>${text}</a>`;
+  return html`<nav class="actions end" aria-label="Pages">
+    <span class="muted">Page ${page} of ${pages}</span>
+    ${page > 1 && to(Math.min(page - 1, pages), "Newer")}${page < pages && to(page + 1, "Older")}
+  </nav>`;
+}
+
+export const statusFilter = [
+  ["", "All"],
+  ["Pending", "Pending"],
+  ["Running", "Running"],
+  ["AwaitingApproval", "Awaiting approval"],
+  ["Completed", "Completed"],
+  ["Failed", "Failed"],
+  ["Cancelled", "Cancelled"],
+];

@@ -1,0 +1,78 @@
+// Follows a run's events. EventSource cannot send a key, so this reads with fetch.
+import { createParser } from "../lib/eventsource-parser/parse.js";
+import { Problem, request } from "./api.js";
+import { useEffect, useReducer, useState } from "./view.js";
+
+// The server writes at least every 15 s, so a longer silence is a dead connection.
+const silenceMs = 45_000;
+const terminal = /-(completed|error|cancelled)$/;
+
+// useStream folds a run's events into a state, and says whether the stream is cut.
+export function useStream(path, fold, initial) {
+  const [state, dispatch] = useReducer(fold, initial);
+  const [cut, setCut] = useState(false);
+  useEffect(() => {
+    const leave = new AbortController();
+    follow(path, dispatch, setCut, leave.signal);
+    return () => leave.abort();
+  }, [path]);
+  return [state, cut];
+}
+
+async function follow(path, dispatch, setCut, signal) {
+  let lastId = "";
+  let ended = false;
+  let failures = 0;
+  const onEvent = ({ id, event, data }) => {
+    dispatch({ name: event, data: JSON.parse(data) });
+    lastId = id ?? lastId;
+    ended ||= terminal.test(event);
+  };
+
+  while (!ended && !signal.aborted) {
+    const connection = watchdog(signal);
+    try {
+      const headers = lastId ? { "Last-Event-ID": lastId } : {};
+      const response = await request(path, { headers, signal: connection.signal });
+      if (response.status === 204) return;
+      failures = 0;
+      setCut(false);
+      const parser = createParser({ onEvent });
+      const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+      for (let chunk; !(chunk = await reader.read()).done; connection.heard()) parser.feed(chunk.value);
+    } catch (error) {
+      // A refusal is final, and the page shows it when it reads the run.
+      if (error instanceof Problem && !error.passing) return;
+    } finally {
+      connection.close();
+    }
+    if (ended) return;
+    dispatch({ name: "interrupted" });
+    setCut(!document.hidden);
+    await pause(Math.min(300 * 2 ** failures++, 5000), signal);
+  }
+}
+
+// A browser allows six connections to one HTTP/1 server, so a hidden tab gives up its own.
+function watchdog(leave) {
+  const controller = new AbortController();
+  const { signal } = controller;
+  let timer;
+  const close = () => {
+    clearTimeout(timer);
+    controller.abort();
+  };
+  const heard = () => {
+    clearTimeout(timer);
+    timer = setTimeout(close, silenceMs);
+  };
+  leave.addEventListener("abort", close, { signal });
+  document.addEventListener("visibilitychange", () => document.hidden && close(), { signal });
+  heard();
+  return { signal, heard, close };
+}
+
+async function pause(ms, signal) {
+  do await new Promise((resolve) => setTimeout(resolve, ms));
+  while (document.hidden && !signal.aborted);
+}
