@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"os"
@@ -21,6 +22,7 @@ import (
 	"delibera/internal/store/embedded"
 	"delibera/internal/store/words"
 	"delibera/internal/template"
+	"delibera/internal/transport/console"
 	"delibera/internal/transport/grpc"
 	"delibera/internal/transport/rest"
 )
@@ -119,6 +121,7 @@ func loadTemplates(dir string) (*template.Catalog, error) {
 func (f *front) handler() http.Handler {
 	tenant := run.Tenant(f.cfg.DefaultTenant)
 	mounts := grpc.New(f.service, grpc.Options{DefaultTenant: tenant, Keys: f.keys, Ready: f.ready}, f.log)
+	maps.Copy(mounts, console.Mounts())
 	return f.telemetry.Requests(rest.New(f.service, rest.Options{
 		PublicURL: f.cfg.PublicURL, DefaultTenant: tenant, Keys: f.keys,
 		Ready: f.ready, Diagnose: f.diagnose, Mounts: mounts,
@@ -141,7 +144,8 @@ func (f *front) serve(ctx context.Context, listener net.Listener) error {
 
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	f.log.Info("API listening", zap.String("url", "http://"+listener.Addr().String()+rest.Prefix))
+	f.log.Info("API listening", zap.String("url", "http://"+listener.Addr().String()+rest.Prefix),
+		zap.String("console", "http://"+listener.Addr().String()+console.Path))
 	select {
 	case err := <-failed:
 		return errors.Join(err, server.Close())

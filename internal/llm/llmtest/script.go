@@ -67,6 +67,8 @@ type Response struct {
 	Delay time.Duration
 	// Hold keeps the call open until it is closed or the client leaves.
 	Hold <-chan struct{}
+	// Pause does the same halfway through the stream.
+	Pause <-chan struct{}
 
 	// Status makes the answer an HTTP error whose message is Error. Without a
 	// Status, an Error arrives in the stream, after Text.

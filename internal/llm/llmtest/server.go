@@ -183,7 +183,11 @@ func answer(ctx context.Context, w http.ResponseWriter, d dialect, resp Response
 		return
 	}
 	w.Header().Set("Content-Type", d.contentType())
-	for i, frame := range frames(d, resp) {
+	stream := frames(d, resp)
+	for i, frame := range stream {
+		if resp.Pause != nil && i == len(stream)/2 && !wait(ctx, resp.Pause) {
+			return
+		}
 		if i > 0 && !wait(ctx, time.After(deltaGap)) {
 			return
 		}

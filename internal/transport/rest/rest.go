@@ -47,7 +47,10 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	s := &server{service: svc, opts: opts, log: log}
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeProblem
-	e.Pre(middleware.RemoveTrailingSlash())
+	e.Pre(middleware.RemoveTrailingSlashWithConfig(middleware.TrailingSlashConfig{
+		// To a page's relative links, the slash after a folder matters.
+		Skipper: func(c echo.Context) bool { return opts.Mounts[c.Request().URL.Path] != nil },
+	}))
 	e.Use(correlate, s.logRequest, recovered, sameOrigin(opts.PublicURL))
 	for path, handler := range opts.Mounts {
 		e.Any(path, echo.WrapHandler(handler))

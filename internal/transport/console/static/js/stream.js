@@ -7,19 +7,20 @@ import { useEffect, useReducer, useState } from "./view.js";
 const silenceMs = 45_000;
 const terminal = /-(completed|error|cancelled)$/;
 
-// useStream folds a run's events into a state, and says whether the stream is cut.
+// useStream folds a run's events into a state, and says whether the stream is
+// "opening", "open" or "cut".
 export function useStream(path, fold, initial) {
   const [state, dispatch] = useReducer(fold, initial);
-  const [cut, setCut] = useState(false);
+  const [link, setLink] = useState("opening");
   useEffect(() => {
     const leave = new AbortController();
-    follow(path, dispatch, setCut, leave.signal);
+    follow(path, dispatch, setLink, leave.signal);
     return () => leave.abort();
   }, [path]);
-  return [state, cut];
+  return [state, link];
 }
 
-async function follow(path, dispatch, setCut, signal) {
+async function follow(path, dispatch, setLink, signal) {
   let lastId = "";
   let ended = false;
   let failures = 0;
@@ -36,7 +37,7 @@ async function follow(path, dispatch, setCut, signal) {
       const response = await request(path, { headers, signal: connection.signal });
       if (response.status === 204) return;
       failures = 0;
-      setCut(false);
+      setLink("open");
       const parser = createParser({ onEvent });
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
       for (let chunk; !(chunk = await reader.read()).done; connection.heard()) parser.feed(chunk.value);
@@ -48,7 +49,7 @@ async function follow(path, dispatch, setCut, signal) {
     }
     if (ended) return;
     dispatch({ name: "interrupted" });
-    setCut(!document.hidden);
+    setLink(document.hidden ? "opening" : "cut");
     await pause(Math.min(300 * 2 ** failures++, 5000), signal);
   }
 }

@@ -5,7 +5,7 @@ import { Avatar, Note, seatClass, Tabs, Tag } from "../parts.js";
 import { html, useLayoutEffect, useRef, useState } from "../view.js";
 import { openRound } from "./record.js";
 
-export function Rounds({ rounds, spec, council, status }) {
+export function Rounds({ rounds, spec, council, status, link }) {
   const [pinned, setPinned] = useState(0);
   const running = status === "Running";
   const last = rounds.at(-1);
@@ -17,7 +17,7 @@ export function Rounds({ rounds, spec, council, status }) {
   const tabs = all.map((r) => [r.roundNumber, html`Round ${r.roundNumber}${running && !r.closed && html`<i class="live" />`}`]);
   const voteBefore = (role) => all[round.roundNumber - 2]?.messages.find((m) => m.role === role)?.vote;
 
-  return html`<section class="stack" id="rounds">
+  return html`<section class="stack" id="rounds" data-stream=${link}>
     ${concluding && html`<${Note} tone="info" role="status" title="The rounds are over.">The verdict is being written.<//>`}
     <div class="filters">
       <h2>Round ${round.roundNumber} of ${spec.rounds}${phase && html`<span class="muted"> · ${words(phase)}</span>`}</h2>

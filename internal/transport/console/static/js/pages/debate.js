@@ -25,7 +25,7 @@ export function Debate({ id, templates }) {
 }
 
 function Sitting({ path, debate, reload, spec, templates }) {
-  const [record, cut] = useStream(`${path}/stream?detail=tokens`, fold, emptyRecord);
+  const [record, link] = useStream(`${path}/stream?detail=tokens`, fold, emptyRecord);
   const speaking = record.rounds.length > 0;
   useEffect(() => void (finished(debate) || reload()), [record.changes, speaking]);
 
@@ -41,7 +41,7 @@ function Sitting({ path, debate, reload, spec, templates }) {
 
   return html`
     <${Heading} path=${path} debate=${debate} templates=${templates} />
-    ${cut && html`<${Note} role="status" id="cut" title="Reconnecting.">The live view is cut off, and will go on where it stopped.<//>`}
+    ${link === "cut" && html`<${Note} role="status" id="cut" title="Reconnecting.">The live view is cut off, and will go on where it stopped.<//>`}
     <${Standing} debate=${debate} />
     ${debate.verdict && html`<${Verdict} debate=${debate} rounds=${record.rounds.length} />`}
     ${gate && html`<${Proposal} key=${gate.requestId} path=${path} gate=${gate} />`}
@@ -53,7 +53,7 @@ function Sitting({ path, debate, reload, spec, templates }) {
       </div>
       <div class="stack">${votes}<${Dissent} dissent=${verdict.dissent} council=${council} /></div>
     </div>`}
-    <${Rounds} rounds=${record.rounds} spec=${spec} council=${council} status=${debate.status} />
+    <${Rounds} rounds=${record.rounds} spec=${spec} council=${council} status=${debate.status} link=${link} />
     ${!verdict && html`<div class="narrow">${votes}</div>`}
     <${Asked} spec=${spec} />
   `;
@@ -96,7 +96,7 @@ function Asked({ spec: { question, input = [], corpora = [] } }) {
     <summary>What the council was given</summary>
     ${open && html`<div class="stack">
       <p class="verbatim" dir="auto">${question}</p>
-      ${corpora.length > 0 && html`<p class="muted">Corpora: ${corpora.map((c) => c.name).join(", ")}</p>`}
+      ${corpora.length > 0 && html`<p class="tags">${corpora.map((c, i) => html`<a href=${href(`/corpora/${c.id}`)}>Corpus ${i + 1}</a>`)}</p>`}
       ${input.map(({ name, text }) => html`<figure class="excerpt"><figcaption>${name}</figcaption><pre tabindex="0">${text}</pre></figure>`)}
     </div>`}
   </details>`;
