@@ -81,31 +81,46 @@ func startDelibera(b *testing.B, redis *storetest.Server, handled func()) conten
 	}
 }
 
-// asynqWith starts asynq with a poll interval. Without retention it deletes a
-// job that has ended, and keeps only a count.
-func asynqWith(poll, retention time.Duration) starter {
-	return func(b *testing.B, redis *storetest.Server, handled func()) contender {
-		b.Helper()
-		conn := asynq.RedisClientOpt{Addr: redis.Addr, PoolSize: queueSlots}
-		client := asynq.NewClient(conn)
-		server := asynq.NewServer(conn, asynq.Config{Concurrency: queueSlots, TaskCheckInterval: poll, LogLevel: asynq.FatalLevel})
-		require.NoError(b, server.Start(asynq.HandlerFunc(func(context.Context, *asynq.Task) error {
+// An asynqTuning is one way to set asynq up.
+type asynqTuning struct {
+	poll time.Duration
+	// Without retention asynq deletes a job that has ended, and keeps only a count.
+	retention time.Duration
+	// servers share the slots. Each takes one job at a time from Redis.
+	servers int
+}
+
+var (
+	asynqPolling   = asynqTuning{poll: 10 * time.Millisecond, retention: queueRetention, servers: 1}
+	asynqAtItsBest = asynqTuning{poll: time.Millisecond, servers: 8}
+)
+
+func (a asynqTuning) start(b *testing.B, redis *storetest.Server, handled func()) contender {
+	b.Helper()
+	conn := asynq.RedisClientOpt{Addr: redis.Addr, PoolSize: queueSlots}
+	client := asynq.NewClient(conn)
+	servers := make([]*asynq.Server, a.servers)
+	for i := range servers {
+		servers[i] = asynq.NewServer(conn, asynq.Config{Concurrency: queueSlots / a.servers, TaskCheckInterval: a.poll, LogLevel: asynq.FatalLevel})
+		require.NoError(b, servers[i].Start(asynq.HandlerFunc(func(context.Context, *asynq.Task) error {
 			handled()
 			return nil
 		})))
-		return contender{
-			enqueue: func() error {
-				_, err := client.Enqueue(asynq.NewTask("debate", []byte(noopPayload)), asynq.Retention(retention))
-				return err
-			},
-			finished: func() int {
-				n, _ := redis.Client.Get(b.Context(), "asynq:{default}:processed").Int() // absent until the first
-				return n
-			},
-			stop: func() {
+	}
+	return contender{
+		enqueue: func() error {
+			_, err := client.Enqueue(asynq.NewTask("debate", []byte(noopPayload)), asynq.Retention(a.retention))
+			return err
+		},
+		finished: func() int {
+			n, _ := redis.Client.Get(b.Context(), "asynq:{default}:processed").Int() // absent until the first
+			return n
+		},
+		stop: func() {
+			for _, server := range servers {
 				server.Shutdown()
-				_ = client.Close()
-			},
-		}
+			}
+			_ = client.Close()
+		},
 	}
 }

@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"flag"
 	"strconv"
+	"syscall"
 	"testing"
 	"time"
 
@@ -12,31 +14,35 @@ import (
 	"delibera/internal/store/storetest"
 )
 
-const noopProducers, noopJobs = 32, 9600
+const noopProducers = 32
+
+var jobsEach = flag.Int("jobs", 800, "how many no-op jobs each producer sends in a round")
 
 // BenchmarkNoopJobs times jobs from the first enqueue until Redis holds the
 // last ending.
 func BenchmarkNoopJobs(b *testing.B) {
 	redis := storetest.Redis(b)
-	var cpu [3]measure.Series
+	jobs := float64(noopProducers * *jobsEach)
+	var inRedis, inGo [3]measure.Series
 	rate := func(i int, start starter) func() float64 {
 		return func() float64 {
 			require.NoError(b, redis.Client.FlushAll(b.Context()).Err())
 			c := start(b, redis, func() {})
 			defer c.stop()
-			before := redisCPU(b, redis)
+			redisBefore, goBefore := redisCPU(b, redis), ownCPU(b)
 			took := pushNoopJobs(b, c)
-			cpu[i] = append(cpu[i], (redisCPU(b, redis)-before)*1e6/noopJobs)
-			return noopJobs / took.Seconds()
+			inRedis[i] = append(inRedis[i], (redisCPU(b, redis)-redisBefore)*1e6/jobs)
+			inGo[i] = append(inGo[i], (ownCPU(b)-goBefore)*1e6/jobs)
+			return jobs / took.Seconds()
 		}
 	}
-	got := measure.Rounds(*rounds,
-		rate(0, startDelibera), rate(1, asynqWith(10*time.Millisecond, queueRetention)), rate(2, asynqWith(time.Millisecond, 0)))
+	got := measure.Rounds(*rounds, rate(0, startDelibera), rate(1, asynqPolling.start), rate(2, asynqAtItsBest.start))
 	table.Add("No-op jobs a second, over asynq (retention, 10 ms poll)", got[0].Over(got[1]), "×", measure.AtLeast(1.5))
-	table.Note("over asynq at its best (no retention, 1 ms poll)", got[0].Over(got[2]), "×")
+	table.Note("over asynq at its best", got[0].Over(got[2]), "×")
 	for i, name := range []string{"Delibera", "asynq", "asynq at its best"} {
 		table.Note(name, got[i], "/s")
-		table.Note(name+", Redis CPU a job", cpu[i], " µs")
+		table.Note(name+", CPU a job in Redis", inRedis[i], " µs")
+		table.Note(name+", CPU a job in Go", inGo[i], " µs")
 	}
 }
 
@@ -46,7 +52,7 @@ func pushNoopJobs(b *testing.B, c contender) time.Duration {
 	var producers errgroup.Group
 	for range noopProducers {
 		producers.Go(func() error {
-			for range noopJobs / noopProducers {
+			for range *jobsEach {
 				if err := c.enqueue(); err != nil {
 					return err
 				}
@@ -55,21 +61,35 @@ func pushNoopJobs(b *testing.B, c contender) time.Duration {
 		})
 	}
 	require.NoError(b, producers.Wait())
-	for c.finished() < noopJobs {
-		require.Less(b, time.Since(began), time.Minute, "jobs are left unfinished")
+	for c.finished() < noopProducers**jobsEach {
+		require.Less(b, time.Since(began), 5*time.Minute, "jobs are left unfinished")
 		time.Sleep(5 * time.Millisecond)
 	}
 	return time.Since(began)
 }
 
 // redisCPU is the processor time that the server has used, in seconds.
-func redisCPU(b *testing.B, redis *storetest.Server) (seconds float64) {
+func redisCPU(b *testing.B, redis *storetest.Server) float64 {
 	b.Helper()
-	info := redis.Client.InfoMap(b.Context(), "cpu")
-	for _, name := range []string{"used_cpu_sys", "used_cpu_user"} {
-		part, err := strconv.ParseFloat(info.Item("CPU", name), 64)
+	return infoSum(b, redis, "CPU", "used_cpu_sys", "used_cpu_user")
+}
+
+// infoSum adds up figures from one section of INFO.
+func infoSum(b *testing.B, redis *storetest.Server, section string, names ...string) (sum float64) {
+	b.Helper()
+	info := redis.Client.InfoMap(b.Context(), section)
+	for _, name := range names {
+		part, err := strconv.ParseFloat(info.Item(section, name), 64)
 		require.NoError(b, err)
-		seconds += part
+		sum += part
 	}
-	return seconds
+	return sum
+}
+
+// ownCPU is the processor time that this process has used, in seconds.
+func ownCPU(b *testing.B) float64 {
+	b.Helper()
+	var usage syscall.Rusage
+	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }

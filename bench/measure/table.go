@@ -3,6 +3,7 @@ package measure
 import (
 	"fmt"
 	"io"
+	"strings"
 	"text/tabwriter"
 )
 
@@ -40,23 +41,23 @@ type Table struct{ rows []string }
 // written, as in "×" or " ms".
 func (t *Table) Add(name string, result Series, unit string, target Target) {
 	wanted, verdict := target.judge(result.Median(), unit)
-	t.rows = append(t.rows, name+"\t"+result.Format(unit)+"\t"+wanted+"\t"+verdict)
+	t.rows = append(t.rows, row(name, result.Format(unit), wanted, verdict))
 }
 
 // Note records a figure that has no target, under the last one that has.
 func (t *Table) Note(name string, result Series, unit string) {
-	t.Add("  "+name, result, unit, Target{})
+	t.Add("· "+name, result, unit, Target{})
 }
 
-// Print writes the table, unless it is empty.
+// Print writes the table as Markdown, unless it is empty.
 func (t *Table) Print(out io.Writer) error {
 	if len(t.rows) == 0 {
 		return nil
 	}
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(w, "\nMeasure\tMedian (range)\tTarget\t")
-	for _, row := range t.rows {
-		fmt.Fprintln(w, row)
-	}
+	w := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
+	head := []string{"", row("Measure", "Median (range)", "Target", ""), row("---", "---", "---", "---")}
+	fmt.Fprintln(w, strings.Join(append(head, t.rows...), "\n"))
 	return w.Flush()
 }
+
+func row(cells ...string) string { return "| " + strings.Join(cells, "\t| ") + "\t|" }

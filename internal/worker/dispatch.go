@@ -68,6 +68,11 @@ func (d *dispatcher) run(work, drain context.Context) {
 }
 
 func (d *dispatcher) fill(work, drain context.Context) {
+	// Slots that came free together are filled by one read.
+	for range len(d.freed) {
+		<-d.freed
+		d.free++
+	}
 	if d.reclaimDue && d.free > 0 && d.resume == nil {
 		jobs, err := d.queue.Reclaim(work, d.free, d.opts.StalledAfter)
 		d.reclaimDue = err != nil || len(jobs) == d.free
