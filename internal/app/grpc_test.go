@@ -460,3 +460,19 @@ func TestGrpcurlStreamsADebateByReflection(t *testing.T) {
 
 	assert.JSONEq(t, `["started", "round", "round", "completed"]`, events.Raw)
 }
+
+func TestAMisspeltKeyInConnectJSONIsRefused(t *testing.T) {
+	t.Parallel()
+	node := idle(t)
+	url := node.URL + "/delibera.v1.DebateService/CreateDebate"
+
+	for _, contentType := range []string{"application/json", "application/json; charset=utf-8"} {
+		client := node.With("Content-Type", contentType)
+		good := client.Post(url, `{"question": "Q", "templateId": "code-review"}`)
+		bad := client.Post(url, `{"question": "Q", "templateid": "code-review"}`)
+
+		assert.Equal(t, "code-review", gjson.Get(string(good.Body), "templateId").String())
+		assert.Equal(t, http.StatusBadRequest, bad.Status)
+		assert.Contains(t, string(bad.Body), "templateid")
+	}
+}

@@ -53,6 +53,7 @@ func New(svc *service.Service, opts Options, log *zap.Logger) map[string]http.Ha
 	guarded := connect.WithHandlerOptions(
 		connect.WithRequestGate(s.identify),
 		connect.WithConditionalHandlerOptions(limitReads),
+		strictJSON(),
 		connect.WithInterceptors(connect.UnaryInterceptorFunc(s.explainErrors)),
 		connect.WithRecover(func(ctx context.Context, _ connect.Spec, _ http.Header, cause any) error {
 			return s.explain(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))

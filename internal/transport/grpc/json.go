@@ -1,0 +1,36 @@
+package grpc
+
+import (
+	"fmt"
+
+	"connectrpc.com/connect"
+	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
+)
+
+// strictJSON refuses an unknown key. Connect's own codec drops it, so that a
+// misspelt templateId would be answered by another council.
+func strictJSON() connect.HandlerOption {
+	return connect.WithHandlerOptions(connect.WithCodec(jsonCodec("json")), connect.WithCodec(jsonCodec("json; charset=utf-8")))
+}
+
+// A jsonCodec is named by its content type's subtype.
+type jsonCodec string
+
+func (c jsonCodec) Name() string { return string(c) }
+
+func (jsonCodec) Marshal(value any) ([]byte, error) {
+	message, ok := value.(proto.Message)
+	if !ok {
+		return nil, fmt.Errorf("%T is not a protobuf message", value)
+	}
+	return protojson.Marshal(message)
+}
+
+func (jsonCodec) Unmarshal(data []byte, value any) error {
+	message, ok := value.(proto.Message)
+	if !ok {
+		return fmt.Errorf("%T is not a protobuf message", value)
+	}
+	return protojson.Unmarshal(data, message)
+}
