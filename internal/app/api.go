@@ -24,6 +24,8 @@ import (
 	"delibera/internal/template"
 	"delibera/internal/transport/console"
 	"delibera/internal/transport/grpc"
+	"delibera/internal/transport/mcp"
+	"delibera/internal/transport/openapi"
 	"delibera/internal/transport/rest"
 )
 
@@ -118,21 +120,31 @@ func loadTemplates(dir string) (*template.Catalog, error) {
 	return builtin.With(own), nil
 }
 
-func (f *front) handler() http.Handler {
+// handler puts every transport on one router.
+func (f *front) handler() (http.Handler, error) {
+	mounts, err := openapi.Routes()
+	if err != nil {
+		return nil, err
+	}
 	tenant := run.Tenant(f.cfg.DefaultTenant)
-	mounts := grpc.New(f.service, grpc.Options{DefaultTenant: tenant, Keys: f.keys, Ready: f.ready}, f.log)
 	maps.Copy(mounts, console.Mounts())
+	maps.Copy(mounts, grpc.New(f.service, grpc.Options{DefaultTenant: tenant, Keys: f.keys, Ready: f.ready}, f.log))
+	mounts[mcp.Path] = mcp.New(f.service, f.keys, f.log)
 	return f.telemetry.Requests(rest.New(f.service, rest.Options{
 		PublicURL: f.cfg.PublicURL, DefaultTenant: tenant, Keys: f.keys,
 		Ready: f.ready, Diagnose: f.diagnose, Mounts: mounts,
-	}, f.log))
+	}, f.log)), nil
 }
 
 func (f *front) serve(ctx context.Context, listener net.Listener) error {
 	if addr, ok := listener.Addr().(*net.TCPAddr); ok && !addr.IP.IsLoopback() && len(f.keys) == 0 {
 		f.log.Warn("listening beyond loopback with no DELIBERA_API_KEYS: whoever can connect can read any tenant's debates and spend tokens")
 	}
-	server := f.newServer(f.handler())
+	handler, err := f.handler()
+	if err != nil {
+		return err
+	}
+	server := f.newServer(handler)
 	// gRPC needs HTTP/2, and any TLS ends before this server.
 	server.Protocols = new(http.Protocols)
 	server.Protocols.SetHTTP1(true)

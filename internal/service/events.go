@@ -24,11 +24,17 @@ func (s *Service) Overhear(viewer *feed.Viewer[api.Event]) (words <-chan *run.Wo
 // stops, or the store fails, it returns the debate as last seen: the debate
 // goes on, and the caller still needs its id.
 func (s *Service) Await(ctx context.Context, d api.Debate) api.Debate {
+	return s.Watch(ctx, d, func(api.Event) {})
+}
+
+// Watch is [Service.Await] that shows each event on the way, from the first.
+func (s *Service) Watch(ctx context.Context, d api.Debate, see func(api.Event)) api.Debate {
 	if d.Status.Finished() {
 		return d
 	}
 	if viewer, err := s.Follow(ctx, d.TenantID, d.DebateID, ""); err == nil {
 		for event := range viewer.All(ctx) {
+			see(event)
 			if event.Name == api.EventApproval && viewer.Level() {
 				break
 			}

@@ -4,6 +4,7 @@
 # Objects are left open, so that a generated client survives a new field. The
 # test closes each one that lists properties, so share them with an anchor and
 # not with allOf. Descriptions may use `code`, and no other Markdown.
+# Within an anchored block, the parser reads an alias of an inner anchor as null.
 openapi: 3.0.3
 info:
   title: Delibera API
@@ -81,8 +82,11 @@ paths:
               schema: {$ref: "#/components/schemas/Debate"}
         "202":
           description: The debate is at an approval gate, the wait ended first, or the node is shutting down.
-          headers: *location
-          content: *debate
+          headers:
+            Location: {$ref: "#/components/headers/Location"}
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Debate"}
         "404": &notFound {$ref: "#/components/responses/NotFound"}
         "408": &timeout {$ref: "#/components/responses/Timeout"}
         "409": &conflict {$ref: "#/components/responses/Conflict"}
@@ -1002,8 +1006,8 @@ components:
         reason: {type: string}
         confidence: *confidence
         findings: {type: array, items: {$ref: "#/components/schemas/Claim"}}
-        supports: &findingIds {type: array, items: {type: string}, description: Ids of findings from earlier rounds.}
-        challenges: *findingIds
+        supports: {type: array, items: {type: string}, description: Ids of findings from earlier rounds.}
+        challenges: {type: array, items: {type: string}, description: Ids of findings from earlier rounds.}
         simulated: {type: boolean}
         error: {type: string, description: Why the member abstained.}
     Log:

@@ -39,6 +39,11 @@ func TestThePageShowsEveryOperationAndItsLinksStayInside(t *testing.T) {
 	}
 }
 
+func TestNoAliasBecomesNull(t *testing.T) {
+	t.Parallel()
+	assert.Empty(t, regexp.MustCompile(`.*\bnull,?\n`).FindAllString(serve(t, http.MethodGet, DocumentPath).Body.String(), -1))
+}
+
 func TestThePolicyAllowsThePagesStyleAndNothingElse(t *testing.T) {
 	t.Parallel()
 	reply := serve(t, http.MethodGet, ReferencePath)
