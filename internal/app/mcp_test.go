@@ -275,7 +275,7 @@ func TestMCPWithoutKeysIsTheTenantMCP(t *testing.T) {
 	assert.Contains(t, a.about("get_debate", others.DebateID).refusal(), "Not Found")
 	node.Get(apptest.Path(d.DebateID)).Problem(http.StatusNotFound)
 	_, err := agentSetup{header: http.Header{"X-Tenant-Id": {"default"}}}.dial(t, node)
-	assert.ErrorContains(t, err, "Forbidden")
+	assert.ErrorContains(t, err, "leave out X-Tenant-Id")
 }
 
 func TestMCPRefusesARequestPastTheAPIsLimits(t *testing.T) {

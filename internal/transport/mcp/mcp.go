@@ -72,12 +72,15 @@ type visitKey struct{}
 func (s *server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	ctx, out := req.Context(), newStream(w)
 	tenant, err := s.identify(req.Header)
-	if err == nil && req.Method == http.MethodPost {
-		err = readMessage(w, req)
-	}
 	if err != nil {
-		refuse(out, service.Explain(err))
+		refuse(out, idOf(req.Body), service.Explain(err))
 		return
+	}
+	if req.Method == http.MethodPost {
+		if err := readMessage(w, req); err != nil {
+			refuse(out, jsonrpc.ID{}, service.Explain(err))
+			return
+		}
 	}
 	handler := s.anyHost
 	if len(s.keys) == 0 && req.Header.Get("Origin") != "" {
@@ -124,13 +127,25 @@ func readMessage(w http.ResponseWriter, req *http.Request) error {
 	return nil
 }
 
-// refuse answers a request whose message, and so whose id, has not been read.
-func refuse(w http.ResponseWriter, p api.Problem) {
+// idOf reads a little of a stranger's request, because clients show the words of
+// an error only if it has their message's id.
+func idOf(body io.Reader) jsonrpc.ID {
+	const maxBytes = 16 << 10
+	start, _ := io.ReadAll(io.LimitReader(body, maxBytes)) // what is cut short has no id
+	message, _ := jsonrpc.DecodeMessage(start)
+	if req, ok := message.(*jsonrpc.Request); ok {
+		return req.ID
+	}
+	return jsonrpc.ID{}
+}
+
+// refuse answers a request that reaches no tool.
+func refuse(w http.ResponseWriter, id jsonrpc.ID, p api.Problem) {
 	if p.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(p.Status)
-	body, _ := jsonrpc.EncodeMessage(&jsonrpc.Response{Error: &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: p.Detail}})
+	body, _ := jsonrpc.EncodeMessage(&jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: p.Detail}})
 	_, _ = w.Write(body) // a number and a string always encode, and a client that has gone needs no answer
 }
