@@ -1,0 +1,196 @@
+package workflow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"unicode/utf8"
+
+	"delibera/internal/llm"
+	"delibera/internal/run"
+	"delibera/internal/workspace"
+)
+
+// A ToolResult is what a call told its model, and what it did.
+type ToolResult struct {
+	Tool   ToolName `json:"tool"`
+	OK     bool     `json:"ok"`
+	Output string   `json:"output"`
+
+	Read     *Reading        `json:"read,omitempty"`
+	Wrote    *File           `json:"wrote,omitempty"`
+	Tasks    Tasks           `json:"tasks,omitempty"`
+	Artifact *Artifact       `json:"artifact,omitempty"`
+	Granted  workspace.Scope `json:"granted,omitempty"`
+	// Refused marks a proposal that was turned down. Feedback stays with the task.
+	Refused  bool   `json:"refused,omitzero"`
+	Feedback string `json:"feedback,omitempty"`
+}
+
+// A Reading is the bytes of a file that a model was shown.
+type Reading struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256,omitempty"`
+	From   int    `json:"from"`
+	To     int    `json:"to"`
+	// Whole says that they reach the end of the file.
+	Whole bool `json:"toEnd"`
+}
+
+// call assesses a tool call, logs that, and only then runs it. A call that is
+// denied or fails is an answer for the model, and no error.
+func (s *session) call(ctx context.Context, c *conversation, at run.Step, call llm.ToolCall, model string) (ToolResult, error) {
+	_, replayed := s.journal.Lookup(at)
+	if !replayed {
+		// Under the lock, the files stay as they were assessed until the call has run.
+		unlock, err := s.lock(ctx)
+		if err != nil {
+			return ToolResult{}, err
+		}
+		defer unlock()
+	}
+	assessment, err := step(ctx, s, TypeAssessment, at+"/assessment", func() (Assessment, error) { return s.assess(c.stage, call), nil })
+	if err != nil {
+		return ToolResult{}, err
+	}
+	result, err := step(ctx, s, TypeResult, at, func() (result ToolResult, err error) {
+		if result.Output = "Denied: " + assessment.Reason + "."; assessment.Allowed {
+			result, err = s.perform(ctx, c, at, assessment, call.Arguments)
+		}
+		result.Tool = assessment.Tool
+		return result, err
+	})
+	if err == nil && !replayed {
+		denied := !assessment.Allowed && !assessment.Malformed
+		s.Observe(ctx, s.claim.Tenant, Observation{Model: model, Salvaged: call.Salvaged, Denied: denied, Failed: !result.OK && !denied && !result.Refused})
+	}
+	return result, err
+}
+
+func (s *session) lock(ctx context.Context) (unlock func(), err error) {
+	halt, stop := context.WithCancelCause(s.journal.Drain())
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() { stop(context.Cause(ctx)) })()
+	if unlock, err = s.folder.Lock(halt); err != nil && halt.Err() != nil {
+		return nil, context.Cause(halt)
+	}
+	return unlock, err
+}
+
+func (s *session) perform(ctx context.Context, c *conversation, at run.Step, a Assessment, raw json.RawMessage) (ToolResult, error) {
+	if a.Tool == EmitArtifact {
+		artifact := Artifact{Name: c.stage.Artifact, Stage: c.stage.ID, Task: s.state.visit().Task, Content: raw}
+		return ToolResult{OK: true, Output: "The " + artifact.Name + " was accepted.", Artifact: &artifact}, nil
+	}
+	var args arguments
+	if err := json.Unmarshal(raw, &args); err != nil {
+		return ToolResult{}, err
+	}
+	switch room := c.model.Room() / 3; a.Tool {
+	case FileRead:
+		return s.read(a.Path, args.Offset, room), nil
+	case FileList:
+		return s.list(a.Path, room), nil
+	case FileWrite:
+		return s.write(ctx, a.Path, args.Content)
+	case ProposeScope:
+		return s.propose(ctx, at, args)
+	default:
+		tasks, err := s.state.Tasks.plan(args.Tasks)
+		if err != nil {
+			return failure(err), nil
+		}
+		return ToolResult{OK: true, Output: fmt.Sprintf("Added %d tasks.", len(tasks)), Tasks: tasks}, nil
+	}
+}
+
+func failure(err error) ToolResult { return ToolResult{Output: "Failed: " + err.Error() + "."} }
+
+func (s *session) read(path string, offset float64, room int) ToolResult {
+	text, err := s.folder.Read(path)
+	if err != nil {
+		result := failure(err)
+		if errors.Is(err, fs.ErrNotExist) {
+			result.Read = &Reading{Path: path, Whole: true} // there is nothing left to overwrite
+		}
+		return result
+	}
+	from := int(min(offset, float64(len(text))))
+	for from > 0 && from < len(text) && !utf8.RuneStart(text[from]) {
+		from--
+	}
+	page := llm.Head(text[from:], room)
+	if end := strings.LastIndexByte(page, '\n'); from+len(page) < len(text) && end > 0 {
+		page = page[:end+1]
+	}
+	to := from + len(page)
+	result := ToolResult{OK: true, Output: llm.Fence("file: "+path, page), Read: &Reading{path, hash(text), from, to, to == len(text)}}
+	if to < len(text) {
+		result.Output += fmt.Sprintf("\nThat is bytes %d to %d of %d. For the rest, call file_read with offset %d.", from, to, len(text), to)
+	}
+	return result
+}
+
+func (s *session) list(folder string, room int) ToolResult {
+	const limit = 500
+	paths, more, err := s.folder.List(folder, limit)
+	if err != nil {
+		return failure(err)
+	}
+	all := strings.Join(paths, "\n")
+	shown := llm.Head(all, room)
+	result := ToolResult{OK: true, Output: llm.Fence("files in "+folder, shown)}
+	if more || shown != all {
+		result.Output += "\nThere are more. List a folder to see what it holds."
+	}
+	return result
+}
+
+// write asks the store itself about the claim, because a worker that was frozen
+// cannot know that it has lost it.
+func (s *session) write(ctx context.Context, path, content string) (ToolResult, error) {
+	if err := s.Verify(ctx, s.claim.Lease); err != nil {
+		return ToolResult{}, err
+	}
+	if err := s.folder.Write(path, content); err != nil {
+		return failure(err), nil
+	}
+	wrote := File{Path: path, Task: s.state.visit().Task, Bytes: len(content), SHA256: hash(content)}
+	return ToolResult{OK: true, Output: fmt.Sprintf("Wrote %d bytes to %s.", wrote.Bytes, path), Wrote: &wrote}, nil
+}
+
+// A Proposal is what a gate of propose_scope shows to programs.
+type Proposal struct {
+	Task  string          `json:"task"`
+	Paths workspace.Scope `json:"paths"`
+}
+
+func (s *session) propose(ctx context.Context, at run.Step, args arguments) (ToolResult, error) {
+	scope, err := s.proposal(args.Paths)
+	if err != nil {
+		return ToolResult{}, err
+	}
+	task, paths := s.state.claimed(), strings.Join(scope, ", ")
+	detail, err := run.Encode(Proposal{Task: task.ID, Paths: scope})
+	if err != nil {
+		return ToolResult{}, err
+	}
+	decision, err := s.journal.Pass(ctx, at+"/gate", run.Gate{
+		Reason: args.Reason, Subject: fmt.Sprintf("Let task %s also write %s", task.ID, paths), Detail: detail,
+	})
+	if err != nil {
+		return ToolResult{}, err
+	}
+	var note string
+	if decision.Note != "" {
+		note = " They said: " + decision.Note
+	}
+	if decision.Answer == run.Reject {
+		refusal := "A person refused to let this task write " + paths + ". Do it within its own paths." + note
+		return ToolResult{Output: refusal, Refused: true, Feedback: refusal}, nil
+	}
+	return ToolResult{OK: true, Output: "A person approved. Your task may now write " + paths + ": make the write again." + note, Granted: scope}, nil
+}

@@ -1,0 +1,127 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"delibera/internal/llm"
+	"delibera/internal/modelstep"
+	"delibera/internal/run"
+)
+
+// A Reply is one turn of a stage's model.
+type Reply struct {
+	Model     string         `json:"model"`
+	Simulated bool           `json:"simulated,omitzero"`
+	Text      string         `json:"text,omitempty"`
+	Calls     []llm.ToolCall `json:"calls,omitempty"`
+}
+
+// A conversation is one visit's exchange with its model. Each visit starts a new
+// one from the log, so no progress rests on what a model remembers.
+type conversation struct {
+	at    run.Step
+	stage Stage
+	model llm.Model
+	diff  string
+
+	opening  opening
+	messages []llm.Message
+	// unresolved is a write that failed, with no write after it that did not.
+	unresolved string
+}
+
+// converse lets the model call tools until the stage's work is done.
+func (s *session) converse(ctx context.Context, c *conversation) (Exit, error) {
+	c.opening = s.opening(c)
+	reminded := false
+	for turn := 1; turn <= c.stage.MaxTurns; turn++ {
+		at := c.at + run.Step(fmt.Sprintf("/turn/%d", turn))
+		reply, err := billed(ctx, s, TypeReply, at, func() (Reply, llm.Bill, error) { return s.ask(ctx, c, at) })
+		if err != nil {
+			return Exit{}, err
+		}
+		c.messages = append(c.messages, llm.Message{Role: llm.Assistant, Text: reply.Text, Calls: reply.Calls})
+		if refusal, err := s.callTools(ctx, c, at, reply); err != nil || refusal != "" {
+			return Exit{Status: Rejected, Summary: refusal}, err
+		}
+
+		owed, bound := s.owed(c), c.stage.RequireTasks || c.stage.Artifact != ""
+		switch spoke := len(reply.Calls) == 0; {
+		case owed == "" && (spoke || bound && !c.stage.ClaimTask):
+			return s.completed(c.stage, reply.Text)
+		case spoke && reminded:
+			return Exit{Status: Blocked, Summary: "the model stopped without " + owed}, nil
+		case spoke:
+			reminded = true
+			c.messages = append(c.messages, llm.Message{Role: llm.User, Text: "This stage cannot end without " + owed + ". Call the tool now."})
+		}
+	}
+	return Exit{Status: Blocked, Summary: fmt.Sprintf("the model had not finished after max_turns, %d", c.stage.MaxTurns)}, nil
+}
+
+// callTools runs a reply's calls in order. It stops at a refusal at a gate.
+func (s *session) callTools(ctx context.Context, c *conversation, at run.Step, reply Reply) (refusal string, err error) {
+	for i, call := range reply.Calls {
+		result, err := s.call(ctx, c, at+run.Step(fmt.Sprintf("/call/%d", i+1)), call, reply.Model)
+		if err != nil || result.Refused {
+			return result.Feedback, err
+		}
+		c.messages = append(c.messages, llm.Message{Role: llm.ToolOutput, Text: result.Output, Answers: call})
+		if result.Tool == FileWrite && result.OK {
+			c.unresolved = ""
+		} else if result.Tool == FileWrite {
+			c.unresolved = result.Output
+		}
+	}
+	return "", nil
+}
+
+// owed is what the stage has yet to do before it can complete.
+func (s *session) owed(c *conversation) string {
+	var owed []string
+	visit := s.state.visit()
+	if c.stage.RequireTasks && !visit.Planned {
+		owed = append(owed, "a successful task_decompose")
+	}
+	if c.stage.Artifact != "" && visit.Artifact == "" {
+		owed = append(owed, "a valid emit_artifact")
+	}
+	// A task may need no change. One whose every write failed is not done.
+	if task := s.state.claimed(); task != nil && len(task.Written) == 0 && c.unresolved != "" {
+		owed = append(owed, "a successful file_write")
+	}
+	return strings.Join(owed, " and ")
+}
+
+func (s *session) completed(stage Stage, summary string) (Exit, error) {
+	exit := Exit{Status: Completed, Summary: strings.TrimSpace(summary)}
+	if !stage.Review {
+		return exit, nil
+	}
+	// The artifact that the visit emitted is the newest.
+	review, err := run.Decode[Review](run.Entry{Data: s.state.Artifacts[len(s.state.Artifacts)-1].Content})
+	exit.Review = &Review{Approved: review.Approved, Summary: review.Summary, Issues: review.Issues}
+	return exit, err
+}
+
+func (s *session) ask(ctx context.Context, c *conversation, at run.Step) (Reply, llm.Bill, error) {
+	answer, err := modelstep.Ask(ctx, s.Models, s.journal, modelstep.Step{
+		Name: at, Run: s.claim.ID, Speaker: string(c.stage.ID), Model: c.model,
+		Temperature: s.spec.Temperature, Seed: run.Random(s.spec.Seed, at).Int32(),
+		Prompt: func(room int) (llm.Prompt, error) {
+			prompt, err := c.prompt(room)
+			if need := prompt.Tokens() + c.model.MaxOutputTokens; err == nil && need > s.remaining(at) {
+				return prompt, fmt.Errorf("%w: its next call may take %d tokens, and %d of %d are left", errBudget, need, max(0, s.remaining(at)), s.spec.Graph.TokenBudget)
+			}
+			return prompt, err
+		},
+		Accept: func(string) error { return nil },
+	})
+	if failure, failed := errors.AsType[llm.Failure](err); failed {
+		err = fmt.Errorf("stage %s failed: %w", c.stage.ID, failure)
+	}
+	return Reply{Model: answer.Model.String(), Simulated: answer.Simulated, Text: answer.Text, Calls: answer.Calls}, answer.Bill, err
+}
