@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"delibera/internal/council"
@@ -26,7 +27,9 @@ const (
 
 // Terminal reports whether the event is the last of its stream.
 func (n EventName) Terminal() bool {
-	return n == EventCompleted || n == EventError || n == EventCancelled
+	return slices.Contains([]EventName{
+		EventCompleted, EventError, EventCancelled, EventSessionCompleted, EventSessionError, EventSessionCancelled,
+	}, n)
 }
 
 // An Event is one message of a stream. A log entry that viewers are not shown

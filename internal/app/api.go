@@ -95,6 +95,10 @@ func (n *node) newFront(embedded bool) (*front, error) {
 	if err != nil {
 		return nil, err
 	}
+	workflows, err := n.loadWorkflows()
+	if err != nil {
+		return nil, err
+	}
 	f := &front{node: n, embedded: embedded, words: words.NewReceiver(n.db), feed: feed.New(n.runs, service.Renderer, feedRecheck, n.log)}
 	n.telemetry.WatchViewers(f.feed.Viewers)
 	if f.keys, err = auth.ParseKeys(n.cfg.APIKeys); err != nil {
@@ -102,7 +106,8 @@ func (n *node) newFront(embedded bool) (*front, error) {
 	}
 	f.service, err = service.New(service.Options{
 		Runs: n.runs, Feed: f.feed, Templates: templates, Roster: n.roster, Archive: n.archive, Words: f.words, Cache: n.cache, Library: n.library,
-		Defaults: service.Defaults{Strategy: n.cfg.Strategy, Rounds: n.cfg.MaxRounds, Temperature: n.cfg.Temperature},
+		Defaults:  service.Defaults{Strategy: n.cfg.Strategy, Rounds: n.cfg.MaxRounds, Temperature: n.cfg.Temperature},
+		Workflows: workflows,
 	})
 	return f, err
 }

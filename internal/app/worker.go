@@ -16,6 +16,7 @@ import (
 	"delibera/internal/store/runs"
 	"delibera/internal/store/words"
 	"delibera/internal/worker"
+	"delibera/internal/workflow"
 )
 
 // RunWorker runs debates until ctx is done, and then drains.
@@ -32,7 +33,7 @@ func RunWorker(ctx context.Context, cfg config.Config, log *zap.Logger) error {
 	})
 }
 
-// A debateWorker is the queue's worker with the debate engine in it.
+// A debateWorker is the queue's worker with the engines in it.
 type debateWorker struct {
 	*node
 	name      string
@@ -63,8 +64,16 @@ func (n *node) newWorker() (*debateWorker, error) {
 	if engine.Patience = n.cfg.ProviderPatience; n.library != nil {
 		engine.Library = n.library
 	}
+	handlers := map[run.Kind]worker.Handler{debate.Kind: n.telemetry.Runs(n.filling(engine.Run))}
+	if n.cfg.WorkspaceRoot != "" {
+		sessions, err := w.newSessionEngine(*engine)
+		if err != nil {
+			return nil, err
+		}
+		handlers[workflow.Kind] = n.telemetry.Runs(sessions.Run)
+	}
 	w.worker = worker.New(w.consumer, worker.Options{
-		Handlers:     map[run.Kind]worker.Handler{debate.Kind: n.telemetry.Runs(n.filling(engine.Run))},
+		Handlers:     handlers,
 		Finished:     n.archive.Save,
 		Concurrency:  n.cfg.WorkerConcurrency,
 		BatchSize:    n.cfg.BatchSize,

@@ -55,6 +55,9 @@ type Config struct {
 	MaxRounds    int              `split_words:"true"`
 	Temperature  float64          `split_words:"true"`
 
+	WorkspaceRoot string `split_words:"true"` // empty turns workflow sessions off
+	WorkflowsDir  string `split_words:"true"`
+
 	Cache    CacheKind     `split_words:"true"`
 	CacheTTL time.Duration `split_words:"true"`
 	CacheDir string        `split_words:"true"`

@@ -45,7 +45,8 @@ func TestEverySettingIsReadHoweverItIsPadded(t *testing.T) {
 		PROVIDER_API_KEY=k= MODEL=m CONTEXT_TOKENS=900 MAX_OUTPUT_TOKENS=100 CALL_TIMEOUT=6s PROVIDER_PATIENCE=7s
 		STRATEGY=critique MAX_ROUNDS=2 TEMPERATURE=1.5 DEFAULT_TENANT=Acme OUTPUT_DIR=out LOG_LEVEL=Debug
 		OPS_ADDR=:10 TENANT_MAX_PENDING=8 PROVIDER_CONCURRENCY=0 PROVIDERS_FILE=p.yaml API_KEYS=a:b
-		TEMPLATES_DIR=t CACHE=File CACHE_TTL=8s CACHE_DIR=c EMBEDDING_MODEL=e VECTOR_STORE=PgVector VECTOR_STORE_URL=postgres://db`)
+		TEMPLATES_DIR=t CACHE=File CACHE_TTL=8s CACHE_DIR=c EMBEDDING_MODEL=e VECTOR_STORE=PgVector VECTOR_STORE_URL=postgres://db
+		WORKSPACE_ROOT=r WORKFLOWS_DIR=w`)
 	require.Len(t, entries, reflect.TypeFor[Config]().NumField(), "add the new setting to this test")
 	want := Config{
 		HTTPAddr: ":9", PublicURL: "https://d.example/x", RedisURL: "redis://cache:7000", RequireRedis: true,
@@ -59,6 +60,7 @@ func TestEverySettingIsReadHoweverItIsPadded(t *testing.T) {
 		OpsAddr: ":10", TenantMaxPending: 8, ProviderConcurrency: new(0), ProvidersFile: "p.yaml", APIKeys: "a:b",
 		TemplatesDir: "t", Cache: CacheFile, CacheTTL: 8 * time.Second, CacheDir: "c",
 		EmbeddingModel: "e", VectorStore: StorePgvector, VectorStoreURL: "postgres://db",
+		WorkspaceRoot: "r", WorkflowsDir: "w",
 	}
 	for _, padding := range []string{"", " ", "\r"} {
 		var padded []string

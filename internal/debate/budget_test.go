@@ -15,10 +15,11 @@ import (
 	"delibera/internal/debate/debatetest"
 	"delibera/internal/llm"
 	"delibera/internal/llm/llmtest"
+	"delibera/internal/modelstep"
 )
 
 func (f *fixture) spent() (tokens int) {
-	for _, e := range f.log.all() {
+	for _, e := range f.log.All() {
 		tokens += e.Usage.InputTokens + e.Usage.OutputTokens
 	}
 	return tokens
@@ -75,7 +76,7 @@ func TestASeatThatHasYetToReadTheInputNeedsBudgetForThat(t *testing.T) {
 	t.Parallel()
 	var f *fixture
 	f = newFixture(t, 3, func(ask debatetest.Ask) llmtest.Response {
-		if ask.Role == "Ada" && len(f.log.of(debate.TypeRound)) == 0 {
+		if ask.Role == "Ada" && len(f.log.Of(debate.TypeRound)) == 0 {
 			return refusal(http.StatusPaymentRequired, "no credit")
 		}
 		return wordy(ask)
@@ -97,7 +98,7 @@ func TestFailedAttemptsAreChargedToTheBudgetAndUnknownUsageIsEstimated(t *testin
 
 	result := f.complete()
 
-	attempts := f.log.of(debate.TypeAttempt)
+	attempts := f.log.Of(modelstep.TypeAttempt)
 	require.Len(t, attempts, 4)
 	assert.True(t, attempts[3].Usage.Estimated)
 	assert.Positive(t, attempts[3].Usage.InputTokens)

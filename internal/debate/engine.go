@@ -9,30 +9,24 @@ import (
 	"time"
 
 	"delibera/internal/council"
-	"delibera/internal/llm"
+	"delibera/internal/modelstep"
 	"delibera/internal/run"
 )
 
-// The entries that a debate writes, besides those of package run.
+// The entries that a debate writes, besides those of packages run and modelstep.
 const (
 	TypeRetrieval run.EntryType = "retrieval" // the passages that the Knowledge Keeper found before a round
 	TypeReading   run.EntryType = "reading"   // what a seat found in one part of a long input
 	TypeTurn      run.EntryType = "turn"      // a seat's [Turn] in a round, or its abstention
-	TypeAttempt   run.EntryType = "attempt"   // a model call that failed
 	TypeRound     run.EntryType = "round"     // the close of a round
 	TypeRanking   run.EntryType = "ranking"   // a seat's ballot on the answers to an open question
 	TypeRuling    run.EntryType = "ruling"    // the chairman's [Ruling]
 	TypeOutput    run.EntryType = "output"    // the verdict in the caller's own schema
 )
 
-// Models answer calls. See [llm.Client.Ask].
-type Models interface {
-	Ask(ctx context.Context, call llm.Call) (llm.Answer, error)
-}
-
 // An Engine runs debates.
 type Engine struct {
-	Models Models
+	Models modelstep.Models
 	// Library is nil if there are no corpora. Patience is how long to wait for it
 	// when it is unavailable.
 	Library  Library
@@ -48,19 +42,28 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 	if err != nil {
 		return nil, err
 	}
-	s := &sitting{Engine: e, brief: newBrief(spec), id: claim.ID, tenant: claim.Tenant, journal: journal}
+	result, err := e.Hold(ctx, claim.Header, spec, journal)
+	if err != nil {
+		return nil, err
+	}
+	return run.Encode(result)
+}
+
+// Hold is [Engine.Run] for a debate that is only part of its run.
+func (e *Engine) Hold(ctx context.Context, header run.Header, spec Spec, journal *run.Journal) (Result, error) {
+	s := &sitting{Engine: e, brief: newBrief(spec), id: header.ID, tenant: header.Tenant, journal: journal}
 	for _, stage := range []func(context.Context) error{s.holdRounds, s.rankAnswers, s.passGate, s.hearChair, s.shapeOutput} {
 		if err := s.catchUp(); err != nil {
-			return nil, err
+			return Result{}, err
 		}
 		if err := stage(ctx); err != nil {
-			return nil, err
+			return Result{}, err
 		}
 	}
 	if err := s.catchUp(); err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	return run.Encode(s.conclude(s.record).sealed(s.record))
+	return s.conclude(s.record).sealed(s.record), nil
 }
 
 // A sitting is one worker's time with one debate. All that it knows of what has

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"delibera/internal/llm/llmtest"
 	"delibera/internal/llm/openai"
 	"delibera/internal/run"
+	"delibera/internal/run/runtest"
 )
 
 type script = func(debatetest.Ask) llmtest.Response
@@ -27,7 +27,7 @@ type fixture struct {
 	t       *testing.T
 	spec    debate.Spec
 	server  *llmtest.Server
-	log     *memoryLog
+	log     *runtest.Log
 	timeout time.Duration
 }
 
@@ -35,7 +35,7 @@ type fixture struct {
 // seats are Ada, Bob, Cyd, Dee and Eve, and each has a model of its own name.
 func newFixture(t *testing.T, seats int, respond script) *fixture {
 	t.Helper()
-	f := &fixture{t: t, server: llmtest.NewServer(t, debatetest.Script(respond)), log: new(memoryLog), timeout: time.Minute}
+	f := &fixture{t: t, server: llmtest.NewServer(t, debatetest.Script(respond)), log: new(runtest.Log), timeout: time.Minute}
 	f.spec = debate.Spec{
 		Engine: debate.Version, Question: "May this ship?", Rounds: 1, Seed: 1,
 		Models: map[council.Role]llm.Model{council.Chairman: model("chair")},
@@ -72,7 +72,7 @@ func (f *fixture) runUntil(ctx, drain context.Context) (debate.Result, error) {
 	require.NoError(f.t, err)
 
 	var result debate.Result
-	data, err := engine.Run(ctx, run.Claim{Spec: spec}, run.NewJournal(drain, f.log, f.log.all()))
+	data, err := engine.Run(ctx, run.Claim{Spec: spec}, run.NewJournal(drain, f.log, f.log.All()))
 	if err == nil {
 		require.NoError(f.t, json.Unmarshal(data, &result))
 	}
@@ -100,7 +100,7 @@ func (f *fixture) asks(role council.Role) []debatetest.Ask {
 }
 
 func (f *fixture) transcript() *debate.Transcript {
-	transcript, err := debate.Read(f.log.all())
+	transcript, err := debate.Read(f.log.All())
 	require.NoError(f.t, err)
 	return transcript
 }
@@ -143,35 +143,4 @@ func shown(ask debatetest.Ask) []llm.Block {
 		}
 	}
 	return blocks
-}
-
-// A memoryLog is a [run.Log] that takes writes even after a cancellation, so that
-// a test sees whatever the engine tried to store.
-type memoryLog struct {
-	mu      sync.Mutex
-	entries []run.Entry
-}
-
-func (l *memoryLog) Append(_ context.Context, position int, e run.Entry) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if position != len(l.entries) {
-		return run.ErrDiverged
-	}
-	l.entries = append(l.entries, e)
-	return nil
-}
-
-func (l *memoryLog) Load(context.Context) ([]run.Entry, error) { return l.all(), nil }
-
-func (l *memoryLog) SetWaiting(context.Context, string) {}
-
-func (l *memoryLog) all() []run.Entry {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.entries)
-}
-
-func (l *memoryLog) of(typ run.EntryType) []run.Entry {
-	return slices.DeleteFunc(l.all(), func(e run.Entry) bool { return e.Type != typ })
 }

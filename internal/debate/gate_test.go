@@ -23,9 +23,9 @@ func (f *fixture) runSteered(note string) (debate.Result, error) {
 	if !errors.Is(err, run.ErrParked) {
 		return result, err
 	}
-	e, err := run.Decision{Answer: run.Steer, Note: note}.Entry(f.log.of(run.TypeGate)[0].Step)
+	e, err := run.Decision{Answer: run.Steer, Note: note}.Entry(f.log.Of(run.TypeGate)[0].Step)
 	require.NoError(f.t, err)
-	require.NoError(f.t, f.log.Append(f.t.Context(), len(f.log.all()), e))
+	require.NoError(f.t, f.log.Append(f.t.Context(), len(f.log.All()), e))
 	return f.run()
 }
 
@@ -60,7 +60,7 @@ func TestResumingAfterAnyEntryHoldsForPartsFindingsGatesAndOutputs(t *testing.T)
 			t.Parallel()
 			from := func(entries []run.Entry) *fixture {
 				f := newFixture(t, 3, fickle).read(14, 5000)
-				f.log.entries = slices.Clone(entries)
+				f.log.Entries = slices.Clone(entries)
 				f.spec.Seed, f.spec.Rounds, f.spec.Approval = int64(seed), 2, debate.ApprovalAlways
 				f.spec.OutputSchema = []byte(`{"required":["rationale"]}`)
 				return f
@@ -68,9 +68,9 @@ func TestResumingAfterAnyEntryHoldsForPartsFindingsGatesAndOutputs(t *testing.T)
 			whole := from(nil)
 			want, err := whole.runApproved()
 			require.NoError(t, err)
-			log := whole.log.all()
-			require.NotEmpty(t, whole.log.of(debate.TypeReading))
-			require.Len(t, whole.log.of(debate.TypeOutput), 1)
+			log := whole.log.All()
+			require.NotEmpty(t, whole.log.Of(debate.TypeReading))
+			require.Len(t, whole.log.Of(debate.TypeOutput), 1)
 
 			for stored := 1; stored <= len(log); stored++ {
 				f := from(log[:stored])
@@ -79,7 +79,7 @@ func TestResumingAfterAnyEntryHoldsForPartsFindingsGatesAndOutputs(t *testing.T)
 
 				require.NoError(t, err)
 				require.Equal(t, want, got, "after %s", log[stored-1].Step)
-				require.Len(t, f.log.all(), len(log))
+				require.Len(t, f.log.All(), len(log))
 				require.Len(t, requests(f), len(requests(whole))-paid(t, log[:stored]), "after %s", log[stored-1].Step)
 				require.Subset(t, requests(whole), requests(f))
 			}

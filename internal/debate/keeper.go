@@ -12,6 +12,7 @@ import (
 	"delibera/internal/corpus"
 	"delibera/internal/council"
 	"delibera/internal/llm"
+	"delibera/internal/modelstep"
 	"delibera/internal/run"
 )
 
@@ -65,7 +66,7 @@ func (s *sitting) retrieve(ctx context.Context, round int) error {
 		}
 	}
 	found.Passages = newPassages(s.record.passages, rankings)
-	if err := run.Record(ctx, s.journal, entry(TypeRetrieval, step, round, llm.Bill{}), found); err != nil {
+	if err := run.Record(ctx, s.journal, modelstep.Entry(TypeRetrieval, step, round, llm.Bill{}), found); err != nil {
 		return err
 	}
 	return s.catchUp()

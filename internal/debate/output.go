@@ -3,12 +3,12 @@ package debate
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
 	"delibera/internal/council"
 	"delibera/internal/llm"
 	"delibera/internal/run"
+	"delibera/internal/schema"
 )
 
 const outputStep run.Step = "output"
@@ -33,7 +33,7 @@ func (s *sitting) shapeOutput(ctx context.Context) error {
 	if s.spec.OutputSchema == nil || s.record.ruling == nil {
 		return nil
 	}
-	schema, err := compileSchema(s.spec.OutputSchema)
+	shape, err := schema.Compile(s.spec.OutputSchema)
 	if err != nil {
 		return fmt.Errorf("outputSchema: %w", err)
 	}
@@ -41,16 +41,7 @@ func (s *sitting) shapeOutput(ctx context.Context) error {
 	_, err = consult(ctx, s, query[json.RawMessage]{
 		typ: TypeOutput, step: outputStep, role: council.Chairman,
 		prompt: s.composer(s.outputTask(verdict.Text()+"\n\n"+verdict.RawJSON, s.record.pool)),
-		parse: func(object json.RawMessage) (json.RawMessage, error) {
-			instance, err := decodeJSON(object)
-			if err == nil {
-				err = schema.Validate(instance)
-			}
-			if err != nil {
-				return nil, errors.New(oneLine(err))
-			}
-			return object, nil
-		},
+		parse:  func(object json.RawMessage) (json.RawMessage, error) { return object, shape.Validate(object) },
 	})
 	return err
 }

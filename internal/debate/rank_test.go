@@ -103,7 +103,7 @@ func TestTwoAnswersGoToTheChairmanUnranked(t *testing.T) {
 		f := openQuestion(t, 2, favourites{council.Chairman: pick}.respond)
 
 		assert.EqualValues(t, pick, f.complete().Voting.Winner)
-		assert.Empty(t, f.log.of(debate.TypeRanking))
+		assert.Empty(t, f.log.Of(debate.TypeRanking))
 	}
 }
 

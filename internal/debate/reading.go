@@ -11,6 +11,7 @@ import (
 	"delibera/internal/council"
 	"delibera/internal/evidence"
 	"delibera/internal/llm"
+	"delibera/internal/modelstep"
 	"delibera/internal/run"
 )
 
@@ -114,7 +115,7 @@ func (s *sitting) readPart(ctx context.Context, seat council.Seat, round int, sp
 					return llm.Prompt{}, errDivide
 				}
 			}
-			return llm.Prompt{}, errNoRoom
+			return llm.Prompt{}, modelstep.ErrNoRoom
 		},
 		parse: func(object json.RawMessage) (reading, error) { return s.parseReading(object, span) },
 	})

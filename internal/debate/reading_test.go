@@ -93,7 +93,7 @@ func TestASeatThatCouldReadNothingTriesAgainAndVotesOnWhatItFinds(t *testing.T) 
 	var recovered atomic.Bool
 	var f *fixture
 	f = newFixture(t, 3, func(ask debatetest.Ask) llmtest.Response {
-		recovered.Store(len(f.log.of(debate.TypeRound)) > 0)
+		recovered.Store(len(f.log.Of(debate.TypeRound)) > 0)
 		reply := ask.Reply()
 		switch {
 		case ask.Role == "Ada" && !recovered.Load():

@@ -11,6 +11,7 @@ import (
 	"delibera/internal/debate/debatetest"
 	"delibera/internal/llm"
 	"delibera/internal/llm/llmtest"
+	"delibera/internal/modelstep"
 	"delibera/internal/run"
 )
 
@@ -53,7 +54,7 @@ func TestWhatIsUnambiguousIsTakenWithoutARepair(t *testing.T) {
 			assert.Equal(t, "Reject", f.complete().Verdict.Recommendation)
 
 			assert.Len(t, f.asks("Ada"), 1)
-			speech, err := run.Decode[debate.Speech[debate.Turn]](f.log.of(debate.TypeTurn)[0])
+			speech, err := run.Decode[debate.Speech[debate.Turn]](f.log.Of(debate.TypeTurn)[0])
 			require.NoError(t, err)
 			assert.Equal(t, tc.want.Argument, speech.Answer.Argument)
 			assert.Equal(t, tc.want.Ranking, speech.Answer.Ranking)
@@ -126,7 +127,7 @@ func TestAReplySpentOnThinkingIsBilledRetriedWithMoreRoomAndCastsNoVote(t *testi
 	asks := f.asks("Ada")
 	require.Len(t, asks, 2)
 	assert.Greater(t, asks[1].MaxOutputTokens, asks[0].MaxOutputTokens)
-	attempts := f.log.of(debate.TypeAttempt)
+	attempts := f.log.Of(modelstep.TypeAttempt)
 	require.Len(t, attempts, 2)
 	for _, attempt := range attempts {
 		assert.Equal(t, run.Usage{InputTokens: 700, OutputTokens: 500}, attempt.Usage)
@@ -148,10 +149,10 @@ func TestABrokenStreamIsDiscardedEstimatedAndRetried(t *testing.T) {
 
 			assert.Equal(t, "Merge", verdict.Recommendation)
 			assert.False(t, verdict.Degraded)
-			for _, e := range f.log.all() {
+			for _, e := range f.log.All() {
 				assert.NotContains(t, string(e.Data), "Partial")
 			}
-			attempts := f.log.of(debate.TypeAttempt)
+			attempts := f.log.Of(modelstep.TypeAttempt)
 			require.Len(t, attempts, 1)
 			assert.True(t, attempts[0].Usage.Estimated)
 			assert.Positive(t, attempts[0].Usage.InputTokens)
@@ -173,7 +174,7 @@ func TestTheLogBillsEveryCallOnce(t *testing.T) {
 	f.complete()
 
 	var in, out int
-	for _, e := range f.log.all() {
+	for _, e := range f.log.All() {
 		in, out = in+e.Usage.InputTokens, out+e.Usage.OutputTokens
 	}
 	const calls = 4 + 2 + 2 + 1 // Ada with her two repairs, Bob, Cyd and the chairman

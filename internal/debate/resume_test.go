@@ -16,6 +16,7 @@ import (
 	"delibera/internal/debate"
 	"delibera/internal/debate/debatetest"
 	"delibera/internal/llm/llmtest"
+	"delibera/internal/modelstep"
 	"delibera/internal/run"
 )
 
@@ -48,7 +49,7 @@ func TestCancellingRecordsNoAbstentionAndNoFailure(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	assert.Len(t, f.transcript().Rounds, 1)
 	assert.Empty(t, f.transcript().Unclosed())
-	assert.Empty(t, f.log.of(debate.TypeAttempt))
+	assert.Empty(t, f.log.Of(modelstep.TypeAttempt))
 }
 
 func TestADrainStoresCallsInFlightStartsNoneAndRecordsNoAbstention(t *testing.T) {
@@ -107,7 +108,7 @@ func requests(f *fixture) []string {
 func paid(t *testing.T, entries []run.Entry) int {
 	return len(slices.DeleteFunc(slices.Clone(entries), func(e run.Entry) bool {
 		if !slices.Contains([]run.EntryType{debate.TypeReading, debate.TypeTurn, debate.TypeRanking, debate.TypeRuling, debate.TypeOutput}, e.Type) {
-			return e.Type != debate.TypeAttempt
+			return e.Type != modelstep.TypeAttempt
 		}
 		speech, err := run.Decode[struct{ Error string }](e)
 		require.NoError(t, err)
@@ -122,7 +123,7 @@ func TestResumingAfterAnyEntryGivesTheSameDebateAndRepeatsNoStoredCall(t *testin
 			t.Parallel()
 			from := func(entries []run.Entry) *fixture {
 				f := newFixture(t, 3+seed/4, erratic)
-				f.log.entries = slices.Clone(entries)
+				f.log.Entries = slices.Clone(entries)
 				f.spec.Seed, f.spec.Rounds = int64(seed), 2
 				f.spec.Council.Voting = []council.Method{council.Majority, council.Borda, council.Weighted}[seed%3]
 				if seed%2 == 1 {
@@ -135,14 +136,14 @@ func TestResumingAfterAnyEntryGivesTheSameDebateAndRepeatsNoStoredCall(t *testin
 			}
 			whole := from(nil)
 			want := whole.complete()
-			log := whole.log.all()
+			log := whole.log.All()
 
 			for stored := 1; stored <= len(log); stored++ {
 				f := from(log[:stored])
 
 				require.Equal(t, want, f.complete(), "after %s", log[stored-1].Step)
 				require.Equal(t, whole.transcript().Rounds, f.transcript().Rounds)
-				require.Len(t, f.log.all(), len(log))
+				require.Len(t, f.log.All(), len(log))
 				require.Len(t, requests(f), len(requests(whole))-paid(t, log[:stored]), "after %s", log[stored-1].Step)
 				require.Subset(t, requests(whole), requests(f))
 			}

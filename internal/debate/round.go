@@ -7,6 +7,7 @@ import (
 
 	"delibera/internal/council"
 	"delibera/internal/llm"
+	"delibera/internal/modelstep"
 	"delibera/internal/run"
 )
 
@@ -74,7 +75,7 @@ func (s *sitting) closeRound(ctx context.Context, round int) error {
 	case !s.affordsAnother(round, found):
 		closed.Stop = StopBudget
 	}
-	if err := run.Record(ctx, s.journal, entry(TypeRound, roundStep(round), round, llm.Bill{}), closed); err != nil {
+	if err := run.Record(ctx, s.journal, modelstep.Entry(TypeRound, roundStep(round), round, llm.Bill{}), closed); err != nil {
 		return err
 	}
 	return s.catchUp()

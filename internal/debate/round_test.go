@@ -58,7 +58,7 @@ func TestRoundOneIsBlindEvenToAnswersAlreadyStored(t *testing.T) {
 	whole := newFixture(t, 3, agree)
 	whole.complete()
 	f := newFixture(t, 3, agree)
-	f.log.entries = whole.log.all()[:2]
+	f.log.Entries = whole.log.All()[:2]
 
 	f.complete()
 

@@ -6,8 +6,6 @@ package debate
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"fmt"
-	"hash/fnv"
 	"io/fs"
 	"math/rand/v2"
 
@@ -59,19 +57,11 @@ type ModelChoice struct {
 	Model    string `json:"model,omitempty"`
 }
 
+// EngineVersion is the [Version] that the spec needs.
+func (s Spec) EngineVersion() int { return s.Engine }
+
 // DecodeSpec reads a stored spec. Its error may be [run.ErrTooNew].
-func DecodeSpec(data json.RawMessage) (Spec, error) {
-	var spec Spec
-	err := json.Unmarshal(data, &spec)
-	// A later version may not decode at all, so the number is looked at first.
-	if spec.Engine > Version {
-		return Spec{}, fmt.Errorf("%w: it needs engine version %d, and this is %d", run.ErrTooNew, spec.Engine, Version)
-	}
-	if err != nil {
-		return Spec{}, fmt.Errorf("decode spec: %w", err)
-	}
-	return spec, nil
-}
+func DecodeSpec(data json.RawMessage) (Spec, error) { return run.DecodeSpec[Spec](data, Version) }
 
 // A Phase is what members are asked to do in a round.
 type Phase struct {
@@ -118,9 +108,4 @@ func (s Spec) opening() string {
 // open reports whether the council writes an answer instead of picking an outcome.
 func (s Spec) open() bool { return len(s.Council.Outcomes) == 0 }
 
-// random is the source of all chance in a step: the same on every worker.
-func (s Spec) random(step run.Step) *rand.Rand {
-	h := fnv.New64a()
-	_, _ = h.Write([]byte(step))
-	return rand.New(rand.NewPCG(uint64(s.Seed), h.Sum64()))
-}
+func (s Spec) random(step run.Step) *rand.Rand { return run.Random(s.Seed, step) }

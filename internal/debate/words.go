@@ -11,8 +11,7 @@ import (
 )
 
 // overhear returns the listener for a turn's reply, or nil if there is none.
-// Earlier is the attempts that were made with longer prompts.
-func (s *sitting) overhear(typ run.EntryType, round int, role council.Role, earlier int) func(attempt int, text string) {
+func (s *sitting) overhear(typ run.EntryType, round int, role council.Role) func(attempt int, text string) {
 	if s.Overhear == nil || typ != TypeTurn {
 		return nil
 	}
@@ -25,7 +24,7 @@ func (s *sitting) overhear(typ run.EntryType, round int, role council.Role, earl
 			current, reader = attempt, argumentReader{}
 		}
 		if words := reader.read(text); words != "" {
-			s.Overhear(s.id, run.Words{Round: round, Speaker: string(role), Attempt: earlier + attempt, Text: words})
+			s.Overhear(s.id, run.Words{Round: round, Speaker: string(role), Attempt: attempt, Text: words})
 		}
 	}
 }

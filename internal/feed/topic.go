@@ -22,6 +22,7 @@ type topic[E any] struct {
 }
 
 type snapshot[E any] struct {
+	kind    run.Kind
 	events  []E
 	cursors []run.Cursor
 	// loaded says that the log has been read at least once.
@@ -77,7 +78,7 @@ func (f *Feed[E]) load(ctx context.Context, t *topic[E]) error {
 	render := f.renderer(state.Header)
 
 	var (
-		now      snapshot[E]
+		now      = snapshot[E]{kind: state.Kind}
 		previous string
 		backoff  run.Backoff
 	)

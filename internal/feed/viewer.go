@@ -135,5 +135,8 @@ func (v *Viewer[E]) Ended() bool {
 // Run is the run that the viewer follows.
 func (v *Viewer[E]) Run() run.ID { return v.topic.key.id }
 
+// Kind is that of the run.
+func (v *Viewer[E]) Kind() run.Kind { return v.topic.snapshot().kind }
+
 // Close stops following.
 func (v *Viewer[E]) Close() { v.feed.leave(v.topic) }

@@ -28,6 +28,12 @@ type Log interface {
 // looks a step up before doing it and records it after, and so resumes for free.
 // It is safe for concurrent use.
 type Journal struct {
+	*ledger
+	prefix Step
+}
+
+// A ledger is what a journal shares with those made by [Journal.Within].
+type ledger struct {
 	log   Log
 	drain context.Context
 
@@ -43,10 +49,17 @@ type Journal struct {
 // NewJournal continues a log that holds the entries. When drain is done, with
 // the cause [ErrDraining], the run should start nothing new.
 func NewJournal(drain context.Context, log Log, entries []Entry) *Journal {
-	j := &Journal{log: log, drain: drain, waiting: map[Step]string{}}
+	j := &Journal{ledger: &ledger{log: log, drain: drain, waiting: map[Step]string{}}}
 	j.adopt(entries)
 	return j
 }
+
+// Within is the part of the journal whose steps start with the prefix, seen
+// without it. One engine can so do its work as steps of another's run.
+func (j *Journal) Within(prefix Step) *Journal { return &Journal{j.ledger, j.Path(prefix)} }
+
+// Path is the name that a step has in the whole log.
+func (j *Journal) Path(step Step) Step { return j.prefix + step }
 
 // Drain is done when the run should start nothing new.
 func (j *Journal) Drain() context.Context { return j.drain }
@@ -55,15 +68,27 @@ func (j *Journal) Drain() context.Context { return j.drain }
 func (j *Journal) Entries() []Entry {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return slices.Clip(j.entries)
+	if j.prefix == "" {
+		return slices.Clip(j.entries)
+	}
+	var within []Entry
+	for _, e := range j.entries {
+		if step, ok := strings.CutPrefix(string(e.Step), string(j.prefix)); ok {
+			e.Step = Step(step)
+			within = append(within, e)
+		}
+	}
+	return within
 }
 
 // Lookup returns the entry of a step that is already done.
 func (j *Journal) Lookup(step Step) (Entry, bool) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if i, ok := j.steps[step]; ok {
-		return j.entries[i], true
+	if i, ok := j.steps[j.Path(step)]; ok {
+		e := j.entries[i]
+		e.Step = step
+		return e, true
 	}
 	return Entry{}, false
 }
@@ -72,6 +97,7 @@ func (j *Journal) Lookup(step Step) (Entry, bool) {
 func (j *Journal) Append(ctx context.Context, e Entry) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	e.Step = j.Path(e.Step)
 	for {
 		_, done := j.steps[e.Step]
 		next, lost := e, j.stored < len(j.entries)
@@ -111,7 +137,7 @@ func Record[T any](ctx context.Context, j *Journal, e Entry, v T) error {
 func (j *Journal) Waiting(ctx context.Context, step Step, on string) {
 	j.waitMu.Lock()
 	defer j.waitMu.Unlock()
-	if j.waiting[step] == on {
+	if step = j.Path(step); j.waiting[step] == on {
 		return
 	}
 	j.waiting[step] = on
@@ -123,7 +149,7 @@ func (j *Journal) Waiting(ctx context.Context, step Step, on string) {
 
 // adopt takes the log as it is stored. A failover may have lost its end, which
 // was paid for and is still in memory: that is kept, to be written again.
-func (j *Journal) adopt(stored []Entry) {
+func (j *ledger) adopt(stored []Entry) {
 	known := j.entries
 	j.entries, j.steps = nil, make(map[Step]int, len(stored))
 	for _, e := range stored {
@@ -137,7 +163,7 @@ func (j *Journal) adopt(stored []Entry) {
 }
 
 // add keeps an entry unless its step is known.
-func (j *Journal) add(e Entry) {
+func (j *ledger) add(e Entry) {
 	if _, known := j.steps[e.Step]; !known {
 		j.steps[e.Step] = len(j.entries)
 		j.entries = append(j.entries, e)

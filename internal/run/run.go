@@ -26,6 +26,8 @@ var (
 	ErrTenantFull = errors.New("the tenant has too many unfinished runs")
 	// ErrKeyReused is an idempotency key sent with a different request.
 	ErrKeyReused = errors.New("the idempotency key was used for a different request")
+	// ErrHeld is a refusal to admit a run that needs what another holds.
+	ErrHeld = errors.New("it is held by another run")
 	// ErrFenced is a write under a claim that no longer holds.
 	ErrFenced = errors.New("the claim on the run was revoked")
 	// ErrDiverged is a log that does not end where its reader or writer expects.
@@ -102,6 +104,9 @@ type Header struct {
 	CreatedAt time.Time
 	RetryOf   ID
 	Cache     Cache
+	// Holds names something of the tenant's that no other run may have until this
+	// one has finished. Letter case does not count.
+	Holds string
 	// Warnings are about the request: what was ignored, and why.
 	Warnings []string
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/natefinch/atomic"
 	"go.uber.org/zap"
 
+	"delibera/internal/debate"
 	"delibera/internal/export"
 	"delibera/internal/run"
 )
@@ -27,7 +28,7 @@ func NewArchive(runs Reader, dir string, log *zap.Logger) *Archive {
 
 // Save writes a debate's files. They are copies, so a failure is only logged.
 func (a *Archive) Save(ctx context.Context, header run.Header) {
-	if a.dir == "" {
+	if a.dir == "" || header.Kind != debate.Kind {
 		return
 	}
 	if err := a.save(ctx, header); err != nil {

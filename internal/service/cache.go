@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/debate"
+	"delibera/internal/modelstep"
 	"delibera/internal/run"
 )
 
@@ -126,7 +127,7 @@ func (c *Cache) write(ctx context.Context, claim run.Claim, entries []run.Entry,
 	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(slices.Clone(entries), func(e run.Entry) bool { return e.Type == debate.TypeAttempt })
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e run.Entry) bool { return e.Type == modelstep.TypeAttempt })
 	value, err := run.Encode(cached{Format: cacheFormat, Seed: spec.Seed, Entries: append(entries, end)})
 	if err != nil {
 		return err

@@ -34,7 +34,7 @@ func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebat
 }
 
 func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerprint string) (api.Debate, error) {
-	id, created := run.NewID(), run.Now()
+	header := caller.header(debate.Kind, d.template, cmp.Or(d.label, plain.Line(d.spec.Question, labelChars)))
 	if err := s.openCorpora(ctx, caller.Tenant, d); err != nil {
 		return api.Debate{}, err
 	}
@@ -45,17 +45,9 @@ func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerpri
 	if err != nil {
 		return api.Debate{}, err
 	}
+	header.RetryOf, header.Cache, header.Warnings = d.retryOf, d.cache, slices.Concat(caller.Warnings, d.warnings)
 	state, err := s.opts.Runs.Enqueue(ctx, run.Submission{
-		Header: run.Header{
-			ID: id, Kind: debate.Kind, Tenant: caller.Tenant, Template: d.template,
-			Label:         cmp.Or(d.label, plain.Line(d.spec.Question, labelChars)),
-			CorrelationID: caller.CorrelationID,
-			Trace:         caller.Trace,
-			RetryOf:       d.retryOf,
-			CreatedAt:     created,
-			Cache:         d.cache,
-			Warnings:      slices.Concat(caller.Warnings, d.warnings),
-		},
+		Header:         header,
 		Spec:           spec,
 		Entries:        d.entries,
 		IdempotencyKey: caller.IdempotencyKey,
@@ -64,7 +56,7 @@ func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerpri
 	if err != nil {
 		return api.Debate{}, err
 	}
-	if state.ID == id && d.cache.Use == run.CacheHit {
+	if state.ID == header.ID && d.cache.Use == run.CacheHit {
 		s.opts.Archive.Save(ctx, state.Header) // no worker will
 	}
 	return present(state)

@@ -26,9 +26,15 @@ func (s *Service) Get(ctx context.Context, tenant run.Tenant, id run.ID) (api.De
 
 // List returns a page of debates, newest first, and how many match in all.
 func (s *Service) List(ctx context.Context, tenant run.Tenant, filter api.Filter, page api.Page) ([]api.Debate, int, error) {
+	return listKind(ctx, s.opts.Runs, debate.Kind, tenant, filter, page, present)
+}
+
+func listKind[T any](
+	ctx context.Context, runs Runs, kind run.Kind, tenant run.Tenant, filter api.Filter, page api.Page, show func(run.State) (T, error),
+) ([]T, int, error) {
 	faults := api.Invalid{}
-	// Any id may be asked for: debates outlive the templates that made them.
-	query := run.Query{Kind: debate.Kind, Template: strings.ToLower(strings.TrimSpace(filter.TemplateID))}
+	// Any id may be asked for: runs outlive the templates that made them.
+	query := run.Query{Kind: kind, Template: strings.ToLower(strings.TrimSpace(filter.TemplateID))}
 	query.Offset, query.Limit = bounds(page, faults)
 	if filter.Status != "" {
 		var err error
@@ -38,17 +44,17 @@ func (s *Service) List(ctx context.Context, tenant run.Tenant, filter api.Filter
 	if err := faults.Err(); err != nil {
 		return nil, 0, err
 	}
-	states, total, err := s.opts.Runs.List(ctx, tenant, query)
+	states, total, err := runs.List(ctx, tenant, query)
 	if err != nil {
 		return nil, 0, err
 	}
-	debates := make([]api.Debate, len(states))
+	shown := make([]T, len(states))
 	for i, state := range states {
-		if debates[i], err = present(state); err != nil {
+		if shown[i], err = show(state); err != nil {
 			return nil, 0, err
 		}
 	}
-	return debates, total, nil
+	return shown, total, nil
 }
 
 func bounds(page api.Page, faults api.Invalid) (offset, limit int) {
@@ -118,12 +124,16 @@ func (s *Service) Cancel(ctx context.Context, tenant run.Tenant, id run.ID) erro
 	if err != nil {
 		return err
 	}
-	err = s.opts.Runs.Cancel(ctx, tenant, id)
-	if errors.Is(err, run.ErrFinished) {
-		return conflictf("the debate has already finished")
-	}
-	if err == nil {
+	if err = s.cancel(ctx, state); err == nil {
 		s.opts.Archive.Save(context.WithoutCancel(ctx), state.Header)
+	}
+	return err
+}
+
+func (s *Service) cancel(ctx context.Context, state run.State) error {
+	err := s.opts.Runs.Cancel(ctx, state.Tenant, state.ID)
+	if errors.Is(err, run.ErrFinished) {
+		return conflictf("the %s has already finished", state.Kind)
 	}
 	return err
 }
@@ -169,14 +179,8 @@ func readTranscript(ctx context.Context, runs Reader, id run.ID) (*debate.Transc
 func present(state run.State) (api.Debate, error) {
 	d := api.Debate{
 		DebateID: state.ID, TemplateID: state.Template, TenantID: state.Tenant, Status: state.Status, Label: state.Label,
-		CreatedAt: state.CreatedAt, ExpiresAt: state.ExpiresAt,
+		CreatedAt: state.CreatedAt, ExpiresAt: state.ExpiresAt, TokenStats: tokenStats(state),
 		WaitingOn: state.WaitingOn, RetryOf: state.RetryOf, Warnings: state.Warnings, ErrorMessage: state.LastError,
-	}
-	if used := state.Usage; used != (run.Usage{}) || state.Status.Finished() {
-		d.TokenStats = &api.TokenStats{
-			TotalInputTokens: used.InputTokens, TotalOutputTokens: used.OutputTokens,
-			TotalTokens: used.InputTokens + used.OutputTokens, CostUSD: used.CostUSD,
-		}
 	}
 	if d.CacheKey = state.Cache.Key; d.CacheKey != "" {
 		d.CacheHit = new(state.Cache.Use == run.CacheHit)
@@ -197,4 +201,16 @@ func present(state run.State) (api.Debate, error) {
 	d.Warnings, d.Digest = slices.Concat(d.Warnings, result.Warnings), result.Digest
 	d.FinalVerdict, d.Verdict, d.Voting, d.StopReason = result.Verdict.Text(), &result.Verdict, &result.Voting, result.StopReason
 	return d, err
+}
+
+// tokenStats are nil for a run that has yet to spend anything.
+func tokenStats(state run.State) *api.TokenStats {
+	used := state.Usage
+	if used == (run.Usage{}) && !state.Status.Finished() {
+		return nil
+	}
+	return &api.TokenStats{
+		TotalInputTokens: used.InputTokens, TotalOutputTokens: used.OutputTokens,
+		TotalTokens: used.InputTokens + used.OutputTokens, CostUSD: used.CostUSD,
+	}
 }

@@ -33,9 +33,10 @@ type draft struct {
 	warnings    []string
 }
 
+// newSeed is small enough to survive a client that reads every number as a float.
+func newSeed() int64 { return rand.Int64N(1 << 53) }
+
 func (s *Service) newDraft(tmpl template.Template) *draft {
-	// Small enough to survive a client that reads every number as a float.
-	const seeds = 1 << 53
 	return &draft{
 		template: string(tmpl.ID),
 		spec: debate.Spec{
@@ -47,7 +48,7 @@ func (s *Service) newDraft(tmpl template.Template) *draft {
 			Temperature: s.opts.Defaults.Temperature,
 			EarlyStop:   true,
 			Approval:    debate.ApprovalNever,
-			Seed:        rand.Int64N(seeds),
+			Seed:        newSeed(),
 		},
 		modelFields: map[council.Role]string{},
 		faults:      api.Invalid{},

@@ -2,16 +2,27 @@ package service
 
 import (
 	"context"
+	"fmt"
 
 	"delibera/internal/api"
 	"delibera/internal/debate"
 	"delibera/internal/feed"
 	"delibera/internal/run"
+	"delibera/internal/workflow"
 )
 
 // Follow starts a viewer of a debate's events after the cursor.
 func (s *Service) Follow(ctx context.Context, tenant run.Tenant, id run.ID, after run.Cursor) (*feed.Viewer[api.Event], error) {
-	return s.opts.Feed.Follow(ctx, tenant, id, after)
+	return s.follow(ctx, debate.Kind, tenant, id, after)
+}
+
+func (s *Service) follow(ctx context.Context, kind run.Kind, tenant run.Tenant, id run.ID, after run.Cursor) (*feed.Viewer[api.Event], error) {
+	viewer, err := s.opts.Feed.Follow(ctx, tenant, id, after)
+	if err == nil && viewer.Kind() != kind {
+		viewer.Close()
+		return nil, run.ErrNotFound
+	}
+	return viewer, err
 }
 
 // Overhear delivers the words of a debate that the viewer follows, as they are
@@ -47,9 +58,16 @@ func (s *Service) Watch(ctx context.Context, d api.Debate, see func(api.Event)) 
 	return d
 }
 
-// Renderer turns a debate's log into its events. The feed calls it once for
+// Renderer turns a run's log into its events. The feed calls it once for
 // each entry, however many are watching.
 func Renderer(header run.Header) feed.Renderer[api.Event] {
+	if header.Kind == workflow.Kind {
+		return func(e run.Entry, at run.Cursor) (api.Event, error) {
+			event, err := sessionEvent(header.ID, e)
+			event.ID = at
+			return event, err
+		}
+	}
 	var transcript debate.Transcript
 	return func(e run.Entry, at run.Cursor) (api.Event, error) {
 		if err := transcript.Apply(e); err != nil {
@@ -90,9 +108,11 @@ func eventOf(id run.ID, e run.Entry, transcript *debate.Transcript) (api.Event, 
 	}
 }
 
-// Vanished is the terminal event of a debate whose keys went while it was watched.
-func Vanished(id run.ID) api.Event {
-	event, _ := encode(api.EventError, api.Failed{DebateID: id, Status: run.Failed, Error: "the debate is no longer in Redis"}, nil)
+// Vanished is the terminal event of a run whose keys went while it was watched.
+func Vanished(viewer *feed.Viewer[api.Event]) api.Event {
+	e := run.NewEntry(run.TypeFailed, run.StepEnd)
+	e.Data, _ = run.Encode(run.Failure{Error: fmt.Sprintf("the %s is no longer in Redis", viewer.Kind())})
+	event, _ := Renderer(run.Header{ID: viewer.Run(), Kind: viewer.Kind()})(e, "") // it has just been encoded
 	return event
 }
 

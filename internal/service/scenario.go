@@ -12,6 +12,7 @@ import (
 	"delibera/internal/debate"
 	"delibera/internal/plain"
 	"delibera/internal/run"
+	"delibera/internal/schema"
 	"delibera/internal/template"
 )
 
@@ -101,16 +102,16 @@ func (d *draft) setCouncil(req api.Scenario) {
 // setOutputSchema takes a schema as an object, or as a string that holds one.
 func (d *draft) setOutputSchema(given json.RawMessage) {
 	const field = "outputSchema"
-	schema := json.RawMessage(strings.TrimSpace(textOf(given)))
+	source := json.RawMessage(strings.TrimSpace(textOf(given)))
 	switch {
-	case len(schema) == 0:
-	case len(schema) > api.MaxSchemaBytes:
+	case len(source) == 0:
+	case len(source) > api.MaxSchemaBytes:
 		d.faults.Addf(field, "a schema is at most %d KiB", api.MaxSchemaBytes>>10)
-	case api.Depth(schema) > api.MaxDepth:
+	case api.Depth(source) > api.MaxDepth:
 		d.faults.Addf(field, "JSON may nest at most %d levels deep", api.MaxDepth)
 	case d.spec.Council.Chair == nil:
 		d.faults.Addf(field, `the chairman fills the schema: add "chairman": {}`)
-	case d.faults.Check(field, debate.CheckOutputSchema(schema)):
-		d.spec.OutputSchema, _ = run.Encode(schema) // it has just been parsed
+	case d.faults.Check(field, schema.CheckObject(source)):
+		d.spec.OutputSchema, _ = run.Encode(source) // it has just been parsed
 	}
 }

@@ -20,7 +20,7 @@ import (
 	"delibera/internal/template"
 )
 
-// ErrConflict is a request that the debate's status does not allow.
+// ErrConflict is a request that a run's status does not allow.
 var ErrConflict = errors.New("conflict")
 
 // Runs is the store. Its errors are those of package run.
@@ -50,6 +50,8 @@ type Roster interface {
 	// Resolve applies a request's choice, either part of which may be empty.
 	// Its error is for the caller to read.
 	Resolve(template string, role council.Role, provider, model string) (llm.Model, error)
+	// ToolModels are those with a tool capability, best first.
+	ToolModels() []llm.Model
 }
 
 // Defaults apply where neither a request nor its template says otherwise.
@@ -68,9 +70,10 @@ type Options struct {
 	Defaults  Defaults
 	Archive   *Archive
 	Words     Words
-	// Cache and Library are nil if they are off.
-	Cache   *Cache
-	Library *corpus.Library
+	// Cache, Library and Workflows are nil if they are off.
+	Cache     *Cache
+	Library   *corpus.Library
+	Workflows *Workflows
 }
 
 // A Service is stateless: any number of them may serve one store.
@@ -83,10 +86,14 @@ type Service struct {
 // New returns a service.
 func New(opts Options) (*Service, error) {
 	strategies, err := debate.Strategies()
-	return &Service{opts: opts, strategies: strategies, extracting: semaphore.NewWeighted(extractionsAtOnce)}, err
+	s := &Service{opts: opts, strategies: strategies, extracting: semaphore.NewWeighted(extractionsAtOnce)}
+	if err == nil && opts.Workflows != nil {
+		err = s.checkCouncils(opts.Workflows.Catalog)
+	}
+	return s, err
 }
 
-// A Caller is who asks for a debate, and how.
+// A Caller is who asks for a run, and how.
 type Caller struct {
 	Tenant         run.Tenant
 	CorrelationID  string
@@ -97,10 +104,22 @@ type Caller struct {
 	Warnings []string
 }
 
+// header is that of a new run of the caller's.
+func (c Caller) header(kind run.Kind, template, label string) run.Header {
+	return run.Header{
+		ID: run.NewID(), Kind: kind, Tenant: c.Tenant, Template: template, Label: label,
+		CorrelationID: c.CorrelationID, Trace: c.Trace, CreatedAt: run.Now(), Warnings: c.Warnings,
+	}
+}
+
 // lookup returns a tenant's debate.
 func lookup(ctx context.Context, runs Reader, tenant run.Tenant, id run.ID) (run.State, error) {
+	return lookupKind(ctx, runs, debate.Kind, tenant, id)
+}
+
+func lookupKind(ctx context.Context, runs Reader, kind run.Kind, tenant run.Tenant, id run.ID) (run.State, error) {
 	state, err := runs.Get(ctx, tenant, id)
-	if err == nil && state.Kind != debate.Kind {
+	if err == nil && state.Kind != kind {
 		return run.State{}, run.ErrNotFound
 	}
 	return state, err

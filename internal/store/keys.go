@@ -18,11 +18,13 @@ type Keys struct {
 	Index       string
 	Unfinished  string // set of run ids, by tenant
 	Idempotency string // string, by tenant and hash of the key
+	Holds       string // string, by tenant and workspace: the run that has it
 	Deadlines   string // sorted set: each unfinished run, by when it has waited too long
 	Expiries    string // sorted set: each finished run, by when its keys expire
 	Queued      string // sorted set: each run that waits for a worker, by since when
 
 	Workers string // hash: each worker's last report, by its name
+	Tools   string // hash, by tenant: how each model's tool calls went
 	Permits string // sorted sets and channels, by provider
 
 	Cache   string // string, by the hash of a debate's spec
@@ -49,10 +51,12 @@ func newKeys(prefix string) Keys {
 		Index:       prefix + "index:",
 		Unfinished:  prefix + "unfinished:",
 		Idempotency: prefix + "idempotency:",
+		Holds:       prefix + "holds:",
 		Deadlines:   prefix + "deadlines",
 		Expiries:    prefix + "expiries",
 		Queued:      prefix + "queued",
 		Workers:     prefix + "workers",
+		Tools:       prefix + "tools:",
 		Permits:     prefix + "permits:",
 		Cache:       prefix + "cache:",
 		Watched:     prefix + "watched",

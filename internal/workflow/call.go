@@ -65,9 +65,18 @@ func (s *session) call(ctx context.Context, c *conversation, at run.Step, call l
 	})
 	if err == nil && !replayed {
 		denied := !assessment.Allowed && !assessment.Malformed
-		s.Observe(ctx, s.claim.Tenant, Observation{Model: model, Salvaged: call.Salvaged, Denied: denied, Failed: !result.OK && !denied && !result.Refused})
+		s.Observe(ctx, s.claim.Tenant, Reliability{
+			Model: model, Calls: 1, Salvaged: one(call.Salvaged), Denied: one(denied), Failed: one(!result.OK && !denied && !result.Refused),
+		})
 	}
 	return result, err
+}
+
+func one(counts bool) int {
+	if counts {
+		return 1
+	}
+	return 0
 }
 
 func (s *session) lock(ctx context.Context) (unlock func(), err error) {
@@ -152,7 +161,12 @@ func (s *session) list(folder string, room int) ToolResult {
 // write asks the store itself about the claim, because a worker that was frozen
 // cannot know that it has lost it.
 func (s *session) write(ctx context.Context, path, content string) (ToolResult, error) {
-	if err := s.Verify(ctx, s.claim.Lease); err != nil {
+	var backoff run.Backoff
+	err := s.Verify(ctx, s.claim.Lease)
+	for errors.Is(err, run.ErrUnavailable) && backoff.Wait(ctx) {
+		err = s.Verify(ctx, s.claim.Lease)
+	}
+	if err != nil {
 		return ToolResult{}, err
 	}
 	if err := s.folder.Write(path, content); err != nil {

@@ -26,21 +26,28 @@ type Engine struct {
 	// Verify returns [run.ErrFenced] unless the lease still holds in the store.
 	Verify func(ctx context.Context, lease run.Lease) error
 	// Observe is told of each tool call once, when its result is stored.
-	Observe func(ctx context.Context, tenant run.Tenant, call Observation)
+	Observe func(ctx context.Context, tenant run.Tenant, call Reliability)
 }
 
-// An Observation is how one tool call went.
-type Observation struct {
-	Model                    string
-	Salvaged, Denied, Failed bool
+// Reliability counts a model's tool calls.
+type Reliability struct {
+	Model string `json:"model"`
+	Calls int    `json:"calls"`
+	// Salvaged calls were written as text, or had to be mended.
+	Salvaged int `json:"salvaged"`
+	// Denied calls were well formed, and asked for what is not allowed.
+	Denied int `json:"denied"`
+	// Failed calls were malformed, or went wrong when they ran.
+	Failed int `json:"failed"`
 }
 
 // A Result is the data of the entry that completes a session.
 type Result struct {
-	Tasks     int    `json:"tasks"`
-	Files     int    `json:"files"`
-	Simulated bool   `json:"simulated"`
-	Digest    string `json:"digest"`
+	Tasks     int  `json:"tasks"`
+	Files     int  `json:"files"`
+	Simulated bool `json:"simulated"`
+	// Digest is the SHA-256 of the stages, tasks, artifacts and files.
+	Digest string `json:"digest"`
 }
 
 // A session is one worker's time with one run. It goes through the workflow from
@@ -82,7 +89,7 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 		}
 		at = exit.To
 	}
-	return run.Encode(Result{Tasks: len(s.state.Tasks), Files: len(s.state.Files), Simulated: s.state.Simulated, Digest: s.state.Digest()})
+	return run.Encode(s.state.Result())
 }
 
 // step returns what the log has for a step, or else does it and stores that.

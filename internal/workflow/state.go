@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"delibera/internal/run"
@@ -94,8 +95,26 @@ func Read(entries []run.Entry) (*State, error) {
 	return s, nil
 }
 
-// Digest is the SHA-256 of all that the session did.
-func (s *State) Digest() string { return run.Digest(s) }
+// Result sums up the session so far.
+func (s *State) Result() Result {
+	return Result{Tasks: len(s.Tasks), Files: len(s.Files), Simulated: s.Simulated, Digest: run.Digest(s)}
+}
+
+// Replay rebuilds a session's result from its spec and its log, and looks at no
+// result that the log holds.
+func Replay(storedSpec json.RawMessage, entries []run.Entry) (Result, error) {
+	if _, err := DecodeSpec(storedSpec); err != nil {
+		return Result{}, err
+	}
+	s, err := Read(entries)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(s.Visits) == 0 || s.visit().To != Done {
+		return Result{}, errors.New("the log ends before the workflow does")
+	}
+	return s.Result(), nil
+}
 
 // Apply reads one more entry. It passes over types that it does not know.
 func (s *State) Apply(e run.Entry) error {

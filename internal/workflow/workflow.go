@@ -48,5 +48,8 @@ type Spec struct {
 	Seed        int64   `json:"seed"`
 }
 
+// EngineVersion is the [Version] that the spec needs.
+func (s Spec) EngineVersion() int { return s.Engine }
+
 // DecodeSpec reads a stored spec. Its error may be [run.ErrTooNew].
 func DecodeSpec(data json.RawMessage) (Spec, error) { return run.DecodeSpec[Spec](data, Version) }

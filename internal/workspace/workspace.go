@@ -17,9 +17,16 @@ import (
 	"delibera/internal/textfile"
 )
 
-// CheckName reports whether a workspace or a tenant can name a folder. It is one
-// folder and never a path, so that no two workspaces overlap.
-func CheckName(name string) error {
+// CheckNames reports whether a tenant and its workspace can name folders. Each is
+// one folder and never a path, so that no two workspaces overlap.
+func CheckNames(tenant run.Tenant, name string) error {
+	if err := checkName(string(tenant)); err != nil {
+		return fmt.Errorf("this tenant can have no workspaces: %w", err)
+	}
+	return checkName(name)
+}
+
+func checkName(name string) error {
 	const maxBytes = 128
 	if name == "" || len(name) > maxBytes || name[0] == '.' || !filepath.IsLocal(name) ||
 		strings.ContainsAny(name, `/\`) || strings.ContainsFunc(name, unicode.IsControl) {
@@ -38,7 +45,7 @@ type Workspace struct {
 
 // Open opens the folder dir/tenant/name.
 func Open(dir string, tenant run.Tenant, name string) (*Workspace, error) {
-	if err := errors.Join(CheckName(string(tenant)), CheckName(name)); err != nil {
+	if err := CheckNames(tenant, name); err != nil {
 		return nil, err
 	}
 	missing := fmt.Errorf("there is no workspace %q: make the folder %s/%s in DELIBERA_WORKSPACE_ROOT, where every worker can reach it", name, tenant, name)

@@ -1,12 +1,10 @@
 // Package yamlfile reads the YAML files that users write, with errors that name
-// the file and the line. It is a leaf, and imports nothing of this module.
+// the file and the line.
 package yamlfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"reflect"
 	"strings"
@@ -14,12 +12,9 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-)
 
-const maxBytes = 256 << 10
+	"delibera/internal/textfile"
+)
 
 // A File has been read, and knows where its fields are.
 type File struct {
@@ -44,7 +39,7 @@ func Read[T any](folder fs.FS, name string) (T, File, error) {
 }
 
 func parse(folder fs.FS, name string) (ast.Node, error) {
-	text, err := readText(folder, name)
+	text, err := textfile.Read(folder, name)
 	if err != nil {
 		return nil, err
 	}
@@ -67,25 +62,6 @@ func parse(folder fs.FS, name string) (ast.Node, error) {
 		return nil, &yaml.SyntaxError{Token: tags[0].GetToken(), Message: "put a value that starts with ! in quotes"}
 	}
 	return roots[0], nil
-}
-
-func readText(folder fs.FS, name string) ([]byte, error) {
-	file, err := folder.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(text) > maxBytes {
-		return nil, fmt.Errorf("a file has at most %d KiB", maxBytes>>10)
-	}
-	if text, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), text); err != nil {
-		return nil, errors.New("the file is not UTF-8")
-	}
-	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
 }
 
 // Flaw is an error in a field such as "members[2].role". If the file leaves the

@@ -45,6 +45,7 @@ func headerFields(h run.Header) []string {
 	add("retryOf", string(h.RetryOf))
 	add("cacheKey", h.Cache.Key)
 	add("cache", string(h.Cache.Use))
+	add("holds", h.Holds)
 	add("warnings", strings.Join(h.Warnings, "\n"))
 	return fields
 }
@@ -89,6 +90,7 @@ func (h hash) header() run.Header {
 		CreatedAt:     h.time("createdAt"),
 		RetryOf:       run.ID(h["retryOf"]),
 		Cache:         run.Cache{Key: h["cacheKey"], Use: run.CacheUse(h["cache"])},
+		Holds:         h["holds"],
 		Warnings:      strings.FieldsFunc(h["warnings"], func(r rune) bool { return r == '\n' }),
 	}
 }

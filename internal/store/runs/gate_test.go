@@ -56,3 +56,32 @@ func TestADecisionSentAgainLeavesTheNextGateShut(t *testing.T) {
 		require.NoError(t, f.decide(acme, id, second))
 	})
 }
+
+func TestWhatARunHoldsIsItsOwnUntilItEndsEvenWhileItIsParked(t *testing.T) {
+	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
+		holding := func(tenant run.Tenant, name string) run.Submission {
+			sub := submission(tenant)
+			sub.Holds = name
+			return sub
+		}
+		first := holding(acme, "site")
+		id := f.submit(first)
+		f.submit(first) // as after a lost reply
+		lease := f.claim(f.worker, f.fetch()).Lease
+		require.NoError(t, f.Verify(t.Context(), lease))
+		f.append(lease, 0, run.NewEntry(run.TypeGate, "gate"))
+		require.ErrorIs(t, f.Verify(t.Context(), lease), run.ErrFenced)
+		before := f.keys()
+
+		_, err := f.Enqueue(t.Context(), holding(acme, "SITE"))
+
+		require.ErrorIs(t, err, run.ErrHeld)
+		require.ErrorContains(t, err, string(id))
+		assert.ElementsMatch(t, before, f.keys())
+		assert.Equal(t, "site", f.state(id).Holds)
+		f.submit(holding(acme, "app"))
+		f.submit(holding("other", "site"))
+		require.NoError(t, f.Cancel(t.Context(), acme, id))
+		f.submit(holding(acme, "site"))
+	})
+}

@@ -64,7 +64,7 @@ func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, err
 	fields := headerFields(sub.Header)
 	args := append([]string{
 		string(sub.ID), string(sub.Kind), string(sub.Tenant), sub.Template, string(sub.Spec),
-		keyHash, sub.Fingerprint, strconv.Itoa(len(fields)),
+		keyHash, sub.Fingerprint, sub.Holds, strconv.Itoa(len(fields)),
 	}, fields...)
 	for _, e := range sub.Entries {
 		line, err := encodeEntry(e)
@@ -74,6 +74,9 @@ func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, err
 		args = append(args, string(e.Type), line)
 	}
 	r, err := s.ask(ctx, s.scripts.enqueue, args...)
+	if errors.Is(err, run.ErrHeld) {
+		return run.State{}, fmt.Errorf("%w, %s", err, r.text(0))
+	}
 	if err != nil {
 		return run.State{}, err
 	}
@@ -129,6 +132,18 @@ func (s *Store) Decide(ctx context.Context, tenant run.Tenant, id run.ID, reques
 	}
 	_, err = s.ask(ctx, s.scripts.decide, string(id), string(tenant), requestID, entry)
 	return err
+}
+
+// Verify returns [run.ErrFenced] unless the lease still holds. It is for work
+// outside Redis, which no script can fence.
+func (s *Store) Verify(ctx context.Context, lease run.Lease) error {
+	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
+	defer cancel()
+	token, err := s.db.Client.HGet(ctx, s.db.Keys.State+string(lease.Run), "token").Result()
+	if errors.Is(err, redis.Nil) || err == nil && token != lease.Token {
+		return run.ErrFenced
+	}
+	return store.Wrap("verify a lease", err)
 }
 
 // Spec returns what a run was asked to do. The caller has checked the tenant.

@@ -33,9 +33,9 @@ type scripts struct {
 func compile(k store.Keys, opts Options) scripts {
 	var head strings.Builder
 	fmt.Fprintf(&head, "local key = {jobs = %q, events = %q, state = %q, spec = %q, log = %q, index = %q, "+
-		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, queued = %q, signals = %q}\n",
+		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, queued = %q, signals = %q, holds = %q}\n",
 		k.Jobs, k.Events, k.State, k.Spec, k.Log, k.Index,
-		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Queued, k.Signals)
+		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Queued, k.Signals, k.Holds)
 	fmt.Fprintf(&head, "local setting = {group = %q, format = %d, formatText = '%[2]d', maxAttempts = %d, sweepBatch = %d, "+
 		"maxLen = %d, maxLenText = '%[5]d', tenantMax = %d, stateTTL = %d, maxWait = %d}\n",
 		store.Group, Format, MaxAttempts, sweepBatch,
@@ -138,6 +138,8 @@ func refusal(word string) error {
 		return run.ErrTenantFull
 	case "not pending":
 		return run.ErrNotPending
+	case "held":
+		return run.ErrHeld
 	case "key reused":
 		return run.ErrKeyReused
 	default:

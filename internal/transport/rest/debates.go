@@ -63,11 +63,11 @@ func (s *server) created(c echo.Context, status int, d api.Debate) error {
 	return c.JSON(status, s.linked(c, d))
 }
 
-func (s *server) debateURL(c echo.Context, id run.ID) string {
-	req := c.Request()
-	base := cmp.Or(s.opts.PublicURL, c.Scheme()+"://"+req.Host)
-	return base + Prefix + "/debates/" + string(id)
+func (s *server) url(c echo.Context, path string) string {
+	return cmp.Or(s.opts.PublicURL, c.Scheme()+"://"+c.Request().Host) + Prefix + path
 }
+
+func (s *server) debateURL(c echo.Context, id run.ID) string { return s.url(c, "/debates/"+string(id)) }
 
 func (s *server) linked(c echo.Context, d api.Debate) api.Debate {
 	url := s.debateURL(c, d.DebateID)
@@ -140,11 +140,13 @@ func logOf(read func(context.Context, run.Tenant, run.ID, api.Page) (api.Log, er
 	}
 }
 
-func (s *server) cancel(c echo.Context, id run.ID) error {
-	if err := s.service.Cancel(c.Request().Context(), tenantOf(c), id); err != nil {
-		return err
+func cancelWith(cancel func(context.Context, run.Tenant, run.ID) error) func(echo.Context, run.ID) error {
+	return func(c echo.Context, id run.ID) error {
+		if err := cancel(c.Request().Context(), tenantOf(c), id); err != nil {
+			return err
+		}
+		return c.NoContent(http.StatusNoContent)
 	}
-	return c.NoContent(http.StatusNoContent)
 }
 
 func (s *server) retry(c echo.Context, id run.ID) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"delibera/internal/api"
+	"delibera/internal/debate"
 	"delibera/internal/run"
 	"delibera/internal/service"
 	"delibera/internal/telemetry"
@@ -62,15 +63,19 @@ func callerOf(c echo.Context, warnings []string) service.Caller {
 	}
 }
 
-// withID gives a handler the run that the path names.
+// withID gives a handler the debate that the path names.
 func withID(handler func(echo.Context, run.ID) error) echo.HandlerFunc {
+	return withRun(debate.Kind, handler)
+}
+
+func withRun(kind run.Kind, handler func(echo.Context, run.ID) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		id, err := run.ParseID(c.Param("id"))
 		if err == nil {
 			err = handler(c, id)
 		}
 		if errors.Is(err, run.ErrNotFound) {
-			return &api.Problem{Status: http.StatusNotFound, Detail: "there is no such debate for this tenant; it may have expired"}
+			return &api.Problem{Status: http.StatusNotFound, Detail: fmt.Sprintf("there is no such %s for this tenant; it may have expired", kind)}
 		}
 		return err
 	}

@@ -69,19 +69,19 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	route(http.MethodPost, "/debates/async", create(svc.Create, s.answerAtOnce))
 	route(http.MethodGet, "/debates", s.listDebates)
 	route(http.MethodGet, "/debates/:id", withID(s.getDebate))
-	route(http.MethodDelete, "/debates/:id", withID(s.cancel))
+	route(http.MethodDelete, "/debates/:id", withID(cancelWith(svc.Cancel)))
 	route(http.MethodPost, "/debates/:id/retry", withID(s.retry))
 	route(http.MethodGet, "/debates/:id/result", withID(s.getResult))
 	route(http.MethodGet, "/debates/:id/rounds", withID(s.listRounds))
 	route(http.MethodGet, "/debates/:id/events", withID(logOf(svc.Log)))
-	route(http.MethodGet, "/debates/:id/stream", withID(s.stream))
+	route(http.MethodGet, "/debates/:id/stream", withID(s.streamOf(svc.Follow)))
 	route(http.MethodGet, "/debates/:id/export/markdown", withID(s.export("md", "text/markdown; charset=utf-8", export.Markdown)))
 	route(http.MethodGet, "/debates/:id/export/sarif", withID(s.export("sarif", "application/sarif+json", export.SARIF)))
 	route(http.MethodPost, "/debates/:id/approve", withID(s.approve))
 	route(http.MethodPost, "/scenarios", create(svc.CreateScenario, s.answerWhenDone))
 	route(http.MethodPost, "/scenarios/async", create(svc.CreateScenario, s.answerAtOnce))
 	route(http.MethodPost, "/scenarios/validate", create(svc.ValidateScenario, ok))
-	route(http.MethodGet, "/scenarios/:id/stream", withID(s.stream))
+	route(http.MethodGet, "/scenarios/:id/stream", withID(s.streamOf(svc.Follow)))
 
 	route(http.MethodGet, "/corpora", s.withCorpora(listCorpora))
 	route(http.MethodPost, "/corpora", s.withCorpora(createCorpus))
@@ -91,6 +91,7 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	route(http.MethodPost, "/corpora/:id/documents", s.withCorpora(addDocument))
 	route(http.MethodDelete, "/corpora/:id/documents/:document", s.withCorpora(deleteDocument))
 	route(http.MethodPost, "/corpora/:id/search", s.withCorpora(search))
+	s.routeSessions(route)
 	return e
 }
 

@@ -48,13 +48,20 @@ func (d detail) shows(name api.EventName) bool {
 	return name != "" && (name != api.EventTurn || d != detailRounds)
 }
 
-func (s *server) stream(c echo.Context, id run.ID) error {
+// A follower starts a viewer of one kind of run.
+type follower func(context.Context, run.Tenant, run.ID, run.Cursor) (*feed.Viewer[api.Event], error)
+
+func (s *server) streamOf(follow follower) func(echo.Context, run.ID) error {
+	return func(c echo.Context, id run.ID) error { return s.stream(c, id, follow) }
+}
+
+func (s *server) stream(c echo.Context, id run.ID, follow follower) error {
 	ctx := c.Request().Context()
 	level, err := detailOf(c)
 	if err != nil {
 		return err
 	}
-	viewer, err := s.service.Follow(ctx, tenantOf(c), id, run.Cursor(c.Request().Header.Get("Last-Event-ID")))
+	viewer, err := follow(ctx, tenantOf(c), id, run.Cursor(c.Request().Header.Get("Last-Event-ID")))
 	if err != nil {
 		return err
 	}
@@ -91,7 +98,7 @@ func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *ru
 			}
 		}
 		if errors.Is(err, run.ErrNotFound) {
-			out.send(service.Vanished(viewer.Run()))
+			out.send(service.Vanished(viewer))
 		}
 		if err != nil {
 			return

@@ -20,8 +20,8 @@ local function admit(unfinished)
 end
 
 return each(function(first, last)
-  local id, kind, tenant, template, spec, idempotencyHash, fingerprint, fieldCount = unpack(ARGV, first, first + 7)
-  local firstField = first + 8
+  local id, kind, tenant, template, spec, idempotencyHash, fingerprint, holds, fieldCount = unpack(ARGV, first, first + 8)
+  local firstField = first + 9
   local firstEntry = firstField + tonumber(fieldCount) -- then entries, each after its type
 
   -- Repeats are recognised before admission: the first call may have filled the queue.
@@ -37,8 +37,10 @@ return each(function(first, last)
 
   local run = named(id, {
     status = 'Pending', kind = kind, tenant = tenant, template = template, attempts = 0, format = setting.format,
-    idempotency = idempotency, logless = last < firstEntry,
+    idempotency = idempotency, holds = holds ~= '' and holds, logless = last < firstEntry,
   })
+  local holder = run.hold and redis.call('GET', run.hold)
+  if holder and load(holder) then return {'held', holder} end
   local complete = not run.logless and ARGV[last - 1] == 'completed'
   local unfinished = key.unfinished .. run.tenant
   local refusal = not complete and admit(unfinished)
@@ -54,6 +56,7 @@ return each(function(first, last)
     redis.call('SET', key.idempotency .. idempotency, id .. ' ' .. fingerprint)
     redis.call('HSET', run.state, 'idempotency', idempotency)
   end
+  if run.hold then redis.call('SET', run.hold, id) end
 
   index(run, '')
   for i = firstEntry, last - (complete and 2 or 0), 2 do write(run, ARGV[i + 1], ARGV[i]) end

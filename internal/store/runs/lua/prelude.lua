@@ -30,17 +30,18 @@ local function named(id, run)
   run.id, run.state, run.log = id, key.state .. id, key.log .. id
   run.tenant, run.template = escape(run.tenant), escape(run.template)
   run.attempts, run.format = tonumber(run.attempts), tonumber(run.format)
+  run.hold = run.holds and key.holds .. run.tenant .. ':' .. escape(string.lower(run.holds))
   return run
 end
 
 -- load returns what transitions need to know of a run, or nil.
 local function load(id)
   local f = redis.call('HMGET', key.state .. id,
-    'status', 'kind', 'tenant', 'template', 'jobId', 'token', 'idempotency', 'attempts', 'format', 'worker')
+    'status', 'kind', 'tenant', 'template', 'jobId', 'token', 'idempotency', 'attempts', 'format', 'worker', 'holds')
   if not f[1] then return nil end
   return named(id, {
     status = f[1], kind = f[2], tenant = f[3], template = f[4], jobId = f[5],
-    token = f[6], idempotency = f[7], attempts = f[8], format = f[9], worker = f[10],
+    token = f[6], idempotency = f[7], attempts = f[8], format = f[9], worker = f[10], holds = f[11],
   })
 end
 
@@ -93,6 +94,7 @@ local function expire(run, ttl)
   expireKey(key.spec .. run.id, ttl)
   if not run.logless then expireKey(run.log, ttl) end
   if run.idempotency then expireKey(key.idempotency .. run.idempotency, ttl) end
+  if run.hold then expireKey(run.hold, ttl) end
 end
 
 -- touch starts an unfinished run's wait again.
@@ -138,6 +140,7 @@ local function finish(run, status, entry, lastError)
   local text = ticket(run)
   later('ZREM', key.deadlines, text)
   later('SREM', key.unfinished .. run.tenant, run.id)
+  if run.hold then redis.call('DEL', run.hold) end
   expire(run, finishedTTL)
   if setting.stateTTL > 0 then later('ZADD', key.expiries, keepEnds, text) end
 end

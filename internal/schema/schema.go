@@ -1,4 +1,6 @@
-package debate
+// Package schema checks JSON against a JSON Schema that a user wrote. It refuses
+// a schema that reaches outside itself, or that could take for ever to check.
+package schema
 
 import (
 	"bytes"
@@ -15,18 +17,34 @@ import (
 	"delibera/internal/llm"
 )
 
-const schemaURL = "request:///outputSchema"
+const schemaURL = "request:///schema"
 
-// CheckOutputSchema reports whether a caller's JSON Schema can shape a verdict.
-func CheckOutputSchema(source json.RawMessage) error {
-	schema, err := compileSchema(source)
-	if err == nil && schema.Types != nil && !strings.Contains(schema.Types.String(), "object") {
+// A Schema is ready to check values.
+type Schema struct{ compiled *jsonschema.Schema }
+
+// CheckObject reports whether a schema is sound, and describes an object.
+func CheckObject(source json.RawMessage) error {
+	s, err := Compile(source)
+	if err == nil && s.compiled.Types != nil && !strings.Contains(s.compiled.Types.String(), "object") {
 		return errors.New(`the schema must describe an object: put a list or a value inside one`)
 	}
 	return err
 }
 
-func compileSchema(source json.RawMessage) (*jsonschema.Schema, error) {
+// Validate says in one short line, which a model can act on, how a value breaks the schema.
+func (s *Schema) Validate(value json.RawMessage) error {
+	instance, err := decodeJSON(value)
+	if err == nil {
+		err = s.compiled.Validate(instance)
+	}
+	if err != nil {
+		return errors.New(oneLine(err))
+	}
+	return nil
+}
+
+// Compile reads a schema.
+func Compile(source json.RawMessage) (*Schema, error) {
 	document, err := decodeJSON(source)
 	if errors.Is(err, errExponent) {
 		return nil, err
@@ -47,7 +65,7 @@ func compileSchema(source json.RawMessage) (*jsonschema.Schema, error) {
 	if err != nil {
 		return nil, errors.New(oneLine(err))
 	}
-	return schema, new(expansion).add(schema, nil)
+	return &Schema{schema}, new(expansion).add(schema, nil)
 }
 
 func outsideRef(url string) error {
