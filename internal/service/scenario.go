@@ -9,7 +9,6 @@ import (
 
 	"delibera/internal/api"
 	"delibera/internal/council"
-	"delibera/internal/debate"
 	"delibera/internal/plain"
 	"delibera/internal/run"
 	"delibera/internal/schema"

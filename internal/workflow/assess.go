@@ -35,6 +35,10 @@ type Assessment struct {
 
 func (s *session) assess(stage Stage, call llm.ToolCall) Assessment {
 	a := Assessment{Tool: ToolName(call.Name), Salvaged: call.Salvaged}
+	if a.Tool == FileWrite && s.state.claimed() == nil {
+		a.Reason = "this stage has claimed no task, so it is read-only"
+		return a
+	}
 	args, err := parseCall(stage, call)
 	if a.Malformed = err != nil; err == nil {
 		err = s.permit(&a, args)
@@ -95,8 +99,6 @@ func (s *session) permitRead(path string) error {
 func (s *session) permitWrite(a *Assessment, content string) error {
 	task := s.state.claimed()
 	switch {
-	case task == nil:
-		return errors.New("this stage has claimed no task, so it is read-only")
 	case s.state.project.Forbids(a.Path):
 		return fmt.Errorf("%s is protected, and can never be written", a.Path)
 	case !task.Paths.Covers(a.Path):
@@ -129,10 +131,7 @@ func (s *session) permitWrite(a *Assessment, content string) error {
 
 // proposal is the paths that a person would be asked about.
 func (s *session) proposal(paths []string) (workspace.Scope, error) {
-	task := s.state.claimed()
-	if task == nil {
-		return nil, errors.New("this stage has claimed no task, so it has no scope to widen")
-	}
+	task := s.state.claimed() // a graph offers the tool only to a stage that claims
 	scope, err := workspace.ParseScope(paths)
 	if i := slices.IndexFunc(scope, s.state.project.Forbids); i >= 0 {
 		return nil, fmt.Errorf("%s is protected, and nobody can allow it", scope[i])
