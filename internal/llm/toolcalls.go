@@ -120,7 +120,7 @@ func (d draft) mend(tool Tool, cutOff bool) (arguments json.RawMessage, fault st
 	if inner := gjson.ParseBytes(l.out); inner.Type == gjson.String && !l.more() {
 		l = readLoose(inner.Str)
 	}
-	arguments = append(l.out, l.closers...)
+	arguments = slices.Concat(l.out, []byte(l.closers))
 	switch {
 	case l.ending == severed:
 		return nil, faultSevered
@@ -164,7 +164,7 @@ func identify(calls []ToolCall, req Request) {
 	for i := range calls {
 		id := calls[i].ID
 		for taken[id] || len(id) > maxID || notPlain.MatchString(id) {
-			sum := sha256.Sum256([]byte(fmt.Sprintln(req.Seed, last, id)))
+			sum := sha256.Sum256(fmt.Appendln(nil, req.Seed, last, id))
 			id = hex.EncodeToString(sum[:])[:madeUpID]
 		}
 		calls[i].ID, taken[id], last = id, true, id

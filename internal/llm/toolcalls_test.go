@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
 	"delibera/internal/llm"
 )
@@ -44,13 +43,13 @@ func answerTo(t *testing.T, chunk llm.Chunk) (answer llm.Answer, err error) {
 func summary(calls []llm.ToolCall) string {
 	var lines []string
 	for _, call := range calls {
-		outcome := gjson.GetBytes(call.Arguments, "@ugly").Raw
+		words := []string{call.Name, string(call.Arguments)}
 		for _, gist := range []string{"cut off", "not a JSON object", "names no tool"} {
 			if strings.Contains(call.Fault, gist) {
-				outcome += " " + gist
+				words = append(words, gist)
 			}
 		}
-		lines = append(lines, call.Name+" "+outcome)
+		lines = append(lines, strings.Join(words, " "))
 	}
 	return strings.Join(lines, "\n")
 }

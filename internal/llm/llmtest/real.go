@@ -54,7 +54,9 @@ func startOllama(t testing.TB, model string) string {
 	serve(t, "http://"+addr+"/api/version", command(t.Context(), home, env, program, "serve"))
 
 	writeFile(t, filepath.Join(home, "Modelfile"), []byte(`FROM ./tiny.gguf
-TEMPLATE """{{ range .Messages }}{{ .Role }}: {{ .Content }}
+TEMPLATE """{{ range .Tools }}{{ . }}
+{{ end }}{{ range .Messages }}{{ .Role }}: {{ .Content }}{{ if .ToolCalls }}<tool_call>
+{{- range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}</tool_call>{{ end }}
 {{ end }}assistant:"""
 PARAMETER num_thread 1
 `))

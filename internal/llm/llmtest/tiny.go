@@ -92,9 +92,13 @@ func describe(g *gguf, name string, tokens []string, kinds []int32) {
 	setArray(g, "tokenizer.ggml.tokens", ggufString, tokens)
 	setArray(g, "tokenizer.ggml.scores", ggufFloat32, make([]float32, len(tokens)))
 	setArray(g, "tokenizer.ggml.token_type", ggufInt32, kinds)
-	set(g, "tokenizer.chat_template", ggufString,
-		"{% for m in messages %}{{ m['role'] }}: {{ m['content'] }}\n{% endfor %}{% if add_generation_prompt %}assistant:{% endif %}")
+	set(g, "tokenizer.chat_template", ggufString, chatTemplate)
 }
+
+const chatTemplate = `{% for t in tools or [] %}{{ t | tojson }}
+{% endfor %}{% for m in messages %}{{ m['role'] }}: {{ m['content'] }}{% for c in m['tool_calls'] or [] %}<tool_call>` +
+	`{"name": "{{ c.function.name }}", "arguments": {{ c.function.arguments | tojson }}}</tool_call>{% endfor %}{{ '\n' }}` +
+	`{%- endfor %}{% if add_generation_prompt %}assistant:{% endif %}`
 
 // logit keeps replies in ASCII and makes them end by themselves. Even at
 // temperature 0 the model walks from a to z, then stops or closes its JSON string.

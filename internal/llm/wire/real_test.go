@@ -20,6 +20,7 @@ func TestRealOllama(t *testing.T) {
 		t.Run(v.name, func(t *testing.T) {
 			provider := v.at(t, url)
 			checkReplies(t, provider, v.name != "anthropic")
+			checkTools(t, provider)
 			checkOverflow(t, provider, 6000)
 			requireFault(t, llm.Rejected, provider.Check(t.Context(), "missing"))
 		})
@@ -40,6 +41,7 @@ func TestRealLlamaServer(t *testing.T) {
 		t.Run(v.name, func(t *testing.T) {
 			provider := v.at(t, url)
 			checkReplies(t, provider, v.name != "anthropic")
+			checkTools(t, provider)
 			checkOverflow(t, provider, llmtest.TinyWindow)
 			require.NoError(t, provider.Check(t.Context(), "any name"))
 
@@ -79,6 +81,25 @@ func checkReplies(t *testing.T, provider llm.Provider, enforcesSchema bool) {
 	require.NoError(t, err)
 	assert.Equal(t, llm.StopLength, reply.Stop)
 	assert.Equal(t, "abcd", reply.Text)
+}
+
+// checkTools shows by the count of tokens, one for each character, that a tool,
+// a call and its output each reach the model. The model itself can call nothing.
+func checkTools(t *testing.T, provider llm.Provider) {
+	t.Helper()
+	read := func(prompt llm.Prompt) int {
+		req := llmtest.Request()
+		req.Prompt, req.Temperature, req.MaxOutputTokens = prompt, 0, 4
+		reply, err := llmtest.Collect(t, provider, req)
+		require.NoError(t, err)
+		assert.Equal(t, "abcd", reply.Text)
+		return reply.Usage.InputTokens
+	}
+	padding, longer := strings.Repeat("x", 100), toolPrompt()
+	longer.Tools[0].Description += padding
+	longer.Messages[1].Calls[1].Arguments = json.RawMessage(`{"path":"` + padding + `"}`)
+	longer.Messages[3].Text += padding
+	assert.GreaterOrEqual(t, read(longer)-read(toolPrompt()), 3*len(padding))
 }
 
 // checkOverflow tries both ways in which a server may cut: within a message,

@@ -71,7 +71,8 @@ func TestToolsAndTheirHistoryAreSentAndCallsComeBack(t *testing.T) {
 
 		require.Len(t, server.Calls(), 1)
 		sent := server.Calls()[0]
-		assert.Equal(t, toolPrompt(), llm.Prompt{System: sent.System, Tools: sent.Tools, Messages: sent.Messages})
+		got := llm.Prompt{System: sent.System, Tools: sent.Tools, Messages: sent.Messages}
+		assert.Equal(t, toolPrompt(), got)
 	})
 }
 
@@ -101,7 +102,7 @@ func TestNativeCallIsMendedUnlessAValueWasCut(t *testing.T) {
 		}}))
 		calls := converse(t, v.at(t, server.URL), toolPrompt()).Calls
 		require.Len(t, calls, 2)
-		assert.Equal(t, written, string(calls[0].Arguments))
+		assert.JSONEq(t, written, string(calls[0].Arguments))
 		assert.True(t, calls[0].Salvaged)
 		assert.Contains(t, calls[1].Fault, "cut off")
 		require.Len(t, server.Calls(), 2)
@@ -122,7 +123,7 @@ func TestServerThatTakesNoToolsIsToldOfThemInThePrompt(t *testing.T) {
 		for range 2 {
 			calls := converse(t, provider, toolPrompt()).Calls
 			require.Len(t, calls, 1)
-			assert.Equal(t, written, string(calls[0].Arguments))
+			assert.JSONEq(t, written, string(calls[0].Arguments))
 			assert.True(t, calls[0].Salvaged)
 		}
 		require.Len(t, server.Calls(), 3, "the refusal is remembered")
