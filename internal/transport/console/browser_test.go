@@ -57,6 +57,7 @@ func pausing(round int, script func(debatetest.Ask) llmtest.Response) (func(llmt
 func followAReview(t *testing.T, browser *chromium) {
 	respond, resume := pausing(2, reviewers)
 	cluster := apptest.New(t, respond)
+	priced(t, cluster)
 	b := browser.open(t, cluster.API(), "/")
 	b.click("a", "Start the first debate")
 	b.click(".choice", "Code Review Council")
@@ -80,6 +81,7 @@ func followAReview(t *testing.T, browser *chromium) {
 	b.see("#rounds h2", "Round 2 of 3")
 	b.click(".tabs label", "Round 1")
 	b.see("[aria-label='Tech Lead'] footer", "Merge")
+	b.see(".findings", "Earlier refunds are ignored")
 	b.click(".tabs label", "Round 2")
 	close(resume)
 
@@ -93,7 +95,7 @@ func followAReview(t *testing.T, browser *chromium) {
 	b.see(".chart[aria-label*='QA: Merge, Escalate, Request Changes. Security']", "")
 	b.seeCount(".tabs label", 3)
 	b.seeCount("[data-state=answered]", 5)
-	b.until(`/Tokens\s+[1-9]/.test(document.querySelector(".stats").innerText)`)
+	b.until(`/Tokens\s+[1-9][^]*Cost\s+\$0\.0*[1-9]/.test(document.querySelector(".stats").innerText)`)
 }
 
 // awaitStream waits until the page is listening, because words are not replayed.

@@ -6,8 +6,12 @@ import (
 	_ "embed"
 	"encoding/json"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"delibera/internal/app/apptest"
 	"delibera/internal/council"
@@ -24,6 +28,14 @@ func review(t *testing.T, question, options string) string {
 	t.Helper()
 	return `{"templateId": "code-review", "question": ` + apptest.JSON(t, question) +
 		`, "inputData": {"diff": ` + apptest.JSON(t, refundsDiff) + `}, "options": ` + options + `}`
+}
+
+// priced gives the scripted model a price, before any member has started.
+func priced(t *testing.T, cluster *apptest.Cluster) {
+	t.Helper()
+	cluster.Config.ProvidersFile = filepath.Join(t.TempDir(), "providers.yaml")
+	providers := `providers: [{name: test, type: openai, url: "` + cluster.Model.URL + `/v1", models: [{name: scripted, price: {input: 2, output: 8}}]}]`
+	require.NoError(t, os.WriteFile(cluster.Config.ProvidersFile, []byte(providers), 0o600))
 }
 
 // reviewers is a scripted code review in which two members change their minds

@@ -41,13 +41,16 @@ func (b *tab) look(name string) {
 
 func tourThePages(t *testing.T, browser *chromium) {
 	begin := make(chan struct{})
-	_, node := apptest.Start(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
+	cluster := apptest.New(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
 		response := reviewers(ask)
 		if strings.Contains(ask.Question, "retries") && ask.Round == 2 && ask.Role != "Defender" {
 			response.Hold, response.Pause = begin, t.Context().Done()
 		}
 		return response
 	}))
+	priced(t, cluster)
+	cluster.Worker()
+	node := cluster.API()
 	corpus := "/corpora/" + string(apptest.As[api.Corpus](node.Post("/corpora", `{"name": "Handbook", "description": "How we build"}`), http.StatusCreated).ID)
 	apptest.As[api.Document](node.Post(corpus+"/documents", apptest.JSON(t, api.AddDocument{Content: handbook, Title: "Payments"})), http.StatusCreated)
 	start := func(body string) string { return apptest.Path(node.Create(body).DebateID) }

@@ -8,6 +8,9 @@ export const dollars = (usd) => `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
 // words turns "RequestChanges" or "task_planning" into "Request Changes" or "task planning".
 export const words = (name = "") => name.replace(/([a-z])([A-Z])|([A-Z])([A-Z][a-z])/g, "$1$3 $2$4").replaceAll("_", " ");
 
+// sentence starts one of the server's messages with a capital.
+export const sentence = (text = "") => text.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
+
 export function initials(role) {
   const [first, second] = words(role).trim().split(/\s+/).map((word) => [...word]);
   return (first[0] ?? "") + (second?.[0] ?? first[1] ?? "");

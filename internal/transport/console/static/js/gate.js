@@ -5,12 +5,15 @@ import { Button, Failure, Field } from "./parts.js";
 import { html } from "./view.js";
 
 // The request's id goes with the answer, so that a stale page never opens a later gate.
-export function Decide({ path, gate, hint }) {
+export function Decide({ path, requestId, hint, children }) {
   const { values, bind } = useFields({ note: "" });
   const action = useAction();
   const note = values.note.trim();
   const answer = (decision) =>
-    action.of(() => send("POST", `${path}/approve`, { decision, requestId: gate.requestId, steeringNote: note || undefined }));
+    action.of(async ({ detail: clicks }) => {
+      // The second half of a double click may land on the gate that took the first one's place.
+      if (clicks < 2) await send("POST", `${path}/approve`, { decision, requestId, steeringNote: note || undefined });
+    });
 
   return html`<div class="decide">
     <${Field} label="Note" hint=${hint}><textarea rows="2" ...${bind("note")} /><//>
@@ -20,5 +23,6 @@ export function Decide({ path, gate, hint }) {
       <${Button} kind=${note ? "primary" : ""} icon="flow" disabled=${!note} title="Approve, and pass on the note" onClick=${answer("STEER")}>Steer<//>
       <${Button} kind="danger" icon="cross" onClick=${answer("REJECT")}>Reject<//>
     </div>
+    <small>${children}</small>
   </div>`;
 }

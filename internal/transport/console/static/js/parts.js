@@ -1,5 +1,5 @@
 // The pieces that pages are made of.
-import { ago, initials, tone, words } from "./format.js";
+import { ago, initials, sentence, tone, words } from "./format.js";
 import { href, useTitle } from "./hooks.js";
 import { Icon } from "./icons.js";
 import { html, useId, useLayoutEffect, useRef, useState } from "./view.js";
@@ -48,7 +48,7 @@ export function Failure({ error }) {
   if (!error) return null;
   const faults = Object.entries(error.errors ?? {}).map(([field, says]) => html`<div><code>${field}</code> ${says.join("; ")}</div>`);
   return html`<${Note} tone="bad" role="alert">
-    ${faults.length ? faults : error.message}
+    ${faults.length ? faults : sentence(error.message)}
     ${error.status >= 500 && error.correlationId && html`<small>Correlation id ${error.correlationId}</small>`}
   <//>`;
 }

@@ -5,13 +5,14 @@ import { Card, Tag } from "../parts.js";
 import { html, useMemo } from "../view.js";
 import { excerpt, numbered } from "./excerpt.js";
 
-export function Findings({ findings, input }) {
-  const lines = useMemo(() => numbered(input ?? []), [input]);
-  const show = (finding) => html`<${Finding} key=${finding.id} finding=${finding} lines=${lines} />`;
+export function Findings({ title = "Findings", findings, input }) {
+  const any = findings.length > 0;
+  const lines = useMemo(() => numbered((any && input) || []), [input, any]);
+  const show = (finding) => html`<${Finding} finding=${finding} lines=${lines} />`;
   const verified = findings.filter((f) => f.verified);
   const unverified = findings.filter((f) => !f.verified);
   return html`
-    <${Card} title="Findings" class="list findings" aside=${verified.length > 0 && html`<small>Each quote was found in the source</small>`}>
+    <${Card} title=${title} class="list findings" aside=${verified.length > 0 && html`<small>Each quote was found in the source</small>`}>
       ${verified.length ? verified.map(show) : html`<p class="muted">No finding${unverified.length ? " could be verified" : " was raised"}.</p>`}
     <//>
     ${unverified.length > 0 && html`<${Card} title="Unverified" class="list findings unverified" aside=${html`<small>These quotes are not in the source</small>`}>

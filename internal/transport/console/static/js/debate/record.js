@@ -24,6 +24,19 @@ export function fold(record, { name, data }) {
   }
 }
 
+// claimsOf lists what members have raised so far, once for each quote.
+export function claimsOf(rounds) {
+  const claims = new Map();
+  for (const { role, findings = [] } of rounds.flatMap((round) => round.messages)) {
+    for (const claim of findings) {
+      const key = claim.quote || claim.description;
+      const first = claims.get(key) ?? { ...claim, raisedBy: [] };
+      claims.set(key, { ...first, raisedBy: [...new Set([...first.raisedBy, role])] });
+    }
+  }
+  return [...claims.values()];
+}
+
 // A viewer who arrives in mid-sentence sees that its beginning is missing.
 const joinedLate = (text) => (/^[\s\p{Ll},.;:]/u.test(text) ? "…" : "");
 

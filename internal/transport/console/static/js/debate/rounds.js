@@ -25,7 +25,7 @@ export function Rounds({ rounds, spec, council, status, link }) {
     </div>
     <div class="seats">
       ${council.roles.map((role) => html`<${Seat} key="${round.roundNumber}/${role}" role=${role} council=${council} status=${status}
-        model=${spec.models[role]?.name} before=${voteBefore(role)}
+        model="${spec.models[role].provider}/${spec.models[role].name}" before=${voteBefore(role)}
         message=${round.messages.find((m) => m.role === role)} draft=${running && round.drafts.get(role)} />`)}
     </div>
     ${round.chairmanSummary && html`<p class="muted verbatim">${round.chairmanSummary}</p>`}

@@ -62,7 +62,7 @@ export function Verdict({ debate, rounds }) {
       ${confidence != null && html`<${Stat} label="Confidence">${percent(confidence)}<//>`}
       <${Stat} label="Rounds" hint=${stops[debate.stopReason]}>${rounds || "…"}<//>
       <${Stat} label="Tokens" hint=${cacheHit ? "from the cache" : spent && `${number(spent.totalOutputTokens)} out`}>${number(spent?.totalTokens ?? 0)}<//>
-      <${Stat} label="Cost" hint=${!spent?.costUsd && !cacheHit && "no priced model"}>${spent?.costUsd ? dollars(spent.costUsd) : "–"}<//>
+      <${Stat} label="Cost" hint=${!spent?.costUsd && !cacheHit && "no prices set"}>${spent?.costUsd ? dollars(spent.costUsd) : "–"}<//>
       <${Stat} label="Time">${duration(debate.durationMs ?? 0)}<//>
     </dl>
   </section>`;
@@ -84,7 +84,9 @@ export function Proposal({ path, gate: { proposed, reason, subject, requestId },
       ${blockers.map((f) => html`<p><${Tag} tone="bad">Blocker<//> ${f.description}</p>`)}
       ${effect && html`<p><strong>${effect}</strong></p>`}
     </div>
-    <${Decide} key=${requestId} path=${path} gate=${{ requestId }} hint="Steer approves, and gives it to the chairman" />
+    <${Decide} key=${requestId} path=${path} requestId=${requestId} hint="Steer approves, and gives it to the chairman">
+      ${proposed.disposition ? "Approve accepts the council’s vote. Reject ends the debate on its holding outcome." : "Reject cancels the debate."}
+    <//>
   </section>`;
 }
 

@@ -10,11 +10,11 @@ const titleHeight = 26;
 const rowHeight = 17;
 const absent = Symbol("no vote");
 
-export function Votes({ rounds, council, voting, moves = [] }) {
+export function Votes({ rounds, planned = 0, council, voting, moves = [] }) {
   if (council.outcomes.length === 0) return voting && html`<${Ranking} voting=${voting} roles=${council.roles} />`;
   const closed = rounds.filter((round) => round.closed);
   return closed.length > 0 && html`<${Card} title="How the votes moved" class="stack">
-    <${Chart} rounds=${closed} council=${council} />
+    <${Chart} rounds=${closed} columns=${Math.max(closed.length, planned)} council=${council} />
     ${moves.length > 0 && html`<details>
       <summary>Why ${count(moves.length, "vote")} changed</summary>
       ${moves.map((m) => html`<p><strong>${words(m.role)}</strong>, round ${m.roundNumber}: ${words(m.from)} to ${words(m.to)}. <span class="muted">${m.reason}</span></p>`)}
@@ -22,7 +22,7 @@ export function Votes({ rounds, council, voting, moves = [] }) {
   <//>`;
 }
 
-function Chart({ rounds, council: { roles, outcomes, toneOf } }) {
+function Chart({ rounds, columns, council: { roles, outcomes, toneOf } }) {
   const trails = roles.map((role) => ({ role, votes: rounds.map((r) => r.messages.find((m) => m.role === role)?.vote || absent) }));
   // A member keeps one row in each band that it visits, so that lines bend only where a vote changed.
   let height = 0;
@@ -33,7 +33,7 @@ function Chart({ rounds, council: { roles, outcomes, toneOf } }) {
     height += band.height + 4;
     return [band];
   });
-  const step = (width - nameWidth - margin) / Math.max(rounds.length - 1, 1);
+  const step = (width - nameWidth - margin) / Math.max(columns - 1, 1);
   const x = (i) => margin + i * step;
   const y = (trail, vote) => {
     const band = bands.find((b) => b.vote === vote);
@@ -44,7 +44,7 @@ function Chart({ rounds, council: { roles, outcomes, toneOf } }) {
 
   return html`<svg class="chart" viewBox="0 0 ${width} ${height + 16}" role="img" aria-label=${spoken}>
     ${bands.map((band) => html`<rect class="band ${toneOf(band.vote)}" y=${band.top} width=${width} height=${band.height} rx="8" />`)}
-    ${rounds.map((_, i) => html`<text class="axis" x=${x(i)} y=${height + 11}>${rounds.length > 8 ? "" : "R"}${i + 1}</text>`)}
+    ${Array.from({ length: columns }, (_, i) => html`<text class="axis" x=${x(i)} y=${height + 11}>${columns > 8 ? "" : "R"}${i + 1}</text>`)}
     ${trails.map((trail) => {
       const points = trail.votes.map((vote, i) => [x(i), y(trail, vote)]);
       const bend = ([px, py], i) => (i ? `C${px - step / 2} ${points[i - 1][1]} ${px - step / 2} ${py} ${px} ${py}` : `M${px} ${py}`);

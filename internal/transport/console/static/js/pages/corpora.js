@@ -1,6 +1,6 @@
 // Corpora, and one corpus with its documents and search.
 import { request, route, send } from "../api.js";
-import { bytes, count } from "../format.js";
+import { bytes, count, sentence } from "../format.js";
 import { go, href, useAction, useFields, useResource } from "../hooks.js";
 import { Icon } from "../icons.js";
 import { Button, Card, Confirm, Empty, Failure, Field, FilePicker, Head, Loaded, Note, Tag, When } from "../parts.js";
@@ -90,10 +90,13 @@ function Search({ path, revision }) {
         <small class="grow" dir="auto">${[hit.heading, hit.page ? `page ${hit.page}` : `line ${hit.line}`].filter(Boolean).join(" · ")}</small>
         <${Tag} title="Score ${hit.score.toPrecision(3)}">${hit.matchedBy}<//>
       </div>
-      <p class="verbatim" dir="auto">${marked(hit.text, found.query)}</p>
+      <p class="verbatim" dir="auto">${marked(body(hit), found.query)}</p>
     </article>`)}
   <//>`;
 }
+
+// The headings that open a passage are already shown above it.
+const body = ({ text, heading }) => (heading && text.replace(/^(#{1,6} .*\n+)+/, "")) || text;
 
 function marked(text, query) {
   const terms = new Set(query.toLowerCase().match(/[\p{L}\p{N}]{4,}/gu));
@@ -109,7 +112,7 @@ function Documents({ path }) {
   return html`<${Card} title="Documents" class="stack">
     <${FilePicker} onFiles=${add}><strong>Add Markdown, text, HTML or PDF</strong>, or drop files here<//>
     ${pending.length > 0 && html`<p class="thinking" role="status">Indexing ${pending[0].name}${pending.length > 1 && `, then ${pending.length - 1} more`}</p>`}
-    ${refused.map(({ name, message }) => html`<${Note} tone="bad" role="alert" title="${name} was not added.">${message}<//>`)}
+    ${refused.map(({ name, message }) => html`<${Note} tone="bad" role="alert" title="${name} was not added.">${sentence(message)}<//>`)}
     <${Failure} error=${action.error} />
     <${Loaded} from=${documents}>
       ${(all) => all.map((d) => html`<div class="attachment" key=${d.documentId}>

@@ -1,11 +1,11 @@
 // One debate: live while it runs, and with its verdict first once it has one.
 import { create, download, route, send } from "../api.js";
 import { Findings } from "../debate/findings.js";
-import { emptyRecord, fold } from "../debate/record.js";
+import { claimsOf, emptyRecord, fold } from "../debate/record.js";
 import { Rounds } from "../debate/rounds.js";
 import { Citations, Dissent, Proposal, Risks, Verdict } from "../debate/verdict.js";
 import { Votes } from "../debate/votes.js";
-import { count, dollars, finished, tone } from "../format.js";
+import { count, dollars, finished, sentence, tone } from "../format.js";
 import { go, href, useAction, useResource } from "../hooks.js";
 import { Button, Confirm, Failure, Head, Loaded, Note, Status, When } from "../parts.js";
 import { useStream } from "../stream.js";
@@ -37,7 +37,7 @@ function Sitting({ path, debate, reload, spec, templates }) {
   };
   const gate = debate.pendingApproval;
   const verdict = debate.verdict ?? gate?.proposed;
-  const votes = html`<${Votes} rounds=${record.rounds} council=${council} voting=${debate.voting} moves=${verdict?.moves} />`;
+  const grounds = { rounds: record.rounds, spec, council };
 
   return html`
     <${Heading} path=${path} debate=${debate} templates=${templates} />
@@ -45,18 +45,35 @@ function Sitting({ path, debate, reload, spec, templates }) {
     <${Standing} debate=${debate} />
     ${debate.verdict && html`<${Verdict} debate=${debate} rounds=${record.rounds.length} />`}
     ${gate && html`<${Proposal} key=${gate.requestId} path=${path} gate=${gate} />`}
-    ${verdict && html`<div class="split">
-      <div class="stack">
-        <${Findings} findings=${verdict.findings} input=${spec.input} />
-        <${Risks} risks=${verdict.risks} />
-        <${Citations} citations=${verdict.citations} />
-      </div>
-      <div class="stack">${votes}<${Dissent} dissent=${verdict.dissent} council=${council} /></div>
-    </div>`}
-    <${Rounds} rounds=${record.rounds} spec=${spec} council=${council} status=${debate.status} link=${link} />
-    ${!verdict && html`<div class="narrow">${votes}</div>`}
+    ${verdict && html`<${Grounds} ...${grounds} verdict=${verdict} voting=${debate.voting} />`}
+    <${Rounds} ...${grounds} status=${debate.status} link=${link} />
+    ${!verdict && html`<${SoFar} ...${grounds} />`}
     <${Asked} spec=${spec} />
   `;
+}
+
+function Grounds({ verdict: { findings, risks, citations, dissent, moves }, voting, rounds, spec, council }) {
+  const ballots = html`
+    <${Votes} rounds=${rounds} council=${council} voting=${voting} moves=${moves} />
+    <${Dissent} dissent=${dissent} council=${council} />
+  `;
+  if (!findings.length && !risks?.length && !citations.length) return html`<div class="abreast">${ballots}</div>`;
+  return html`<div class="split">
+    <div class="stack">
+      ${findings.length > 0 && html`<${Findings} findings=${findings} input=${spec.input} />`}
+      <${Risks} risks=${risks} />
+      <${Citations} citations=${citations} />
+    </div>
+    <div class="stack">${ballots}</div>
+  </div>`;
+}
+
+function SoFar({ rounds, spec, council }) {
+  if (council.outcomes.length === 0 || !rounds[0]?.closed) return null;
+  return html`<div class="split">
+    <div class="stack"><${Findings} title="Raised so far" findings=${claimsOf(rounds)} input=${spec.input} /></div>
+    <${Votes} rounds=${rounds} planned=${spec.rounds} council=${council} />
+  </div>`;
 }
 
 function Heading({ path, debate, templates }) {
@@ -83,10 +100,10 @@ function Heading({ path, debate, templates }) {
 
 const Standing = ({ debate: { status, errorMessage, waitingOn, warnings } }) => html`
   ${status === "Pending" && html`<${Note} tone="info" title="In the queue.">It starts when a <a href="#/queue">worker</a> is free.<//>`}
-  ${status === "Failed" && html`<${Note} tone="bad" role="alert" title="No verdict: the debate failed.">${errorMessage}<//>`}
+  ${status === "Failed" && html`<${Note} tone="bad" role="alert" title="No verdict: the debate failed.">${sentence(errorMessage)}<//>`}
   ${status === "Cancelled" && html`<${Note} title="No verdict: the debate was cancelled." />`}
   ${waitingOn && html`<${Note} role="status" title="Held up.">${waitingOn}<//>`}
-  ${warnings?.map((warning) => html`<${Note}>${warning}<//>`)}
+  ${warnings?.map((warning) => html`<${Note}>${sentence(warning)}<//>`)}
 `;
 
 // The input may be megabytes, so it is drawn only when asked for.

@@ -1,5 +1,5 @@
 // The queue and its workers, across all tenants.
-import { count, duration, number } from "../format.js";
+import { count, duration, number, sentence } from "../format.js";
 import { useResource } from "../hooks.js";
 import { Card, Head, Loaded, Note, Stat, Tag } from "../parts.js";
 import { html, useEffect, useState } from "../view.js";
@@ -27,7 +27,7 @@ function Installation({ backlog, workers, redis, embedded, warnings }) {
   ].filter(([, value]) => value);
 
   return html`
-    ${warnings?.map((warning) => html`<${Note}>${warning}<//>`)}
+    ${warnings?.map((warning) => html`<${Note}>${sentence(warning)}<//>`)}
     <dl class="tiles">
       <${Stat} label="Queued" hint=${backlog.queued > 0 && `oldest ${duration(backlog.oldestWaitMs)}`}>${number(backlog.queued)}<//>
       <${Stat} label="Running" hint="of ${count(slots, "slot")}">${number(backlog.running)}<//>
@@ -54,7 +54,7 @@ const Worker = ({ name, running, concurrency, draining, providers }) => html`<di
     <progress max=${concurrency} value=${running} aria-label="Busy slots" />
   </div>
   <div class="tags">${providers?.map((p) => p.ok && html`<${Tag} tone="good">${p.provider} / ${p.model}<//>`)}</div>
-  ${providers?.map((p) => !p.ok && html`<${Note} tone="bad" title="Cannot call ${p.provider} / ${p.model}.">${p.error}<//>`)}
+  ${providers?.map((p) => !p.ok && html`<${Note} tone="bad" title="Cannot call ${p.provider} / ${p.model}.">${sentence(p.error)}<//>`)}
 </div>`;
 
 // Depth draws the readings that this page has taken, the newest at the right.
