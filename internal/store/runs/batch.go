@@ -118,7 +118,9 @@ func settle(calls []*call, send sender) {
 	switch {
 	case err == nil:
 		for i, c := range live {
-			c.reply = replies.table(i)
+			if c.reply = replies.table(i); c.reply == nil {
+				c.reply = replies[i : i+1] // a bare word, which costs Redis less than a table
+			}
 		}
 	case len(live) == 1:
 		live[0].err = err

@@ -7,13 +7,13 @@ return each(function(first, last)
   local fenced = not run or run.token ~= token
   if fenced or redis.call('LLEN', run.log) ~= tonumber(position) then
     -- A repeat may find itself fenced, because an ending or a gate revokes its own token.
-    if redis.call('LINDEX', key.log .. id, position) == entry then return {'ok'} end
-    return {fenced and 'fenced' or 'diverged'}
+    if redis.call('LINDEX', key.log .. id, position) == entry then return 'ok' end
+    return fenced and 'fenced' or 'diverged'
   end
 
   if status ~= '' then
     finish(run, status, entry, lastError)
-    return {'ok'}
+    return 'ok'
   end
 
   redis.call('PERSIST', run.log) -- lets a full Redis through; touch sets the TTL again
@@ -30,5 +30,5 @@ return each(function(first, last)
     setStatus(run, 'AwaitingApproval')
   end
   touch(run)
-  return {'ok'}
+  return 'ok'
 end)

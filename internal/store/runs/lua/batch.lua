@@ -4,7 +4,7 @@
 -- It is nil outside a batch.
 local held
 
--- later changes one member of a set or a stream. In a batch, like changes to a
+-- later changes one member of a set. In a batch, like changes to a
 -- key are joined into one command, so a call must not read such a key and
 -- expect to see what the batch has done to it.
 local function later(command, name, a, b)
@@ -22,8 +22,21 @@ local function later(command, name, a, b)
   held[name] = {command, name, a, b}
 end
 
+-- laterOnJobs is later for the commands that take a list of job ids, and may
+-- run in any order. Each is a table of the words before the ids; its field
+-- option is the word after them.
+local function laterOnJobs(command, jobId)
+  local words = held and held[command]
+  if not words then words = {unpack(command)} end
+  local at = #words + 1
+  if words[at - 1] == command.option then at = at - 1 end
+  words[at], words[at + 1] = jobId, command.option
+  if held then held[command] = words else redis.call(unpack(words)) end
+end
+
 -- each runs a transition for every call in ARGV, where a call is a count and
--- that many arguments. The transition is told where they start and end.
+-- that many arguments. The transition is told where they start and end, and
+-- returns a reply or only its first word.
 --
 -- Redis undoes nothing, so after an error the held commands still run, and the
 -- calls before it are whole. The store then repeats each call by itself.

@@ -31,7 +31,7 @@ return each(function(first, last)
   if idempotency then
     local firstId, firstFingerprint = string.match(redis.call('GET', key.idempotency .. idempotency) or '', '^(%S+) (.*)$')
     local earlier = firstId and load(firstId)
-    if earlier and firstFingerprint ~= fingerprint then return {'key reused'} end
+    if earlier and firstFingerprint ~= fingerprint then return 'key reused' end
     if earlier then return {'ok', view(earlier)} end
   end
 
@@ -44,9 +44,9 @@ return each(function(first, last)
   local complete = not run.logless and ARGV[last - 1] == 'completed'
   local unfinished = key.unfinished .. run.tenant
   local refusal = not complete and admit(unfinished)
-  if refusal then return {refusal} end
+  if refusal then return refusal end
 
-  redis.call('SET', key.spec .. id, spec)
+  redis.call('SET', run.spec, spec)
   -- finish deletes the empty job id of a run that is complete.
   local jobId = complete and '' or redis.call('XADD', key.jobs, 'MAXLEN', '~', setting.maxLenText, '*', 'id', id, 'kind', kind)
   redis.call('HSET', run.state, 'id', id, 'kind', kind, 'tenant', tenant, 'template', template,
@@ -69,5 +69,5 @@ return each(function(first, last)
   later('ZADD', key.queued, ARGV[1], id)
   index(run, 'Pending')
   touch(run)
-  return {'ok', redis.call('PEXPIRETIME', run.state)}
+  return 'ok'
 end)

@@ -27,7 +27,7 @@ end
 
 -- named completes a run that has the fields of its hash.
 local function named(id, run)
-  run.id, run.state, run.log = id, key.state .. id, key.log .. id
+  run.id, run.state, run.log, run.spec = id, key.state .. id, key.log .. id, key.spec .. id
   run.tenant, run.template = escape(run.tenant), escape(run.template)
   run.attempts, run.format = tonumber(run.attempts), tonumber(run.format)
   run.hold = run.holds and key.holds .. run.tenant .. ':' .. escape(string.lower(run.holds))
@@ -63,15 +63,33 @@ local function indexKey(kind, tenant, template, status)
   return name
 end
 
--- Ids sort by time, so every score is 0. An empty status is the unfiltered index.
+-- indexes names the two indexes of a run for a status: its tenant's and its
+-- template's. An empty status is the unfiltered pair. The runs of a batch are
+-- mostly alike, so the last names are kept.
+local lastIndexes = {}
+local function indexes(run, status)
+  local last = lastIndexes[status]
+  if not last or last.kind ~= run.kind or last.tenant ~= run.tenant or last.template ~= run.template then
+    last = {
+      indexKey(run.kind, run.tenant, '', status), indexKey(run.kind, run.tenant, run.template, status),
+      kind = run.kind, tenant = run.tenant, template = run.template,
+    }
+    lastIndexes[status] = last
+  end
+  return last[1], last[2]
+end
+
+-- Ids sort by time, so every score is 0.
 local function index(run, status)
-  later('ZADD', indexKey(run.kind, run.tenant, '', status), '0', run.id)
-  later('ZADD', indexKey(run.kind, run.tenant, run.template, status), '0', run.id)
+  local byTenant, byTemplate = indexes(run, status)
+  later('ZADD', byTenant, '0', run.id)
+  later('ZADD', byTemplate, '0', run.id)
 end
 
 local function unindex(run, status)
-  later('ZREM', indexKey(run.kind, run.tenant, '', status), run.id)
-  later('ZREM', indexKey(run.kind, run.tenant, run.template, status), run.id)
+  local byTenant, byTemplate = indexes(run, status)
+  later('ZREM', byTenant, run.id)
+  later('ZREM', byTemplate, run.id)
 end
 
 -- setStatus also sets any other fields that it is given, as names and values.
@@ -91,7 +109,7 @@ end
 
 local function expire(run, ttl)
   expireKey(run.state, ttl)
-  expireKey(key.spec .. run.id, ttl)
+  expireKey(run.spec, ttl)
   if not run.logless then expireKey(run.log, ttl) end
   if run.idempotency then expireKey(key.idempotency .. run.idempotency, ttl) end
   if run.hold then expireKey(run.hold, ttl) end
@@ -116,9 +134,10 @@ local function write(run, entry, entryType)
     'id', run.id, 'type', entryType, 'position', string.format('%d', position))
 end
 
+local acknowledge, delete = {'XACK', key.jobs, setting.group}, {'XDEL', key.jobs}
 local function dropJob(jobId)
-  redis.call('XACK', key.jobs, setting.group, jobId)
-  later('XDEL', key.jobs, jobId)
+  laterOnJobs(acknowledge, jobId)
+  laterOnJobs(delete, jobId)
 end
 
 -- revoke takes the run from its worker, whose writes are refused from now on.
