@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -46,7 +47,7 @@ const (
 )
 
 func TestDrill(t *testing.T) {
-	require.Greater(t, *debates, queueCap, "-debates must overfill the queue")
+	require.Greater(t, *debates, queueCap+1, "-debates must overfill the queue")
 	ledger := newLedger(*seed)
 	fleet := newFleet(t, llmtest.NewServer(t, debatetest.Script(ledger.respond)).URL)
 
@@ -59,23 +60,27 @@ func TestDrill(t *testing.T) {
 		seen   traffic
 		visits []visit
 		busy   sync.WaitGroup
+		// firstPass ends when every kind of fault has happened.
+		firstPass sync.WaitGroup
 	)
+	lanes := fleet.lanes()
+	firstPass.Add(len(lanes))
 	busy.Go(func() {
 		defer stop(nil)
-		visits = visitAll(ctx, fleet.apis, &seen)
+		visits = visitAll(ctx, fleet.apis, &seen, firstPass.Wait)
 	})
 	busy.Go(func() { stopWhenStalled(ctx, stop, &seen) })
 
 	// Scale up from zero, once the queue is full or has taken the whole crowd.
-	for seen.refused.Load() == 0 && seen.accepted.Load() < int64(min(*debates, crowd)) && ctx.Err() == nil {
+	for seen.refused.Load() == 0 && seen.accepted.Load() < int64(min(*debates-1, crowd)) && ctx.Err() == nil {
 		sleep(ctx, 10*time.Millisecond)
 	}
 	for _, worker := range fleet.workers {
 		worker.start()
 	}
-	lanes := fleet.lanes()
 	for i, lane := range lanes {
-		busy.Go(func() { deal(ctx, rand.New(rand.NewPCG(*seed, uint64(i))), lane, &seen) })
+		random := rand.New(rand.NewPCG(*seed, uint64(i)))
+		busy.Go(func() { fleet.deal(ctx, random, lane, &seen, sync.OnceFunc(firstPass.Done)) })
 	}
 	busy.Wait()
 
@@ -83,13 +88,17 @@ func TestDrill(t *testing.T) {
 	report(t, fleet.audit(t, ledger, visits), &seen, slices.Concat(lanes...))
 }
 
-func visitAll(ctx context.Context, nodes []*node, seen *traffic) []visit {
+// visitAll holds its last debate back until beforeLast returns.
+func visitAll(ctx context.Context, nodes []*node, seen *traffic, beforeLast func()) []visit {
 	transport := &http.Transport{MaxIdleConnsPerHost: crowd}
 	defer transport.CloseIdleConnections()
 	visits := make([]visit, *debates)
 	places, counter := make(chan struct{}, crowd), make(chan struct{}, posters)
 	var clients sync.WaitGroup
 	for i := range visits {
+		if i == len(visits)-1 {
+			beforeLast()
+		}
 		places <- struct{}{}
 		clients.Go(func() {
 			defer func() { <-places }()
@@ -118,7 +127,7 @@ func stopWhenStalled(ctx context.Context, stop context.CancelCauseFunc, seen *tr
 
 // audit reads Redis directly, and so believes nothing that an API node says.
 func (f *fleet) audit(t *testing.T, ledger *ledger, visits []visit) *audit {
-	a := &audit{t: t, ledger: ledger}
+	a := &audit{t: t, fleet: f, ledger: ledger}
 	known := map[string]bool{}
 	for _, v := range visits {
 		known["delibera:state:"+string(v.id)] = true
@@ -128,7 +137,11 @@ func (f *fleet) audit(t *testing.T, ledger *ledger, visits []visit) *audit {
 		for i, line := range lines {
 			require.NoError(t, json.Unmarshal([]byte(line), &log[i]))
 		}
-		a.check(v, log)
+		status, err := f.redis.Client.HGet(t.Context(), "delibera:state:"+string(v.id), "status").Result()
+		if !errors.Is(err, redis.Nil) {
+			require.NoError(t, err)
+		}
+		a.check(v, log, run.Status(status))
 	}
 	keys, err := f.redis.Client.Keys(t.Context(), "delibera:state:*").Result()
 	require.NoError(t, err)
@@ -162,9 +175,12 @@ func report(t *testing.T, a *audit, seen *traffic, faults []*fault) {
 	happened("posts refused with 429", int(seen.refused.Load()))
 	line("requests that met 503 or no node", int(seen.unavailable.Load()))
 	happened("streams resumed midway", int(seen.resumed.Load()))
+	line("debates cancelled", len(a.fleet.cancelled))
+	happened("  unheard by a frozen worker", a.fleet.unheard)
 	line("model calls", a.ledger.total())
 	line("answers stored", a.stored)
 	happened("calls repeated in flight", a.inFlight)
+	line("  sent by a worker as it thawed", a.thawed)
 	fmt.Println("Must be 0")
 	never("debates lost", a.lost)
 	never("rounds missed or doubled", a.rounds)

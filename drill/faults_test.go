@@ -36,28 +36,37 @@ func (f *fleet) lanes() [][]*fault {
 			{name: "Redis SIGKILL", inject: f.crashRedis},
 		},
 		{
+			{name: "worker SIGSTOP, cancellations unheard", inject: f.cancelUnheard(stalling)},
+			{name: "cancellations", inject: f.cancelAny},
 			{name: "worker SIGSTOP past its lease", inject: oneOf(stalling, (*node).freeze)},
+			{name: "worker SIGSTOP, waking to SIGTERM", inject: oneOf(stalling, (*node).freezeAndRoll)},
 			{name: "worker's commands held past its lease", inject: oneOf(stalling, (*node).partition)},
 		},
 	}
 }
 
-// deal injects every fault once, in a random order, and starts again. It keeps pace
-// with the debates and not with the clock: on a slow machine a debate would
-// otherwise meet five faults between two answers, and is then meant to fail.
-func deal(ctx context.Context, random *rand.Rand, lane []*fault, seen *traffic) {
+// deal injects every fault once, calls passed, and starts again. The lane's first
+// fault opens each pass, so that even a short drill meets it with a full queue;
+// the rest come in a random order. It keeps pace with the debates and not with the
+// clock, so that a slow machine meets no more faults than a fast one.
+func (f *fleet) deal(ctx context.Context, random *rand.Rand, lane []*fault, seen *traffic, passed func()) {
 	const debatesPerFault = 20
-	for due := int64(0); ; {
-		for _, i := range random.Perm(len(lane)) {
-			for seen.ended.Load() < due && ctx.Err() == nil {
-				sleep(ctx, 10*time.Millisecond)
+	defer passed()
+	for due := int64(0); ; passed() {
+		order := slices.Clone(lane)
+		rest := order[1:]
+		random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
+		for _, next := range order {
+			sleep(ctx, between(random, 300*time.Millisecond, 1500*time.Millisecond))
+			for ctx.Err() == nil && (seen.ended.Load() < due || !f.canTakeAFault()) {
+				sleep(ctx, 100*time.Millisecond)
 			}
-			if !sleep(ctx, between(random, 300*time.Millisecond, 1500*time.Millisecond)) {
+			if ctx.Err() != nil {
 				return
 			}
 			due += debatesPerFault
-			lane[i].inject(random)
-			lane[i].times++
+			next.inject(random)
+			next.times++
 		}
 	}
 }
@@ -66,10 +75,36 @@ func oneOf(nodes []*node, do func(*node)) func(*rand.Rand) {
 	return func(random *rand.Rand) { do(nodes[random.IntN(len(nodes))]) }
 }
 
-func (n *node) freeze() {
+type span struct{ from, to time.Time }
+
+func (s span) holds(t time.Time) bool { return !t.Before(s.from) && !t.After(s.to) }
+
+// suspend freezes the process until the function that it returns is called.
+func (n *node) suspend() (thaw func()) {
 	require.NoError(n.t, n.process.Signal(syscall.SIGSTOP))
+	from := time.Now()
+	return func() {
+		require.NoError(n.t, n.process.Signal(syscall.SIGCONT))
+		n.freezes = append(n.freezes, span{from, time.Now()})
+	}
+}
+
+func (n *node) freeze() {
+	defer n.suspend()()
 	time.Sleep(pastLease)
-	require.NoError(n.t, n.process.Signal(syscall.SIGCONT))
+}
+
+// freezeAndRoll wakes a worker into a drain, in which it releases jobs that
+// were delivered to it while it was frozen and are another's by now.
+func (n *node) freezeAndRoll() {
+	thaw := n.suspend()
+	time.Sleep(pastLease)
+	require.NoError(n.t, n.process.Signal(syscall.SIGTERM))
+	thaw()
+	ctx, cancel := context.WithTimeout(n.t.Context(), processTimeout)
+	defer cancel()
+	require.NoError(n.t, n.process.Wait(ctx), "%s did not exit cleanly on SIGTERM", n.name)
+	n.start()
 }
 
 // partition makes writes that were sent under a good lease arrive under

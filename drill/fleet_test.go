@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/e2e/stack"
+	"delibera/internal/run"
 	"delibera/internal/store/storetest"
 )
 
@@ -33,14 +34,19 @@ const (
 
 // A fleet is one installation: Redis, API nodes and workers.
 type fleet struct {
+	t       *testing.T
 	redis   *storetest.Server
 	apis    []*node
 	workers []*node
+
+	// One lane writes these, and the audit reads them after it.
+	cancelled map[run.ID]bool
+	unheard   int
 }
 
 // newFleet starts Redis and the API nodes, and leaves the workers at zero.
 func newFleet(t *testing.T, modelURL string) *fleet {
-	f := &fleet{redis: storetest.Redis(t, "--appendonly", "yes", "--appendfsync", "always")}
+	f := &fleet{t: t, redis: storetest.Redis(t, "--appendonly", "yes", "--appendfsync", "always"), cancelled: map[run.ID]bool{}}
 	binaries := build(t)
 	env := stack.Env{
 		"DELIBERA_STREAM_MAXLEN":      strconv.Itoa(queueCap),
@@ -66,6 +72,16 @@ func newFleet(t *testing.T, modelURL string) *fleet {
 	return f
 }
 
+// worker returns the worker of that name, or nil.
+func (f *fleet) worker(name string) *node {
+	for _, n := range f.workers {
+		if n.name == name {
+			return n
+		}
+	}
+	return nil
+}
+
 func build(t *testing.T) stack.Binaries {
 	if *bin != "" {
 		return stack.Binaries{API: filepath.Join(*bin, "api"), Worker: filepath.Join(*bin, "worker")}
@@ -88,11 +104,12 @@ type node struct {
 
 	process *stack.Process
 	url     atomic.Pointer[string] // nil while the node takes no requests
+	freezes []span
 }
 
 func newNode(t *testing.T, name, redisAddr string, env stack.Env, launch launcher) *node {
 	link := newLink(t, redisAddr)
-	env = env.With(stack.Env{"DELIBERA_REDIS_URL": link.url, "DELIBERA_WORKER_NAME": name})
+	env = env.With(stack.Env{"DELIBERA_REDIS_URL": link.url, "DELIBERA_WORKER_NAME": name, "DELIBERA_PROVIDER_API_KEY": keyPrefix + name})
 	return &node{t: t, name: name, link: link, env: env, launch: launch}
 }
 

@@ -6,12 +6,19 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"time"
 
 	"delibera/internal/council"
 	"delibera/internal/debate/debatetest"
 	"delibera/internal/llm/llmtest"
+)
+
+const (
+	// keyPrefix and a node's name make its provider key, which tells the model who calls.
+	keyPrefix        = "key-of-"
+	slowestFirstCall = 900 * time.Millisecond
 )
 
 // A step is one answer that one debate needs. The chairman's has round 0.
@@ -26,6 +33,7 @@ func (s step) String() string { return fmt.Sprintf("%s, round %d, %s", s.questio
 // A call is one request for a step. No two calls get the same answer, so a log
 // shows which of them was stored.
 type call struct {
+	worker  string
 	started time.Time
 	answer  string
 }
@@ -42,10 +50,11 @@ func newLedger(seed uint64) *ledger { return &ledger{seed: seed, calls: map[step
 
 func (l *ledger) respond(ask debatetest.Ask) llmtest.Response {
 	s := step{question: ask.Question, round: ask.Round, role: ask.Role}
+	worker := strings.TrimPrefix(ask.Header.Get("Authorization"), "Bearer "+keyPrefix)
 	l.mu.Lock()
 	earlier := len(l.calls[s])
 	answer := fmt.Sprintf("Answer %d to %s.", earlier+1, s)
-	l.calls[s] = append(l.calls[s], call{started: time.Now(), answer: answer})
+	l.calls[s] = append(l.calls[s], call{worker: worker, started: time.Now(), answer: answer})
 	l.mu.Unlock()
 
 	reply := ask.Reply()
@@ -65,7 +74,7 @@ func (l *ledger) delay(answer string, second bool) time.Duration {
 	if second {
 		return between(random, 500*time.Millisecond, 2500*time.Millisecond)
 	}
-	return between(random, 50*time.Millisecond, 900*time.Millisecond)
+	return between(random, 50*time.Millisecond, slowestFirstCall)
 }
 
 func (l *ledger) callsFor(s step) []call {
