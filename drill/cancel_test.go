@@ -20,20 +20,22 @@ const victims = 4
 
 // cancelAny cancels debates whatever their state, and their workers are told.
 func (f *fleet) cancelAny(random *rand.Rand) {
-	f.cancel(random, f.unfinished())
+	f.cancel(random, f.unfinished(), victims)
 }
 
-// cancelUnheard freezes the busiest of the workers for less than a lease, cuts its
-// subscription, and cancels some of its debates. It wakes with their answers
-// in hand and no reason to doubt its lease, so only the fence keeps them out.
+// cancelUnheard cancels debates while their worker's subscription is cut, so that
+// only the fence keeps their next answers out. A renewal would tell the worker too,
+// so each debate gets a short cut of its own, and most of those fall between two.
 func (f *fleet) cancelUnheard(nodes []*node) func(*rand.Rand) {
 	return func(random *rand.Rand) {
-		jobs := f.unfinished()
-		n := slices.MaxFunc(nodes, func(a, b *node) int { return len(a.share(jobs)) - len(b.share(jobs)) })
-		defer n.suspend()()
-		defer n.link.poison(dropReplies)()
-		f.unheard += f.cancel(random, n.share(f.unfinished()))
-		time.Sleep(slowestFirstCall)
+		for range victims {
+			jobs := f.unfinished()
+			n := slices.MaxFunc(nodes, func(a, b *node) int { return len(a.share(jobs)) - len(b.share(jobs)) })
+			lift := n.link.poison(dropReplies)
+			f.unheard += f.cancel(random, n.share(jobs), 1)
+			lift()
+			time.Sleep(slowestFirstCall)
+		}
 	}
 }
 
@@ -42,13 +44,13 @@ func (n *node) share(jobs []job) []job {
 }
 
 // cancel returns how many debates it ended. Others had completed by then.
-func (f *fleet) cancel(random *rand.Rand, jobs []job) (ended int) {
+func (f *fleet) cancel(random *rand.Rand, jobs []job, most int) (ended int) {
 	ctx, stop := context.WithTimeout(f.t.Context(), processTimeout)
 	defer stop()
 	// A stream of its own, because the number of jobs depends on the machine.
 	order := rand.New(rand.NewPCG(random.Uint64(), 0)).Perm(len(jobs))
 	c := client{http: http.DefaultClient, nodes: f.apis}
-	for _, i := range order[:min(victims, len(order))] {
+	for _, i := range order[:min(most, len(order))] {
 		id := jobs[i].id
 		assert.NoError(f.t, c.repeat(ctx, func(ctx context.Context) (done bool, err error) {
 			status, reply := c.send(ctx, http.MethodDelete, "/debates/"+string(id), "", http.Header{})

@@ -176,7 +176,7 @@ func report(t *testing.T, a *audit, seen *traffic, faults []*fault) {
 	line("requests that met 503 or no node", int(seen.unavailable.Load()))
 	happened("streams resumed midway", int(seen.resumed.Load()))
 	line("debates cancelled", len(a.fleet.cancelled))
-	happened("  unheard by a frozen worker", a.fleet.unheard)
+	happened("  unheard by their worker", a.fleet.unheard)
 	line("model calls", a.ledger.total())
 	line("answers stored", a.stored)
 	happened("calls repeated in flight", a.inFlight)

@@ -36,7 +36,7 @@ func (f *fleet) lanes() [][]*fault {
 			{name: "Redis SIGKILL", inject: f.crashRedis},
 		},
 		{
-			{name: "worker SIGSTOP, cancellations unheard", inject: f.cancelUnheard(stalling)},
+			{name: "cancellations that a worker misses", inject: f.cancelUnheard(stalling)},
 			{name: "cancellations", inject: f.cancelAny},
 			{name: "worker SIGSTOP past its lease", inject: oneOf(stalling, (*node).freeze)},
 			{name: "worker SIGSTOP, waking to SIGTERM", inject: oneOf(stalling, (*node).freezeAndRoll)},
