@@ -22,7 +22,7 @@ func openTimed(t *testing.T, handler http.HandlerFunc) io.Reader {
 	t.Cleanup(server.Close)
 	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
 	require.NoError(t, err)
-	resp, err := server.Client().Do(req) //nolint:bodyclose // The cleanup does.
+	resp, err := server.Client().Do(req)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = resp.Body.Close() })
 	return resp.Body
