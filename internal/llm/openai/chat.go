@@ -2,108 +2,69 @@ package openai
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"iter"
 	"strings"
 
-	sdk "github.com/openai/openai-go/v3"
-	"github.com/openai/openai-go/v3/shared"
+	"github.com/openai/openai-go/v3/packages/ssestream"
 	"github.com/tidwall/gjson"
 
 	"delibera/internal/llm"
 	"delibera/internal/llm/wire"
 )
 
-func (p *Provider) params(req llm.Request, omit wire.Param) sdk.ChatCompletionNewParams {
-	params := sdk.ChatCompletionNewParams{
-		Model:         req.Model,
-		Messages:      messages(req.Prompt),
-		StreamOptions: sdk.ChatCompletionStreamOptionsParam{IncludeUsage: sdk.Bool(true)},
-	}
-	if !omit.Has(wire.Temperature) {
-		params.Temperature = sdk.Float(req.Temperature)
-	}
-	if !omit.Has(wire.Seed) {
-		params.Seed = sdk.Int(int64(req.Seed))
-	}
-	if req.MaxOutputTokens > 0 && !omit.Has(wire.Cap) {
-		// OpenAI's reasoning models refuse the old name. Other servers may ignore
-		// the new one, and write with no cap at all.
-		newName := p.azure || strings.HasSuffix(p.server.URL.Hostname(), "api.openai.com")
-		if limit := sdk.Int(int64(req.MaxOutputTokens)); newName != omit.Has(wire.CapName) {
-			params.MaxCompletionTokens = limit
-		} else {
-			params.MaxTokens = limit
-		}
-	}
-	if len(req.Schema.JSON) > 0 {
-		params.ResponseFormat.OfJSONSchema = &shared.ResponseFormatJSONSchemaParam{
-			JSONSchema: shared.ResponseFormatJSONSchemaJSONSchemaParam{
-				Name:   cmp.Or(req.Schema.Name, "reply"),
-				Schema: req.Schema.JSON,
-				Strict: sdk.Bool(req.Schema.Strict),
-			},
-		}
-	}
-	for _, tool := range req.Tools {
-		function := shared.FunctionDefinitionParam{Name: tool.Name, Description: sdk.String(tool.Description)}
-		// The SDK's own field is a map, which loses the order of the properties.
-		function.SetExtraFields(map[string]any{"parameters": tool.Schema})
-		params.Tools = append(params.Tools, sdk.ChatCompletionFunctionTool(function))
-	}
-	return params
+// Stream implements [llm.Provider].
+func (p *Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
+	return p.server.Stream(ctx, req, p.exchange)
 }
 
-func messages(prompt llm.Prompt) []sdk.ChatCompletionMessageParamUnion {
-	var out []sdk.ChatCompletionMessageParamUnion
-	if prompt.System != "" {
-		out = append(out, sdk.SystemMessage(prompt.System))
-	}
-	for _, m := range prompt.Messages {
-		switch m.Role {
-		case llm.Assistant:
-			out = append(out, assistantMessage(m))
-		case llm.ToolOutput:
-			out = append(out, sdk.ToolMessage(m.Text, m.Answers.ID))
-		default:
-			out = append(out, sdk.UserMessage(m.Text))
+func (p *Provider) exchange(ctx context.Context, req llm.Request, omit wire.Param) iter.Seq2[llm.Chunk, error] {
+	return func(yield func(llm.Chunk, error) bool) {
+		resp, err := wire.Post(ctx, p.server, p.baseURL(req.Model)+"chat/completions", p.request(req, omit))
+		if err != nil {
+			yield(llm.Chunk{}, err)
+			return
+		}
+		defer resp.Body.Close()
+		events := ssestream.NewDecoder(resp)
+		var reply reader
+		for events.Next() {
+			event := string(events.Event().Data)
+			if strings.HasPrefix(event, "[DONE]") {
+				return
+			}
+			if chunk, err := reply.read(event); !yield(chunk, err) || err != nil {
+				return
+			}
+		}
+		if err := events.Err(); err != nil {
+			yield(llm.Chunk{}, err)
 		}
 	}
-	return out
-}
-
-func assistantMessage(m llm.Message) sdk.ChatCompletionMessageParamUnion {
-	out := sdk.AssistantMessage(m.Text)
-	if m.Text == "" && len(m.Calls) > 0 {
-		out.OfAssistant = new(sdk.ChatCompletionAssistantMessageParam) // some gateways refuse an empty text
-	}
-	for _, call := range m.Calls {
-		sent := &sdk.ChatCompletionMessageFunctionToolCallParam{
-			ID:       call.ID,
-			Function: sdk.ChatCompletionMessageFunctionToolCallFunctionParam{Name: call.Name, Arguments: string(call.Arguments)},
-		}
-		if call.Signature != "" {
-			sent.SetExtraFields(map[string]any{"extra_content": map[string]any{"google": map[string]string{"thought_signature": call.Signature}}})
-		}
-		out.OfAssistant.ToolCalls = append(out.OfAssistant.ToolCalls, sdk.ChatCompletionMessageToolCallUnionParam{OfFunction: sent})
-	}
-	return out
 }
 
 // A reader follows one reply. A refusal streams in a field of its own and then
 // finishes with an ordinary "stop".
 type reader struct{ refused bool }
 
-func (r *reader) read(event sdk.ChatCompletionChunk) (llm.Chunk, error) {
-	if err := wire.Failure(event.RawJSON()); err != nil {
+// read picks out the few fields that matter. It runs for every token, and
+// decoding into the SDK's type would be a busy worker's largest cost.
+func (r *reader) read(event string) (llm.Chunk, error) {
+	if !gjson.Valid(event) {
+		return llm.Chunk{}, errors.New("an event is not valid JSON")
+	}
+	if err := wire.Failure(event); err != nil {
 		return llm.Chunk{}, err
 	}
-	chunk := llm.Chunk{Usage: llm.Usage{InputTokens: int(event.Usage.PromptTokens), OutputTokens: int(event.Usage.CompletionTokens)}}
-	if len(event.Choices) == 0 {
-		return chunk, nil
+	usage, choice := gjson.Get(event, "usage"), gjson.Get(event, "choices.0")
+	delta := choice.Get("delta")
+	refusal := delta.Get("refusal").String()
+	chunk := llm.Chunk{
+		Text:     delta.Get("content").String() + refusal,
+		Thinking: cmp.Or(delta.Get("reasoning_content").Str, delta.Get("reasoning").Str),
+		Usage:    llm.Usage{InputTokens: int(usage.Get("prompt_tokens").Int()), OutputTokens: int(usage.Get("completion_tokens").Int())},
 	}
-	choice := event.Choices[0]
-	delta := gjson.Parse(choice.Delta.RawJSON())
-	chunk.Text = choice.Delta.Content + choice.Delta.Refusal
-	chunk.Thinking = cmp.Or(delta.Get("reasoning_content").Str, delta.Get("reasoning").Str)
 	for _, call := range delta.Get("tool_calls").Array() {
 		chunk.Calls = append(chunk.Calls, llm.CallPiece{
 			Index:     int(call.Get("index").Int()),
@@ -113,10 +74,10 @@ func (r *reader) read(event sdk.ChatCompletionChunk) (llm.Chunk, error) {
 			Signature: call.Get("extra_content.google.thought_signature").Str,
 		})
 	}
-	r.refused = r.refused || choice.Delta.Refusal != ""
+	r.refused = r.refused || refusal != ""
 
 	var err error
-	if chunk.Stop, err = wire.Stop(choice.FinishReason); chunk.Stop != "" && r.refused {
+	if chunk.Stop, err = wire.Stop(choice.Get("finish_reason").String()); chunk.Stop != "" && r.refused {
 		chunk.Stop = llm.StopRefused
 	}
 	return chunk, err

@@ -29,7 +29,7 @@ func (p *Provider) embed(ctx context.Context, model string, texts []string) ([][
 		Model:          model,
 		Input:          sdk.EmbeddingNewParamsInputUnion{OfArrayOfStrings: texts},
 		EncodingFormat: sdk.EmbeddingNewParamsEncodingFormatFloat,
-	}, append(p.options(model), option.WithResponseBodyInto(&body))...)
+	}, option.WithBaseURL(p.baseURL(model)), option.WithResponseBodyInto(&body))
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ package openai
 
 import (
 	"context"
-	"iter"
 	"net/http"
 	"net/url"
 	"strings"
@@ -19,12 +18,12 @@ import (
 // A Provider is one server of chat completions and embeddings.
 type Provider struct {
 	server     *wire.Server
-	chat       sdk.ChatCompletionService
+	base       string
 	models     sdk.ModelService
 	embeddings sdk.EmbeddingService
 
 	azure       bool
-	deployments string // the prefix of each model's own URL, in Azure's classic API
+	deployments bool // each model has its own URL, as in Azure's classic API
 }
 
 // New defaults to OpenAI itself. The URL of a compatible server ends in /v1.
@@ -60,10 +59,7 @@ func NewAzure(endpoint llm.Endpoint) (*Provider, error) {
 		base.Path += "/v1"
 	}
 	p := newProvider(server, base.String())
-	p.azure = true
-	if classic {
-		p.deployments = base.String() + "/deployments/"
-	}
+	p.azure, p.deployments = true, classic
 	return p, nil
 }
 
@@ -77,7 +73,7 @@ func newProvider(server *wire.Server, base string) *Provider {
 	options := []option.RequestOption{option.WithBaseURL(base + "/"), option.WithHTTPClient(server.HTTP), option.WithMaxRetries(0)}
 	return &Provider{
 		server:     server,
-		chat:       sdk.NewChatCompletionService(options...),
+		base:       base + "/",
 		models:     sdk.NewModelService(options...),
 		embeddings: sdk.NewEmbeddingService(options...),
 	}
@@ -97,35 +93,10 @@ func (p *Provider) Check(ctx context.Context, model string) error {
 	return p.server.Offers(string(list), model)
 }
 
-// Stream implements [llm.Provider].
-func (p *Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
-	return p.server.Stream(ctx, req, p.exchange)
-}
-
-func (p *Provider) exchange(ctx context.Context, req llm.Request, omit wire.Param) iter.Seq2[llm.Chunk, error] {
-	return func(yield func(llm.Chunk, error) bool) {
-		// Events mode leaves errors to us: the SDK takes `"error": null` for one.
-		stream := p.chat.NewStreaming(ctx, p.params(req, omit), p.options(req.Model)...).WithEventsMode()
-		defer stream.Close()
-		var reply reader
-		for stream.Next() {
-			if chunk, err := reply.read(stream.Current()); !yield(chunk, err) || err != nil {
-				return
-			}
-		}
-		if err := stream.Err(); err != nil {
-			yield(llm.Chunk{}, err)
-		}
+// baseURL is where a model's routes start. It ends in a slash.
+func (p *Provider) baseURL(model string) string {
+	if p.deployments {
+		return p.base + "deployments/" + url.PathEscape(model) + "/"
 	}
-}
-
-func (p *Provider) options(model string) []option.RequestOption {
-	switch {
-	case p.deployments != "":
-		return []option.RequestOption{option.WithBaseURL(p.deployments + url.PathEscape(model) + "/")}
-	case p.server.URL.Hostname() == "openrouter.ai":
-		// By default it drops the middle of a prompt that is too long for a small model.
-		return []option.RequestOption{option.WithJSONSet("plugins", []map[string]any{{"id": "context-compression", "enabled": false}})}
-	}
-	return nil
+	return p.base
 }
