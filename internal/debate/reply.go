@@ -73,10 +73,12 @@ func required(field, text string) (string, error) {
 	return text, nil
 }
 
+var noSeparators = strings.NewReplacer(" ", "", "_", "", "-", "")
+
 // pick reads a field that must be one of the valid names. It forgives letter
 // case and "request changes", and never looks for a name inside a sentence.
 func pick[T ~string](field, text string, valid []T) (T, error) {
-	for _, spelling := range []string{text, strings.NewReplacer(" ", "", "_", "", "-", "").Replace(text)} {
+	for _, spelling := range []string{text, noSeparators.Replace(text)} {
 		if v, err := council.Match(spelling, valid...); err == nil {
 			return v, nil
 		}

@@ -37,10 +37,25 @@ type argumentReader struct {
 
 var (
 	argumentOpens = regexp.MustCompile(`(?i)"argument"\s*:\s*"`)
-	// stringBody is as much of a JSON string as can be decoded by itself. The
-	// first half of a surrogate pair waits for the second.
-	stringBody = regexp.MustCompile(`(?i)^(?:[^"\\]|\\[^u]|\\ud[89ab][0-9a-f]{2}\\u[0-9a-f]{4}|\\u(?:[^d][0-9a-f]{3}|d[0-7][0-9a-f]{2}))*`)
+	// The first half of a surrogate pair waits for the second.
+	wholeEscape = regexp.MustCompile(`(?i)^\\(?:[^u]|ud[89ab][0-9a-f]{2}\\u[0-9a-f]{4}|u(?:[^d][0-9a-f]{3}|d[0-7][0-9a-f]{2}))`)
+	// Models do put real line breaks in strings.
+	escapeBreaks = strings.NewReplacer("\n", `\n`, "\r", "", "\t", `\t`)
 )
+
+// stringBody is as much of a JSON string as can be decoded by itself.
+func stringBody(text string) string {
+	for end := 0; ; {
+		plain := strings.IndexAny(text[end:], `"\`)
+		if plain < 0 {
+			return text
+		}
+		escape := wholeEscape.FindString(text[end+plain:])
+		if end += plain + len(escape); escape == "" {
+			return text[:end]
+		}
+	}
+}
 
 func (r *argumentReader) read(text string) string {
 	const longestEscape, longestOpening = 12, 64
@@ -56,7 +71,7 @@ func (r *argumentReader) read(text string) string {
 		}
 		r.pending, r.inside = r.pending[at[1]:], true
 	}
-	body := stringBody.FindString(r.pending)
+	body := stringBody(r.pending)
 	for cut := 1; cut < utf8.UTFMax && cut <= len(body); cut++ {
 		if tail := body[len(body)-cut:]; utf8.RuneStart(tail[0]) && !utf8.FullRuneInString(tail) {
 			body = body[:len(body)-cut]
@@ -66,8 +81,10 @@ func (r *argumentReader) read(text string) string {
 	r.pending = r.pending[len(body):]
 	r.done = strings.HasPrefix(r.pending, `"`) || len(r.pending) > longestEscape
 
+	if !strings.ContainsAny(body, "\\\r") {
+		return body
+	}
 	var words string
-	// Models do put real line breaks in strings. Anything worse only costs some words.
-	_ = json.Unmarshal([]byte(`"`+strings.NewReplacer("\n", `\n`, "\r", "", "\t", `\t`).Replace(body)+`"`), &words)
+	_ = json.Unmarshal([]byte(`"`+escapeBreaks.Replace(body)+`"`), &words) // a bad escape only costs some words
 	return words
 }
