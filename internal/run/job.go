@@ -53,3 +53,9 @@ type Words struct {
 	Attempt int    `json:"attempt"`
 	Text    string `json:"text"`
 }
+
+// Heard are [Words] with their JSON, which is made once for all who listen.
+type Heard struct {
+	Words
+	JSON json.RawMessage
+}

@@ -27,7 +27,7 @@ func (s *Service) follow(ctx context.Context, kind run.Kind, tenant run.Tenant, 
 
 // Overhear delivers the words of a debate that the viewer follows, as they are
 // written, until stop is called.
-func (s *Service) Overhear(viewer *feed.Viewer[api.Event]) (words <-chan *run.Words, stop func()) {
+func (s *Service) Overhear(viewer *feed.Viewer[api.Event]) (words <-chan *run.Heard, stop func()) {
 	return s.opts.Words.Listen(viewer.Run())
 }
 

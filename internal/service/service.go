@@ -35,7 +35,7 @@ type Runs interface {
 
 // Words delivers what a run's models are writing, until stop is called.
 type Words interface {
-	Listen(id run.ID) (words <-chan *run.Words, stop func())
+	Listen(id run.ID) (words <-chan *run.Heard, stop func())
 }
 
 // A Reader reads one run. Only Get checks the tenant, so it comes first.

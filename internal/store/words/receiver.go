@@ -3,7 +3,6 @@ package words
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -27,30 +26,35 @@ type Receiver struct {
 	added chan struct{}
 
 	mu        sync.Mutex
-	listeners map[run.ID][]chan *run.Words
+	listeners map[run.ID]audience
 }
+
+// An audience is the listeners to one run.
+type audience map[chan *run.Heard]bool
 
 // NewReceiver returns a receiver, which hears nothing until it is run.
 func NewReceiver(db *store.DB) *Receiver {
-	return &Receiver{db: db, added: make(chan struct{}, 1), listeners: map[run.ID][]chan *run.Words{}}
+	return &Receiver{db: db, added: make(chan struct{}, 1), listeners: map[run.ID]audience{}}
 }
 
 // Listen delivers a run's words until stop is called. Listeners share them, and
 // must not change them. The caller has checked the tenant.
-func (r *Receiver) Listen(id run.ID) (words <-chan *run.Words, stop func()) {
-	listener := make(chan *run.Words, backlog)
+func (r *Receiver) Listen(id run.ID) (words <-chan *run.Heard, stop func()) {
+	listener := make(chan *run.Heard, backlog)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.listeners[id] = append(r.listeners[id], listener); len(r.listeners[id]) == 1 {
+	if r.listeners[id] == nil {
+		r.listeners[id] = audience{}
 		select {
 		case r.added <- struct{}{}:
 		default:
 		}
 	}
+	r.listeners[id][listener] = true
 	return listener, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		r.listeners[id] = slices.DeleteFunc(r.listeners[id], func(c chan *run.Words) bool { return c == listener })
+		delete(r.listeners[id], listener)
 		if len(r.listeners[id]) == 0 {
 			delete(r.listeners, id)
 		}
@@ -125,9 +129,14 @@ func (r *Receiver) deliver(payload string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, m := range messages {
-		for _, listener := range r.listeners[m.ID] {
+		if r.listeners[m.ID] == nil {
+			continue
+		}
+		data, _ := run.Encode(m.Words) // strings and numbers always encode
+		heard := &run.Heard{Words: m.Words, JSON: data}
+		for listener := range r.listeners[m.ID] {
 			select {
-			case listener <- &m.Words:
+			case listener <- heard:
 			default:
 			}
 		}

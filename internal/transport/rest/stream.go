@@ -3,7 +3,6 @@ package rest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -71,7 +70,7 @@ func (s *server) stream(c echo.Context, id run.ID, follow follower) error {
 		return c.NoContent(http.StatusNoContent)
 	}
 
-	var words <-chan *run.Words
+	var words <-chan *run.Heard
 	if level == detailTokens {
 		var stop func()
 		words, stop = s.service.Overhear(viewer)
@@ -82,7 +81,7 @@ func (s *server) stream(c echo.Context, id run.ID, follow follower) error {
 }
 
 // relay sends events until the debate ends, the node stops or the viewer leaves.
-func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *run.Words, level detail, out *eventStream) {
+func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *run.Heard, level detail, out *eventStream) {
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
 	// Words travel apart from the log, and may arrive after their finished turn.
@@ -110,8 +109,7 @@ func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *ru
 		case <-changed:
 		case w := <-words:
 			if w.Round > spoke[council.Role(w.Speaker)] {
-				data, _ := run.Encode(w) // strings and numbers always encode
-				out.send(api.Event{Name: api.EventDelta, Data: data})
+				out.send(api.Event{Name: api.EventDelta, Data: w.JSON})
 			}
 		case <-beat.C:
 			out.write([]byte(": still here\n\n"))
@@ -125,6 +123,7 @@ func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *ru
 type eventStream struct {
 	response   *echo.Response
 	controller *http.ResponseController
+	head       []byte // the lines before an event's data, kept for its capacity
 	err        error
 }
 
@@ -139,11 +138,12 @@ func openStream(response *echo.Response) *eventStream {
 
 // send writes an event. Its data is compact JSON, so it is one line.
 func (s *eventStream) send(event api.Event) {
-	var head []byte
+	s.head = s.head[:0]
 	if event.ID != "" {
-		head = fmt.Appendf(head, "id: %s\n", event.ID)
+		s.head = append(s.head, "id: "+event.ID+"\n"...)
 	}
-	s.write(fmt.Appendf(head, "event: %s\ndata: ", event.Name), event.Data, []byte("\n\n"))
+	s.head = append(s.head, "event: "+event.Name+"\ndata: "...)
+	s.write(s.head, event.Data, []byte("\n\n"))
 }
 
 func (s *eventStream) write(pieces ...[]byte) {
