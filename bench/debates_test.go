@@ -26,7 +26,7 @@ const (
 
 var (
 	pieces = flag.Int("pieces", 16, "how many pieces a model streams its answer in")
-	burst  = flag.Int("burst", 500, "how many debates are posted at once")
+	many   = flag.Int("debates", 500, "how many debates run at once")
 )
 
 // A venue is the real binaries on a Redis and a model server of their own.
@@ -55,15 +55,16 @@ func answering(wait time.Duration) live.Script {
 	return live.Script{Wait: wait, AnswerBytes: answerBytes, Pieces: *pieces}
 }
 
-// debate posts n debates at once. It returns the time of each, from its POST to
-// its terminal event, over the time that its model calls alone must take.
-func (v venue) debate(b *testing.B, n int) measure.Series {
+// debate posts n debates, spread evenly over a time. It returns the time of each,
+// from its POST to its terminal event, over what its model calls alone must take.
+func (v venue) debate(b *testing.B, n int, spread time.Duration) measure.Series {
 	b.Helper()
 	body := live.Review("Should this be merged?", inputBytes, debateRounds, api.Options{})
 	ratios, before := make(measure.Series, n), v.model.Calls()
 	clients, ctx := errgroup.WithContext(b.Context())
 	for i := range n {
 		clients.Go(func() error {
+			time.Sleep(spread * time.Duration(i) / time.Duration(n))
 			began := time.Now()
 			id, err := v.Create(ctx, body, nil)
 			if err == nil {
@@ -88,37 +89,47 @@ func usage(b *testing.B, node live.Node) live.Usage {
 // BenchmarkOneDebate measures what the product adds to the models' own time.
 func BenchmarkOneDebate(b *testing.B) {
 	v := openVenue(b, answering(200*time.Millisecond), 1, 16)
-	v.debate(b, 1) // opens connections and loads scripts
-	got := measure.Rounds(*rounds, func() float64 { return v.debate(b, 1)[0] })
+	v.debate(b, 1, 0) // opens connections and loads scripts
+	got := measure.Rounds(*rounds, func() float64 { return v.debate(b, 1, 0)[0] })
 	table.Add("One debate, over its calls of 200 ms", got[0], "×", measure.AtMost(1.03))
 }
 
-// BenchmarkManyDebates posts a burst to one new worker, which has a slot for each.
+// BenchmarkManyDebates gives one new worker a slot for each. Those that arrive
+// over one call's time are still all in flight together for three calls.
 func BenchmarkManyDebates(b *testing.B) {
-	debates := float64(*burst)
-	var p99, p50, memory, cpu, apiCPU, connections measure.Series
-	for range *rounds {
-		v := openVenue(b, answering(5*time.Second), 1, *burst)
-		idle, idleAPI, peak := usage(b, v.Workers[0]), usage(b, v.API), make(chan float64, 1)
-		ended := make(chan struct{})
-		go func() { peak <- v.Workers[0].PeakResident(b.Context(), ended) }()
-		ratios := v.debate(b, *burst)
+	const wait = 5 * time.Second
+	b.Run("steady", func(b *testing.B) { holdMany(b, "posted over 5 s", wait, wait) })
+	b.Run("burst", func(b *testing.B) { holdMany(b, "posted in one instant", wait, 0) })
+}
+
+func holdMany(b *testing.B, posted string, wait, spread time.Duration) {
+	b.Helper()
+	const mostRounds = 3 // each takes over 20 s
+	n := float64(*many)
+	var p99, p50, memory, workerCPU, apiCPU, connections measure.Series
+	for range min(*rounds, mostRounds) {
+		v := openVenue(b, answering(wait), 1, *many)
+		worker := v.Workers[0]
+		idle, idleAPI := usage(b, worker), usage(b, v.API)
+		peak, ended := make(chan float64, 1), make(chan struct{})
+		go func() { peak <- worker.PeakResident(b.Context(), ended) }()
+		ratios := v.debate(b, *many, spread)
 		close(ended)
 
 		p99, p50 = append(p99, ratios.Quantile(0.99)), append(p50, ratios.Median())
-		memory = append(memory, (<-peak-idle.Resident)/debates/(1<<20))
-		cpu = append(cpu, (usage(b, v.Workers[0]).CPUSeconds-idle.CPUSeconds)*1e3/(debates*debateCalls))
-		apiCPU = append(apiCPU, (usage(b, v.API).CPUSeconds-idleAPI.CPUSeconds)*1e3/debates)
-		connections = append(connections, float64(v.model.Connections())/(debates*debateSeats))
+		memory = append(memory, (<-peak-idle.Resident)/n/(1<<20))
+		workerCPU = append(workerCPU, (usage(b, worker).CPUSeconds-idle.CPUSeconds)*1e3/n)
+		apiCPU = append(apiCPU, (usage(b, v.API).CPUSeconds-idleAPI.CPUSeconds)*1e3/n)
+		connections = append(connections, float64(v.model.Connections())/n)
 		v.Close()
 		v.redis.Kill()
 	}
-	table.Add(fmt.Sprintf("%d debates at once, 99th percentile, over their calls of 5 s", *burst), p99, "×", measure.AtMost(1.05))
+	table.Add(fmt.Sprintf("%d debates %s: 99th percentile, over their calls of 5 s", *many, posted), p99, "×", measure.AtMost(1.05))
 	table.Note("median", p50, "×")
-	table.Note("worker CPU a call", cpu, " ms")
-	table.Note("API CPU a debate", apiCPU, " ms")
-	table.Note("provider connections opened, over calls in flight", connections, "×")
-	table.Add("Worker's peak resident memory a debate", memory, " MiB", measure.AtMost(1))
+	table.Note("worker CPU a debate", workerCPU, " ms")
+	table.Note("API CPU a debate, with its viewer", apiCPU, " ms")
+	table.Note("provider connections a debate, for 16 calls", connections, "")
+	table.Add(fmt.Sprintf("%d debates %s: worker's peak resident memory for each", *many, posted), memory, " MiB", measure.AtMost(1))
 }
 
 // BenchmarkWorkers clears a backlog that keeps every slot busy for the same time.
@@ -126,10 +137,10 @@ func BenchmarkWorkers(b *testing.B) {
 	const slots, turns = 4, 4
 	rate := func(workers int) func() float64 {
 		v := openVenue(b, answering(200*time.Millisecond), workers, slots)
-		v.debate(b, workers*slots) // opens connections and loads scripts
+		v.debate(b, workers*slots, 0) // opens connections and loads scripts
 		return func() float64 {
 			began, n := time.Now(), workers*slots*turns
-			v.debate(b, n)
+			v.debate(b, n, 0)
 			return float64(n) / time.Since(began).Seconds()
 		}
 	}
