@@ -1,6 +1,7 @@
 package runs_test
 
 import (
+	"net"
 	"os"
 	"strings"
 	"testing"
@@ -120,4 +121,20 @@ func TestTheDocumentedACLRuleAllowsEverything(t *testing.T) {
 			assert.ErrorContains(t, f.db.Client.Set(t.Context(), "other:key", "x", 0).Err(), "NOPERM")
 		})
 	}
+}
+
+// The client drops its connections to a demoted primary only if the error of a
+// batch still starts with READONLY.
+func TestABatchKeepsTheCodeOfItsError(t *testing.T) {
+	f := onRedis(t)
+	lease := f.start()
+	// A primary that never answers leaves the replica its data.
+	primary := storetest.NewProxy(t, storetest.Embedded(t))
+	primary.Cut()
+	host, port, err := net.SplitHostPort(primary.Addr)
+	require.NoError(t, err)
+	require.NoError(t, f.db.Client.Do(t.Context(), "REPLICAOF", host, port).Err())
+	err = f.worker.Append(t.Context(), lease, 0, turn("a"))
+	assert.ErrorIs(t, err, run.ErrUnavailable)
+	assert.ErrorContains(t, err, "append: READONLY ")
 }
