@@ -1,4 +1,4 @@
-// Command delibera asks a council from the terminal.
+// Command delibera asks a council from the terminal, and manages a server's debates.
 package main
 
 import (
@@ -8,11 +8,12 @@ import (
 	"syscall"
 
 	"delibera/internal/cli"
+	"delibera/internal/corpus/ingest"
 )
 
 func main() {
+	ingest.Main()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	code := cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
-	stop()
-	os.Exit(code)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	os.Exit(cli.Run(ctx, os.Args[1:], cli.Process{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Getenv: os.Getenv}))
 }

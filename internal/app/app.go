@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -17,12 +18,17 @@ import (
 	"delibera/internal/config"
 	"delibera/internal/corpus/ingest"
 	"delibera/internal/store"
+	"delibera/internal/version"
 )
 
 // Main runs a server on the environment's settings until SIGINT or SIGTERM,
 // and returns the exit code. A second signal ends the process at once.
 func Main(run func(context.Context, config.Config, *zap.Logger) error) int {
 	ingest.Main()
+	if slices.Equal(os.Args[1:], []string{"--version"}) {
+		fmt.Println("delibera version", version.String())
+		return 0
+	}
 	if len(os.Args) > 1 {
 		fmt.Fprintln(os.Stderr, "This server takes no arguments. It reads DELIBERA_ variables: see docs/configuration.md.")
 		return 2

@@ -1,5 +1,5 @@
-// Package cli is the delibera command. It is a client of the HTTP API, of a
-// server that it starts inside its own process.
+// Package cli is the delibera command. It is a client of the HTTP API: of a
+// server that is named to it, or else of one that it starts inside its own process.
 package cli
 
 import (
@@ -7,36 +7,184 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"net/http"
+	"time"
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/plain"
+	"delibera/internal/cli/screen"
+	"delibera/internal/client"
+	"delibera/internal/version"
 )
 
-// exitError leaves 1 and 2 free to report a verdict.
-const exitError = 3
+// A Process is what a command sees of the world.
+type Process struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Getenv         func(string) string
+}
 
-// Run runs the command line and returns its exit code. Results go to stdout,
-// and progress and errors to stderr.
-func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
+// An exit is an exit code. As an error, it is one whose cause has been printed.
+type exit int
+
+const (
+	exitOK        exit = 0
+	exitRejected  exit = 1
+	exitUndecided exit = 2
+	exitError     exit = 3
+)
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// A shell is one run of the command: its streams and its global flags.
+type shell struct {
+	Process
+	// out takes results, and log takes progress, warnings and errors.
+	out, log *screen.Screen
+
+	server, apiKey, tenant string
+	timeout                time.Duration
+	// embedded says that the server is this process, so nothing outlasts it.
+	embedded bool
+}
+
+// Run runs the command line and returns its exit code. When ctx ends, a debate
+// that the command started is cancelled.
+func Run(ctx context.Context, args []string, p Process) int {
+	s := &shell{Process: p, out: screen.New(p.Stdout, p.Getenv), log: screen.New(p.Stderr, p.Getenv)}
+	root := s.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
+	root.SetOut(p.Stdout)
+	root.SetErr(p.Stderr)
+
+	err := root.ExecuteContext(ctx)
+	code, printed := errors.AsType[exit](err)
+	if unwritten := s.out.Err(); unwritten != nil {
+		err, printed = unwritten, false
+	}
+	if err == nil || printed {
+		return int(code)
+	}
+	s.log.Print(screen.Bad.Of("delibera: "), screen.Plain.Of(err.Error()))
+	if hint := hintFor(err); hint != "" {
+		s.log.Printf("%s", hint)
+	}
+	return int(exitError)
+}
+
+func hintFor(err error) string {
+	switch status := client.Status(err); {
+	case errors.Is(err, client.ErrUnreachable):
+		return "Check that the server is running, and that --server or DELIBERA_SERVER names it."
+	case status == http.StatusUnauthorized:
+		return "Set DELIBERA_API_KEY to one of the server's DELIBERA_API_KEYS."
+	case status == http.StatusForbidden:
+		return "A key decides its tenant: leave out --tenant and DELIBERA_TENANT."
+	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable:
+		return "`delibera doctor` shows Redis, the backlog and the workers."
+	default:
+		return ""
+	}
+}
+
+func (s *shell) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "delibera",
-		Short:         "Ask a council of language models",
+		Use:   "delibera",
+		Short: "Ask a council of language models",
+		Long: `Ask a council of language models.
+
+With --server or DELIBERA_SERVER, commands go to that server. Without one, the
+council sits in this process, and nothing is kept when it ends.`,
+		Example: `  delibera ask --provider simulated "Should we move to microservices?"
+  git diff | delibera review`,
+		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(askCommand())
-	root.SetArgs(args)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+	root.SetFlagErrorFunc(misuse)
+	flags := root.PersistentFlags()
+	flags.StringVar(&s.server, "server", "", "the server's `URL` (default: DELIBERA_SERVER)")
+	flags.StringVar(&s.apiKey, "api-key", "", "the server's `key`; other users can see a flag, so prefer DELIBERA_API_KEY")
+	flags.StringVar(&s.tenant, "tenant", "", "the tenant's `name` (default: DELIBERA_TENANT)")
+	flags.DurationVar(&s.timeout, "timeout", 0, "give up after this long, as in 90s or 10m, and cancel what was started")
 
-	err := root.ExecuteContext(ctx)
-	if err == nil {
-		return 0
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
 	}
-	if ctx.Err() != nil {
-		err = errors.New("interrupted")
+	group("Put a council to work:", s.askCommand(), s.reviewCommand(), s.templatesCommand())
+	group("On a server:", s.listCommand(), s.showCommand(), s.watchCommand(), s.approveCommand(), s.cancelCommand(),
+		s.retryCommand(), s.exportCommand(), s.eventsCommand(), s.replayCommand(), s.corpusCommand())
+	root.AddCommand(s.doctorCommand())
+	return root
+}
+
+// begin applies the global flags. A flag that is given wins over its variable
+// even if it is empty, so --server= means no server.
+func (s *shell) begin(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+	inherit := func(value *string, flag, variable string) {
+		if !cmd.Flags().Changed(flag) {
+			*value = s.Getenv(variable)
+		}
 	}
-	fmt.Fprintln(stderr, "delibera:", plain.Text(err.Error()))
-	return exitError
+	inherit(&s.server, "server", "DELIBERA_SERVER")
+	inherit(&s.apiKey, "api-key", "DELIBERA_API_KEY")
+	inherit(&s.tenant, "tenant", "DELIBERA_TENANT")
+	if s.timeout == 0 {
+		return context.WithCancel(cmd.Context())
+	}
+	return context.WithTimeoutCause(cmd.Context(), s.timeout, fmt.Errorf("--timeout %s has passed", s.timeout))
+}
+
+// An action is a command's work, under the global flags.
+type action func(ctx context.Context, args []string) error
+
+func (s *shell) do(act action) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		ctx, cancel := s.begin(cmd)
+		defer cancel()
+		return act(ctx, args)
+	}
+}
+
+func (s *shell) warn(warnings ...string) {
+	for _, warning := range warnings {
+		s.log.Print(screen.Warn.Of("warning: "), screen.Plain.Of(warning))
+	}
+}
+
+func misuse(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w\nUsage: %s\nSee `%s --help`", err, cmd.UseLine(), cmd.CommandPath())
+}
+
+// many is no limit on the number of arguments.
+const many = math.MaxInt
+
+// takes checks the number of arguments.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return misuse(cmd, errors.New("an argument is missing"))
+		case len(args) > most:
+			return misuse(cmd, fmt.Errorf("unexpected argument %.80q", args[most]))
+		default:
+			return nil
+		}
+	}
+}
+
+// parent makes a command that only holds others. Left to itself, cobra would
+// answer a mistyped one with help and success.
+func parent(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name + " COMMAND", Short: short, Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(commands...)
+	return cmd
 }

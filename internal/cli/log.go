@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"delibera/internal/cli/screen"
+	"delibera/internal/run"
+)
+
+func (s *shell) eventsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "events ID", Short: "Print the log of a debate or a session",
+		Long:    "Print the log of a debate or a session. As JSON, each entry is one line.",
+		Example: `  delibera events ID --format json | jq 'select(.type == "turn") | .data'`,
+		Args:    takes(1, 1), ValidArgsFunction: s.first(runIDs(anyStatus)),
+	}
+	var f format
+	formatFlag(cmd, &f, formatText, formatJSON)
+	cmd.RunE = s.onRun(func(ctx context.Context, j job) error {
+		log, err := j.log(ctx)
+		if err != nil {
+			return err
+		}
+		if f == formatJSON {
+			for _, e := range log.Entries {
+				s.out.JSON(e, "")
+			}
+			return nil
+		}
+		tabulate(s, f, log.Entries, "entries yet", []string{"TIME", "TYPE", "STEP", "TOKENS", "DATA"}, func(e run.Entry) screen.Line {
+			tokens := "-"
+			if n := e.Usage.InputTokens + e.Usage.OutputTokens; n > 0 {
+				tokens = strconv.Itoa(n)
+			}
+			return screen.Line{
+				screen.Dim.Of(e.At.Local().Format("15:04:05.000")), screen.Accent.Of(string(e.Type)),
+				screen.Plain.Of(string(e.Step)), screen.Plain.Of(tokens), screen.Dim.Of(string(e.Data)),
+			}
+		})
+		return nil
+	})
+	return cmd
+}
+
+func (s *shell) replayCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "replay ID", Short: "Rebuild a result from its log alone, and print its digest",
+		Long: `Rebuild the result of a completed debate or session from its log alone, and
+print its digest. No model is called and no file is touched. It exits 3 if the
+digest is not the one that the server recorded.`,
+		Args: takes(1, 1), ValidArgsFunction: s.first(runIDs(func(status run.Status) bool { return status == run.Completed })),
+		RunE: s.onRun(func(ctx context.Context, j job) error {
+			at := j.standing()
+			if at.status != run.Completed {
+				return fmt.Errorf("the %s is %s, and only a Completed one has a result to rebuild", at.noun, at.status)
+			}
+			log, err := j.log(ctx)
+			if err != nil {
+				return err
+			}
+			digest, summary, err := j.replay(log)
+			if err != nil {
+				return err
+			}
+			s.log.Printf("%d entries come to: %s", len(log.Entries), summary)
+			s.out.Printf("%s", digest)
+			if digest != at.digest {
+				return fmt.Errorf("the server recorded the digest %q: the log has changed, or another release of delibera wrote it", at.digest)
+			}
+			s.log.Print(screen.Good.Of("✓ "), screen.Plain.Sprintf("It matches the %s's digest.", at.noun))
+			return nil
+		}),
+	}
+}

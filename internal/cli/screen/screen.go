@@ -1,0 +1,164 @@
+// Package screen writes the command line's output: styled, wrapped and redrawn
+// on a terminal, and plain anywhere else. Text can reach it only through
+// package plain, which is all that it imports of this module.
+package screen
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"delibera/internal/plain"
+)
+
+const (
+	// proseWidth keeps paragraphs readable in a very wide window.
+	proseWidth = 110
+	// pipeWidth is how much of a long text a line of progress shows in a log.
+	pipeWidth = 160
+)
+
+// A Screen is one output stream, for use by one goroutine.
+type Screen struct {
+	w      io.Writer
+	size   func() (width, height int) // nil unless it is a terminal
+	colour bool
+	drawn  int // the rows that the last Draw left above the cursor
+	err    error
+}
+
+// New returns the screen on a writer. It honours NO_COLOR and TERM=dumb.
+func New(w io.Writer, getenv func(string) string) *Screen {
+	file, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) || getenv("TERM") == "dumb" {
+		return &Screen{w: w}
+	}
+	return &Screen{w: w, colour: getenv("NO_COLOR") == "", size: func() (int, int) {
+		width, height, _ := term.GetSize(int(file.Fd())) // some terminals do not say
+		return cmp.Or(width, 80), cmp.Or(height, 24)
+	}}
+}
+
+// Live reports whether [Screen.Draw] shows anything.
+func (s *Screen) Live() bool { return s.size != nil }
+
+// Width is the room for a line that should not wrap.
+func (s *Screen) Width() int {
+	if !s.Live() {
+		return pipeWidth
+	}
+	width, _ := s.size()
+	return width - 1
+}
+
+// Err is the first failure to write.
+func (s *Screen) Err() error { return s.err }
+
+// Print writes a line, in place of whatever was last drawn.
+func (s *Screen) Print(spans ...Span) { s.write(Line(spans).render(s.colour) + "\n") }
+
+// Printf writes a line with no style.
+func (s *Screen) Printf(format string, args ...any) { s.Print(Plain.Sprintf(format, args...)) }
+
+// Prompt leaves the cursor after the text.
+func (s *Screen) Prompt(spans ...Span) { s.write(Line(spans).render(s.colour)) }
+
+// Block writes a paragraph with the margin before each of its rows, so that no
+// row of a model's text can pass for a heading. It wraps only on a terminal.
+func (s *Screen) Block(margin string, spans ...Span) { s.Hanging(margin, margin, spans...) }
+
+// Bullet writes an item of a list.
+func (s *Screen) Bullet(spans ...Span) { s.Hanging("  - ", "    ", spans...) }
+
+// Hanging is a [Screen.Block] whose first row has a margin of its own.
+func (s *Screen) Hanging(first, rest string, spans ...Span) {
+	text := strings.Trim(Line(spans).render(s.colour), "\n")
+	if s.Live() {
+		text = ansi.Wrap(strings.ReplaceAll(text, "\t", "    "), max(20, min(s.Width(), proseWidth)-ansi.StringWidth(first)), "")
+	}
+	margin := first
+	for row := range strings.Lines(text) {
+		s.write(strings.TrimRight(plain.Text(margin)+row, " \n") + "\n")
+		margin = rest
+	}
+}
+
+// Table writes rows in columns. On a terminal the last column is cut to fit.
+func (s *Screen) Table(header []string, rows []Line) {
+	const minLast = 24
+	titles := make(Line, len(header))
+	for i, title := range header {
+		titles[i] = Dim.Of(title)
+	}
+	rows = append([]Line{titles}, rows...)
+	widths, last := make([]int, len(header)), len(header)-1
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], cell.Flat().Width()+2)
+		}
+	}
+	for _, row := range rows {
+		line, room := make(Line, len(row)), s.Width()
+		for i, cell := range row[:last] {
+			line[i], room = cell.Pad(widths[i]), room-widths[i]
+		}
+		if line[last] = row[last].Flat(); s.Live() {
+			line[last] = line[last].Head(max(room, minLast))
+		}
+		s.Print(line...)
+	}
+}
+
+// Draw shows rows until the next write replaces them. Each is cut to the
+// window, since the cursor can only go back over rows that did not wrap or scroll.
+func (s *Screen) Draw(rows ...Line) {
+	if !s.Live() {
+		return
+	}
+	width, height := s.size()
+	rows = rows[:min(len(rows), max(height-2, 1))]
+	var frame strings.Builder
+	for _, row := range rows {
+		frame.WriteString(ansi.Truncate(strings.ReplaceAll(row.render(s.colour), "\n", " "), width-1, "…") + "\n")
+	}
+	s.write(frame.String())
+	s.drawn = len(rows)
+}
+
+// Document writes a file's text.
+func (s *Screen) Document(text []byte) { s.write(plain.Text(string(text))) }
+
+// JSON writes a value, indented on request. What could act on a terminal is
+// escaped and not dropped, so a program reads exactly what the server sent.
+func (s *Screen) JSON(value any, indent string) {
+	var encoded, safe strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	s.err = cmp.Or(s.err, encoder.Encode(value))
+	for _, r := range encoded.String() {
+		if r != '\n' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	s.write(safe.String())
+}
+
+// write erases and writes in one call, so that a redraw does not flicker.
+func (s *Screen) write(text string) {
+	if s.drawn > 0 {
+		text, s.drawn = "\r"+ansi.CursorUp(s.drawn)+ansi.EraseScreenBelow+text, 0
+	}
+	if s.err == nil {
+		_, s.err = io.WriteString(s.w, text)
+	}
+}
