@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help run test race lint drill test-deploy build
+.PHONY: help run test race lint drill test-deploy build dist
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,3 +25,20 @@ test-deploy: ## Check the images, manifests and proxy settings (needs root and `
 
 build: ## Build every command into bin/
 	go build -trimpath -o bin/ ./cmd/...
+
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+DIST_BUILD ?= CGO_ENABLED=0 go build -trimpath
+
+dist: ## Build an archive of the three binaries for each of PLATFORMS, into dist/
+	@set -e; mkdir -p "$(DIST)"; stage=$$(mktemp -d); trap 'rm -rf "$$stage"' EXIT; \
+	for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=delibera_$(VERSION)_$${os}_$$arch; \
+		GOOS=$$os GOARCH=$$arch $(DIST_BUILD) -o "$$stage/$$name/" \
+			-ldflags '-s -w -X delibera/internal/version.release=$(VERSION)' ./cmd/api ./cmd/worker ./cmd/delibera; \
+		cp -R README.md docs examples $(wildcard LICENSE*) "$$stage/$$name/"; \
+		tar -czf "$(DIST)/$$name.tar.gz" -C "$$stage" "$$name"; \
+		echo "$(DIST)/$$name.tar.gz"; \
+	done; \
+	cd "$(DIST)"; $$(command -v sha256sum || echo shasum -a 256) delibera_$(VERSION)_*.tar.gz > delibera_$(VERSION)_SHA256SUMS

@@ -25,6 +25,7 @@ Ctrl-C cancels the debate.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	m := s.summonsFlags(cmd, "general")
+	detachFlag(cmd, &m.detach)
 	inputs := cmd.Flags().StringArrayP("input", "i", nil, "a text `file` for the council to read, or - for standard input; may be repeated")
 	cmd.RunE = s.do(func(ctx context.Context, args []string) (err error) {
 		matter := api.Matter{Question: strings.TrimSpace(strings.Join(args, " "))}

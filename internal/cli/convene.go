@@ -47,7 +47,6 @@ func (s *shell) summonsFlags(cmd *cobra.Command, template string) *summons {
 	m.flags.StringArrayVar(&m.corpora, "corpus", nil, "the `name` of a corpus to draw on; may be repeated")
 	choiceFlag(cmd, &m.approval, "approval", "", "when a person must pass the verdict", debate.ApprovalNever, debate.ApprovalAlways, debate.ApprovalOnSplit)
 	modelFlags(cmd, &m.model)
-	detachFlag(cmd, &m.detach)
 	formatFlag(cmd, &m.format, verdictFormats()...)
 	completeFlag(cmd, "template", s.completion(templateIDs))
 	completeFlag(cmd, "corpus", s.completion(corpusNames))

@@ -130,7 +130,9 @@ func (s *shell) conclude(ctx context.Context, first, last job, how delivery) err
 	if err := last.report(ctx, how.format); err != nil {
 		return err
 	}
-	s.log.Print()
+	if s.log.Live() && s.out.Live() && (at.status == run.Completed || at.gate != nil) {
+		s.log.Print()
+	}
 	s.log.Print(screen.Dim.Of(spent(at)))
 	switch {
 	case at.status == run.Failed:

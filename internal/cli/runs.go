@@ -123,6 +123,7 @@ func (s *shell) retryCommand() *cobra.Command {
 	}
 	how := deliveryFlags(cmd)
 	detachFlag(cmd, &how.detach)
+	cmd.MarkFlagsMutuallyExclusive("detach", "exit-code")
 	cmd.RunE = s.remote(func(ctx context.Context, c *client.Client, args []string) error {
 		id, err := parseID(args[0])
 		if err != nil {
