@@ -30,6 +30,8 @@ import (
 	"delibera/internal/store/embedded"
 	"delibera/internal/transport/openapi"
 	"delibera/internal/transport/rest"
+	"delibera/internal/workflow"
+	"delibera/internal/workflow/workflowtest"
 )
 
 func TestOpenAPIHasExactlyTheRoutersRoutes(t *testing.T) {
@@ -59,7 +61,8 @@ func TestOpenAPIHasExactlyTheFieldsOfTheGoTypes(t *testing.T) {
 		"CreateCorpus": api.CreateCorpus{}, "Corpus": api.Corpus{}, "AddDocument": api.AddDocument{}, "Document": api.Document{},
 		"Search": api.Search{}, "Hit": corpus.Hit{}, "Round": debate.Round{}, "TurnEvent": api.Turn{}, "DeltaEvent": run.Words{},
 		"ApprovalEvent": api.Approval{}, "DecisionEvent": api.Decided{}, "CompletedEvent": api.Completed{},
-		"ErrorEvent": api.Failed{}, "CancelledEvent": api.Cancelled{},
+		"ErrorEvent": api.Failed{}, "CancelledEvent": api.Cancelled{}, "CreateSession": api.CreateSession{}, "Session": api.Session{},
+		"SessionEnd": api.SessionEnd{}, "Proposal": workflow.Proposal{}, "Workflow": workflow.Graph{}, "Reliability": workflow.Reliability{},
 	} {
 		compareFields(t, name, reflect.TypeOf(value), schemas[name].Value)
 	}
@@ -84,7 +87,7 @@ func compareFields(t *testing.T, at string, of reflect.Type, schema *openapi3.Sc
 				continue
 			}
 			names = append(names, name)
-			if omitted == "" {
+			if optional := len(field.Index) > 1 && of.Field(field.Index[0]).Type.Kind() == reflect.Pointer; omitted == "" && !optional {
 				always = append(always, name)
 			}
 			if property := schema.Properties[name]; property != nil {
@@ -99,7 +102,11 @@ func compareFields(t *testing.T, at string, of reflect.Type, schema *openapi3.Sc
 func TestOpenAPIDescribesRealTraffic(t *testing.T) {
 	t.Parallel()
 	heard := make(chan struct{})
-	cluster, node := apptest.Start(t, quarrel(heard), withKeys, embedding("embed"), func(c *config.Config) { c.Cache = config.CacheRedis })
+	root := t.TempDir()
+	workflowtest.Files{"acme/site/main.go": ""}.Put(t, root)
+	cluster, node := apptest.Start(t, quarrel(heard), withKeys, embedding("embed"), func(c *config.Config) {
+		c.Cache, c.WorkspaceRoot = config.CacheRedis, root
+	})
 	c := newContract(t, node.Client).with("Authorization", "Bearer acme-new-key")
 
 	for _, id := range []string{"health", "ready", "getOpenAPI"} {
@@ -110,6 +117,7 @@ func TestOpenAPIDescribesRealTraffic(t *testing.T) {
 	describeDebates(c)
 	describeScenarios(c, heard)
 	describeCorpora(c)
+	describeSessions(c)
 	c.call("getDiagnostics", http.StatusOK, "")
 	describeRefusals(c, cluster)
 
@@ -121,6 +129,8 @@ func TestOpenAPIDescribesRealTraffic(t *testing.T) {
 // on "Slowly?" need a repair, which waits for heard. It cannot answer "Broke?".
 func quarrel(heard chan struct{}) func(llmtest.Call) llmtest.Response {
 	var spoken atomic.Bool
+	stages := workflowtest.Pipeline(greetTask)
+	stages["implementer"] = []llmtest.Response{workflowtest.Propose("more.go"), workflowtest.Write("more.go", "more"), workflowtest.Say("Done.")}
 	return func(call llmtest.Call) llmtest.Response {
 		ask := debatetest.Parse(call)
 		switch {
@@ -130,6 +140,8 @@ func quarrel(heard chan struct{}) func(llmtest.Call) llmtest.Response {
 			return llmtest.Response{Text: `{"argument":"Hm.","findings":7}`}
 		case strings.Contains(call.Text(), "Slowly?"):
 			return llmtest.Response{Text: `{"argument":"Very."}`, Hold: heard}
+		case len(call.Tools) > 0:
+			return stages.Respond(call)
 		case strings.Contains(call.Text(), retention):
 			return scholar(call)
 		}
@@ -204,6 +216,29 @@ func describeCorpora(c contract) {
 	c.call("listDocuments", http.StatusOK, "", id)
 	c.call("deleteDocument", http.StatusNoContent, "", id, string(document.ID))
 	c.call("deleteCorpus", http.StatusNoContent, "", id)
+}
+
+func describeSessions(c contract) {
+	start := func(body string) string {
+		id := apptest.As[api.Session](c.call("startSession", http.StatusAccepted, body), http.StatusAccepted).SessionID
+		c.client.AwaitSession(id)
+		return string(id)
+	}
+	c.call("listWorkflows", http.StatusOK, "")
+	id := start(c.example("startSession"))
+	c.call("startSession", http.StatusConflict, c.example("startSession"))
+	c.call("getSession", http.StatusOK, "", id)
+	c.call("approveSession", http.StatusOK, c.example("approveSession"), id)
+	c.follow("streamSession", id)
+	c.call("getSession", http.StatusOK, "", id)
+	c.asking("pageSize=100").call("getSessionLog", http.StatusOK, "", id)
+
+	parked := start(c.example("startSession"))
+	c.call("cancelSession", http.StatusNoContent, "", parked)
+	c.follow("streamSession", parked)
+	c.follow("streamSession", start(`{"workflow": "task_planning", "request": "Broke?", "workspace": "site"}`))
+	c.call("listSessions", http.StatusOK, "")
+	c.call("getToolReliability", http.StatusOK, "")
 }
 
 func describeRefusals(c contract, cluster *apptest.Cluster) {

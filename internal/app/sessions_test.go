@@ -136,7 +136,7 @@ func TestACouncilReviewsATasksDiffAsStepsOfTheSession(t *testing.T) {
 	assert.Equal(t, "RequestChanges", session.Visits[2].Review.Outcome)
 	assert.Equal(t, workflow.TaskApproved, session.Tasks[0].Status)
 	assert.Equal(t, workflowtest.Files{"greet.go": "doubtful()\n"}, workflowtest.FilesIn(t, dir))
-	assert.Contains(t, string(node.Get(apptest.SessionPath(id)+"/events?pageSize=100").Body), "stage/3/council/council/round/1/seat/QA")
+	assert.Contains(t, node.Get(apptest.SessionPath(id)+"/events?pageSize=100").Body, "stage/3/council/debate/round/1/seat/QA")
 }
 
 func TestTheSimulatedProviderPlaysAWholePipelineAndSaysSo(t *testing.T) {

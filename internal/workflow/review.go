@@ -62,7 +62,7 @@ func (s *session) convene(ctx context.Context, at run.Step, spec debate.Spec, ta
 	}
 	spec.Seed = run.Random(s.spec.Seed, at).Int64()
 
-	journal := s.journal.Within(at + "/council/")
+	journal := s.journal.Within(at + "/debate/")
 	spec.TokenBudget = s.remaining(at)
 	if err := spec.CheckFit(); err != nil {
 		return Exit{}, err

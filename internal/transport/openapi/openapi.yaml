@@ -24,6 +24,7 @@ tags:
   - {name: Scenarios, description: "A scenario brings its council in the request, and then is a debate like any other."}
   - {name: Templates, description: "The councils that a debate can name."}
   - {name: Corpora, description: "Sets of documents that a debate draws on and cites."}
+  - {name: Sessions, description: "A workflow plans a change and carries it out in a workspace. Every route gives 404 unless `DELIBERA_WORKSPACE_ROOT` is set."}
   - {name: Operations, description: "The state of a node and of the installation."}
 
 paths:
@@ -154,10 +155,7 @@ paths:
           in: query
           description: "`turns` adds `debate-turn`, and `tokens` adds `debate-delta` too."
           schema: {type: string, enum: [rounds, turns, tokens], default: rounds}
-        - name: Last-Event-ID
-          in: header
-          description: The last `id` received. One that the log does not have replays from the start.
-          schema: {type: string}
+        - $ref: "#/components/parameters/LastEventId"
       responses: &stream
         "200":
           description: Server-Sent Events, with a comment every 15 s. Each event's `data` is one line of JSON.
@@ -272,7 +270,7 @@ paths:
       summary: Answer an approval gate
       description: >-
         404 if nothing is pending. A `requestId` already decided gives 200 for the same decision and 409 for another.
-      requestBody:
+      requestBody: &answer
         required: true
         content:
           application/json:
@@ -546,6 +544,165 @@ paths:
         "502": *badGateway
         <<: *errors
 
+  /workflows:
+    parameters: *caller
+    get:
+      operationId: listWorkflows
+      tags: [Sessions]
+      summary: List workflows
+      responses:
+        "200":
+          description: Every graph of stages.
+          headers: *total
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Workflow"}}
+        "404": *notFound
+        <<: *errors
+
+  /sessions:
+    parameters: *caller
+    get:
+      operationId: listSessions
+      tags: [Sessions]
+      summary: List sessions
+      parameters:
+        - {name: workflow, in: query, description: "Only this workflow's.", schema: {type: string}}
+        - {name: status, in: query, description: "Only those in this status.", schema: {$ref: "#/components/schemas/Status"}}
+        - $ref: "#/components/parameters/Page"
+        - $ref: "#/components/parameters/PageSize"
+      responses:
+        "200":
+          description: The tenant's sessions, newest first, without their stages, tasks, artifacts and files.
+          headers: *total
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Session"}}
+        "404": *notFound
+        <<: *errors
+    post:
+      operationId: startSession
+      tags: [Sessions]
+      summary: Start a session
+      description: A workspace that an unfinished session has gives 409.
+      parameters: *idempotent
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/CreateSession"}
+            example: {workflow: role_pipeline, request: Add a greeting., workspace: site}
+      responses:
+        "202":
+          description: The session is queued.
+          headers: *location
+          content: &session
+            application/json:
+              schema: {$ref: "#/components/schemas/Session"}
+        "404": *notFound
+        "408": *timeout
+        "409": *conflict
+        "413": *tooLarge
+        "429": *full
+        <<: *errors
+
+  /sessions/{sessionId}:
+    parameters: &ofSession
+      - $ref: "#/components/parameters/SessionId"
+      - *tenant
+      - *correlation
+    get:
+      operationId: getSession
+      tags: [Sessions]
+      summary: Get a session
+      responses:
+        "200": {description: The session as it stands., content: *session}
+        "404": *notFound
+        <<: *errors
+    delete:
+      operationId: cancelSession
+      tags: [Sessions]
+      summary: Cancel a session
+      description: Frees its workspace, and leaves what it wrote. A session that is Completed or Failed gives 409.
+      responses:
+        "204": {description: "It is Cancelled, or already was."}
+        "404": *notFound
+        "409": *conflict
+        <<: *errors
+
+  /sessions/{sessionId}/stream:
+    parameters: *ofSession
+    get:
+      operationId: streamSession
+      tags: [Sessions]
+      summary: Follow a session
+      description: Sends each entry of the log, and one terminal event. It resumes as a debate's stream does.
+      parameters:
+        - $ref: "#/components/parameters/LastEventId"
+      responses:
+        "200":
+          description: Server-Sent Events.
+          content:
+            text/event-stream:
+              schema: {type: string}
+              x-events:
+                session-entry: {$ref: "#/components/schemas/Entry"}
+                session-completed: {$ref: "#/components/schemas/SessionEnd"}
+                session-error: {$ref: "#/components/schemas/SessionEnd"}
+                session-cancelled: {$ref: "#/components/schemas/SessionEnd"}
+        "204": {description: "`Last-Event-ID` names the terminal event."}
+        "404": *notFound
+        <<: *errors
+
+  /sessions/{sessionId}/events:
+    parameters: *ofSession
+    get:
+      operationId: getSessionLog
+      tags: [Sessions]
+      summary: Read a session's log
+      parameters: *paged
+      responses:
+        "200":
+          description: A page of the log, oldest first.
+          headers: *total
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Log"}
+        "404": *notFound
+        <<: *errors
+
+  /sessions/{sessionId}/approve:
+    parameters: *ofSession
+    post:
+      operationId: approveSession
+      tags: [Sessions]
+      summary: Answer a session's gate
+      description: As for a debate.
+      requestBody: *answer
+      responses:
+        "200": {description: The decision is stored., content: *session}
+        "404": *notFound
+        "408": *timeout
+        "409": *conflict
+        "413": *tooLarge
+        <<: *errors
+
+  /metrics/tool-reliability:
+    parameters: *caller
+    get:
+      operationId: getToolReliability
+      tags: [Sessions]
+      summary: Count tool calls by model
+      responses:
+        "200":
+          description: The tenant's counts. They go 30 days after its last call.
+          headers: *total
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Reliability"}}
+        "404": *notFound
+        <<: *errors
+
   /health:
     get:
       operationId: health
@@ -609,6 +766,7 @@ components:
 
   parameters:
     DebateId: {name: debateId, in: path, required: true, description: "A debate of this tenant.", schema: {type: string, format: uuid}}
+    SessionId: {name: sessionId, in: path, required: true, description: "A session of this tenant.", schema: {type: string, format: uuid}}
     CorpusId: {name: corpusId, in: path, required: true, description: "A corpus of this tenant.", schema: {type: string}}
     Page: {name: page, in: query, schema: {type: integer, format: int32, minimum: 1, default: 1}}
     PageSize: {name: pageSize, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
@@ -625,7 +783,12 @@ components:
     IdempotencyKey:
       name: Idempotency-Key
       in: header
-      description: While the debate is kept, the same tenant, key and request give the same debate.
+      description: While it is kept, the same tenant, key and request give the same debate or session.
+      schema: {type: string}
+    LastEventId:
+      name: Last-Event-ID
+      in: header
+      description: The last `id` received. One that the log does not have replays from the start.
       schema: {type: string}
     Prefer:
       name: Prefer
@@ -635,7 +798,7 @@ components:
 
   headers:
     TotalCount: {required: true, description: The matches on all pages., schema: {type: integer, minimum: 0}}
-    Location: {required: true, description: The debate's URL., schema: {type: string, format: uri}}
+    Location: {required: true, description: The URL of what was made., schema: {type: string, format: uri}}
     RetryAfter: {required: true, description: Seconds to wait., schema: {type: integer, minimum: 1}}
     ContentDisposition: {required: true, description: Names the download., schema: {type: string}}
     Challenge: {required: true, description: "`Bearer`.", schema: {type: string}}
@@ -854,7 +1017,9 @@ components:
         requestId: {type: string}
         reason: {type: string, description: Why a person is asked.}
         subject: {type: string, description: "What they would approve, as text."}
-        proposed: {$ref: "#/components/schemas/Verdict"}
+        proposed:
+          description: "The verdict so far, or the paths that a session's task asks for."
+          oneOf: [{$ref: "#/components/schemas/Verdict"}, {$ref: "#/components/schemas/Proposal"}]
     Verdict:
       type: object
       required: [recommendation, degraded, simulated, rationale, dissent, findings, coverage, citations]
@@ -1024,7 +1189,8 @@ components:
         id: {type: string}
         type:
           type: string
-          enum: [retrieval, reading, turn, attempt, round, ranking, ruling, output, gate, decision, completed, failed, cancelled]
+          enum: [retrieval, reading, turn, attempt, round, ranking, ruling, output, gate, decision, completed, failed, cancelled,
+            project, stage, claim, route, reply, assessment, result, diff, exit]
         step: {type: string}
         at: *time
         round: {type: integer}
@@ -1121,6 +1287,163 @@ components:
       required: [debateId]
       properties:
         debateId: *id
+
+    # Sessions.
+    CreateSession:
+      type: object
+      required: [workflow, request, workspace]
+      properties:
+        workflow: {type: string, description: "Such as `role_pipeline`."}
+        request: {type: string, description: What is to be done. At most 64 KiB.}
+        workspace: {type: string, description: "A folder in `DELIBERA_WORKSPACE_ROOT/TENANT`."}
+    Session:
+      type: object
+      required: [sessionId, workflow, workspace, tenantId, status, label, createdAt]
+      properties:
+        sessionId: *id
+        workflow: {type: string}
+        workspace: {type: string}
+        tenantId: {type: string}
+        status: {$ref: "#/components/schemas/Status"}
+        label: {type: string, description: "The request, shortened."}
+        streamUrl: {type: string, format: uri}
+        createdAt: *time
+        completedAt: *time
+        expiresAt: *time
+        stage: {type: string, description: The one that was entered last.}
+        stages: {type: array, items: {$ref: "#/components/schemas/Visit"}}
+        tasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
+        artifacts: {type: array, items: {$ref: "#/components/schemas/Artifact"}}
+        files: {type: array, items: {$ref: "#/components/schemas/File"}}
+        simulated: {type: boolean, description: Some or all of the work was done by no model.}
+        digest: {type: string, description: A replay of the log comes to the same.}
+        tokenStats: {$ref: "#/components/schemas/TokenStats"}
+        errorMessage: {type: string, description: Why it failed.}
+        pendingApproval: {$ref: "#/components/schemas/PendingApproval"}
+        waitingOn: {type: string, description: "Which call is held up, and why."}
+        warnings: &texts {type: array, items: {type: string}}
+    Visit:
+      type: object
+      description: One entry to a stage, and what came of it.
+      required: [stage, status]
+      properties:
+        stage: {type: string}
+        task: {type: string}
+        model: {type: string}
+        artifact: {type: string, description: The one that it emitted.}
+        planned: {type: boolean, description: It added tasks.}
+        status: {type: string, enum: [running, completed, blocked, rejected]}
+        summary: {type: string, description: "The model's last word, or why the stage did not complete."}
+        review: {$ref: "#/components/schemas/Review"}
+        transition: {type: string}
+        to: {type: string}
+    Review:
+      type: object
+      required: [approved, summary]
+      properties:
+        approved: {type: boolean}
+        summary: {type: string}
+        issues: *texts
+        outcome: {type: string, description: "A council's recommendation."}
+        simulated: {type: boolean}
+    Task:
+      type: object
+      required: [id, title, affectedPaths, status]
+      properties:
+        id: {type: string}
+        title: {type: string}
+        description: {type: string}
+        dependsOn: *texts
+        affectedPaths: *texts
+        status: {type: string, enum: [pending, claimed, done, approved]}
+        summary: {type: string}
+        feedback: *texts
+        written: *texts
+    Artifact:
+      type: object
+      required: [name, stage, content]
+      properties:
+        name: {type: string}
+        stage: {type: string}
+        task: {type: string}
+        content: {type: object, description: In the form of the stage's schema.}
+    File:
+      type: object
+      description: One that the session wrote, as it last did.
+      required: [path, task, bytes, sha256]
+      properties:
+        path: {type: string}
+        task: {type: string}
+        bytes: {type: integer}
+        sha256: {type: string}
+    Proposal:
+      type: object
+      required: [task, paths]
+      properties:
+        task: {type: string}
+        paths: *texts
+    SessionEnd:
+      type: object
+      description: Terminal.
+      required: [sessionId, status]
+      properties:
+        sessionId: *id
+        status: {type: string, enum: [Completed, Failed, Cancelled]}
+        result: {$ref: "#/components/schemas/SessionResult"}
+        error: {type: string}
+    SessionResult:
+      type: object
+      required: [tasks, files, simulated, digest]
+      properties:
+        tasks: {type: integer}
+        files: {type: integer}
+        simulated: {type: boolean}
+        digest: {type: string}
+    Workflow:
+      type: object
+      required: [id, start, tokenBudget, stages, transitions]
+      properties:
+        id: {type: string}
+        description: {type: string}
+        start: {type: string}
+        tokenBudget: {type: integer}
+        stages: {type: array, items: {$ref: "#/components/schemas/Stage"}}
+        transitions: {type: array, items: {$ref: "#/components/schemas/Transition"}}
+    Stage:
+      type: object
+      required: [id, maxVisits, maxTurns]
+      properties:
+        id: {type: string}
+        prompt: {type: string}
+        tools: *texts
+        toolHeavy: {type: boolean}
+        maxVisits: {type: integer}
+        maxTurns: {type: integer}
+        claimTask: {type: boolean}
+        requireTaskDecompose: {type: boolean}
+        artifact: {type: string}
+        schema: {type: object}
+        review: {type: boolean}
+        council: {type: string}
+    Transition:
+      type: object
+      required: [name, from, to, when]
+      properties:
+        name: {type: string}
+        from: {type: string}
+        to: {type: string, description: "A stage, `done` or `failed`."}
+        when:
+          type: string
+          enum: [always_true, artifact_validated, tasks_ready, tasks_drained, review_approved, review_rejected, scope_rejected, stage_blocked]
+    Reliability:
+      type: object
+      required: [model, calls, salvaged, denied, failed]
+      properties:
+        model: {type: string}
+        calls: {type: integer}
+        salvaged: {type: integer, description: "Written as text, or mended."}
+        denied: {type: integer, description: "Well formed, but not allowed."}
+        failed: {type: integer, description: "Malformed, or went wrong when they ran."}
 
     # Corpora.
     Corpus:
