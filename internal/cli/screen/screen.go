@@ -30,7 +30,8 @@ type Screen struct {
 	w      io.Writer
 	size   func() (width, height int) // nil unless it is a terminal
 	colour bool
-	drawn  int // the rows that the last Draw left above the cursor
+	drawn  int             // the rows that the last Draw left above the cursor
+	keep   func(Paragraph) // set by [Record], and used in place of w
 	err    error
 }
 
@@ -62,7 +63,13 @@ func (s *Screen) Width() int {
 func (s *Screen) Err() error { return s.err }
 
 // Print writes a line, in place of whatever was last drawn.
-func (s *Screen) Print(spans ...Span) { s.write(Line(spans).render(s.colour) + "\n") }
+func (s *Screen) Print(spans ...Span) {
+	if s.keep != nil {
+		s.keep(Paragraph{Text: Line(spans).Painted()})
+		return
+	}
+	s.write(Line(spans).render(s.colour) + "\n")
+}
 
 // Printf writes a line with no style.
 func (s *Screen) Printf(format string, args ...any) { s.Print(Plain.Sprintf(format, args...)) }
@@ -80,6 +87,10 @@ func (s *Screen) Bullet(spans ...Span) { s.Hanging("  - ", "    ", spans...) }
 // Hanging is a [Screen.Block] whose first row has a margin of its own.
 func (s *Screen) Hanging(first, rest string, spans ...Span) {
 	text := strings.Trim(Line(spans).render(s.colour), "\n")
+	if s.keep != nil {
+		s.keep(Paragraph{Text: text, Block: true, First: plain.Text(first), Rest: plain.Text(rest)})
+		return
+	}
 	if s.Live() {
 		text = ansi.Wrap(strings.ReplaceAll(text, "\t", "    "), max(20, min(s.Width(), proseWidth)-ansi.StringWidth(first)), "")
 	}

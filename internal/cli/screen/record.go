@@ -1,0 +1,21 @@
+package screen
+
+import "io"
+
+// A Paragraph is one thing that was printed, before it is fitted to a window.
+type Paragraph struct {
+	// Text is as [Line.Painted] gives it.
+	Text string
+	// Block marks one that is meant to wrap, with a margin for its first row and one for the rest.
+	Block       bool
+	First, Rest string
+}
+
+// Record returns a live screen for a program that owns the whole window. It
+// hands over each line, block and table row, and shows nothing else.
+func Record(keep func(Paragraph), width func() int) *Screen {
+	return &Screen{w: io.Discard, colour: true, keep: keep, size: func() (int, int) { return width() + 1, 0 }}
+}
+
+// Painted is the line's text with the escape sequences of its styles, and no others.
+func (l Line) Painted() string { return l.render(true) }
