@@ -1,0 +1,97 @@
+package tui
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"delibera/internal/cli/screen"
+)
+
+// recent is the page that lists runs.
+type recent struct {
+	*env
+	runs    []Standing
+	chosen  int
+	loading bool
+}
+
+type recentMsg struct {
+	runs []Standing
+	err  error
+}
+
+func (r *recent) load() tea.Cmd {
+	r.loading = true
+	return func() tea.Msg {
+		runs, err := r.server.Recent(r.ctx)
+		return recentMsg{runs, err}
+	}
+}
+
+func (r *recent) update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case recentMsg:
+		if r.loading = false; msg.err != nil {
+			return send(failure{msg.err})
+		}
+		// New runs push the others down, and the pointer goes with its own.
+		chosen := 0
+		for i, at := range msg.runs {
+			if r.chosen > 0 && at.ID == r.runs[r.chosen].ID {
+				chosen = i
+			}
+		}
+		r.runs, r.chosen = msg.runs, chosen
+	case tea.KeyPressMsg:
+		return r.press(msg.String())
+	}
+	return nil
+}
+
+func (r *recent) press(key string) tea.Cmd {
+	const leap = 10
+	switch key {
+	case "esc":
+		return send(backMsg{})
+	case "enter":
+		if len(r.runs) > 0 {
+			return send(openMsg{r.runs[r.chosen].ID})
+		}
+	case "up", "k":
+		r.chosen--
+	case "down", "j":
+		r.chosen++
+	case "pgup":
+		r.chosen -= leap
+	case "pgdown":
+		r.chosen += leap
+	}
+	r.chosen = max(0, min(r.chosen, len(r.runs)-1))
+	return nil
+}
+
+func (*recent) hints() []hint {
+	return []hint{{"enter", "open"}, {"↑↓", "choose"}, {"esc", "new"}, {"ctrl+r", "reload"}}
+}
+
+func (r *recent) draw(_, height int) ([]string, *tea.Cursor) {
+	switch {
+	case len(r.runs) > 0:
+	case r.loading:
+		return []string{paint(screen.Dim.Of("Loading…"))}, nil
+	default:
+		return []string{paint(screen.Dim.Of("No runs to show. Press esc to start one."))}, nil
+	}
+	const maxColumn, ageColumn = 24, 5
+	var badges, titles int
+	for _, at := range r.runs {
+		badges = max(badges, at.Badge.Head(maxColumn).Width()+2)
+		titles = max(titles, screen.Plain.Of(at.Title).Head(maxColumn).Width()+2)
+	}
+	rows := make([]string, len(r.runs))
+	for i, at := range r.runs {
+		mark, style := pointer(i == r.chosen)
+		rows[i] = paint(mark, screen.Dim.Of(at.Age).Pad(ageColumn), at.Badge.Head(maxColumn).Pad(badges),
+			screen.Dim.Of(at.Title).Head(maxColumn).Pad(titles), style.Of(at.Label).Flat())
+	}
+	return around(rows, r.chosen, height), nil
+}

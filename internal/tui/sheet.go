@@ -1,0 +1,75 @@
+package tui
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"delibera/internal/cli/screen"
+)
+
+// A sheet keeps what is printed to it, to lay it out for any window.
+type sheet struct {
+	*screen.Screen
+	paragraphs []screen.Paragraph
+	// room is the width that the screen claims to have.
+	room int
+
+	// rows are the first done paragraphs, as they look in the layout.
+	layout layout
+	rows   []string
+	done   int
+}
+
+type layout struct {
+	width int
+	// folded gives one row to each line that was not printed as a block.
+	folded bool
+}
+
+// wholeLine is so wide that views leave the cutting of a line to the sheet, and
+// bounds what is kept of a tool's output.
+const wholeLine = 8000
+
+func newSheet() *sheet {
+	s := &sheet{room: wholeLine}
+	s.Screen = screen.Record(func(p screen.Paragraph) { s.paragraphs = append(s.paragraphs, p) }, func() int { return s.room })
+	return s
+}
+
+func (s *sheet) clear() { s.paragraphs, s.rows, s.done = nil, nil, 0 }
+
+// within runs fn with the screen at its true width, for rows that are not kept.
+func (s *sheet) within(width int, fn func()) {
+	s.room = width
+	fn()
+	s.room = wholeLine
+}
+
+// lay returns the rows, which the caller must not change.
+func (s *sheet) lay(l layout) []string {
+	if l != s.layout {
+		s.layout, s.rows, s.done = l, nil, 0
+	}
+	for _, p := range s.paragraphs[s.done:] {
+		s.rows = append(s.rows, l.rows(p)...)
+	}
+	s.done = len(s.paragraphs)
+	return s.rows
+}
+
+func (l layout) rows(p screen.Paragraph) []string {
+	const lineIndent = "      " // deeper than any row starts, so that a model's words cannot pass for one
+	if !p.Block {
+		if row := cut(p.Text, l.width); l.folded || ansi.StringWidth(p.Text) <= l.width {
+			return []string{row}
+		}
+		p.Rest = lineIndent
+	}
+	rows := wrapPainted(l.width-max(ansi.StringWidth(p.First), ansi.StringWidth(p.Rest)), strings.Trim(p.Text, "\n"))
+	margin := p.First
+	for i, row := range rows {
+		rows[i], margin = margin+row, p.Rest
+	}
+	return rows
+}

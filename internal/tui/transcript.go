@@ -1,0 +1,113 @@
+package tui
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"delibera/internal/cli/screen"
+)
+
+func (w *watch) title() string {
+	if w.run == nil {
+		return string(w.id)
+	}
+	return w.at.Title
+}
+
+func (w *watch) draw(width, height int) ([]string, *tea.Cursor) {
+	foot, cursor := w.drawPrompt(width, height)
+	if w.run == nil {
+		return append(fill([]string{paint(screen.Dim.Of("Opening…"))}, height-len(foot)), foot...), nil
+	}
+	head := []string{
+		spread(width, paint(screen.Bold.Of(w.at.Label).Flat()), paint(w.at.Badge.Flat())),
+		spread(width, paint(screen.Dim.Sprintf("%s %s", w.at.Noun, w.at.ID)), paint(screen.Dim.Of(w.at.Spent))),
+		rule(width),
+	}
+	room := height - len(head) - len(foot)
+	if len(foot) == 0 {
+		foot, room = []string{rule(width)}, room-1
+	}
+	rows, news := w.transcript(width - barWidth)
+	body := w.scroll.draw(rows, news, width, max(room, 0))
+	return slices.Concat(head, body, foot), shift(cursor, 0, len(head)+len(body))
+}
+
+// transcript is all the rows that can be scrolled through, and the first of the
+// report, or else the last of all.
+func (w *watch) transcript(width int) (rows []string, news int) {
+	rows = slices.Clip(w.progress.lay(layout{width, !w.unfolded}))
+	if report := w.report.lay(layout{width: width}); len(report) > 0 {
+		if len(rows) > 0 && rows[len(rows)-1] != "" {
+			rows = append(rows, "")
+		}
+		return append(rows, report...), len(rows)
+	}
+	if w.active() && !w.ended {
+		w.progress.within(width, func() {
+			for _, row := range w.view.Rows(w.Spinner()) {
+				rows = append(rows, cut(paint(row...), width))
+			}
+		})
+	}
+	if w.at.Notice != "" {
+		rows = append(rows, wrap(width, screen.Warn.Of(w.at.Notice).Flat())...)
+	}
+	return rows, len(rows)
+}
+
+// barWidth is the scroll bar and the space before it.
+const barWidth = 2
+
+// A scroll is a window on rows. Until the person moves it, it keeps the news in
+// view: a verdict is read from its start, and progress at its end.
+type scroll struct {
+	pinned bool
+	// These are as they were last drawn. Home is where it rests if it is not pinned.
+	top, home, last, height int
+}
+
+func (s *scroll) press(key string) {
+	top := s.top
+	switch key {
+	case "up", "k":
+		top--
+	case "down", "j":
+		top++
+	case "pgup":
+		top -= s.height - 1
+	case "pgdown", "space":
+		top += s.height - 1
+	case "home", "g":
+		top = 0
+	case "end", "G":
+		top = s.last
+	default:
+		return
+	}
+	s.top = max(0, min(top, s.last))
+	s.pinned = s.top != s.home
+}
+
+func (s *scroll) draw(rows []string, news, width, height int) []string {
+	s.height, s.last = height, max(0, len(rows)-height)
+	if s.home = min(news, s.last); !s.pinned {
+		s.top = s.home
+	}
+	s.top = min(s.top, s.last)
+	window := fill(rows[s.top:], height)
+	if s.last == 0 {
+		return window
+	}
+	thumb := max(1, height*height/len(rows))
+	from := (height - thumb) * s.top / s.last
+	for i, row := range window {
+		bar := screen.Dim.Of("│")
+		if from <= i && i < from+thumb {
+			bar = screen.Accent.Of("┃")
+		}
+		window[i] = pad(row, width-1) + paint(bar)
+	}
+	return window
+}
