@@ -5,7 +5,9 @@ import "time"
 // Diagnostics are the health of a whole installation, across its tenants.
 type Diagnostics struct {
 	// Embedded says that Redis and the worker run inside the API's process.
-	Embedded bool     `json:"embedded"`
+	Embedded bool `json:"embedded"`
+	// Sessions says that this node offers workflow sessions.
+	Sessions bool     `json:"sessions"`
 	Redis    Redis    `json:"redis"`
 	Backlog  Backlog  `json:"backlog"`
 	Workers  []Worker `json:"workers"`

@@ -76,7 +76,7 @@ func (f *front) diagnose(ctx context.Context) (api.Diagnostics, error) {
 	}
 	server := f.db.Server(ctx)
 	d := api.Diagnostics{
-		Embedded: f.embedded, Redis: api.Redis(server), Workers: workers, Warnings: server.Warnings(),
+		Embedded: f.embedded, Sessions: f.cfg.WorkspaceRoot != "", Redis: api.Redis(server), Workers: workers, Warnings: server.Warnings(),
 		Backlog: api.Backlog{
 			Queued: backlog.Queued, Running: backlog.Running, AwaitingApproval: backlog.Parked,
 			Capacity: f.cfg.StreamMaxlen, OldestWaitMs: backlog.OldestWait.Milliseconds(),

@@ -1486,9 +1486,10 @@ components:
     # Operations.
     Diagnostics:
       type: object
-      required: [embedded, redis, backlog, workers]
+      required: [embedded, sessions, redis, backlog, workers]
       properties:
         embedded: {type: boolean, description: Redis and the worker run inside the API's process.}
+        sessions: {type: boolean, description: This node offers workflow sessions.}
         redis: {$ref: "#/components/schemas/Redis"}
         backlog: {$ref: "#/components/schemas/Backlog"}
         workers: {type: array, items: {$ref: "#/components/schemas/Worker"}}
