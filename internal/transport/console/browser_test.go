@@ -25,15 +25,17 @@ func TestInABrowser(t *testing.T) {
 	t.Parallel()
 	browser := launch(t)
 	for name, test := range map[string]func(*testing.T, *chromium){
-		"a review is followed from its start to its verdict":  followAReview,
-		"a cut stream resumes after its last event":           resumeAStream,
-		"gates are approved, steered and rejected":            decideGates,
-		"a model's markup stays text":                         showMarkupAsText,
-		"a key is asked for, and sent with every request":     useAKey,
-		"a corpus is made, searched and drawn on":             useACorpus,
-		"a verdict that falls short says so first":            showShortfalls,
-		"a debate is started and cancelled with the keyboard": useTheKeyboard,
-		"every page fits a phone":                             tourThePages,
+		"a review is followed from its start to its verdict":   followAReview,
+		"a cut stream resumes after its last event":            resumeAStream,
+		"gates are approved, steered and rejected":             decideGates,
+		"a model's markup stays text":                          showMarkupAsText,
+		"a key is asked for, and sent with every request":      useAKey,
+		"a corpus is made, searched and drawn on":              useACorpus,
+		"a verdict that falls short says so first":             showShortfalls,
+		"a debate is started and cancelled with the keyboard":  useTheKeyboard,
+		"a session is started, let past its gate and finished": followASession,
+		"a tenant works through a proxy that loses a reply":    useAProxy,
+		"every page fits a phone":                              tourThePages,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -58,7 +60,7 @@ func followAReview(t *testing.T, browser *chromium) {
 	respond, resume := pausing(2, reviewers)
 	cluster := apptest.New(t, respond)
 	priced(t, cluster)
-	b := browser.open(t, cluster.API(), "/")
+	b := browser.open(t, cluster.API().URL, "/")
 	b.click("a", "Start the first debate")
 	b.click(".choice", "Code Review Council")
 	b.fill("[name=question]", refundsQuestion)
@@ -109,8 +111,8 @@ func resumeAStream(t *testing.T, browser *chromium) {
 	cluster, node := apptest.Start(t, gate.Respond)
 	other := cluster.API()
 	d := node.Create(`{"question": "Tabs or spaces?"}`)
-	b := browser.open(t, node, apptest.Path(d.DebateID))
-	b.expected = []string{"503"}
+	b := browser.open(t, node.URL, apptest.Path(d.DebateID))
+	b.expected = []string{"status of 503"}
 	b.see("#rounds h2", "Round 2 of 2")
 	b.eval(`{
 		const send = fetch;
@@ -136,7 +138,7 @@ func decideGates(t *testing.T, browser *chromium) {
 	for _, name := range []string{"APPROVE", "STEER", "REJECT"} {
 		ids[name] = node.Create(review(t, name, `{"approval": "Always", "maxRounds": 1}`)).DebateID
 	}
-	b := browser.open(t, node, apptest.Path(ids["APPROVE"]))
+	b := browser.open(t, node.URL, apptest.Path(ids["APPROVE"]))
 	b.see(".gate .outcome", "Merge")
 	b.see(".badge", "3")
 	b.click(".gate button", "Approve")
@@ -170,7 +172,7 @@ func showMarkupAsText(t *testing.T, browser *chromium) {
 	}))
 	node.Create(review(t, "<script>window.ran = 1</script>", `{"maxRounds": 1}`))
 
-	b := browser.open(t, node, "/debates")
+	b := browser.open(t, node.URL, "/debates")
 	b.click(".row", "<script>")
 	for _, place := range []string{"h1", "#verdict", ".finding", ".excerpt", ".seat"} {
 		b.see(place, "<script>window.ran = 1</script>")
@@ -183,13 +185,16 @@ func showMarkupAsText(t *testing.T, browser *chromium) {
 	b.see("#verdict", "[image: pixel]")
 	b.seeCount("main :is(script, img, b, [onerror], [href^=javascript])", 0)
 	assert.False(t, b.eval("window.ran").Exists())
+
+	b.expected = []string{"TrustedHTML"}
+	assert.Equal(t, "TypeError", b.eval(`try { document.body.innerHTML = "<b>" } catch (e) { e.name }`).Str, "the policy forbids markup from any script")
 }
 
 func useAKey(t *testing.T, browser *chromium) {
 	_, node := apptest.Start(t, debatetest.Agree, withKey)
 	d := node.With("Authorization", "Bearer "+apiKey).Create(`{"question": "Tabs or spaces?"}`)
-	b := browser.open(t, node, apptest.Path(d.DebateID))
-	b.expected = []string{"401"}
+	b := browser.open(t, node.URL, apptest.Path(d.DebateID))
+	b.expected = []string{"status of 401"}
 	b.see("dialog", "needs an API key")
 	b.fill("[name=key]", "wrong")
 	b.press("Enter")
@@ -226,8 +231,8 @@ func useACorpus(t *testing.T, browser *chromium) {
 		reply.Citations = []debatetest.Citation{{Quote: "a retry never pays twice"}}
 		return reply.Response()
 	}))
-	b := browser.open(t, node, "/corpora")
-	b.expected = []string{"400"}
+	b := browser.open(t, node.URL, "/corpora")
+	b.expected = []string{"status of 400"}
 	b.fill("[name=name]", "Handbook")
 	b.press("Enter")
 	b.attach("photo.png", "\x89PNG\r\n\x00\xff")
@@ -257,9 +262,9 @@ func useACorpus(t *testing.T, browser *chromium) {
 func showShortfalls(t *testing.T, browser *chromium) {
 	_, node := apptest.Start(t, debatetest.Script(reviewers))
 	degraded := node.Await(node.Create(review(t, "A short-handed council", `{"maxRounds": 2}`)).DebateID)
-	failed := node.Await(node.Create(review(t, "An unpaid council", `{}`)).DebateID)
+	node.Await(node.Create(review(t, "An unpaid council", `{}`)).DebateID)
 
-	b := browser.open(t, node, apptest.Path(degraded.DebateID))
+	b := browser.open(t, node.URL, apptest.Path(degraded.DebateID))
 	b.see("#verdict > :first-child", "Degraded")
 	b.see("[data-state=abstained]", "no credit")
 	b.see(".chart", "No vote")
@@ -271,19 +276,22 @@ func showShortfalls(t *testing.T, browser *chromium) {
 	b.reload()
 	b.seeCount(".row", 1)
 	b.click(".row", "An unpaid council")
-	b.see("[role=alert]", failed.ErrorMessage)
+	b.see("[role=alert]", "QA (openai/scripted): HTTP 402")
 	b.seeNo("#verdict", "")
 	b.click("button", "Retry")
 	b.see(".about a", "earlier debate")
 
 	_, pretend := apptest.Start(t, nil, func(c *config.Config) { c.Provider, c.ProviderURL = config.Simulated, "" })
-	b = browser.open(t, pretend, apptest.Path(pretend.Create(review(t, refundsQuestion, `{"maxRounds": 1}`)).DebateID))
+	scenario := apptest.As[api.Debate](pretend.Post("/scenarios", `{"question": "Why?", "members": [{"role": "__proto__"}]}`), http.StatusCreated)
+	b = browser.open(t, pretend.URL, apptest.Path(pretend.Create(review(t, refundsQuestion, `{"maxRounds": 1}`)).DebateID))
 	b.see("#verdict:not(.good) > :first-child", "Simulated")
+	b.visit(apptest.Path(scenario.DebateID))
+	b.seeCount("[data-state=answered]", 1)
 }
 
 func useTheKeyboard(t *testing.T, browser *chromium) {
 	node := apptest.New(t, debatetest.Agree).API()
-	b := browser.open(t, node, "/")
+	b := browser.open(t, node.URL, "/")
 	b.see(".empty", "No debates yet")
 	b.press("?")
 	b.see("dialog", "Keyboard")
@@ -298,6 +306,9 @@ func useTheKeyboard(t *testing.T, browser *chromium) {
 	b.press("Ctrl+Enter")
 	b.see("h1", "a question")
 
+	b.press("s")
+	b.see(".empty", "Sessions are off")
+	b.seeNo("nav", "Sessions")
 	b.press("q")
 	b.see(".tiles .stat", "Queued\n1")
 	b.see("main", "No worker is running")
@@ -314,7 +325,7 @@ func useTheKeyboard(t *testing.T, browser *chromium) {
 	b.see("dialog button:focus", "Keep it")
 	b.press("Tab")
 	b.press("Enter")
-	b.see(".note", "the debate was cancelled")
+	b.see(".note", "The debate was cancelled")
 
 	id := apptest.As[[]api.Debate](node.Get("/debates?status=Cancelled"), http.StatusOK)[0].DebateID
 	assert.Contains(t, node.Get(apptest.Path(id)+"/events").Body, `Pasted\ntext`)

@@ -30,7 +30,7 @@ type tab struct {
 	expected []string
 }
 
-func (c *chromium) open(t *testing.T, node *apptest.Node, page string) *tab {
+func (c *chromium) open(t *testing.T, server, page string) *tab {
 	t.Helper()
 	b := &tab{t: t, browser: c}
 	b.context = b.call("Target.createBrowserContext", nil).Get("browserContextId").Str
@@ -42,7 +42,7 @@ func (c *chromium) open(t *testing.T, node *apptest.Node, page string) *tab {
 		switch url := event.Get("request.url").Str; {
 		case method == "Runtime.exceptionThrown", method == "Runtime.consoleAPICalled", method == "Page.javascriptDialogOpening",
 			method == "Log.entryAdded" && event.Get("entry.level").Str == "error",
-			method == "Network.requestWillBeSent" && strings.HasPrefix(url, "http") && !strings.HasPrefix(url, node.URL+"/"):
+			method == "Network.requestWillBeSent" && strings.HasPrefix(url, "http") && !strings.HasPrefix(url, server+"/"):
 			faults = append(faults, event.Raw)
 		}
 	})
@@ -60,7 +60,7 @@ func (c *chromium) open(t *testing.T, node *apptest.Node, page string) *tab {
 	})
 	b.call("Emulation.setFocusEmulationEnabled", params{"enabled": true})
 	b.resize(desktop)
-	b.call("Page.navigate", params{"url": node.URL + "/#" + page})
+	b.call("Page.navigate", params{"url": server + "/#" + page})
 	b.see(".brand", "Delibera")
 	return b
 }
@@ -187,6 +187,7 @@ type screen struct {
 
 var (
 	desktop = screen{"desktop", 1360, 860}
+	tablet  = screen{"tablet", 768, 1000}
 	phone   = screen{"phone", 375, 760}
 )
 

@@ -23,10 +23,10 @@ var screenshots = flag.String("screenshots", "", "a `folder` for pictures of eac
 // look checks that the page needs no sideways scrolling, and takes its pictures if asked to.
 func (b *tab) look(name string) {
 	b.t.Helper()
-	for _, s := range []screen{phone, desktop} {
+	for _, s := range []screen{phone, tablet, desktop} {
 		b.resize(s)
 		assert.LessOrEqual(b.t, int(b.eval("document.documentElement.scrollWidth").Int()), s.width, "%s on a %s", name, s.name)
-		if *screenshots == "" {
+		if *screenshots == "" || s == tablet {
 			continue
 		}
 		s.height = max(s.height, int(b.eval("document.body.scrollHeight").Int()))
@@ -67,7 +67,7 @@ func tourThePages(t *testing.T, browser *chromium) {
 		{"debates", "/debates", ".row"},
 	}
 
-	b := browser.open(t, node, start(review(t, "Are the gateway retries safe?", `{}`)))
+	b := browser.open(t, node.URL, start(review(t, "Are the gateway retries safe?", `{}`)))
 	b.see("#rounds h2", "Round 2")
 	b.awaitStream()
 	close(begin)

@@ -9,7 +9,7 @@ export const dollars = (usd) => `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`;
 export const words = (name = "") => name.replace(/([a-z])([A-Z])|([A-Z])([A-Z][a-z])/g, "$1$3 $2$4").replaceAll("_", " ");
 
 // sentence starts one of the server's messages with a capital.
-export const sentence = (text = "") => text.replace(/^[a-z]+(?= )/, (word) => word[0].toUpperCase() + word.slice(1));
+export const sentence = (text = "") => text.replace(/^[a-z]+(?=:? )/, (word) => word[0].toUpperCase() + word.slice(1));
 
 export function initials(role) {
   const [first, second] = words(role).trim().split(/\s+/).map((word) => [...word]);
@@ -46,9 +46,9 @@ export const tone = (name) => tones.get(name) ?? "plain";
 
 const tones = new Map(
   Object.entries({
-    good: ["Approving", "Completed", "Low"],
+    good: ["Approving", "Completed", "Low", "done", "approved"],
     warn: ["Holding", "AwaitingApproval", "Major", "Medium"],
     bad: ["Rejecting", "Failed", "Blocker", "High", "Critical"],
-    info: ["Running", "Minor"],
+    info: ["Running", "Minor", "claimed"],
   }).flatMap(([colour, names]) => names.map((name) => [name, colour])),
 );

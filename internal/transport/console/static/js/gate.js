@@ -4,6 +4,8 @@ import { useAction, useFields } from "./hooks.js";
 import { Button, Failure, Field } from "./parts.js";
 import { html } from "./view.js";
 
+export const decisions = { APPROVE: "Approved", STEER: "Steered", REJECT: "Rejected" };
+
 // The request's id goes with the answer, so that a stale page never opens a later gate.
 export function Decide({ path, requestId, hint, children }) {
   const { values, bind } = useFields({ note: "" });

@@ -9,12 +9,15 @@ import { Debate } from "./pages/debate.js";
 import { Debates } from "./pages/debates.js";
 import { NewDebate } from "./pages/new.js";
 import { Queue } from "./pages/queue.js";
+import { Session } from "./pages/session.js";
+import { Sessions } from "./pages/sessions.js";
 import { Button, Empty, Loaded } from "./parts.js";
 import { keep, recall } from "./store.js";
 import { html, render, useErrorBoundary, useLayoutEffect, useRef, useState } from "./view.js";
 
 const sections = [
   { path: "debates", name: "Debates", key: "d", icon: "talk", List: Debates, Item: Debate },
+  { path: "sessions", name: "Sessions", key: "s", icon: "flow", List: Sessions, Item: Session },
   { path: "approvals", name: "Approvals", key: "a", icon: "inbox", List: Approvals },
   { path: "corpora", name: "Corpora", key: "c", icon: "book", List: Corpora, Item: Corpus },
   { path: "queue", name: "Queue", key: "q", icon: "pulse", List: Queue },
@@ -42,7 +45,9 @@ function App() {
 function Shell({ open }) {
   const { section, id, query } = useLocation();
   const templates = useResource("/templates", { fixed: true });
-  const gates = useGates(Boolean(templates.data));
+  const diagnostics = useResource(templates.data && "/diagnostics", { fixed: true });
+  const server = { templates: templates.data, sessionsOn: diagnostics.data?.sessions };
+  const gates = useGates(server, 1);
   const current = sections.find(({ path }) => path === (section || "debates"));
   const Page = (section === "new" ? NewDebate : id ? current?.Item : current?.List) ?? Missing;
 
@@ -58,7 +63,7 @@ function Shell({ open }) {
     <header class="top">
       <a class="brand" href="#/"><img src="icon.svg" alt="" width="26" height="26" />Delibera</a>
       <nav aria-label="Sections">
-        ${sections.map((s) => html`<a href=${href(`/${s.path}`)} aria-current=${s === current ? "page" : null}>
+        ${sections.filter((s) => s.List !== Sessions || server.sessionsOn).map((s) => html`<a href=${href(`/${s.path}`)} aria-current=${s === current ? "page" : null}>
           <${Icon} name=${s.icon} />${s.name}
           ${s.List === Approvals && gates.total > 0 && html`<span class="badge">${gates.total}</span>`}
         </a>`)}
@@ -74,7 +79,7 @@ function Shell({ open }) {
     </header>
     <main ref=${main} tabindex="-1">
       <${Loaded} from=${templates}>
-        ${(all) => html`<${Guard} key=${`${section}/${id}`}><${Page} id=${id} query=${query} templates=${all} gates=${gates} /><//>`}
+        ${() => html`<${Guard} key=${`${section}/${id}`}><${Page} id=${id} query=${query} ...${server} /><//>`}
       <//>
     </main>
   `;

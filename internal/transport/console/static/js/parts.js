@@ -71,6 +71,12 @@ export function Tabs({ label, options, value, onChange }) {
   </div>`;
 }
 
+// Reveal calls its child only while it is open, because what it hides may be megabytes.
+export function Reveal({ summary, children, ...rest }) {
+  const [open, setOpen] = useState(false);
+  return html`<details ...${rest} onToggle=${({ target }) => setOpen(target.open)}><summary>${summary}</summary>${open && children()}</details>`;
+}
+
 export function Dialog({ title, onClose, children }) {
   const dialog = useRef(null);
   useLayoutEffect(() => dialog.current.showModal(), []);

@@ -30,7 +30,9 @@ async function follow(path, dispatch, setLink, signal) {
     ended ||= terminal.test(event);
   };
 
-  while (!ended && !signal.aborted) {
+  for (let waitMs = 0; ; waitMs = Math.min(300 * 2 ** failures++, 5000)) {
+    await pause(waitMs, signal);
+    if (signal.aborted) return;
     const connection = watchdog(signal);
     try {
       const headers = lastId ? { "Last-Event-ID": lastId } : {};
@@ -50,7 +52,6 @@ async function follow(path, dispatch, setLink, signal) {
     if (ended) return;
     dispatch({ name: "interrupted" });
     setLink(document.hidden ? "opening" : "cut");
-    await pause(Math.min(300 * 2 ** failures++, 5000), signal);
   }
 }
 
@@ -74,6 +75,7 @@ function watchdog(leave) {
 }
 
 async function pause(ms, signal) {
-  do await new Promise((resolve) => setTimeout(resolve, ms));
-  while (document.hidden && !signal.aborted);
+  const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+  await sleep(ms);
+  while (document.hidden && !signal.aborted) await sleep(300);
 }

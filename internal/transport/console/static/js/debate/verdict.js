@@ -1,6 +1,6 @@
 // A verdict. Whatever limits trust in it comes before the outcome.
 import { count, dollars, duration, number, percent, tone, words } from "../format.js";
-import { Decide } from "../gate.js";
+import { Decide, decisions } from "../gate.js";
 import { Icon } from "../icons.js";
 import { Markdown } from "../markdown.js";
 import { Avatar, Card, Note, Stat, Tag } from "../parts.js";
@@ -9,7 +9,6 @@ import { html } from "../view.js";
 const icons = { Approving: "check", Holding: "pause", Rejecting: "cross" };
 const methods = { BordaCount: "Borda count", Majority: "majority", Weighted: "weighted vote" };
 const stops = { Converged: "votes settled", TokenBudget: "budget spent" };
-const decisions = { APPROVE: "Approved", STEER: "Steered", REJECT: "Rejected" };
 
 // A degraded or simulated approval is never drawn in the colour of success.
 function toneOf({ disposition, degraded, simulated }) {
@@ -62,7 +61,7 @@ export function Verdict({ debate, rounds }) {
       ${confidence != null && html`<${Stat} label="Confidence">${percent(confidence)}<//>`}
       <${Stat} label="Rounds" hint=${stops[debate.stopReason]}>${rounds || "…"}<//>
       <${Stat} label="Tokens" hint=${cacheHit ? "from the cache" : spent && `${number(spent.totalOutputTokens)} out`}>${number(spent?.totalTokens ?? 0)}<//>
-      <${Stat} label="Cost" hint=${!spent?.costUsd && !cacheHit && "no prices set"}>${spent?.costUsd ? dollars(spent.costUsd) : "–"}<//>
+      <${Stat} label="Cost" hint=${!spent?.costUsd && !cacheHit && "none recorded"}>${spent?.costUsd ? dollars(spent.costUsd) : "–"}<//>
       <${Stat} label="Time">${duration(debate.durationMs ?? 0)}<//>
     </dl>
   </section>`;

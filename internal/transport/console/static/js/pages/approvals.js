@@ -1,35 +1,45 @@
 // Everything that waits for a person.
 import { route } from "../api.js";
 import { Proposal } from "../debate/verdict.js";
+import { sentence, words } from "../format.js";
 import { href, useResource } from "../hooks.js";
-import { Empty, Head, Loaded, When } from "../parts.js";
+import { Empty, Failure, Head, Loaded, When } from "../parts.js";
+import { Gate } from "../session/gate.js";
 import { html } from "../view.js";
 import { councilName } from "./debates.js";
 
-const waiting = "status=AwaitingApproval&pageSize=20";
-
-// useGates is shared by this page and the count in the top bar.
-export function useGates(ready) {
-  const debates = useResource(ready && `/debates?${waiting}`, { every: 4000 });
-  return { debates, total: debates.total ?? 0 };
+// useGates reads the newest runs that wait at a gate, and counts them all.
+export function useGates({ templates, sessionsOn }, most) {
+  const query = `?status=AwaitingApproval&pageSize=${most}`;
+  const debates = useResource(templates && `/debates${query}`, { every: 4000 });
+  const sessions = useResource(sessionsOn && `/sessions${query}`, { every: 4000 });
+  return { debates, sessions, total: (debates.total ?? 0) + (sessions.total ?? 0) };
 }
 
-export function Approvals({ gates: { debates, total }, templates }) {
-  const shown = debates.data?.length ?? 0;
+export function Approvals({ templates, sessionsOn }) {
+  const { debates, sessions, total } = useGates({ templates, sessionsOn }, 50);
+  // Oldest first, so that a newcomer does not push another gate under the pointer.
+  const runs = [...(debates.data ?? []), ...(sessions.data ?? [])]
+    .filter((run) => run.pendingApproval)
+    .sort((a, b) => new Date(a.createdAt) - new Date(b.createdAt));
+
+  const show = (run) => {
+    const path = run.debateId ? route`/debates/${run.debateId}` : route`/sessions/${run.sessionId}`;
+    const kind = run.debateId ? councilName(templates, run.templateId) : `${sentence(words(run.workflow))} in ${run.workspace}`;
+    return html`<${run.debateId ? Proposal : Gate} key=${path} path=${path} gate=${run.pendingApproval}>
+      <div>
+        <h2><a dir="auto" href=${href(path)}>${run.label}</a></h2>
+        <small>${kind} · <${When} time=${run.createdAt} /></small>
+      </div>
+    <//>`;
+  };
+
   return html`
-    <${Head} title="Approvals" about="A run that waits here holds no worker." />
-    <${Loaded} from=${debates}>
-      ${(all) => all.filter((d) => d.pendingApproval).map((d) => html`
-        <${Proposal} key=${d.debateId} path=${route`/debates/${d.debateId}`} gate=${d.pendingApproval}>
-          <div>
-            <h2><a dir="auto" href=${href(`/debates/${d.debateId}`)}>${d.label}</a></h2>
-            <small>${councilName(templates, d.templateId)} · <${When} time=${d.createdAt} /></small>
-          </div>
-        <//>
-      `)}
-    <//>
-    ${total > shown && html`<p class="muted">${total - shown} more will appear as these are decided.</p>`}
-    ${debates.data && total === 0 && html`<${Empty} icon="inbox" title="Nothing is waiting for you">
+    <${Head} title="Approvals" about="Runs that wait for a person. They hold no worker meanwhile." />
+    <${Failure} error=${!debates.error && sessions.error} />
+    <${Loaded} from=${debates}>${() => runs.map(show)}<//>
+    ${total > runs.length && html`<p class="muted">${total - runs.length} more will appear as these are decided.</p>`}
+    ${debates.data && (sessions.data || !sessionsOn) && total === 0 && html`<${Empty} icon="inbox" title="Nothing is waiting for you">
       <p>A debate stops here when it was started with “Ask a person before the verdict”.</p>
     <//>`}
   `;

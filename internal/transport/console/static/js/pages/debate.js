@@ -5,11 +5,12 @@ import { claimsOf, emptyRecord, fold } from "../debate/record.js";
 import { Rounds } from "../debate/rounds.js";
 import { Citations, Dissent, Proposal, Risks, Verdict } from "../debate/verdict.js";
 import { Votes } from "../debate/votes.js";
-import { count, dollars, finished, sentence, tone } from "../format.js";
+import { finished, tone } from "../format.js";
 import { go, href, useAction, useResource } from "../hooks.js";
-import { Button, Confirm, Failure, Head, Loaded, Note, Status, When } from "../parts.js";
+import { Button, Confirm, Failure, Head, Loaded, Reveal, Status, When } from "../parts.js";
+import { Spent, Standing } from "../run.js";
 import { useStream } from "../stream.js";
-import { html, useEffect, useState } from "../view.js";
+import { html, useEffect } from "../view.js";
 import { councilName } from "./debates.js";
 
 export function Debate({ id, templates }) {
@@ -41,8 +42,7 @@ function Sitting({ path, debate, reload, spec, templates }) {
 
   return html`
     <${Heading} path=${path} debate=${debate} templates=${templates} />
-    ${link === "cut" && html`<${Note} role="status" id="cut" title="Reconnecting.">The live view is cut off, and will go on where it stopped.<//>`}
-    <${Standing} debate=${debate} />
+    <${Standing} noun="debate" run=${debate} link=${link} />
     ${debate.verdict && html`<${Verdict} debate=${debate} rounds=${record.rounds.length} />`}
     ${gate && html`<${Proposal} key=${gate.requestId} path=${path} gate=${gate} />`}
     ${verdict && html`<${Grounds} ...${grounds} verdict=${verdict} voting=${debate.voting} />`}
@@ -77,13 +77,13 @@ function SoFar({ rounds, spec, council }) {
 }
 
 function Heading({ path, debate, templates }) {
-  const { debateId, status, tokenStats: spent } = debate;
+  const { debateId, status } = debate;
   const action = useAction();
   const retry = action.of(async () => go(`/debates/${(await create(`${path}/retry`)).debateId}`));
   const save = (format, extension) => action.of(() => download(`${path}/export/${format}`, `debate-${debateId}.${extension}`));
   const about = html`
     <${Status} of=${status} /><span>${councilName(templates, debate.templateId)}</span><${When} time=${debate.createdAt} />
-    ${!debate.verdict && spent?.totalTokens > 0 && html`<span>${count(spent.totalTokens, "token")}${spent.costUsd > 0 && `, ${dollars(spent.costUsd)}`}</span>`}
+    ${!debate.verdict && html`<${Spent} tokens=${debate.tokenStats} />`}
     ${debate.retryOf && html`<a href=${href(`/debates/${debate.retryOf}`)}>Goes on from an earlier debate</a>`}
   `;
   return html`
@@ -98,23 +98,10 @@ function Heading({ path, debate, templates }) {
   `;
 }
 
-const Standing = ({ debate: { status, errorMessage, waitingOn, warnings } }) => html`
-  ${status === "Pending" && html`<${Note} tone="info" title="In the queue.">It starts when a <a href="#/queue">worker</a> is free.<//>`}
-  ${status === "Failed" && html`<${Note} tone="bad" role="alert" title="No verdict: the debate failed.">${sentence(errorMessage)}<//>`}
-  ${status === "Cancelled" && html`<${Note} title="No verdict: the debate was cancelled." />`}
-  ${waitingOn && html`<${Note} role="status" title="Held up.">${waitingOn}<//>`}
-  ${warnings?.map((warning) => html`<${Note}>${sentence(warning)}<//>`)}
-`;
-
-// The input may be megabytes, so it is drawn only when asked for.
-function Asked({ spec: { question, input = [], corpora = [] } }) {
-  const [open, setOpen] = useState(false);
-  return html`<details class="card" onToggle=${({ target }) => setOpen(target.open)}>
-    <summary>What the council was given</summary>
-    ${open && html`<div class="stack">
-      <p class="verbatim" dir="auto">${question}</p>
-      ${corpora.length > 0 && html`<p class="tags">${corpora.map((c, i) => html`<a href=${href(`/corpora/${c.id}`)}>Corpus ${i + 1}</a>`)}</p>`}
-      ${input.map(({ name, text }) => html`<figure class="excerpt"><figcaption>${name}</figcaption><pre tabindex="0">${text}</pre></figure>`)}
-    </div>`}
-  </details>`;
-}
+const Asked = ({ spec: { question, input = [], corpora = [] } }) => html`<${Reveal} class="card" summary="What the council was given">
+  ${() => html`
+    <p class="verbatim" dir="auto">${question}</p>
+    <p class="tags">${corpora.map((c, i) => html`<a href=${href(`/corpora/${c.id}`)}>Corpus ${i + 1}</a>`)}</p>
+    ${input.map(({ name, text }) => html`<figure class="excerpt"><figcaption>${name}</figcaption><pre tabindex="0">${text}</pre></figure>`)}
+  `}
+<//>`;

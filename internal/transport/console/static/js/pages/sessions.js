@@ -1,0 +1,73 @@
+// The list of workflow sessions, and the form that starts one.
+import { create, route } from "../api.js";
+import { sentence, words } from "../format.js";
+import { go, href, useAction, useFields, useResource } from "../hooks.js";
+import { Button, Card, Empty, Failure, Field, Head, Loaded, Pager, pageSize, Status, statusFilter, Tabs, Tag, When } from "../parts.js";
+import { html, useLayoutEffect } from "../view.js";
+
+export function Sessions({ query, sessionsOn }) {
+  const { status = "", page = 1 } = query;
+  const workflows = useResource(sessionsOn && "/workflows", { fixed: true });
+  const sessions = useResource(sessionsOn && route`/sessions?status=${status}&page=${page}&pageSize=${pageSize}`, { every: 3000 });
+  const head = html`<${Head} title="Sessions" about="A workflow plans a change to a workspace, carries it out task by task, and reviews it." />`;
+  if (sessionsOn === false) {
+    return html`${head}<${Empty} icon="flow" title="Sessions are off">
+      <p>To turn them on, set <code>DELIBERA_WORKSPACE_ROOT</code> to the folder that holds the workspaces.</p>
+    <//>`;
+  }
+
+  return html`${head}<div class="split">
+    <div class="stack">
+      <div class="filters"><${Tabs} label="Status" options=${statusFilter} value=${status} onChange=${(status) => go("/sessions", { status })} /></div>
+      <${Loaded} from=${sessions}>
+        ${(all) => (all.length
+          ? html`<div class="card rows">${all.map((session) => html`<${Row} key=${session.sessionId} ...${session} />`)}</div>`
+          : html`<${Empty} icon="flow" title=${status || page > 1 ? "No session matches" : "No sessions yet"} />`)}
+      <//>
+      <${Pager} path="/sessions" query=${query} total=${sessions.total} />
+    </div>
+    <div class="stack">
+      <${Loaded} from=${workflows}>${(all) => html`<${NewSession} workflows=${all} recent=${sessions.data ?? []} />`}<//>
+    </div>
+  </div>`;
+}
+
+const Row = ({ sessionId, label, workflow, workspace, status, createdAt, warnings }) => html`<a class="row run" href=${href(`/sessions/${sessionId}`)}>
+  <span class="what"><strong dir="auto">${label}</strong><small>${sentence(words(workflow))} in ${workspace}</small></span>
+  <span class="tags">${warnings?.some((w) => w.startsWith("simulated")) && html`<${Tag} tone="warn outline">Simulated<//>`}</span>
+  <${Status} of=${status} />
+  <${When} time=${createdAt} />
+</a>`;
+
+// What has been typed outlasts a visit to another page.
+let draft = { workflow: "", workspace: "", request: "" };
+
+function NewSession({ workflows, recent }) {
+  const { values, set, bind } = useFields(draft);
+  const chosen = workflows.find((w) => w.id === values.workflow) ?? workflows[0];
+  const action = useAction();
+  useLayoutEffect(() => void (draft = values), [values]);
+  const start = action.of(async () => {
+    const { sessionId } = await create("/sessions", { ...values, workflow: chosen.id });
+    draft = { ...values, request: "" };
+    go(`/sessions/${sessionId}`);
+  });
+
+  return html`<${Card} title="New session">
+    <form class="stack" onSubmit=${start}>
+      <div class="workflows" role="radiogroup" aria-label="Workflow">
+        ${workflows.map((w) => html`<label class="choice">
+          <input type="radio" name="workflow" checked=${w === chosen} onChange=${() => set({ workflow: w.id })} />
+          <strong>${sentence(words(w.id))}</strong><small>${w.description}</small>
+        </label>`)}
+      </div>
+      <${Field} label="Workspace" hint="A folder under the tenant’s root">
+        <input required list="workspaces" autocomplete="off" autocapitalize="off" ...${bind("workspace")} />
+      <//>
+      <datalist id="workspaces">${[...new Set(recent.map((s) => s.workspace))].map((name) => html`<option value=${name} />`)}</datalist>
+      <${Field} label="What is to be done"><textarea rows="4" required ...${bind("request")} /><//>
+      <${Failure} error=${action.error} />
+      <${Button} type="submit" kind="primary large" aria-busy=${action.busy}>Start session<//>
+    </form>
+  <//>`;
+}
