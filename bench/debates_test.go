@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"crypto/rand"
 	"flag"
 	"fmt"
+	"net/http"
 	"strconv"
 	"testing"
 	"time"
@@ -66,7 +68,7 @@ func (v venue) debate(b *testing.B, n int, spread time.Duration) measure.Series 
 		clients.Go(func() error {
 			time.Sleep(spread * time.Duration(i) / time.Duration(n))
 			began := time.Now()
-			id, err := v.Create(ctx, body, nil)
+			id, err := v.Create(ctx, body, http.Header{"Idempotency-Key": {rand.Text()}})
 			if err == nil {
 				err = v.Await(ctx, id, "rounds", api.EventCompleted)
 			}
@@ -106,7 +108,7 @@ func holdMany(b *testing.B, posted string, wait, spread time.Duration) {
 	b.Helper()
 	const mostRounds = 3 // each takes over 20 s
 	n := float64(*many)
-	var p99, p50, memory, workerCPU, apiCPU, connections measure.Series
+	var p99, p50, memory, workerCPU, apiCPU, connections, repeats measure.Series
 	for range min(*rounds, mostRounds) {
 		v := openVenue(b, answering(wait), 1, *many)
 		worker := v.Workers[0]
@@ -121,6 +123,7 @@ func holdMany(b *testing.B, posted string, wait, spread time.Duration) {
 		workerCPU = append(workerCPU, (usage(b, worker).CPUSeconds-idle.CPUSeconds)*1e3/n)
 		apiCPU = append(apiCPU, (usage(b, v.API).CPUSeconds-idleAPI.CPUSeconds)*1e3/n)
 		connections = append(connections, float64(v.model.Connections())/n)
+		repeats = append(repeats, float64(v.Repeats()))
 		v.Close()
 		v.redis.Kill()
 	}
@@ -129,14 +132,16 @@ func holdMany(b *testing.B, posted string, wait, spread time.Duration) {
 	table.Note("worker CPU a debate", workerCPU, " ms")
 	table.Note("API CPU a debate, with its viewer", apiCPU, " ms")
 	table.Note("provider connections a debate, for 16 calls", connections, "")
+	table.Note("requests repeated after a 503", repeats, "")
 	table.Add(fmt.Sprintf("%d debates %s: worker's peak resident memory for each", *many, posted), memory, " MiB", measure.AtMost(1))
 }
 
 // BenchmarkWorkers clears a backlog that keeps every slot busy for the same time.
+// The slots are few, so that they and not the processor are the limit.
 func BenchmarkWorkers(b *testing.B) {
-	const slots, turns = 4, 4
+	const slots, turns = 2, 2
 	rate := func(workers int) func() float64 {
-		v := openVenue(b, answering(200*time.Millisecond), workers, slots)
+		v := openVenue(b, answering(500*time.Millisecond), workers, slots)
 		v.debate(b, workers*slots, 0) // opens connections and loads scripts
 		return func() float64 {
 			began, n := time.Now(), workers*slots*turns
@@ -145,7 +150,7 @@ func BenchmarkWorkers(b *testing.B) {
 		}
 	}
 	got := measure.Rounds(*rounds, rate(1), rate(4))
-	table.Add("Debates a second, 4 workers over 1, with 4 slots each", got[1].Over(got[0]), "×", measure.AtLeast(3.8))
+	table.Add("Debates a second, 4 workers over 1, with 2 slots each and calls of 500 ms", got[1].Over(got[0]), "×", measure.AtLeast(3.8))
 	table.Note("1 worker", got[0], "/s")
 	table.Note("4 workers", got[1], "/s")
 }

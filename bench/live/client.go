@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -97,7 +98,25 @@ func (s *Site) Await(ctx context.Context, id run.ID, detail string, want api.Eve
 	return fmt.Errorf("debate %s ended with %s, and no %s", id, last, want)
 }
 
+var errUnavailable = errors.New("unavailable")
+
+// open repeats a request after a 503, as the API asks, where that is safe.
 func (s *Site) open(ctx context.Context, method, path string, body []byte, header http.Header) (io.ReadCloser, error) {
+	const tries = 5
+	safe := method == http.MethodGet || header.Get("Idempotency-Key") != ""
+	for try := 1; ; try++ {
+		reply, err := s.send(ctx, method, path, body, header)
+		if !errors.Is(err, errUnavailable) || !safe || try == tries {
+			return reply, err
+		}
+		s.repeats.Add(1)
+	}
+}
+
+// Repeats is the number of requests that were sent again after a 503.
+func (s *Site) Repeats() int64 { return s.repeats.Load() }
+
+func (s *Site) send(ctx context.Context, method, path string, body []byte, header http.Header) (io.ReadCloser, error) {
 	req, err := http.NewRequestWithContext(ctx, method, s.url+"/api/v1"+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -110,7 +129,11 @@ func (s *Site) open(ctx context.Context, method, path string, body []byte, heade
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		defer resp.Body.Close()
 		problem, _ := io.ReadAll(resp.Body) // the status says enough without it
-		return nil, fmt.Errorf("%s %s: %s: %s", method, path, resp.Status, problem)
+		err := fmt.Errorf("%s %s: %s: %s", method, path, resp.Status, problem)
+		if resp.StatusCode == http.StatusServiceUnavailable {
+			err = fmt.Errorf("%w: %w", errUnavailable, err)
+		}
+		return nil, err
 	}
 	return resp.Body, nil
 }

@@ -5,6 +5,7 @@ package live
 import (
 	"context"
 	"net/http"
+	"sync/atomic"
 
 	"delibera/e2e/stack"
 )
@@ -18,6 +19,7 @@ type Site struct {
 	env      stack.Env
 	url      string
 	http     *http.Client
+	repeats  atomic.Int64
 }
 
 // Start runs an API node, with no workers yet. The settings add to those that

@@ -47,7 +47,7 @@ func TestASteadyLoadLeavesNothingBehind(t *testing.T) {
 
 	histories := []*history{{name: "API", node: site.API}, {name: "worker", node: site.Workers[0]}}
 	endure(t, site, histories)
-	fmt.Printf("%d model calls over %d connections\n", model.Calls(), model.Connections())
+	fmt.Printf("%d model calls over %d connections; %d requests repeated after a 503\n", model.Calls(), model.Connections(), site.Repeats())
 	for _, h := range histories {
 		assert.NoError(t, h.growth())
 	}
