@@ -21,8 +21,9 @@ var ErrTooManyParts = errors.New("the input has too many parts")
 // read in parts, but the question and the instructions are in every prompt.
 func (s Spec) CheckFit() error {
 	b := newBrief(s)
+	overhead := b.partOverhead()
 	for _, seat := range s.Council.Seats {
-		if err := b.checkSeat(seat); err != nil {
+		if err := b.checkSeat(seat, overhead); err != nil {
 			return err
 		}
 	}
@@ -35,16 +36,18 @@ func (s Spec) CheckFit() error {
 	return b.checkTask(council.Chairman, b.outputTask("", nil))
 }
 
-func (b *brief) checkSeat(seat council.Seat) error {
+func (b *brief) checkSeat(seat council.Seat, partOverhead int) error {
 	first := b.turnTask(seat, 1, nil, "", nil)
 	if err := b.checkTask(seat.Role, first); err != nil {
 		return err
 	}
 	model := b.spec.Models[seat.Role]
-	if _, fits := b.withInput(first, model.Room()); fits {
+	// Whether the input fits whole is dear to work out, and matters only to a
+	// model that could not read it in parts.
+	if room := model.Room() - partOverhead; room >= minPartTokens && b.inputTokens/room < maxParts {
 		return nil
 	}
-	if room := b.partRoom(model.Room()); room < minPartTokens || b.inputTokens/room >= maxParts {
+	if _, fits := b.withInput(first, model.Room()); !fits {
 		return fmt.Errorf("%w: %s would need more than %d in its window of %d tokens; send less, or give it a larger window",
 			ErrTooManyParts, model, maxParts, model.ContextTokens)
 	}

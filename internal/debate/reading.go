@@ -42,19 +42,19 @@ func (b *brief) readingPrompt(seat council.Seat, span evidence.Span) llm.Prompt 
 	return b.prompt(b.matter(b.source.Show(span)), render("read", view), schema)
 }
 
-// partRoom is how much input fits in a reading prompt. It is the same for every
-// seat, so that those with the same window share parts and a prompt cache.
-func (b *brief) partRoom(room int) int {
+// partOverhead is what a reading prompt takes beside the input. It is the same for
+// every seat, so that those with the same window share parts and a prompt cache.
+func (b *brief) partOverhead() int {
 	const place, perDocument = 250, 25
 	longest := 0
 	for _, seat := range b.spec.Council.Seats {
 		longest = max(longest, b.readingPrompt(seat, evidence.Span{}).Tokens())
 	}
-	return room - longest - place - perDocument*len(b.spec.Input)
+	return longest + place + perDocument*len(b.spec.Input)
 }
 
 func (b *brief) split(span evidence.Span, room int) []evidence.Span {
-	return b.source.Split(span, max(minPartTokens, b.partRoom(room)), llm.Tokens)
+	return b.source.Split(span, max(minPartTokens, room-b.partOverhead()), llm.Tokens)
 }
 
 // readInput returns a seat's readings for its turn at a task.
@@ -110,7 +110,7 @@ func (s *sitting) readPart(ctx context.Context, seat council.Seat, round int, sp
 			if offered == s.spec.Models[seat.Role].Room() {
 				return s.readingPrompt(seat, span), nil
 			}
-			for room /= 2; s.partRoom(room) >= minPartTokens; room /= 2 {
+			for room /= 2; room-s.partOverhead() >= minPartTokens; room /= 2 {
 				if len(s.split(span, room)) > 1 {
 					return llm.Prompt{}, errDivide
 				}
