@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"maps"
 	"net/http"
 	"os"
 	"os/exec"
@@ -21,6 +20,7 @@ import (
 	"delibera/internal/llm/llmtest"
 	"delibera/internal/run"
 	"delibera/internal/testenv"
+	"delibera/internal/workflow/workflowtest"
 )
 
 // A desk is a folder outside the checkout, where a user types at a shell.
@@ -130,20 +130,38 @@ func TestDoctorChecksThisMachineWithNoServer(t *testing.T) {
 	assert.Contains(t, d.sh(0, "DELIBERA_PROVIDER=anthropic delibera templates"), "code-review", "listing needs no key")
 }
 
-// inTerminal starts a line in a tmux of its own, and returns a way to command that tmux.
-func (d desk) inTerminal(width int, line string) (tmux func(args string) string) {
+// A terminal is a tmux of the test's own.
+type terminal struct{ desk }
+
+// inTerminal runs a line, and then shows its exit code.
+func (d desk) inTerminal(width int, line string) terminal {
 	testenv.Program(d.t, "tmux")
-	socket, err := os.MkdirTemp("", "tmux") //nolint:usetesting // a test's own folder is too long a path for a socket
+	dir, err := os.MkdirTemp("", "tmux") //nolint:usetesting // a test's own folder is too long a path for a socket
 	require.NoError(d.t, err)
+	socket := filepath.Join(dir, "socket")
 	d.t.Cleanup(func() {
-		_ = exec.Command("tmux", "-S", socket+"/s", "kill-server").Run() //nolint:noctx // the test's context has ended
-		_ = os.RemoveAll(socket)
+		_ = exec.Command("tmux", "-S", socket, "kill-server").Run() //nolint:noctx // the test's context has ended
+		_ = os.RemoveAll(dir)
 	})
-	env := maps.Clone(d.env)
-	env["LINE"] = line + `; echo "exit $?"; read -r _`
-	tmux = func(args string) string { return d.with(env).sh(0, "tmux -u -f /dev/null -S "+socket+"/s "+args) }
-	tmux(`new-session -d -x ` + strconv.Itoa(width) + ` -y 60 sh -c "$LINE"`)
-	return tmux
+	term := terminal{d.with(stack.Env{"SOCKET": socket, "LINE": line + `; echo "exit $?"; read -r _`})}
+	term.tmux(`new-session -d -x ` + strconv.Itoa(width) + ` -y 60 sh -c "$LINE"`)
+	return term
+}
+
+func (term terminal) tmux(args string) string {
+	return term.sh(0, `tmux -u -f /dev/null -S "$SOCKET" `+args)
+}
+
+func (term terminal) types(line string) { term.tmux("send-keys '" + line + "' Enter") }
+
+// shows returns the screen and its history, once they hold the text so many times.
+func (term terminal) shows(text string, times int) (screen string) {
+	term.t.Helper()
+	apptest.Until(term.t, "the terminal shows "+text, func() bool {
+		screen = term.tmux("capture-pane -p -S -")
+		return strings.Count(screen, text) == times
+	})
+	return screen
 }
 
 func TestATerminalShowsEachMemberLiveAndAsksAtTheGate(t *testing.T) {
@@ -159,24 +177,36 @@ func TestATerminalShowsEachMemberLiveAndAsksAtTheGate(t *testing.T) {
 		return response
 	}))
 	d := newRepository(t, model)
-	tmux := d.inTerminal(60, "echo more >> auth.go; delibera review --rounds 1 --approval always")
-	shows := func(text string, times int) (screen string) {
-		apptest.Until(t, "the terminal shows "+text, func() bool {
-			screen = tmux("capture-pane -p -S -")
-			return strings.Count(screen, text) == times
-		})
-		return screen
-	}
+	terminal := d.inTerminal(60, "echo more >> auth.go; delibera review --rounds 1 --approval always")
 
-	assert.Regexp(t, `QA +thinking`, shows("✓", 4))
+	assert.Regexp(t, `QA +thinking`, terminal.shows("✓", 4))
 	close(release)
-	shows("or later?", 1)
-	tmux("send-keys 'approve of nothing' Enter")
-	shows("or later?", 2)
-	tmux("send-keys 'steer Behind a flag.' Enter")
-	screen := shows("exit 0", 1)
+	terminal.shows("or later?", 1)
+	terminal.types("approve of nothing")
+	terminal.shows("or later?", 2)
+	terminal.types("steer Behind a flag.")
+	screen := terminal.shows("exit 0", 1)
 
 	assert.Contains(t, screen, "STEER Behind a flag.")
 	assert.Equal(t, 5, strings.Count(screen, "✓"), "each frame replaces the last:\n%s", screen)
 	assert.NotContains(t, screen, "thinking")
+}
+
+func TestASessionRunsWithNoServerAndAsksAtItsGate(t *testing.T) {
+	t.Parallel()
+	script := workflowtest.Pipeline(`{"id":"t1","title":"Greet","affected_paths":["greet.go"]}`)
+	script["implementer"] = []llmtest.Response{workflowtest.Propose("more.go"), workflowtest.Write("more.go", "package more\n"), workflowtest.Say("Done.")}
+	d := newDesk(t, llmtest.NewServer(t, script.Respond))
+	const start = "delibera session start -w site Greet."
+	assert.Contains(t, d.sh(0, "delibera workflows"), "role_pipeline")
+	assert.Contains(t, d.sh(3, start), "DELIBERA_WORKSPACE_ROOT")
+
+	d = d.with(stack.Env{"DELIBERA_WORKSPACE_ROOT": d.dir})
+	assert.Contains(t, d.sh(2, "mkdir -p default/site && "+start), "Nobody answered the gate")
+	terminal := d.inTerminal(100, start)
+	terminal.shows("or later?", 1)
+	terminal.types("a")
+
+	assert.Contains(t, terminal.shows("exit 0", 1), "Session: Completed")
+	assert.Equal(t, "package more\n", d.sh(0, "cat default/site/more.go"))
 }

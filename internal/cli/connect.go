@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strings"
 	"time"
 
@@ -52,6 +54,8 @@ type need struct {
 	model api.ModelChoice
 	// calls says that the model will be called, and so is checked first.
 	calls bool
+	// workspaces says that the command is of no use without DELIBERA_WORKSPACE_ROOT.
+	workspaces bool
 }
 
 // noModel is the need of a command that only reads, and so should want no provider's key.
@@ -69,6 +73,12 @@ func (s *shell) connect(ctx context.Context, n need, fn func(context.Context, *c
 	cfg, err := s.settings(n)
 	if err != nil {
 		return err
+	}
+	switch {
+	case cfg.WorkspaceRoot == "" && n.workspaces:
+		return errors.New("a session needs a server, or else DELIBERA_WORKSPACE_ROOT: the folder that holds TENANT/WORKSPACE")
+	case cfg.WorkspaceRoot == "":
+		cfg.WorkspaceRoot = os.DevNull // it holds no workspace, but has the server list its workflows
 	}
 	if n.calls {
 		if err := app.CheckModel(ctx, cfg); err != nil {

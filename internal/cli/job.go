@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,8 @@ type job interface {
 	log(context.Context) (api.Log, error)
 	// replay returns the digest of the result that a log comes to, and that result in a line.
 	replay(api.Log) (digest, summary string, err error)
+	// offers says why the run cannot be reported in a format, if so.
+	offers(format) error
 	// report prints the run's result, or as much as there is.
 	report(context.Context, format) error
 	// judgement is the exit code of a completed run.
@@ -66,7 +69,14 @@ func (s *shell) find(ctx context.Context, c *client.Client, arg string) (job, er
 		return nil, err
 	}
 	d, err := c.Get(ctx, id)
-	return &debateJob{shell: s, client: c, debate: d}, err
+	if client.Status(err) != http.StatusNotFound {
+		return &debateJob{s, c, d}, err
+	}
+	session, err := c.Session(ctx, id)
+	if client.Status(err) == http.StatusNotFound {
+		return nil, fmt.Errorf("there is no debate or session %s for this tenant at %s; it may have expired", id, c.Server())
+	}
+	return &sessionJob{s, c, session}, err
 }
 
 // own starts a run and sees it through. If ctx ends first, it cancels the run.

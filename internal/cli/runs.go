@@ -28,10 +28,10 @@ func (s *shell) onRun(act func(context.Context, job) error) func(*cobra.Command,
 	})
 }
 
-func (s *shell) showCommand() *cobra.Command {
+func (s *shell) showCommand(ids idLookup) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "show ID", Short: "Print where a debate or a session stands, and its result",
-		Args: takes(1, 1), ValidArgsFunction: s.first(runIDs(anyStatus)),
+		Args: takes(1, 1), ValidArgsFunction: s.first(ids(anyStatus)),
 	}
 	var f format
 	formatFlag(cmd, &f, verdictFormats()...)
@@ -74,6 +74,9 @@ func (s *shell) watchCommand() *cobra.Command {
 	}
 	how := deliveryFlags(cmd)
 	cmd.RunE = s.onRun(func(ctx context.Context, j job) error {
+		if err := j.offers(how.format); err != nil {
+			return err
+		}
 		latest, err := s.attend(ctx, j, false)
 		if err != nil && ctx.Err() != nil {
 			return fmt.Errorf("%w: the %s goes on", context.Cause(ctx), j.standing().noun)
@@ -93,10 +96,10 @@ func deliveryFlags(cmd *cobra.Command) *delivery {
 	return how
 }
 
-func (s *shell) cancelCommand() *cobra.Command {
+func (s *shell) cancelCommand(ids idLookup) *cobra.Command {
 	return &cobra.Command{
 		Use: "cancel ID...", Short: "Cancel debates or sessions",
-		Args: takes(1, many), ValidArgsFunction: s.completion(runIDs(unfinished)),
+		Args: takes(1, many), ValidArgsFunction: s.completion(ids(unfinished)),
 		RunE: s.remote(func(ctx context.Context, c *client.Client, args []string) error {
 			var failures []error
 			for _, arg := range args {

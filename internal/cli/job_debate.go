@@ -40,7 +40,7 @@ func (j *debateJob) follow(ctx context.Context) (view, iter.Seq2[api.Event, erro
 	if j.shell.log.Live() {
 		detail = client.Tokens
 	}
-	return newChamber(j.shell.log, template), j.client.Follow(ctx, j.debate.DebateID, detail)
+	return newDebateView(j.shell.log, template), j.client.Follow(ctx, j.debate.DebateID, detail)
 }
 
 func (j *debateJob) cancel(ctx context.Context) error { return j.client.Cancel(ctx, j.debate.DebateID) }
@@ -58,6 +58,8 @@ func (*debateJob) replay(log api.Log) (digest, summary string, err error) {
 	result, err := debate.Replay(log.Spec, log.Entries)
 	return result.Digest, plain.Line(strings.Join(append(result.Verdict.Caveats(), result.Verdict.Recommendation), " "), 200), err
 }
+
+func (*debateJob) offers(format) error { return nil }
 
 func (j *debateJob) report(ctx context.Context, f format) error {
 	out := j.shell.out

@@ -1,0 +1,185 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"delibera/internal/api"
+	"delibera/internal/cli/screen"
+	"delibera/internal/client"
+	"delibera/internal/debate"
+	"delibera/internal/run"
+	"delibera/internal/workflow"
+)
+
+// A sessionView is the [view] of a session: a heading for each stage, and one row for
+// each tool call, however much the call returned.
+type sessionView struct {
+	screen *screen.Screen
+	state  workflow.State
+	// call is the one that was assessed last, whose result comes next.
+	call workflow.Assessment
+}
+
+func (v *sessionView) apply(event api.Event) (gate bool, err error) {
+	if event.Name != api.EventEntry {
+		return false, nil
+	}
+	e, err := client.Data[run.Entry](event)
+	if err != nil {
+		return false, err
+	}
+	if e.Type == workflow.TypeProject {
+		v.state = workflow.State{} // the stream is starting, or starting over
+	}
+	if err := v.state.Apply(e); err != nil {
+		return false, err
+	}
+	return e.Type == run.TypeGate || e.Type == run.TypeDecision, v.show(e)
+}
+
+func (v *sessionView) show(e run.Entry) error {
+	switch e.Type {
+	case workflow.TypeStage:
+		return entered(e, func(visit workflow.Visit) { v.screen.Print(v.title(visit)...) })
+	case workflow.TypeRoute:
+		return entered(e, v.routed)
+	case workflow.TypeAssessment:
+		return entered(e, func(a workflow.Assessment) { v.call = a })
+	case workflow.TypeResult:
+		return entered(e, v.called)
+	case workflow.TypeExit:
+		return entered(e, v.left)
+	case run.TypeDecision:
+		return entered(e, func(d run.Decision) {
+			v.row(screen.Dim.Of("·"), "gate", screen.Plain.Sprintf("%s %s", d.Answer, d.Note))
+		})
+	case debate.TypeTurn:
+		m, err := debate.MessageOf(e)
+		if m.Error != "" {
+			v.row(screen.Bad.Of("✗"), string(m.Role), screen.Warn.Of("abstained: "+m.Error))
+		} else if err == nil {
+			v.row(screen.Good.Of("✓"), string(m.Role), screen.Plain.Sprintf("%s: %s", m.Vote, m.Reason))
+		}
+		return err
+	default:
+		return nil
+	}
+}
+
+func entered[T any](e run.Entry, use func(T)) error {
+	v, err := run.Decode[T](e)
+	if err == nil {
+		use(v)
+	}
+	return err
+}
+
+func (v *sessionView) title(visit workflow.Visit) screen.Line {
+	line := screen.Line{screen.Bold.Of(string(visit.Stage)).Flat()}
+	for i, task := range v.state.Tasks {
+		if task.ID == visit.Task {
+			line = append(line, screen.Plain.Of("  "), screen.Accent.Sprintf("%s %s", task.ID, task.Title).Flat(),
+				screen.Dim.Sprintf("  task %d of %d", i+1, len(v.state.Tasks)))
+		}
+	}
+	return line
+}
+
+func (v *sessionView) row(mark screen.Span, name string, detail screen.Span) {
+	const nameWidth, margins = 17, 4
+	v.screen.Print(screen.Plain.Of("  "), mark, screen.Plain.Of(" "), screen.Plain.Of(name).Head(nameWidth-1).Pad(nameWidth),
+		detail.Head(v.screen.Width()-nameWidth-margins))
+}
+
+func (v *sessionView) routed(route workflow.Route) {
+	for _, cause := range route.PassedOver {
+		v.row(screen.Warn.Of("!"), "passed over", screen.Warn.Of(cause))
+	}
+	v.row(screen.Dim.Of("·"), "model", screen.Dim.Sprintf("%s: %s", route.Model, route.Reason))
+}
+
+func (v *sessionView) called(r workflow.ToolResult) {
+	mark, style, detail := screen.Good.Of("✓"), screen.Plain, v.call.Path
+	switch {
+	case !r.OK:
+		mark, style, detail = screen.Bad.Of("✗"), screen.Warn, r.Output
+		if !strings.Contains(detail, v.call.Path) {
+			detail = v.call.Path + ": " + detail
+		}
+	case r.Wrote != nil:
+		detail += " (" + count(r.Wrote.Bytes, "byte") + ")"
+	case r.Artifact != nil:
+		detail = r.Artifact.Name
+	case len(r.Tasks) > 0:
+		detail = count(len(r.Tasks), "task")
+	case len(r.Granted) > 0:
+		detail = strings.Join(r.Granted, ", ")
+	}
+	if v.call.Salvaged {
+		detail = "(salvaged) " + detail
+	}
+	v.row(mark, string(r.Tool), style.Of(detail))
+	for _, task := range r.Tasks {
+		v.row(screen.Plain.Of(" "), "", screen.Accent.Sprintf("%s %s", task.ID, task.Title))
+	}
+}
+
+func (v *sessionView) left(exit workflow.Exit) {
+	switch review := exit.Review; {
+	case exit.Status != workflow.Completed:
+		v.row(screen.Bad.Of("✗"), string(exit.Status), screen.Warn.Of(exit.Summary))
+	case review != nil && review.Approved:
+		v.row(screen.Good.Of("✓"), "approved", screen.Plain.Of(review.Summary))
+	case review != nil:
+		v.row(screen.Warn.Of("!"), "sent back", screen.Plain.Of(review.Summary))
+	case exit.Summary != "":
+		v.row(screen.Good.Of("✓"), "done", screen.Plain.Of(exit.Summary))
+	}
+	v.screen.Print()
+}
+
+func (v *sessionView) rows(spinner screen.Span) []screen.Line {
+	return []screen.Line{{screen.Plain.Of("  "), spinner, screen.Dim.Of(" working")}}
+}
+
+// printSession prints what a session has come to so far.
+func printSession(out *screen.Screen, s api.Session) {
+	if s.State != nil {
+		if s.Simulated {
+			out.Print(screen.Warn.Of("SIMULATED: no model did this work.\n"))
+		}
+		out.Print(screen.Bold.Of("Session: "), statusSpan(s.Status), screen.Plain.Sprintf(", with %s and %s written",
+			count(len(s.Tasks), "task"), count(len(s.Files), "file")))
+		printWork(out, s.State)
+	}
+	if s.PendingApproval != nil {
+		out.Print()
+		printGate(out, *s.PendingApproval)
+	}
+}
+
+func printWork(out *screen.Screen, state *workflow.State) {
+	var stages []string
+	for _, visit := range state.Visits {
+		stage := strings.TrimSpace(string(visit.Stage) + " " + visit.Task)
+		if visit.Status != workflow.Completed {
+			stage += " (" + string(visit.Status) + ")"
+		}
+		stages = append(stages, stage)
+	}
+	out.Block("  ", screen.Dim.Of(strings.Join(stages, " → ")))
+	bullets(out, "Tasks", state.Tasks, func(t workflow.Task) string {
+		text := fmt.Sprintf("%s %s (%s)\npaths: %s", t.ID, t.Title, t.Status, strings.Join(t.Paths, ", "))
+		if len(t.DependsOn) > 0 {
+			text += "\nafter: " + strings.Join(t.DependsOn, ", ")
+		}
+		return text
+	})
+	bullets(out, "Files", state.Files, func(f workflow.File) string {
+		return fmt.Sprintf("%s (%s, by %s)", f.Path, count(f.Bytes, "byte"), f.Task)
+	})
+	bullets(out, "Artifacts (--format json has their content)", state.Artifacts, func(a workflow.Artifact) string {
+		return strings.TrimSpace(a.Name + " " + a.Task)
+	})
+}
