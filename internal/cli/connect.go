@@ -56,10 +56,14 @@ type need struct {
 	calls bool
 	// workspaces says that the command is of no use without DELIBERA_WORKSPACE_ROOT.
 	workspaces bool
+	// standInRoot turns sessions on without that, for a command that lists workflows and starts none.
+	standInRoot string
 }
 
 // noModel is the need of a command that only reads, and so should want no provider's key.
-func noModel() need { return need{model: api.ModelChoice{Provider: string(config.Simulated)}} }
+func noModel() need {
+	return need{model: api.ModelChoice{Provider: string(config.Simulated)}, standInRoot: os.TempDir()}
+}
 
 // connect runs fn against the named server, or else an embedded one.
 func (s *shell) connect(ctx context.Context, n need, fn func(context.Context, *client.Client) error) error {
@@ -74,11 +78,8 @@ func (s *shell) connect(ctx context.Context, n need, fn func(context.Context, *c
 	if err != nil {
 		return err
 	}
-	switch {
-	case cfg.WorkspaceRoot == "" && n.workspaces:
+	if cfg.WorkspaceRoot = cmp.Or(cfg.WorkspaceRoot, n.standInRoot); cfg.WorkspaceRoot == "" && n.workspaces {
 		return errors.New("a session needs a server, or else DELIBERA_WORKSPACE_ROOT: the folder that holds TENANT/WORKSPACE")
-	case cfg.WorkspaceRoot == "":
-		cfg.WorkspaceRoot = os.DevNull // it holds no workspace, but has the server list its workflows
 	}
 	if n.calls {
 		if err := app.CheckModel(ctx, cfg); err != nil {
