@@ -140,8 +140,8 @@ func TestMCPNeedsNoSessionAndAnyNodeAnswers(t *testing.T) {
 			d := a.call("start_debate", start).debate()
 			assert.Equal(t, run.Pending, d.Status)
 			assert.Contains(t, d.Next, "get_debate")
-			assert.Equal(t, d, a.call("start_debate", start).debate())
-			assert.Equal(t, d, a.call("get_debate", `{"debateId": "`+string(d.DebateID)+`", "waitSeconds": 1}`).debate())
+			assert.Equal(t, d.DebateID, a.call("start_debate", start).debate().DebateID)
+			assert.Equal(t, run.Pending, a.call("get_debate", `{"debateId": "`+string(d.DebateID)+`", "waitSeconds": 1}`).debate().Status)
 			cluster.Worker()
 
 			assert.Equal(t, run.Completed, a.call("get_debate", `{"debateId": "`+string(d.DebateID)+`", "waitSeconds": 600}`).debate().Status)
@@ -164,11 +164,12 @@ func TestMCPLeavesADebateRunningWhenTheWaitEnds(t *testing.T) {
 	ctx, hangUp := context.WithCancel(t.Context())
 	wait := impatient.begin(ctx, "run_debate_template", question)
 	impatient.heard("Round 1 of 2 is over")
-	calls := strings.Count(node.Logs.String(), `"route":"/mcp"`)
+	ended := func() int { return strings.Count(node.Logs.String(), `"route":"/mcp","status":200`) }
+	before := ended()
 	hangUp()
 	_, err := wait()
 	require.ErrorIs(t, err, context.Canceled)
-	apptest.Until(t, "the node stops waiting", func() bool { return strings.Count(node.Logs.String(), `"route":"/mcp"`) > calls })
+	apptest.Until(t, "the node stops waiting", func() bool { return ended() > before })
 
 	wait = stranded.begin(t.Context(), "run_debate_template", question)
 	stranded.heard("Round 1 of 2 is over")

@@ -149,9 +149,9 @@ func quarrel(heard chan struct{}) func(llmtest.Call) llmtest.Response {
 	}
 }
 
-func (c contract) debate(operation string, status int, body string, path ...string) string {
+func (c contract) debate(operation string, status int, body string) string {
 	c.t.Helper()
-	return string(apptest.As[api.Debate](c.call(operation, status, body, path...), status).DebateID)
+	return string(apptest.As[api.Debate](c.call(operation, status, body), status).DebateID)
 }
 
 func describeDebates(c contract) {

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -102,10 +103,10 @@ func curl(op operation) ([]string, error) {
 	command := "curl"
 	for _, r := range op.Responses {
 		if slices.ContainsFunc(r.Value.Content, func(m member[media]) bool { return m.Value.Events != nil }) {
-			command += " -N"
+			command = "curl -N"
 		}
 	}
-	if op.Method != "GET" && (op.Method != "POST" || op.RequestBody.Content == nil) {
+	if op.Method != http.MethodGet && (op.Method != http.MethodPost || op.RequestBody.Content == nil) {
 		command += " -X " + op.Method
 	}
 	command += ` "$API` + strings.NewReplacer("{", "$", "}", "").Replace(op.Path) + `"`
