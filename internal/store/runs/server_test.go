@@ -2,8 +2,6 @@ package runs_test
 
 import (
 	"net"
-	"os"
-	"strings"
 	"testing"
 	"time"
 
@@ -78,16 +76,6 @@ func TestAFullRedisRefusesNewWorkAndKeepsPaidWork(t *testing.T) {
 	assert.Len(t, f.log(finishing.Run), 3)
 }
 
-// documentedRule is the ACL rule that operators are told to use.
-func documentedRule(t *testing.T) []string {
-	page, err := os.ReadFile("../../../docs/redis.md")
-	require.NoError(t, err)
-	_, rule, found := strings.Cut(string(page), "ACL SETUSER delibera on >PASSWORD")
-	require.True(t, found)
-	rule, _, _ = strings.Cut(rule, "```")
-	return append([]string{"on", ">secret"}, strings.Fields(rule)...)
-}
-
 func TestTheDocumentedACLRuleAllowsEverything(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -101,7 +89,7 @@ func TestTheDocumentedACLRuleAllowsEverything(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := c.start(t)
-			require.NoError(t, server.Client.ACLSetUser(t.Context(), "delibera", append(documentedRule(t), c.extra...)...).Err())
+			server.AddDocumentedUser(t, "../../../docs/redis.md", c.extra...)
 			url, opts := c.scheme+"://delibera:secret@"+server.Addr+c.suffix, defaults()
 			openAt(t, url, c.prefix, opts).exercise()
 
@@ -113,11 +101,7 @@ func TestTheDocumentedACLRuleAllowsEverything(t *testing.T) {
 			openAt(t, url, c.prefix, opts).enqueue()
 			assert.Equal(t, "noeviction", f.db.Server(t.Context()).EvictionPolicy)
 
-			denials, err := server.Client.ACLLog(t.Context(), 100).Result()
-			require.NoError(t, err)
-			for _, denial := range denials {
-				assert.Contains(t, []string{"client|setinfo", "config|get"}, denial.Object, "only what is optional may be denied")
-			}
+			server.AssertNothingDenied(t)
 			assert.ErrorContains(t, f.db.Client.Set(t.Context(), "other:key", "x", 0).Err(), "NOPERM")
 		})
 	}
