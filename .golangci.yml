@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 15m
-  build-tags: [deploy, drill]
+  build-tags: [browser, deploy, drill]
 
 issues:
   max-issues-per-linter: 0
@@ -88,8 +88,8 @@ linters:
           files: ["**/internal/council/*.go", "**/internal/run/*.go", "!$test"]
           deny:
             - { pkg: delibera/, desc: council and run import nothing of this module }
-        debate:
-          files: ["**/internal/debate/**", "!$test"]
+        engines:
+          files: ["**/internal/debate/*.go", "**/internal/workflow/*.go", "**/internal/modelstep/*.go", "!$test"]
           deny:
             - { pkg: net/http, desc: the engine knows no HTTP }
             - { pkg: delibera/internal/store, desc: the engine sees only a journal }

@@ -1,8 +1,8 @@
 .DEFAULT_GOAL := help
-.PHONY: help run test race lint drill test-deploy build dist
+.PHONY: help run test race lint generate drill test-browser test-deploy bench build dist
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 run: ## Start the API; with no Redis address it embeds Redis and a worker
 	go run ./cmd/api
@@ -14,11 +14,18 @@ race: ## Run the tests under the race detector
 	go test -race ./...
 
 lint: ## Run go vet and golangci-lint (`. .ci/tools` installs it)
-	go vet -tags deploy,drill ./...
+	go vet -tags browser,deploy,drill ./...
 	golangci-lint run
+	cd bench && go vet ./... && golangci-lint run
+
+generate: ## Write the Go code of proto/ again
+	proto/generate
 
 drill: ## Run 1,000 debates while processes and Redis are killed (needs redis-server)
 	go test -tags drill ./drill -run TestDrill -count=1 -v -timeout 20m
+
+test-browser: ## Drive the console in headless Chromium
+	go test -tags browser ./internal/transport/console
 
 test-deploy: ## Check the images, manifests and proxy settings (needs root and `. .ci/tools`)
 	go test -tags deploy -parallel 8 ./deploy
