@@ -148,16 +148,22 @@ func keepPolling(ctx context.Context, j job, to chan<- poll) {
 	}
 }
 
-// note says why nothing is happening, if there is a reason.
-func (a *attendance) note(p poll) {
-	var notice string
+// delay says why nothing is happening, if there is a reason.
+func (at standing) delay() string {
 	switch {
-	case p.err != nil:
+	case at.waitingOn != "":
+		return "Held up: " + at.waitingOn
+	case at.status == run.Pending:
+		return "Waiting for a worker; `delibera doctor` shows whether there is one."
+	default:
+		return ""
+	}
+}
+
+func (a *attendance) note(p poll) {
+	notice := p.at.delay()
+	if p.err != nil {
 		notice = "The server is not answering; trying again."
-	case p.at.waitingOn != "":
-		notice = "Held up: " + p.at.waitingOn
-	case p.at.status == run.Pending:
-		notice = "Waiting for a worker; `delibera doctor` shows whether there is one."
 	}
 	if notice != a.notice && notice != "" && !a.log.Live() {
 		a.log.Print(screen.Plain.Of(notice).Flat())

@@ -116,7 +116,7 @@ council sits in this process, and nothing is kept when it ends.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("With or without a server:", s.askCommand(), s.reviewCommand(), s.sessionCommand(), s.templatesCommand(), s.workflowsCommand())
+	group("With or without a server:", s.askCommand(), s.reviewCommand(), s.sessionCommand(), s.tuiCommand(), s.templatesCommand(), s.workflowsCommand())
 	group("On a server:", s.listCommand(), s.showCommand(runIDs), s.watchCommand(), s.approveCommand(), s.cancelCommand(runIDs),
 		s.retryCommand(), s.exportCommand(), s.eventsCommand(), s.replayCommand(), s.corpusCommand())
 	root.AddCommand(s.doctorCommand())

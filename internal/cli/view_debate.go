@@ -99,6 +99,9 @@ func (v *debateView) close(round debate.Round) {
 		v.screen.Print(title)
 		for _, message := range round.Messages {
 			v.screen.Print(v.spoken(message)...)
+			if message.Reason != "" {
+				v.screen.Detail(message.Content)
+			}
 		}
 		v.screen.Block("  ", screen.Dim.Of(round.ChairmanSummary))
 	} else {

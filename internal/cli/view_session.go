@@ -120,6 +120,12 @@ func (v *sessionView) called(r workflow.ToolResult) {
 		detail = "(salvaged) " + detail
 	}
 	v.row(mark, string(r.Tool), style.Of(detail))
+	switch {
+	case r.Artifact != nil:
+		v.screen.Detail(string(r.Artifact.Content))
+	case r.OK:
+		v.screen.Detail(r.Output)
+	}
 	for _, task := range r.Tasks {
 		v.row(screen.Plain.Of(" "), "", screen.Accent.Sprintf("%s %s", task.ID, task.Title))
 	}

@@ -23,7 +23,7 @@ type sheet struct {
 
 type layout struct {
 	width int
-	// folded gives one row to each line that was not printed as a block.
+	// folded hides details, and gives one row to each line that was not printed as a block.
 	folded bool
 }
 
@@ -60,6 +60,9 @@ func (s *sheet) lay(l layout) []string {
 
 func (l layout) rows(p screen.Paragraph) []string {
 	const lineIndent = "      " // deeper than any row starts, so that a model's words cannot pass for one
+	if p.Detail && l.folded {
+		return nil
+	}
 	if !p.Block {
 		if row := cut(p.Text, l.width); l.folded || ansi.StringWidth(p.Text) <= l.width {
 			return []string{row}

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"delibera/internal/cli/screen"
+	"delibera/internal/run"
 )
 
 func (w *watch) title() string {
@@ -23,14 +24,27 @@ func (w *watch) draw(width, height int) ([]string, *tea.Cursor) {
 	head := []string{
 		spread(width, paint(screen.Bold.Of(w.at.Label).Flat()), paint(w.at.Badge.Flat())),
 		spread(width, paint(screen.Dim.Sprintf("%s %s", w.at.Noun, w.at.ID)), paint(screen.Dim.Of(w.at.Spent))),
-		rule(width),
 	}
+	const wide, columnWidth = 100, 32
+	beside := w.view.Work != nil && width >= wide
+	if w.view.Work != nil && !beside {
+		head = append(head, w.board().strip(width))
+	}
+	head = append(head, rule(width))
 	room := height - len(head) - len(foot)
 	if len(foot) == 0 {
 		foot, room = []string{rule(width)}, room-1
 	}
+	if beside {
+		width -= columnWidth
+	}
 	rows, news := w.transcript(width - barWidth)
 	body := w.scroll.draw(rows, news, width, max(room, 0))
+	if beside {
+		for i, row := range fill(w.board().column(room), room) {
+			body[i] = pad(cut(row, columnWidth-3), columnWidth-2) + paint(screen.Dim.Of("│ ")) + body[i]
+		}
+	}
 	return slices.Concat(head, body, foot), shift(cursor, 0, len(head)+len(body))
 }
 
@@ -51,7 +65,8 @@ func (w *watch) transcript(width int) (rows []string, news int) {
 			}
 		})
 	}
-	if w.at.Notice != "" {
+	// Every run is queued for a moment, which is no news.
+	if w.at.Notice != "" && (w.at.Status != run.Pending || w.frames > framesPerPoll+framesPerPoll/2) {
 		rows = append(rows, wrap(width, screen.Warn.Of(w.at.Notice).Flat())...)
 	}
 	return rows, len(rows)

@@ -15,6 +15,7 @@ import (
 	"delibera/internal/cli/screen"
 	"delibera/internal/debate"
 	"delibera/internal/run"
+	"delibera/internal/workflow"
 )
 
 // A Server is the API, for runs of both kinds.
@@ -43,6 +44,9 @@ type View struct {
 	Apply func(api.Event) (gate bool, err error)
 	// Rows are what is under way, the first being a heading.
 	Rows func(spinner screen.Span) []screen.Line
+	// Work is what Apply has read of a session of the Workflow. It is nil for a debate.
+	Work     *workflow.State
+	Workflow string
 }
 
 // A Standing is what is shown of any run.

@@ -41,7 +41,8 @@ type watch struct {
 
 	// One refresh is out at a time, so that an old answer never follows a newer one.
 	refreshing, stale bool
-	frames            int
+	// frames have passed since the run's status last changed.
+	frames int
 
 	scroll   scroll
 	unfolded bool
@@ -217,6 +218,7 @@ func (w *watch) settle(latest Run) {
 	if w.at.Status == before.Status && gateID(w.at) == gateID(before) {
 		return
 	}
+	w.frames = 0
 	// An answer that was meant for one gate must not go to the next.
 	if w.prompt != nil && (w.at.Status.Finished() || w.prompt.answer != "" && w.prompt.gate != gateID(w.at)) {
 		w.prompt = nil

@@ -9,12 +9,23 @@ type Paragraph struct {
 	// Block marks one that is meant to wrap, with a margin for its first row and one for the rest.
 	Block       bool
 	First, Rest string
+	// Detail marks a block that is shown only on request.
+	Detail bool
 }
 
 // Record returns a live screen for a program that owns the whole window. It
 // hands over each line, block and table row, and shows nothing else.
 func Record(keep func(Paragraph), width func() int) *Screen {
 	return &Screen{w: io.Discard, colour: true, keep: keep, size: func() (int, int) { return width() + 1, 0 }}
+}
+
+// Detail adds a block to the line before it, for a person to unfold. Only a
+// screen from [Record] has it.
+func (s *Screen) Detail(text string) {
+	const margin = "    │ "
+	if s.keep != nil && text != "" {
+		s.keep(Paragraph{Text: Line{Plain.Of(text)}.Painted(), Block: true, First: margin, Rest: margin, Detail: true})
+	}
 }
 
 // Painted is the line's text with the escape sequences of its styles, and no others.
