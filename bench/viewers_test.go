@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"testing"
 	"time"
 
@@ -78,9 +77,7 @@ func holdShow(b *testing.B, viewers int) (s show) {
 
 func commandsRun(b *testing.B, redis *storetest.Server) float64 {
 	b.Helper()
-	n, err := strconv.ParseFloat(redis.Client.InfoMap(b.Context(), "stats").Item("Stats", "total_commands_processed"), 64)
-	require.NoError(b, err)
-	return n
+	return redisFigure(b, redis, "Stats", "total_commands_processed")
 }
 
 func broadcastBare(b *testing.B, program string, event []byte) viewing {
