@@ -46,7 +46,7 @@ type exhibits struct{ Findings, Passages, Outline, Excerpts string }
 func (b *brief) prompt(matter, ending string, schema llm.Schema) llm.Prompt {
 	return llm.Prompt{
 		System:   b.system,
-		Messages: []llm.Message{{Role: llm.User, Text: matter + ending, Shared: len(matter)}},
+		Messages: []llm.Message{{Role: llm.User, Shared: matter, Text: ending}},
 		Schema:   schema,
 	}
 }

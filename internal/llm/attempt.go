@@ -162,6 +162,6 @@ func WithoutEcho(message string, prompt Prompt) string {
 }
 
 func (m Message) holds(piece string) bool {
-	return strings.Contains(m.Text, piece) ||
+	return strings.Contains(m.Shared, piece) || strings.Contains(m.Text, piece) ||
 		slices.ContainsFunc(m.Calls, func(call ToolCall) bool { return bytes.Contains(call.Arguments, []byte(piece)) })
 }

@@ -60,15 +60,18 @@ type Prompt struct {
 // A Message is one turn of a conversation.
 type Message struct {
 	Role Role
-	Text string
-	// Shared is how many bytes at the start of Text other calls send too. A
-	// provider that must be told what to cache marks that much.
-	Shared int
+	// Shared is the start of the message, which other calls send too, and Text is
+	// the rest. Kept apart, one copy serves every call, and a provider that must
+	// be told what to cache marks it.
+	Shared, Text string
 	// Calls are the tools that an [Assistant] called. A [ToolOutput] follows for each.
 	Calls []ToolCall
 	// Answers is the call whose result a [ToolOutput] holds.
 	Answers ToolCall
 }
+
+// Content is the whole text of the message.
+func (m Message) Content() string { return m.Shared + m.Text }
 
 // A Role says who wrote a [Message].
 type Role string

@@ -39,7 +39,7 @@ func (p Prompt) Tokens() int {
 	const perMessage, perTool = 8, 24
 	total := Tokens(p.System) + perMessage
 	for _, m := range p.Messages {
-		total += Tokens(m.Text) + perMessage
+		total += Tokens(m.Shared) + Tokens(m.Text) + perMessage
 		for _, call := range m.Calls {
 			total += Tokens(call.Name) + Tokens(string(call.Arguments)) + perTool
 		}

@@ -138,18 +138,15 @@ func blocks(m llm.Message) []sdk.ContentBlockParamUnion {
 // textBlocks ends a block, with a cache breakpoint, where the shared text ends.
 // The API refuses a blank block, so it makes none.
 func textBlocks(m llm.Message) []sdk.ContentBlockParamUnion {
-	if strings.TrimSpace(m.Text) == "" {
-		return nil
+	var content []sdk.ContentBlockParamUnion
+	if strings.TrimSpace(m.Shared) != "" {
+		cached := &sdk.TextBlockParam{Text: m.Shared, CacheControl: sdk.NewCacheControlEphemeralParam()}
+		content = append(content, sdk.ContentBlockParamUnion{OfText: cached})
 	}
-	shared, rest := m.Text[:m.Shared], m.Text[m.Shared:]
-	if strings.TrimSpace(shared) == "" {
-		return []sdk.ContentBlockParamUnion{sdk.NewTextBlock(m.Text)}
+	if strings.TrimSpace(m.Text) != "" {
+		content = append(content, sdk.NewTextBlock(m.Text))
 	}
-	cached := &sdk.TextBlockParam{Text: shared, CacheControl: sdk.NewCacheControlEphemeralParam()}
-	if strings.TrimSpace(rest) == "" {
-		return []sdk.ContentBlockParamUnion{{OfText: cached}}
-	}
-	return []sdk.ContentBlockParamUnion{{OfText: cached}, sdk.NewTextBlock(rest)}
+	return content
 }
 
 // options sets what the SDK's types cannot: they have no temperature, and hold

@@ -81,9 +81,9 @@ func TestCacheBreakpointIsWhereTheSharedTextEnds(t *testing.T) {
 	t.Parallel()
 	const cached = `{"type":"text","text":"The diff.","cache_control":{"type":"ephemeral"}}`
 	for message, want := range map[*llm.Message]string{
-		{Text: "The diff. Vote.", Shared: 9}: `[` + cached + `,{"type":"text","text":" Vote."}]`,
-		{Text: "The diff.\n", Shared: 9}:     `[` + cached + `]`,
-		{Text: "Vote."}:                      `[{"type":"text","text":"Vote."}]`,
+		{Shared: "The diff.", Text: " Vote."}: `[` + cached + `,{"type":"text","text":" Vote."}]`,
+		{Shared: "The diff.", Text: "\n"}:     `[` + cached + `]`,
+		{Text: "Vote."}:                       `[{"type":"text","text":"Vote."}]`,
 	} {
 		provider, server := open(t, llmtest.Always(llmtest.Response{Text: "{}"}))
 		req := llmtest.Request()

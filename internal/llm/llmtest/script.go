@@ -33,7 +33,7 @@ type Call struct {
 func (c Call) Text() string {
 	parts := []string{c.System}
 	for _, m := range c.Messages {
-		parts = append(parts, m.Text)
+		parts = append(parts, m.Content())
 	}
 	return strings.Join(parts, "\n")
 }

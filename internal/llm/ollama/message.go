@@ -39,7 +39,7 @@ func messages(prompt llm.Prompt) []message {
 		out = append(out, message{Role: "system", Content: prompt.System})
 	}
 	for _, m := range prompt.Messages {
-		next := message{Role: m.Role, Content: m.Text, ToolName: m.Answers.Name, ToolCallID: m.Answers.ID}
+		next := message{Role: m.Role, Content: m.Content(), ToolName: m.Answers.Name, ToolCallID: m.Answers.ID}
 		for _, call := range m.Calls {
 			next.ToolCalls = append(next.ToolCalls, toolCall{call.ID, function{Name: call.Name, Arguments: call.Arguments}})
 		}

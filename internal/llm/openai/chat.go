@@ -21,7 +21,7 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Ch
 
 func (p *Provider) exchange(ctx context.Context, req llm.Request, omit wire.Param) iter.Seq2[llm.Chunk, error] {
 	return func(yield func(llm.Chunk, error) bool) {
-		resp, err := wire.Post(ctx, p.server, p.baseURL(req.Model)+"chat/completions", p.request(req, omit))
+		resp, err := wire.Post(ctx, p.server, p.baseURL(req.Model)+"chat/completions", func() request { return p.request(req, omit) })
 		if err != nil {
 			yield(llm.Chunk{}, err)
 			return

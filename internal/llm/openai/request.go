@@ -102,8 +102,8 @@ func messages(prompt llm.Prompt) []message {
 	}
 	for _, m := range prompt.Messages {
 		sent := message{Role: cmp.Or(m.Role, llm.User), ToolCallID: m.Answers.ID}
-		if m.Text != "" || len(m.Calls) == 0 { // some gateways refuse an empty text beside calls
-			sent.Content = new(m.Text)
+		if text := m.Content(); text != "" || len(m.Calls) == 0 { // some gateways refuse an empty text beside calls
+			sent.Content = &text
 		}
 		for _, c := range m.Calls {
 			call := tool{ID: c.ID, Type: "function", Function: function{Name: c.Name, Arguments: new(string(c.Arguments))}}

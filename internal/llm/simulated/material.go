@@ -29,9 +29,9 @@ func readMaterial(prompt llm.Prompt) material {
 	var m material
 	blocks := llm.Fenced(prompt.System)
 	for _, message := range prompt.Messages {
-		blocks = append(blocks, llm.Fenced(message.Text)...)
+		blocks = append(blocks, llm.Fenced(message.Content())...)
 		if message.Role == llm.User {
-			m.question = message.Text // stands in when no question is fenced
+			m.question = message.Content() // stands in when no question is fenced
 		}
 	}
 	for _, block := range blocks {

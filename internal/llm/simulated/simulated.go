@@ -79,7 +79,7 @@ func sleep(ctx context.Context, d time.Duration) error {
 func promptBytes(prompt llm.Prompt) int {
 	n := len(prompt.System)
 	for _, message := range prompt.Messages {
-		n += len(message.Text)
+		n += len(message.Content())
 		for _, call := range message.Calls {
 			n += len(call.Arguments)
 		}

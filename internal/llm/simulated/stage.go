@@ -26,7 +26,7 @@ type stage struct {
 func (s stage) turn() (text string, call llm.CallPiece) {
 	var said strings.Builder
 	for _, m := range s.prompt.Messages {
-		said.WriteString(m.Text + "\n")
+		said.WriteString(m.Content() + "\n")
 	}
 	var note string
 	if match := claimedNote.FindStringSubmatch(said.String()); match != nil && s.offered("file_write") {

@@ -8,11 +8,11 @@ import (
 	"net/http"
 )
 
-// Post sends a payload as JSON, and returns a successful response. The encoded
-// prompt is let go once it is sent: held for as long as the model writes, it
-// would be a third of a busy worker's heap.
-func Post[T any](ctx context.Context, s *Server, url string, payload T) (*http.Response, error) {
-	body, err := encodeBody(payload)
+// Post sends a payload as JSON, and returns a successful response. The payload is
+// let go once it is sent, and made again if need be: held for as long as the model
+// writes, it would be much of a busy worker's heap.
+func Post[T any](ctx context.Context, s *Server, url string, payload func() T) (*http.Response, error) {
+	body, err := encodeBody(payload())
 	if err != nil {
 		return nil, err
 	}
@@ -22,7 +22,7 @@ func Post[T any](ctx context.Context, s *Server, url string, payload T) (*http.R
 	}
 	req.ContentLength = int64(len(body.unsent))
 	// The transport sends a request again if its connection turns out to be closing.
-	req.GetBody = func() (io.ReadCloser, error) { return encodeBody(payload) }
+	req.GetBody = func() (io.ReadCloser, error) { return encodeBody(payload()) }
 	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}, "User-Agent": {"delibera"}}
 	return s.HTTP.Do(req)
 }

@@ -33,7 +33,7 @@ func TestAPostedBodyIsLetGoOnceSentAndCanBeSentAgain(t *testing.T) {
 	server, err := New(llm.Endpoint{URL: "http://model.invalid", HTTP: &http.Client{Transport: transport}}, Vendor{})
 	require.NoError(t, err)
 
-	resp, err := Post(t.Context(), server, server.URL.String(), prompt)
+	resp, err := Post(t.Context(), server, server.URL.String(), func() string { return prompt })
 
 	require.NoError(t, err)
 	assert.NoError(t, resp.Body.Close())

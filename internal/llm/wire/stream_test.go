@@ -38,6 +38,19 @@ func TestRequestArrivesWhole(t *testing.T) {
 	})
 }
 
+func TestSharedTextArrivesAheadOfTheRest(t *testing.T) {
+	t.Parallel()
+	eachVendor(t, func(t *testing.T, v vendor) {
+		server := llmtest.NewServer(t, llmtest.Always(llmtest.Response{Text: "{}"}))
+		req := llmtest.Request()
+		req.Messages = []llm.Message{{Role: llm.User, Shared: "The diff.\n", Text: "Vote."}}
+		_, err := llmtest.Collect(t, v.at(t, server.URL), req)
+		require.NoError(t, err)
+
+		assert.Equal(t, []llm.Message{{Role: llm.User, Text: "The diff.\nVote."}}, server.Calls()[0].Messages)
+	})
+}
+
 func TestReplyKeepsThinkingApartAndReportsHowItEnded(t *testing.T) {
 	t.Parallel()
 	usage := llm.Usage{InputTokens: 31, OutputTokens: 1024}

@@ -29,7 +29,7 @@ func withoutTools(req llm.Request) llm.Request {
 		}
 		// The templates of such models often insist that the roles take turns.
 		if last := len(messages) - 1; last >= 0 && messages[last].Role == plain.Role {
-			messages[last].Text += "\n\n" + plain.Text
+			messages[last].Text += "\n\n" + plain.Content()
 		} else {
 			messages = append(messages, plain)
 		}

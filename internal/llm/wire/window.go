@@ -25,7 +25,7 @@ const (
 func (s *Server) checkOllamaWindow(ctx context.Context, req llm.Request) error {
 	size := len(req.System) + templateTokens
 	for _, m := range req.Messages {
-		size += len(m.Text) + templateTokens
+		size += len(m.Shared) + len(m.Text) + templateTokens
 		for _, call := range m.Calls {
 			size += len(call.Arguments) + templateTokens
 		}
