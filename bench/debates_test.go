@@ -88,13 +88,6 @@ func usage(b *testing.B, node live.Node) live.Usage {
 	return u
 }
 
-func redisFigure(b *testing.B, redis *storetest.Server, section, name string) float64 {
-	b.Helper()
-	n, err := strconv.ParseFloat(redis.Client.InfoMap(b.Context(), section).Item(section, name), 64)
-	require.NoError(b, err)
-	return n
-}
-
 // BenchmarkOneDebate measures what the product adds to the models' own time.
 func BenchmarkOneDebate(b *testing.B) {
 	v := openVenue(b, answering(200*time.Millisecond), 1, 16)
@@ -115,7 +108,7 @@ func holdMany(b *testing.B, posted string, wait, spread time.Duration) {
 	b.Helper()
 	const mostRounds = 3 // each takes over 20 s
 	n := float64(*many)
-	var p99, p50, memory, workerCPU, apiCPU, redisCPU, connections, repeats measure.Series
+	var p99, p50, memory, workerCPU, apiCPU, storeCPU, connections, repeats measure.Series
 	for range min(*rounds, mostRounds) {
 		v := openVenue(b, answering(wait), 1, *many)
 		worker := v.Workers[0]
@@ -129,7 +122,7 @@ func holdMany(b *testing.B, posted string, wait, spread time.Duration) {
 		memory = append(memory, (<-peak-idle.Resident)/n/(1<<20))
 		workerCPU = append(workerCPU, (usage(b, worker).CPUSeconds-idle.CPUSeconds)*1e3/n)
 		apiCPU = append(apiCPU, (usage(b, v.API).CPUSeconds-idleAPI.CPUSeconds)*1e3/n)
-		redisCPU = append(redisCPU, (redisFigure(b, v.redis, "CPU", "used_cpu_user")+redisFigure(b, v.redis, "CPU", "used_cpu_sys"))*1e3/n)
+		storeCPU = append(storeCPU, redisCPU(b, v.redis)*1e3/n)
 		connections = append(connections, float64(v.model.Connections())/n)
 		repeats = append(repeats, float64(v.Repeats()))
 		v.Close()
@@ -139,7 +132,7 @@ func holdMany(b *testing.B, posted string, wait, spread time.Duration) {
 	table.Note("median", p50, "×")
 	table.Note("worker CPU a debate", workerCPU, " ms")
 	table.Note("API CPU a debate, with its viewer", apiCPU, " ms")
-	table.Note("Redis CPU a debate", redisCPU, " ms")
+	table.Note("Redis CPU a debate", storeCPU, " ms")
 	table.Note("provider connections a debate, for 16 calls", connections, "")
 	table.Note("requests repeated after a 503", repeats, "")
 	table.Add(fmt.Sprintf("%d debates %s: worker's peak resident memory for each", *many, posted), memory, " MiB", measure.AtMost(1))

@@ -77,7 +77,7 @@ func holdShow(b *testing.B, viewers int) (s show) {
 
 func commandsRun(b *testing.B, redis *storetest.Server) float64 {
 	b.Helper()
-	return redisFigure(b, redis, "Stats", "total_commands_processed")
+	return infoSum(b, redis, "Stats", "total_commands_processed")
 }
 
 func broadcastBare(b *testing.B, program string, event []byte) viewing {
