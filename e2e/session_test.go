@@ -114,6 +114,7 @@ func (p *pipeline) finish() api.Session {
 	}
 	session := p.AwaitSession(p.id)
 	require.Equal(p.t, run.Completed, session.Status, session.ErrorMessage)
+	assert.Equal(p.t, []string{"task t1 tried to write stray.go, and did not", "task t2 tried to write cmd/early.go, and did not"}, session.Warnings)
 	assert.Equal(p.t, filesAfter, wt.FilesIn(p.t, p.dir))
 	assert.Equal(p.t, " M main.go\n?? CHANGELOG.md\n?? NOTES.md\n?? docs/\n?? greet.go\n", p.git("status", "--porcelain"))
 	return session

@@ -57,6 +57,16 @@ func TestABadSessionIsRefusedByFieldAndLeavesNothing(t *testing.T) {
 	assert.Empty(t, apptest.As[[]api.Session](node.Get("/sessions"), http.StatusOK))
 }
 
+func TestARequestThatNoModelHasRoomForIsRefusedAtOnce(t *testing.T) {
+	t.Parallel()
+	_, on := workspaceOf(t, nil)
+	node := apptest.New(t, debatetest.Agree, on, func(c *config.Config) { c.ContextTokens = 16384 }).API()
+
+	reply := node.Post("/sessions", strings.Replace(pipelineSession, "Greet the world.", strings.Repeat("Greet. ", 8000), 1))
+
+	assert.Contains(t, reply.Problem(http.StatusBadRequest).Errors["request"][0], "stage analyst needs about")
+}
+
 func TestAParkedSessionKeepsItsWorkspaceAndIsSeenOnlyByItsTenantAsASession(t *testing.T) {
 	t.Parallel()
 	script := workflowtest.Pipeline(greetTask)

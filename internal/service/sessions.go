@@ -131,7 +131,8 @@ func presentSession(state run.State) (api.Session, error) {
 		return session, nil
 	}
 	result, err := run.Decode[workflow.Result](state.Last)
-	if session.Digest = result.Digest; result.Simulated {
+	session.Digest, session.Warnings = result.Digest, append(session.Warnings, result.Gaps...)
+	if result.Simulated {
 		session.Warnings = append(session.Warnings, "simulated: some or all of this work was done by no model")
 	}
 	return session, err

@@ -68,6 +68,9 @@ func (ss Sessions) freeze(tenant run.Tenant, req api.CreateSession) (workflow.Sp
 		}
 		faults.Check("workflow", err)
 	}
+	if faults.Err() == nil {
+		faults.Check("request", spec.CheckFit())
+	}
 	return spec, faults.Err()
 }
 

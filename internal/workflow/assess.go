@@ -79,6 +79,9 @@ func (s *session) permit(a *Assessment, args arguments) (err error) {
 			err = s.permitRead(a.Path)
 		}
 	case FileWrite:
+		if strings.HasSuffix(args.Path, "/") {
+			return errors.New("that is the path of a folder. Write a file in it, and the folder is made")
+		}
 		if a.Path, err = workspace.Clean(args.Path); err == nil {
 			err = s.permitWrite(a, args.Content)
 		}
@@ -121,7 +124,7 @@ func (s *session) permitWrite(a *Assessment, content string) error {
 	}
 	if seen := s.state.seen[a.Path]; !seen.Whole || seen.SHA256 != hash(present) {
 		a.Unread = true
-		return fmt.Errorf("%s exists, and you have not read all of it as it is now. This stage is read-only until you have, with file_read", a.Path)
+		return fmt.Errorf("%s exists, and you have not read all of it as it is now, in an earlier turn. This stage is read-only until you have, with file_read", a.Path)
 	}
 	if _, known := s.state.originals[taskFile{task.ID, a.Path}]; !known {
 		a.Original = &present
@@ -136,7 +139,11 @@ func (s *session) proposal(paths []string) (workspace.Scope, error) {
 	if i := slices.IndexFunc(scope, s.state.project.Forbids); i >= 0 {
 		return nil, fmt.Errorf("%s is protected, and nobody can allow it", scope[i])
 	}
-	if scope = slices.DeleteFunc(scope, func(path string) bool { return slices.Contains(task.Paths, path) }); err == nil && len(scope) == 0 {
+	// A pattern can match one that is wider, as a/* does a/**.
+	has := func(path string) bool {
+		return slices.Contains(task.Paths, path) || !strings.ContainsAny(path, "*?[{") && task.Paths.Covers(path)
+	}
+	if scope = slices.DeleteFunc(scope, has); err == nil && len(scope) == 0 {
 		return nil, errors.New("your task already has those paths")
 	}
 	return scope, err

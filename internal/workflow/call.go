@@ -3,11 +3,8 @@ package workflow
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
-	"unicode/utf8"
 
 	"delibera/internal/llm"
 	"delibera/internal/run"
@@ -28,16 +25,6 @@ type ToolResult struct {
 	// Refused marks a proposal that was turned down. Feedback stays with the task.
 	Refused  bool   `json:"refused,omitzero"`
 	Feedback string `json:"feedback,omitempty"`
-}
-
-// A Reading is the bytes of a file that a model was shown.
-type Reading struct {
-	Path   string `json:"path"`
-	SHA256 string `json:"sha256,omitempty"`
-	From   int    `json:"from"`
-	To     int    `json:"to"`
-	// Whole says that they reach the end of the file.
-	Whole bool `json:"toEnd"`
 }
 
 // call assesses a tool call, logs that, and only then runs it. A call that is
@@ -98,14 +85,16 @@ func (s *session) perform(ctx context.Context, c *conversation, at run.Step, a A
 	if err := json.Unmarshal(raw, &args); err != nil {
 		return ToolResult{}, err
 	}
-	switch room := c.model.Room() / 3; a.Tool {
-	case FileRead:
-		return s.read(a.Path, args.Offset, room), nil
-	case FileList:
-		return s.list(a.Path, room), nil
-	case FileWrite:
+	switch page := min(c.spare, c.model.Room()/pagesInRoom); {
+	case (a.Tool == FileRead || a.Tool == FileList) && page < callTokens:
+		return ToolResult{Output: "Failed: your window has no room for more in this turn. Ask again, with fewer calls at once."}, nil
+	case a.Tool == FileRead:
+		return s.read(a.Path, args.offset(), page), nil
+	case a.Tool == FileList:
+		return s.list(a.Path, args.offset(), page), nil
+	case a.Tool == FileWrite:
 		return s.write(ctx, a.Path, args.Content)
-	case ProposeScope:
+	case a.Tool == ProposeScope:
 		return s.propose(ctx, at, args)
 	default:
 		tasks, err := s.state.Tasks.plan(args.Tasks)
@@ -117,64 +106,6 @@ func (s *session) perform(ctx context.Context, c *conversation, at run.Step, a A
 }
 
 func failure(err error) ToolResult { return ToolResult{Output: "Failed: " + err.Error() + "."} }
-
-func (s *session) read(path string, offset float64, room int) ToolResult {
-	text, err := s.folder.Read(path)
-	if err != nil {
-		result := failure(err)
-		if errors.Is(err, fs.ErrNotExist) {
-			result.Read = &Reading{Path: path, Whole: true} // there is nothing left to overwrite
-		}
-		return result
-	}
-	from := int(min(offset, float64(len(text))))
-	for from > 0 && from < len(text) && !utf8.RuneStart(text[from]) {
-		from--
-	}
-	page := llm.Head(text[from:], room)
-	if end := strings.LastIndexByte(page, '\n'); from+len(page) < len(text) && end > 0 {
-		page = page[:end+1]
-	}
-	to := from + len(page)
-	result := ToolResult{OK: true, Output: llm.Fence("file: "+path, page), Read: &Reading{path, hash(text), from, to, to == len(text)}}
-	if to < len(text) {
-		result.Output += fmt.Sprintf("\nThat is bytes %d to %d of %d. For the rest, call file_read with offset %d.", from, to, len(text), to)
-	}
-	return result
-}
-
-func (s *session) list(folder string, room int) ToolResult {
-	const limit = 500
-	paths, more, err := s.folder.List(folder, limit)
-	if err != nil {
-		return failure(err)
-	}
-	all := strings.Join(paths, "\n")
-	shown := llm.Head(all, room)
-	result := ToolResult{OK: true, Output: llm.Fence("files in "+folder, shown)}
-	if more || shown != all {
-		result.Output += "\nThere are more. List a folder to see what it holds."
-	}
-	return result
-}
-
-// write asks the store itself about the claim, because a worker that was frozen
-// cannot know that it has lost it.
-func (s *session) write(ctx context.Context, path, content string) (ToolResult, error) {
-	var backoff run.Backoff
-	err := s.Verify(ctx, s.claim.Lease)
-	for errors.Is(err, run.ErrUnavailable) && backoff.Wait(ctx) {
-		err = s.Verify(ctx, s.claim.Lease)
-	}
-	if err != nil {
-		return ToolResult{}, err
-	}
-	if err := s.folder.Write(path, content); err != nil {
-		return failure(err), nil
-	}
-	wrote := File{Path: path, Task: s.state.visit().Task, Bytes: len(content), SHA256: hash(content)}
-	return ToolResult{OK: true, Output: fmt.Sprintf("Wrote %d bytes to %s.", wrote.Bytes, path), Wrote: &wrote}, nil
-}
 
 // A Proposal is what a gate of propose_scope shows to programs.
 type Proposal struct {

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -25,17 +26,17 @@ type conversation struct {
 	at    run.Step
 	stage Stage
 	model llm.Model
-	diff  string
 
 	opening  opening
 	messages []llm.Message
-	// unresolved is a write that failed, with no write after it that did not.
-	unresolved string
+	// spare is the room that is left for the outputs of the present turn's calls.
+	spare int
+	// retry says that the present turn had a plan or an artifact refused.
+	retry bool
 }
 
 // converse lets the model call tools until the stage's work is done.
 func (s *session) converse(ctx context.Context, c *conversation) (Exit, error) {
-	c.opening = s.opening(c)
 	reminded := false
 	for turn := 1; turn <= c.stage.MaxTurns; turn++ {
 		at := c.at + run.Step(fmt.Sprintf("/turn/%d", turn))
@@ -48,15 +49,16 @@ func (s *session) converse(ctx context.Context, c *conversation) (Exit, error) {
 			return Exit{Status: Rejected, Summary: refusal}, err
 		}
 
-		owed, bound := s.owed(c), c.stage.RequireTasks || c.stage.Artifact != ""
+		// A stage that has handed in all it must has no need of a last word.
+		owed, handedIn := s.owed(c.stage, reply), c.stage.handsIn() && !c.stage.ClaimTask && !c.retry
 		switch spoke := len(reply.Calls) == 0; {
-		case owed == "" && (spoke || bound && !c.stage.ClaimTask):
+		case owed == "" && (spoke || handedIn):
 			return s.completed(c.stage, reply.Text)
 		case spoke && reminded:
 			return Exit{Status: Blocked, Summary: "the model stopped without " + owed}, nil
 		case spoke:
 			reminded = true
-			c.messages = append(c.messages, llm.Message{Role: llm.User, Text: "This stage cannot end without " + owed + ". Call the tool now."})
+			c.messages = append(c.messages, llm.Message{Role: llm.User, Text: "This stage cannot end without " + owed + ". Do that now."})
 		}
 	}
 	return Exit{Status: Blocked, Summary: fmt.Sprintf("the model had not finished after max_turns, %d", c.stage.MaxTurns)}, nil
@@ -64,34 +66,36 @@ func (s *session) converse(ctx context.Context, c *conversation) (Exit, error) {
 
 // callTools runs a reply's calls in order. It stops at a refusal at a gate.
 func (s *session) callTools(ctx context.Context, c *conversation, at run.Step, reply Reply) (refusal string, err error) {
+	c.spare, c.retry = c.roomForOutputs(), false
 	for i, call := range reply.Calls {
 		result, err := s.call(ctx, c, at+run.Step(fmt.Sprintf("/call/%d", i+1)), call, reply.Model)
 		if err != nil || result.Refused {
 			return result.Feedback, err
 		}
 		c.messages = append(c.messages, llm.Message{Role: llm.ToolOutput, Text: result.Output, Answers: call})
-		if result.Tool == FileWrite && result.OK {
-			c.unresolved = ""
-		} else if result.Tool == FileWrite {
-			c.unresolved = result.Output
-		}
+		c.spare -= max(0, llm.Tokens(result.Output)-callTokens/2)
+		c.retry = c.retry || !result.OK && (result.Tool == TaskDecompose || result.Tool == EmitArtifact)
 	}
 	return "", nil
 }
 
 // owed is what the stage has yet to do before it can complete.
-func (s *session) owed(c *conversation) string {
+func (s *session) owed(stage Stage, last Reply) string {
 	var owed []string
 	visit := s.state.visit()
-	if c.stage.RequireTasks && !visit.Planned {
+	if stage.RequireTasks && !visit.Planned {
 		owed = append(owed, "a successful task_decompose")
 	}
-	if c.stage.Artifact != "" && visit.Artifact == "" {
+	if stage.Artifact != "" && visit.Artifact == "" {
 		owed = append(owed, "a valid emit_artifact")
 	}
-	// A task may need no change. One whose every write failed is not done.
-	if task := s.state.claimed(); task != nil && len(task.Written) == 0 && c.unresolved != "" {
+	switch lost, wrote := s.state.lost, s.state.wrote; {
+	// Other lost writes are named to the reviewer. A malformed one has no path to name.
+	case lost != nil && (!wrote || lost.Malformed):
 		owed = append(owed, "a successful file_write")
+	// A task may need no change, but silence does not say so.
+	case !wrote && !stage.handsIn() && strings.TrimSpace(last.Text) == "":
+		owed = append(owed, "a reply in words")
 	}
 	return strings.Join(owed, " and ")
 }
@@ -101,8 +105,13 @@ func (s *session) completed(stage Stage, summary string) (Exit, error) {
 	if !stage.Review {
 		return exit, nil
 	}
+	var review struct {
+		Approved bool
+		Summary  string
+		Issues   []string
+	}
 	// The artifact that the visit emitted is the newest.
-	review, err := run.Decode[Review](run.Entry{Data: s.state.Artifacts[len(s.state.Artifacts)-1].Content})
+	err := json.Unmarshal(s.state.Artifacts[len(s.state.Artifacts)-1].Content, &review)
 	exit.Review = &Review{Approved: review.Approved, Summary: review.Summary, Issues: review.Issues}
 	return exit, err
 }
@@ -113,8 +122,8 @@ func (s *session) ask(ctx context.Context, c *conversation, at run.Step) (Reply,
 		Temperature: s.spec.Temperature, Seed: run.Random(s.spec.Seed, at).Int32(),
 		Prompt: func(room int) (llm.Prompt, error) {
 			prompt, err := c.prompt(room)
-			if need := prompt.Tokens() + c.model.MaxOutputTokens; err == nil && need > s.remaining(at) {
-				return prompt, fmt.Errorf("%w: its next call may take %d tokens, and %d of %d are left", errBudget, need, max(0, s.remaining(at)), s.spec.Graph.TokenBudget)
+			if need, left := prompt.Tokens()+c.model.MaxOutputTokens, s.remaining(at); err == nil && need > left {
+				return prompt, fmt.Errorf("%w: its next call may take %d tokens, and %d of %d are left", errBudget, need, max(0, left), s.spec.Graph.TokenBudget)
 			}
 			return prompt, err
 		},

@@ -10,6 +10,7 @@ import (
 	"delibera/internal/debate"
 	"delibera/internal/llm"
 	"delibera/internal/modelstep"
+	"delibera/internal/plain"
 	"delibera/internal/run"
 	"delibera/internal/workspace"
 )
@@ -46,6 +47,9 @@ type Result struct {
 	Tasks     int  `json:"tasks"`
 	Files     int  `json:"files"`
 	Simulated bool `json:"simulated"`
+	// Gaps are what a person should look at: writes that never landed, and tasks
+	// that were finished with no change.
+	Gaps []string `json:"gaps,omitempty"`
 	// Digest is the SHA-256 of the stages, tasks, artifacts and files.
 	Digest string `json:"digest"`
 }
@@ -67,8 +71,7 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Engine: e, spec: spec, claim: claim, journal: journal}
-	s.state, _ = Read(nil)
+	s := &session{Engine: e, spec: spec, claim: claim, journal: journal, state: newState()}
 	if s.folder, err = workspace.Open(e.Root, claim.Tenant, spec.Workspace); err != nil {
 		return nil, err
 	}
@@ -85,12 +88,19 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 		case exit.To == "" && exit.Status == Completed:
 			return nil, fmt.Errorf("stage %s completed, and none of its transitions holds", at)
 		case exit.To == "" || exit.To == Failed:
-			return nil, fmt.Errorf("stage %s ended %s: %s", at, exit.Status, exit.Summary)
+			return nil, fmt.Errorf("stage %s ended %s: %s", at, exit.Status, plain.Line(exit.Summary, errorChars))
 		}
 		at = exit.To
 	}
-	return run.Encode(s.state.Result())
+	result, err := s.state.conclude(spec.Graph)
+	if err != nil {
+		return nil, err
+	}
+	return run.Encode(result)
 }
+
+// errorChars is how much of a model's text goes in the error of a session.
+const errorChars = 300
 
 // step returns what the log has for a step, or else does it and stores that.
 // Either way the state takes it in.
@@ -170,7 +180,8 @@ func (s *session) checkVisits(stage Stage, next Visit) error {
 	case visits < stage.MaxVisits:
 		return nil
 	case task != nil && len(task.Feedback) > 0:
-		return fmt.Errorf("task %s is unfinished after %d visits to %s, its max_visits. Last: %s", task.ID, visits, stage.ID, task.Feedback[len(task.Feedback)-1])
+		return fmt.Errorf("task %s is unfinished after %d visits to %s, its max_visits. Last: %s",
+			task.ID, visits, stage.ID, plain.Line(task.Feedback[len(task.Feedback)-1], errorChars))
 	default:
 		return fmt.Errorf("stage %s has had its max_visits of %d", stage.ID, visits)
 	}
@@ -195,30 +206,34 @@ func (s *session) work(ctx context.Context, at run.Step, stage Stage, task *Task
 	if council, ok := s.spec.Councils[stage.ID]; ok {
 		return s.convene(ctx, at, council, *task, diff)
 	}
-	model, err := s.route(ctx, at, stage)
+	opening := s.opening(stage, diff)
+	model, err := s.route(ctx, at, opening)
 	if err != nil {
 		return Exit{}, err
 	}
-	return s.converse(ctx, &conversation{at: at, stage: stage, model: model, diff: diff})
+	return s.converse(ctx, &conversation{at: at, stage: stage, model: model, opening: opening})
 }
 
 // A Route is the choice of a model for a tool-heavy stage.
 type Route struct {
 	Model  string `json:"model"`
 	Reason string `json:"reason"`
-	// PassedOver are better models that could not be called, each with the cause.
+	// PassedOver are better models that were down or too small, each with the cause.
 	PassedOver []string `json:"passedOver,omitempty"`
 }
 
-func (s *session) route(ctx context.Context, at run.Step, stage Stage) (llm.Model, error) {
-	own := s.spec.Models[stage.ID]
-	if !stage.ToolHeavy {
+func (s *session) route(ctx context.Context, at run.Step, o opening) (llm.Model, error) {
+	own := s.spec.Models[o.Stage.ID]
+	if !o.Stage.ToolHeavy {
 		return own, nil
 	}
 	route, err := step(ctx, s, TypeRoute, at+"/route", func() (Route, error) {
-		route := Route{Model: own.String(), Reason: "no healthy model has a tool capability configured, so the stage keeps its own"}
+		route := Route{Model: own.String(), Reason: "no model with a tool capability is fit to take it, so the stage keeps its own"}
 		for _, model := range s.spec.ToolModels {
-			err := s.Check(ctx, model)
+			err := o.fits(model)
+			if err == nil {
+				err = s.Check(ctx, model)
+			}
 			if err == nil {
 				route.Model, route.Reason = model.String(), fmt.Sprintf("it is the healthy model with the best tool capability, %v", model.Tools)
 				break

@@ -148,9 +148,10 @@ func TestALongConversationIsFittedAndKeepsItsTaskFirst(t *testing.T) {
 func TestAToolHeavyStageGoesToTheBestModelThatIsHealthy(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, "task_planning", script{"planner": {workflowtest.Plan(oneTask)}}, nil)
-	best, next := f.spec.Models["planner"], f.spec.Models["planner"]
+	narrow, best, next := f.spec.Models["planner"], f.spec.Models["planner"], f.spec.Models["planner"]
+	narrow.Name, narrow.Tools, narrow.ContextTokens = "narrow", 1, 1500
 	best.Name, best.Tools, next.Name, next.Tools = "best", 0.9, "next", 0.6
-	f.spec.ToolModels = []llm.Model{best, next}
+	f.spec.ToolModels = []llm.Model{narrow, best, next}
 	f.engine.Check = func(_ context.Context, m llm.Model) error {
 		return map[string]error{"best": errors.New("it is down")}[m.Name]
 	}
@@ -160,7 +161,9 @@ func TestAToolHeavyStageGoesToTheBestModelThatIsHealthy(t *testing.T) {
 	route, err := run.Decode[workflow.Route](f.log.Of(workflow.TypeRoute)[0])
 	require.NoError(t, err)
 	assert.Equal(t, "test/next", route.Model)
-	assert.Equal(t, []string{"test/best: it is down"}, route.PassedOver)
+	require.Len(t, route.PassedOver, 2)
+	assert.Contains(t, route.PassedOver[0], "test/narrow: no room")
+	assert.Equal(t, "test/best: it is down", route.PassedOver[1])
 	assert.Equal(t, "next", f.server.Calls()[0].Model)
 }
 

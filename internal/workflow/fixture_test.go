@@ -126,3 +126,16 @@ func folder(texts files) fstest.MapFS {
 	}
 	return fsys
 }
+
+// together is one reply with the calls of several.
+func together(replies ...llmtest.Response) (reply llmtest.Response) {
+	for _, r := range replies {
+		reply.Calls = append(reply.Calls, r.Calls...)
+	}
+	return reply
+}
+
+func (f *fixture) lastPrompt() string {
+	calls := f.server.Calls()
+	return calls[len(calls)-1].Text()
+}

@@ -51,6 +51,9 @@ type Stage struct {
 	Council string `json:"council,omitempty" toml:"council"`
 }
 
+// handsIn reports whether the stage owes a plan or an artifact.
+func (s Stage) handsIn() bool { return s.RequireTasks || s.Artifact != "" }
+
 // A Transition leads on from a stage. The first whose predicate holds is taken.
 type Transition struct {
 	Name string    `json:"name" toml:"name"`

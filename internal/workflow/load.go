@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"errors"
@@ -125,6 +126,8 @@ func (l *loader) stage(s *Stage) {
 		var err error
 		s.Tools[i], err = council.Match(string(tool), toolNames()...)
 		l.check(at+": tools", err)
+		// Vendors refuse a request that offers a tool twice.
+		l.require(err != nil || !slices.Contains(s.Tools[:i], s.Tools[i]), at+": tools", "%s is named twice", s.Tools[i])
 	}
 	if s.Council != "" {
 		l.require(s.Review && s.PromptFile == "" && len(s.Tools) == 0, at, "a council needs review = true, and takes no prompt and no tools")
@@ -154,6 +157,7 @@ func (l *loader) read(field, file string) []byte {
 	}
 	text, err := textfile.Read(l.folder, path.Clean(strings.ReplaceAll(file, `\`, "/")))
 	l.check(field, err)
+	l.require(err != nil || len(bytes.TrimSpace(text)) > 0, field, "the file is empty")
 	return text
 }
 

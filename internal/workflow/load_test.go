@@ -47,6 +47,8 @@ func TestAFaultyWorkflowIsNamedByFileAndField(t *testing.T) {
 		{"1000", "0", "token_budget"},
 		{"p.md", "none.md", "stage planner: prompt"},
 		{"p.md", "../p.md", "stage planner: prompt"},
+		{"p.md", "blank.md", "stage planner: prompt: the file is empty"},
+		{tools, `tools = ["file_read", "File_Read"]`, "file_read is named twice"},
 		{"task_decompose", "shell", "stage planner: tools"},
 		{tools, "max_visits = 1000", "max_visits is from 1 to 100"},
 		{tools, "require_task_decompose = true", "needs the tool task_decompose"},
@@ -60,7 +62,7 @@ func TestAFaultyWorkflowIsNamedByFileAndField(t *testing.T) {
 		{`to = "done"`, `to = "planner"`, "no transition leads from it to done"},
 		{"[[transitions]]", "[[stages]]\nid = 'lost'\nprompt = 'p.md'\n[[transitions]]", "stage lost: no transition leads to it"},
 	} {
-		_, err := workflow.Load(folder(files{"a.toml": strings.Replace(plan, tc.old, tc.new, 1), "p.md": "Plan."}))
+		_, err := workflow.Load(folder(files{"a.toml": strings.Replace(plan, tc.old, tc.new, 1), "p.md": "Plan.", "blank.md": "\r\n"}))
 		require.ErrorContains(t, err, tc.want)
 		require.ErrorContains(t, err, "a.toml")
 	}

@@ -34,20 +34,25 @@ func (r Review) feedback() string {
 
 // diff is all that a task has changed, over all of its visits.
 func (s *session) diff(task Task) (string, error) {
+	const absent = "/dev/null"
 	var diff strings.Builder
 	for _, path := range task.Written {
-		from, to := "/dev/null", "b/"+path
+		from, to := absent, "b/"+path
 		var before string
 		if original := s.state.originals[taskFile{task.ID, path}]; original != nil {
 			from, before = "a/"+path, *original
 		}
 		after, err := s.folder.Read(path)
 		if errors.Is(err, fs.ErrNotExist) {
-			to = "/dev/null"
+			to = absent
 		} else if err != nil {
 			return "", err
 		}
-		diff.WriteString(udiff.Unified(from, to, before, after))
+		hunks := udiff.Unified(from, to, before, after)
+		if hunks == "" && from == absent && to != absent {
+			hunks = fmt.Sprintf("--- %s\n+++ %s\n", from, to) // a new file that is empty
+		}
+		diff.WriteString(hunks)
 	}
 	return diff.String(), nil
 }
@@ -56,8 +61,12 @@ func (s *session) diff(task Task) (string, error) {
 // neither a sound approval nor a rejection goes to a person.
 func (s *session) convene(ctx context.Context, at run.Step, spec debate.Spec, task Task, diff string) (Exit, error) {
 	spec.Question = "Does this change carry out its task, and is it safe to keep?"
+	brief := task.Title + "\n" + task.Description
+	if len(task.Unwritten) > 0 {
+		brief += "\n\nThese writes of its were denied or failed: " + strings.Join(task.Unwritten, ", ")
+	}
 	spec.Input = []evidence.Document{
-		{Name: "task", Text: fmt.Sprintf("%s\n%s\n\nIt is part of this request:\n%s", task.Title, task.Description, s.spec.Request)},
+		{Name: "task", Text: brief + "\n\nIt is part of this request:\n" + s.spec.Request},
 		{Name: "diff", Text: cmp.Or(diff, "No file was changed.")},
 	}
 	spec.Seed = run.Random(s.spec.Seed, at).Int64()

@@ -3,7 +3,9 @@ package workflow
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"delibera/internal/run"
 	"delibera/internal/workspace"
@@ -25,10 +27,20 @@ type State struct {
 	worked string
 	// originals are the files as they were before each task first wrote them.
 	originals map[taskFile]*string
-	// seen is how much of each file the present visit has read, and unread the
-	// files that it tried to overwrite before it had.
+	desk
+}
+
+// A desk is what the present visit has read and written.
+type desk struct {
+	// seen is how much of each file its model has been shown. A page is unseen
+	// until the model's next reply: one that reads and writes at once is blind.
 	seen   map[string]Reading
+	unseen []Reading
+	// unread are the files that it tried to overwrite before it had seen them.
 	unread []string
+	// wrote says that a write landed. lost is the last write, if that did not.
+	wrote bool
+	lost  *Assessment
 }
 
 type taskFile struct{ task, path string }
@@ -84,9 +96,14 @@ type File struct {
 	SHA256 string `json:"sha256"`
 }
 
+// newState has lists that are empty, and not null, in JSON.
+func newState() *State {
+	return &State{Visits: []Visit{}, Tasks: Tasks{}, Artifacts: []Artifact{}, Files: []File{}}
+}
+
 // Read turns a log into a state. It calls no model and touches no file.
 func Read(entries []run.Entry) (*State, error) {
-	s := &State{Visits: []Visit{}, Tasks: Tasks{}, Artifacts: []Artifact{}, Files: []File{}}
+	s := newState()
 	for _, e := range entries {
 		if err := s.Apply(e); err != nil {
 			return nil, err
@@ -97,13 +114,24 @@ func Read(entries []run.Entry) (*State, error) {
 
 // Result sums up the session so far.
 func (s *State) Result() Result {
-	return Result{Tasks: len(s.Tasks), Files: len(s.Files), Simulated: s.Simulated, Digest: run.Digest(s)}
+	return Result{Tasks: len(s.Tasks), Files: len(s.Files), Simulated: s.Simulated, Gaps: s.Tasks.gaps(), Digest: run.Digest(s)}
+}
+
+// conclude is the result of a session that has come to [Done]. Only a graph that
+// does no more than plan may leave tasks unfinished.
+func (s *State) conclude(g Graph) (Result, error) {
+	works := slices.ContainsFunc(g.Stages, func(stage Stage) bool { return stage.ClaimTask })
+	if left := s.Tasks.unfinished(); works && len(left) > 0 {
+		return Result{}, fmt.Errorf("transition %s led to done with these tasks unfinished: %s", s.visit().Transition, strings.Join(left, ", "))
+	}
+	return s.Result(), nil
 }
 
 // Replay rebuilds a session's result from its spec and its log, and looks at no
 // result that the log holds.
 func Replay(storedSpec json.RawMessage, entries []run.Entry) (Result, error) {
-	if _, err := DecodeSpec(storedSpec); err != nil {
+	spec, err := DecodeSpec(storedSpec)
+	if err != nil {
 		return Result{}, err
 	}
 	s, err := Read(entries)
@@ -113,7 +141,7 @@ func Replay(storedSpec json.RawMessage, entries []run.Entry) (Result, error) {
 	if len(s.Visits) == 0 || s.visit().To != Done {
 		return Result{}, errors.New("the log ends before the workflow does")
 	}
-	return s.Result(), nil
+	return s.conclude(spec.Graph)
 }
 
 // Apply reads one more entry. It passes over types that it does not know.
@@ -130,7 +158,7 @@ func (s *State) Apply(e run.Entry) error {
 	case TypeClaim:
 		return apply(e, s.claim)
 	case TypeReply:
-		return apply(e, func(r Reply) { s.visit().Model, s.Simulated = r.Model, s.Simulated || r.Simulated })
+		return apply(e, s.replied)
 	case TypeAssessment:
 		return apply(e, s.assessed)
 	case TypeResult:
@@ -162,7 +190,7 @@ func (s *State) claimed() *Task {
 }
 
 func (s *State) enter(v Visit) {
-	s.Visits, s.seen, s.unread = append(s.Visits, v), map[string]Reading{}, nil
+	s.Visits, s.desk = append(s.Visits, v), desk{seen: map[string]Reading{}}
 }
 
 // A claim is the record of a visit taking a task.
@@ -177,12 +205,28 @@ func (s *State) claim(c claim) {
 	}
 }
 
-func (s *State) assessed(a Assessment) {
-	if a.Unread && !slices.Contains(s.unread, a.Path) {
-		s.unread = append(s.unread, a.Path)
+func (s *State) replied(r Reply) {
+	s.visit().Model, s.Simulated = r.Model, s.Simulated || r.Simulated
+	for _, page := range s.unseen {
+		s.saw(page)
 	}
-	key := taskFile{s.visit().Task, a.Path}
-	if _, known := s.originals[key]; a.Allowed && a.Tool == FileWrite && !known {
+	s.unseen = nil
+}
+
+// assessed takes a write for lost, until its result says that it landed.
+func (s *State) assessed(a Assessment) {
+	task := s.claimed()
+	if a.Tool != FileWrite || task == nil {
+		return
+	}
+	if s.lost = &a; a.Path != "" {
+		task.Unwritten = with(task.Unwritten, a.Path)
+	}
+	if a.Unread {
+		s.unread = with(s.unread, a.Path)
+	}
+	key := taskFile{task.ID, a.Path}
+	if _, known := s.originals[key]; a.Allowed && !known {
 		if s.originals == nil {
 			s.originals = map[taskFile]*string{}
 		}
@@ -190,10 +234,22 @@ func (s *State) assessed(a Assessment) {
 	}
 }
 
+func with(paths []string, path string) []string {
+	if slices.Contains(paths, path) {
+		return paths
+	}
+	return append(paths, path)
+}
+
+// without makes a new list, since an [opening] may share the old one.
+func without(paths []string, path string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return p == path })
+}
+
 func (s *State) ran(r ToolResult) {
 	visit, task := s.visit(), s.claimed()
 	if r.Read != nil {
-		s.saw(*r.Read)
+		s.unseen = append(s.unseen, *r.Read)
 	}
 	if len(r.Tasks) > 0 {
 		s.Tasks, visit.Planned = append(s.Tasks, r.Tasks...), true
@@ -212,9 +268,9 @@ func (s *State) ran(r ToolResult) {
 	if f := r.Wrote; f != nil {
 		s.Files = append(slices.DeleteFunc(s.Files, func(old File) bool { return old.Path == f.Path }), *f)
 		s.seen[f.Path] = Reading{Path: f.Path, SHA256: f.SHA256, Whole: true}
-		if !slices.Contains(task.Written, f.Path) {
-			task.Written = append(task.Written, f.Path)
-		}
+		s.unseen = slices.DeleteFunc(s.unseen, func(page Reading) bool { return page.Path == f.Path })
+		s.wrote, s.lost = true, nil
+		task.Written, task.Unwritten = with(task.Written, f.Path), without(task.Unwritten, f.Path)
 	}
 }
 
@@ -228,7 +284,7 @@ func (s *State) saw(page Reading) {
 		sofar.To, sofar.Whole = max(sofar.To, page.To), sofar.Whole || page.Whole
 	}
 	if s.seen[page.Path] = sofar; sofar.Whole {
-		s.unread = slices.DeleteFunc(s.unread, func(path string) bool { return path == page.Path })
+		s.unread = without(s.unread, page.Path)
 	}
 }
 
@@ -237,18 +293,4 @@ func (s *State) exit(e Exit) {
 	visit.Exit = e
 	s.Simulated = s.Simulated || e.Review != nil && e.Review.Simulated
 	s.Tasks.settle(*visit)
-}
-
-// settle moves the visit's task on, by how the visit ended.
-func (ts Tasks) settle(visit Visit) {
-	task := ts.find(visit.Task)
-	switch {
-	case task == nil || visit.Status != Completed:
-	case visit.Review == nil:
-		task.Status, task.Summary = TaskDone, visit.Summary
-	case visit.Review.Approved:
-		task.Status = TaskApproved
-	default:
-		task.Status, task.Feedback = TaskPending, append(slices.Clip(task.Feedback), visit.Review.feedback())
-	}
 }

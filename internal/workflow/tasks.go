@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"delibera/internal/workspace"
 )
@@ -38,6 +39,8 @@ type Task struct {
 	Feedback []string `json:"feedback,omitempty"`
 	// Written are the files that it changed.
 	Written []string `json:"written,omitempty"`
+	// Unwritten are the files whose last write was denied, or failed.
+	Unwritten []string `json:"unwritten,omitempty"`
 }
 
 // Tasks are a session's, in the order that they were planned.
@@ -70,8 +73,29 @@ func (ts Tasks) next() *Task {
 	return first
 }
 
-func (ts Tasks) drained() bool {
-	return len(ts) > 0 && !slices.ContainsFunc(ts, func(t Task) bool { return !t.finished() })
+func (ts Tasks) drained() bool { return len(ts) > 0 && len(ts.unfinished()) == 0 }
+
+func (ts Tasks) unfinished() (ids []string) {
+	for _, t := range ts {
+		if !t.finished() {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
+}
+
+// gaps are where finished tasks may have done less than they set out to.
+func (ts Tasks) gaps() (gaps []string) {
+	for _, t := range ts {
+		switch {
+		case !t.finished():
+		case len(t.Unwritten) > 0:
+			gaps = append(gaps, fmt.Sprintf("task %s tried to write %s, and did not", t.ID, strings.Join(t.Unwritten, ", ")))
+		case len(t.Written) == 0:
+			gaps = append(gaps, fmt.Sprintf("task %s wrote no file", t.ID))
+		}
+	}
+	return gaps
 }
 
 type plannedTask struct {
@@ -92,6 +116,10 @@ func (ts Tasks) plan(planned []plannedTask) (Tasks, error) {
 		task := Task{ID: strings.TrimSpace(p.ID), Title: strings.TrimSpace(p.Title), Description: strings.TrimSpace(p.Description), Status: TaskPending}
 		if task.ID == "" || all.find(task.ID) != nil {
 			return nil, fmt.Errorf("the id %q is empty or taken: give each task one of its own", task.ID)
+		}
+		// Prompts, gates and errors show an id as it is.
+		if strings.ContainsFunc(task.ID, func(r rune) bool { return !unicode.IsPrint(r) }) {
+			return nil, fmt.Errorf("the id %q is not plain text on one line: use one such as t1", task.ID)
 		}
 		for _, id := range p.DependsOn {
 			task.DependsOn = append(task.DependsOn, strings.TrimSpace(id))
@@ -118,14 +146,22 @@ func (ts Tasks) checkOrder() error {
 	for next := trial.next(); next != nil; next = trial.next() {
 		next.Status = TaskDone
 	}
-	var stuck []string
-	for _, t := range trial {
-		if !t.finished() {
-			stuck = append(stuck, t.ID)
-		}
-	}
-	if len(stuck) > 0 {
+	if stuck := trial.unfinished(); len(stuck) > 0 {
 		return errors.New("the dependencies have a cycle, so these tasks could never start: " + strings.Join(stuck, ", ") + ". Remove a dependency")
 	}
 	return nil
+}
+
+// settle moves the visit's task on, by how the visit ended.
+func (ts Tasks) settle(visit Visit) {
+	task := ts.find(visit.Task)
+	switch {
+	case task == nil || visit.Status != Completed:
+	case visit.Review == nil:
+		task.Status, task.Summary = TaskDone, visit.Summary
+	case visit.Review.Approved:
+		task.Status = TaskApproved
+	default:
+		task.Status, task.Feedback = TaskPending, append(slices.Clip(task.Feedback), visit.Review.feedback())
+	}
 }

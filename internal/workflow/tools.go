@@ -65,3 +65,6 @@ type arguments struct {
 	Paths   []string      `json:"paths"`
 	Reason  string        `json:"reason"`
 }
+
+// offset is a whole number by the schema, which still lets 1.0 and 1e300 through.
+func (a arguments) offset() int { return int(min(a.Offset, 1<<30)) }

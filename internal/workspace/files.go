@@ -85,6 +85,19 @@ func (w *Workspace) List(folder string, limit int) (paths []string, more bool, e
 	return paths, false, nil
 }
 
+// SavedLike gives text the byte-order mark and the CRLF line ends of the file that
+// it replaces. Models drop both, and every line would then count as changed.
+func SavedLike(old, text string) string {
+	const mark = "\ufeff"
+	if crlf := strings.Count(old, "\r\n"); crlf > 0 && crlf == strings.Count(old, "\n") {
+		text = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text)
+	}
+	if strings.HasPrefix(old, mark) {
+		text = mark + strings.TrimPrefix(text, mark)
+	}
+	return text
+}
+
 // CheckDirect refuses a path that goes through a link. Scopes are about names,
 // and a link inside one could lead to any file of the workspace.
 func (w *Workspace) CheckDirect(name string) error {
@@ -100,6 +113,9 @@ func (w *Workspace) CheckDirect(name string) error {
 // after a crash gives the same file and leaves nothing else behind. The caller
 // holds the lock.
 func (w *Workspace) Write(name, text string) error {
+	if len(text) > MaxFileBytes {
+		return fmt.Errorf("%s would be larger than %d MiB", name, MaxFileBytes>>20)
+	}
 	if err := w.CheckDirect(name); err != nil {
 		return err
 	}

@@ -1359,6 +1359,7 @@ components:
         summary: {type: string}
         feedback: *texts
         written: *texts
+        unwritten: {type: array, items: {type: string}, description: "Files whose last write was denied, or failed."}
     Artifact:
       type: object
       required: [name, stage, content]
@@ -1398,6 +1399,7 @@ components:
         tasks: {type: integer}
         files: {type: integer}
         simulated: {type: boolean}
+        gaps: {type: array, items: {type: string}, description: "Writes that never landed, and tasks that wrote no file."}
         digest: {type: string}
     Workflow:
       type: object
