@@ -49,7 +49,7 @@ func TestTheKeyDecidesTheTenant(t *testing.T) {
 	for _, r := range routesOf(d.DebateID) {
 		bearer(node, "globex-key").Do(r.method, r.path, "").Problem(http.StatusNotFound)
 	}
-	assert.Equal(t, gistOf(d), gistOf(node.With("Authorization", "bearer acme-new-key").With("X-Tenant-Id", "acme").Debate(d.DebateID)))
+	assert.Equal(t, d, node.With("Authorization", "bearer acme-new-key").With("X-Tenant-Id", "acme").Debate(d.DebateID))
 }
 
 func TestKeysAndPromptsReachNoLogAndNoError(t *testing.T) {

@@ -140,7 +140,7 @@ func TestMCPNeedsNoSessionAndAnyNodeAnswers(t *testing.T) {
 			d := a.call("start_debate", start).debate()
 			assert.Equal(t, run.Pending, d.Status)
 			assert.Contains(t, d.Next, "get_debate")
-			assert.Equal(t, d.DebateID, a.call("start_debate", start).debate().DebateID)
+			assert.Equal(t, d, a.call("start_debate", start).debate())
 			assert.Equal(t, run.Pending, a.call("get_debate", `{"debateId": "`+string(d.DebateID)+`", "waitSeconds": 1}`).debate().Status)
 			cluster.Worker()
 

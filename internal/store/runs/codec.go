@@ -95,6 +95,14 @@ func (h hash) header() run.Header {
 	}
 }
 
+// expiry reads what PEXPIRETIME gives. It is zero for a key that is kept.
+func expiry(ms int64) time.Time {
+	if ms <= 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms).UTC()
+}
+
 // decodeState reads what the prelude's view returns.
 func decodeState(view reply) (run.State, error) {
 	h := hashOf(view.table(0))
@@ -105,9 +113,7 @@ func decodeState(view reply) (run.State, error) {
 		Usage:     run.Usage{InputTokens: h.number("inputTokens"), OutputTokens: h.number("outputTokens"), CostUSD: h.dollars("costUsd")},
 		WaitingOn: h["waitingOn"],
 		LastError: h["lastError"],
-	}
-	if at := view.number(1); at > 0 {
-		state.ExpiresAt = time.UnixMilli(at).UTC()
+		ExpiresAt: expiry(view.number(1)),
 	}
 	if last := view.text(2); last != "" {
 		if err := json.Unmarshal([]byte(last), &state.Last); err != nil {

@@ -80,12 +80,8 @@ func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, err
 	if err != nil {
 		return run.State{}, err
 	}
-	if len(r) == 0 { // just queued, so there is nothing to read back
-		state := run.State{Header: sub.Header, Status: run.Pending}
-		if s.opts.StateTTL > 0 {
-			state.ExpiresAt = run.Now().Add(s.opts.MaxWait + s.opts.StateTTL)
-		}
-		return state, nil
+	if r.table(0) == nil { // just queued, so only its expiry is news
+		return run.State{Header: sub.Header, Status: run.Pending, ExpiresAt: expiry(r.number(0))}, nil
 	}
 	return decodeState(r.table(0))
 }

@@ -69,5 +69,5 @@ return each(function(first, last)
   later('ZADD', key.queued, ARGV[1], id)
   index(run, 'Pending')
   touch(run)
-  return 'ok'
+  return {'ok', redis.call('PEXPIRETIME', run.state)}
 end)
