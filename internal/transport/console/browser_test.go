@@ -199,6 +199,7 @@ func useAKey(t *testing.T, browser *chromium) {
 	b.fill("[name=key]", "wrong")
 	b.press("Enter")
 	b.see("dialog", "did not accept")
+	b.look("key")
 	b.fill("[name=key]", " "+apiKey+" ")
 	b.press("Enter")
 	b.see(".seat", "in round 2.")
@@ -285,6 +286,7 @@ func showShortfalls(t *testing.T, browser *chromium) {
 	scenario := apptest.As[api.Debate](pretend.Post("/scenarios", `{"question": "Why?", "members": [{"role": "__proto__"}]}`), http.StatusCreated)
 	b = browser.open(t, pretend.URL, apptest.Path(pretend.Create(review(t, refundsQuestion, `{"maxRounds": 1}`)).DebateID))
 	b.see("#verdict:not(.good) > :first-child", "Simulated")
+	b.look("simulated")
 	b.visit(apptest.Path(scenario.DebateID))
 	b.seeCount("[data-state=answered]", 1)
 }
@@ -295,6 +297,7 @@ func useTheKeyboard(t *testing.T, browser *chromium) {
 	b.see(".empty", "No debates yet")
 	b.press("?")
 	b.see("dialog", "Keyboard")
+	b.look("keyboard")
 	b.press("Escape")
 	b.seeNo("dialog", "")
 	b.press("n")

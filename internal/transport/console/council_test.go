@@ -44,7 +44,7 @@ func reviewers(ask debatetest.Ask) llmtest.Response {
 	switch {
 	case strings.Contains(ask.Question, "unpaid"), strings.Contains(ask.Question, "short-handed") && ask.Role == "QA":
 		return llmtest.Response{Status: http.StatusPaymentRequired, Error: "the account has no credit"}
-	case ask.Role == council.Chairman:
+	case ask.Role == council.Chairman && strings.Contains(ask.Text(), "refund.go"):
 		return ruling()
 	}
 	seat, ok := script()[ask.Role]
@@ -111,7 +111,7 @@ func ruling() llmtest.Response {
 	text, _ := json.Marshal(params{ // strings and numbers always encode
 		"rationale": "The change can pay a customer too much in two ways: the limit forgets earlier refunds, and the retry can send the same " +
 			"refund again. Restore the check against the **remaining balance**, and give the gateway an idempotency key.",
-		"answer": "Use **spaces** in YAML, and leave Go to `gofmt`.", "riskLevel": "High", "confidence": 0.86,
+		"riskLevel": "High", "confidence": 0.86,
 	})
 	return llmtest.Response{Text: string(text)}
 }

@@ -207,5 +207,6 @@ func (b *tab) screenshot(path string) {
 	b.t.Helper()
 	image, err := base64.StdEncoding.DecodeString(b.call("Page.captureScreenshot", nil).Get("data").Str)
 	require.NoError(b.t, err)
+	require.NoError(b.t, os.MkdirAll(filepath.Dir(path), 0o750))
 	require.NoError(b.t, os.WriteFile(path, image, 0o600))
 }
