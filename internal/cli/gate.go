@@ -97,8 +97,8 @@ func (a *attendance) ask() {
 	}()
 }
 
-// answer acts on a typed line. One typed before its question is dropped, so that
-// nobody passes a gate that they have not seen.
+// answer acts on a typed line. One that comes between two gates is dropped, so that
+// a repeated answer does not pass the next.
 func (a *attendance) answer(ctx context.Context, line string, open bool) error {
 	if !open {
 		a.typed = nil

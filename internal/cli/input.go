@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -71,6 +72,10 @@ func readText(name string, r io.Reader) (string, error) {
 	text, err := io.ReadAll(io.LimitReader(decoded, api.MaxBodyBytes+1))
 	if len(text) > api.MaxBodyBytes {
 		return "", fmt.Errorf("%s is over %d MiB, which is all that one debate takes: split it", name, api.MaxBodyBytes>>20)
+	}
+	// Beside line feeds, a carriage return may be the very thing that a diff changes.
+	if !bytes.Contains(text, []byte("\n")) {
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	}
 	return string(text), err
 }

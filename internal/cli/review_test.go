@@ -90,6 +90,8 @@ func TestADiffIsReadHoweverItWasSaved(t *testing.T) {
 	require.NoError(t, err)
 	saved := map[string]string{
 		"bom": "\ufeff" + diff, "crlf": crlf, "powershell": powershell, "latin1": "Caf\xe9\n\n" + diff,
+		"cr": strings.ReplaceAll(diff, "\n", "\r"), "mixed": strings.Replace(diff, "\n", "\r\n", 3),
+		"padded": strings.ReplaceAll(diff, "\n", " \n") + "\n  \n", "unended": strings.TrimSpace(diff),
 		"coloured": "\x1b[1m" + strings.ReplaceAll(diff, "\n", "\x1b[m\n\x1b[32m"),
 	}
 	dir := folder(t, saved)

@@ -101,29 +101,39 @@ func (s *Screen) Hanging(first, rest string, spans ...Span) {
 	}
 }
 
-// Table writes rows in columns. On a terminal the last column is cut to fit.
+// Table writes rows in columns. On a terminal the last column is cut to fit, or
+// goes under its row if the others leave it too little room.
 func (s *Screen) Table(header []string, rows []Line) {
-	const minLast = 24
+	const gap, minLast, indent = 2, 24, "  "
 	titles := make(Line, len(header))
 	for i, title := range header {
 		titles[i] = Dim.Of(title)
 	}
 	rows = append([]Line{titles}, rows...)
-	widths, last := make([]int, len(header)), len(header)-1
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], cell.Flat().Width()+2)
+	last := len(header) - 1
+	widths, room := make([]int, last), s.Width()
+	for i := range widths {
+		for _, row := range rows {
+			widths[i] = max(widths[i], row[i].Flat().Width()+gap)
 		}
+		room -= widths[i]
 	}
-	for _, row := range rows {
-		line, room := make(Line, len(row)), s.Width()
+	for n, row := range rows {
+		line := make(Line, last)
 		for i, cell := range row[:last] {
-			line[i], room = cell.Pad(widths[i]), room-widths[i]
+			line[i] = cell.Pad(widths[i])
 		}
-		if line[last] = row[last].Flat(); s.Live() {
-			line[last] = line[last].Head(max(room, minLast))
+		switch {
+		case !s.Live():
+			s.Print(append(line, row[last].Flat())...)
+		case room >= minLast:
+			s.Print(append(line, row[last].Head(room))...)
+		default:
+			s.write(ansi.Truncate(line.render(s.colour), s.Width(), "") + "\n")
+			if n > 0 {
+				s.Print(Plain.Of(indent), row[last].Head(s.Width()-len(indent)))
+			}
 		}
-		s.Print(line...)
 	}
 }
 
