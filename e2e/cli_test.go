@@ -136,7 +136,7 @@ type terminal struct{ desk }
 // inTerminal runs a line, and then shows its exit code.
 func (d desk) inTerminal(width int, line string) terminal {
 	testenv.Program(d.t, "tmux")
-	dir, err := os.MkdirTemp("", "tmux") //nolint:usetesting // a test's own folder is too long a path for a socket
+	dir, err := os.MkdirTemp("", "tmux") // a test's own folder is too long a path for a socket
 	require.NoError(d.t, err)
 	socket := filepath.Join(dir, "socket")
 	d.t.Cleanup(func() {

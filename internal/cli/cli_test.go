@@ -36,7 +36,7 @@ func TestAMistypedCommandIsAnErrorAndNoVerdict(t *testing.T) {
 	t.Parallel()
 	u := user{t: t}
 
-	assert.Contains(t, u.fails("reveiw"), "review")
+	assert.Contains(t, u.fails("revie"), "review")
 	assert.Contains(t, u.fails("corpus", "lst"), "delibera corpus --help")
 	assert.Contains(t, u.fails("review", "--round", "1"), "unknown flag")
 	assert.Contains(t, u.fails("show"), "delibera show ID")

@@ -117,9 +117,9 @@ func (u user) fails(args ...string) string {
 }
 
 // detach starts a debate and returns its id.
-func (u user) detach(args ...string) string {
+func (u user) detach() string {
 	u.t.Helper()
-	return strings.TrimSpace(u.ok(append([]string{"ask", "--detach", "Tabs or spaces?"}, args...)...))
+	return strings.TrimSpace(u.ok("ask", "--detach", "Tabs or spaces?"))
 }
 
 func (u user) debates() []api.Debate {

@@ -40,10 +40,10 @@ func TestAServerMayBeNamedAsPeopleTypeIt(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]string{
 		"localhost:8080":                      "http://localhost:8080",
-		" HTTP://localhost:8080/\r\n":         "http://localhost:8080",
+		"HTTP://localhost:8080/":              "http://localhost:8080",
 		"https://example.com/council/api/v1/": "https://example.com/council",
 	} {
-		assert.Equal(t, want, dial(t, typed).Server())
+		assert.Equal(t, want, dial(t, " "+typed+"\r\n").Server())
 	}
 	for _, bad := range []string{"", "redis://localhost", "http://me:secret@localhost", "local host"} {
 		_, err := client.New(bad, client.Options{})

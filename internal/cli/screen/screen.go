@@ -119,9 +119,9 @@ func (s *Screen) Table(header []string, rows []Line) {
 		room -= widths[i]
 	}
 	for n, row := range rows {
-		line := make(Line, last)
+		var line Line
 		for i, cell := range row[:last] {
-			line[i] = cell.Pad(widths[i])
+			line = append(line, cell.Pad(widths[i]))
 		}
 		switch {
 		case !s.Live():
