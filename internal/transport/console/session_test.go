@@ -17,7 +17,7 @@ import (
 	"delibera/internal/llm/llmtest"
 )
 
-// builders scripts role_pipeline for two tasks. The second is denied a write, and asks for the path.
+// builders scripts role_pipeline for two tasks. Each is denied a write, and the second asks for the path.
 func builders(call llmtest.Call) llmtest.Response {
 	use := llmtest.ToolCall
 	changelog := use("file_write", `{"path": "CHANGELOG.md", "content": "Refunds are limited to the balance.\n"}`)
@@ -27,7 +27,7 @@ func builders(call llmtest.Call) llmtest.Response {
 		"decomposer": {use("task_decompose", `{"tasks": [
 			{"id": "limit", "title": "Limit a refund to the balance", "description": "Subtract earlier refunds.", "affected_paths": ["refund.go"]},
 			{"id": "docs", "title": "Document the limit", "description": "Say so in the manual.", "depends_on": ["limit"], "affected_paths": ["docs/**"]}]}`)},
-		"implementer limit": {use("file_write", `{"path": "refund.go", "content": "package billing\n\nfunc Balance(paid, refunded int) int { return paid - refunded }\n"}`)},
+		"implementer limit": {changelog, use("file_write", `{"path": "refund.go", "content": "package billing\n\nfunc Balance(paid, refunded int) int { return paid - refunded }\n"}`)},
 		"implementer docs":  {changelog, use("propose_scope", `{"paths": ["CHANGELOG.md"], "reason": "Customers will notice this change."}`), changelog},
 		"reviewer":          {use("emit_artifact", `{"summary": "The change does what its task asks.", "approved": true}`)},
 	}
@@ -75,12 +75,14 @@ func followASession(t *testing.T, browser *chromium) {
 	b.see(".empty", "Nothing is waiting")
 
 	b.click("nav a", "Sessions")
-	b.see(".row", "Limit refunds")
+	b.see(".row", "1 warning")
 	b.look("sessions")
 	b.click(".row", "Limit refunds")
 	b.see(".about", "Completed")
 	b.seeCount(".stages [data-state=completed]", 5)
 	b.see("main", "2 of 2 finished")
+	b.see("main > .note", "limit tried to write CHANGELOG.md")
+	b.see(".task .note", "Not written: CHANGELOG.md")
 	b.see(".visit .note", "Keep it to one line.")
 	b.see(".files", "CHANGELOG.md")
 	b.click(".call summary", "what the task changed")

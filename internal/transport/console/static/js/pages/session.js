@@ -71,6 +71,7 @@ function Tasks({ tasks }) {
       <small>Task ${task.id}${task.dependsOn && `, after ${task.dependsOn.join(" and ")}`}</small>
       ${task.description && html`<${Markdown} text=${task.description} class="muted" />`}
       <${Paths} paths=${task.affectedPaths} />
+      ${task.unwritten && html`<${Note} title="Not written:">${visible(task.unwritten.join(", "))}<//>`}
       ${task.feedback?.map((text) => html`<${Markdown} text=${text} class="remedy" />`)}
     </div>`)}
   <//>`;

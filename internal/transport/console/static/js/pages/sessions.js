@@ -1,6 +1,6 @@
 // The list of workflow sessions, and the form that starts one.
 import { create, route } from "../api.js";
-import { sentence, words } from "../format.js";
+import { count, sentence, words } from "../format.js";
 import { go, href, useAction, useFields, useResource } from "../hooks.js";
 import { Button, Card, Empty, Failure, Field, Head, Loaded, Pager, pageSize, Status, statusFilter, Tabs, Tag, When } from "../parts.js";
 import { html, useLayoutEffect } from "../view.js";
@@ -34,10 +34,18 @@ export function Sessions({ query, sessionsOn }) {
 
 const Row = ({ sessionId, label, workflow, workspace, status, createdAt, warnings }) => html`<a class="row run" href=${href(`/sessions/${sessionId}`)}>
   <span class="what"><strong dir="auto">${label}</strong><small>${sentence(words(workflow))} in ${workspace}</small></span>
-  <span class="tags">${warnings?.some((w) => w.startsWith("simulated")) && html`<${Tag} tone="warn outline">Simulated<//>`}</span>
+  <span class="tags">${warnings && html`<${Marks} warnings=${warnings} />`}</span>
   <${Status} of=${status} />
   <${When} time=${createdAt} />
 </a>`;
+
+function Marks({ warnings }) {
+  const others = warnings.filter((warning) => !warning.startsWith("simulated"));
+  return html`
+    ${others.length < warnings.length && html`<${Tag} tone="warn outline">Simulated<//>`}
+    ${others.length > 0 && html`<${Tag} tone="warn outline" title=${others.join("\n")}>${count(others.length, "warning")}<//>`}
+  `;
+}
 
 // What has been typed outlasts a visit to another page.
 let draft = { workflow: "", workspace: "", request: "" };
