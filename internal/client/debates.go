@@ -5,7 +5,6 @@ import (
 	"net/url"
 
 	"delibera/internal/api"
-	"delibera/internal/debate"
 	"delibera/internal/run"
 )
 
@@ -14,11 +13,6 @@ func debatePath(id run.ID) string { return route("/debates", string(id)) }
 // Create queues a debate.
 func (c *Client) Create(ctx context.Context, req api.CreateDebate) (api.Debate, error) {
 	return post[api.Debate](ctx, c, creation("/debates/async"), req)
-}
-
-// CreateScenario queues a debate that brings its own council.
-func (c *Client) CreateScenario(ctx context.Context, req api.Scenario) (api.Debate, error) {
-	return post[api.Debate](ctx, c, creation("/scenarios/async"), req)
 }
 
 // Retry queues a debate that goes on from a failed or cancelled one.
@@ -35,11 +29,6 @@ func (c *Client) Get(ctx context.Context, id run.ID) (api.Debate, error) {
 func (c *Client) List(ctx context.Context, filter api.Filter, page api.Page) ([]api.Debate, int, error) {
 	query := url.Values{"templateId": {filter.TemplateID}, "status": {filter.Status}}
 	return counted[[]api.Debate](ctx, c, get(paged("/debates", query, page)))
-}
-
-// Rounds returns a debate's closed rounds, oldest first. They fit one page.
-func (c *Client) Rounds(ctx context.Context, id run.ID) ([]debate.Round, error) {
-	return call[[]debate.Round](ctx, c, get(paged(debatePath(id)+"/rounds", url.Values{}, api.Page{Size: api.MaxPageSize})))
 }
 
 // Cancel ends a debate.
