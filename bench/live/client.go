@@ -102,7 +102,7 @@ var errUnavailable = errors.New("unavailable")
 
 // open repeats a request after a 503, as the API asks, where that is safe.
 func (s *Site) open(ctx context.Context, method, path string, body []byte, header http.Header) (io.ReadCloser, error) {
-	const tries = 5
+	const tries = 20
 	safe := method == http.MethodGet || header.Get("Idempotency-Key") != ""
 	for try := 1; ; try++ {
 		reply, err := s.send(ctx, method, path, body, header)
