@@ -19,6 +19,10 @@ import (
 // stopping, or a failover rewrote the log.
 var ErrInterrupted = errors.New("the stream was interrupted")
 
+// maxRefreshes is how many watched logs are read at once. It is below the
+// smallest pool of connections, so that they cannot crowd requests out.
+const maxRefreshes = 8
+
 // A Source is the store. Its errors are those of package run.
 type Source interface {
 	Get(ctx context.Context, tenant run.Tenant, id run.ID) (run.State, error)
@@ -35,6 +39,8 @@ type Feed[E any] struct {
 	renderer func(run.Header) Renderer[E]
 	recheck  time.Duration
 	log      *zap.Logger
+	// refreshes holds a token for each read of a log that is already being served.
+	refreshes chan struct{}
 
 	mu      sync.Mutex
 	topics  map[topicKey]*topic[E]
@@ -53,7 +59,7 @@ type topicKey struct {
 // interval recheck, in case a notice was missed.
 func New[E any](source Source, renderer func(run.Header) Renderer[E], recheck time.Duration, log *zap.Logger) *Feed[E] {
 	return &Feed[E]{
-		source: source, renderer: renderer, recheck: recheck, log: log,
+		source: source, renderer: renderer, recheck: recheck, log: log, refreshes: make(chan struct{}, maxRefreshes),
 		topics: map[topicKey]*topic[E]{}, byRun: map[run.ID]*topic[E]{},
 	}
 }

@@ -84,7 +84,7 @@ func (f *Feed[E]) load(ctx context.Context, t *topic[E]) error {
 	)
 	for !now.finished {
 		wait := f.recheck
-		entries, err := f.source.Tail(ctx, t.key.id, len(now.events), previous)
+		entries, err := f.read(ctx, t, previous)
 		switch {
 		case errors.Is(err, run.ErrUnavailable) && now.loaded:
 			wait = backoff.Next()
@@ -105,6 +105,21 @@ func (f *Feed[E]) load(ctx context.Context, t *topic[E]) error {
 		}
 	}
 	return nil
+}
+
+// read returns what follows the topic's last entry. Only the first read, which a
+// request is waiting for, does not take its turn.
+func (f *Feed[E]) read(ctx context.Context, t *topic[E], previous string) ([]run.Entry, error) {
+	now := t.snapshot()
+	if now.loaded {
+		select {
+		case f.refreshes <- struct{}{}:
+			defer func() { <-f.refreshes }()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return f.source.Tail(ctx, t.key.id, len(now.events), previous)
 }
 
 func (s *snapshot[E]) extend(entries []run.Entry, render Renderer[E]) error {
