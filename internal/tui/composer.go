@@ -75,9 +75,13 @@ type frame struct {
 }
 
 func (c *composer) draw(width int, f frame) ([]string, *tea.Cursor) {
-	c.area.Placeholder, c.area.MinHeight, c.area.MaxHeight = f.placeholder, f.least, max(f.least, f.most)
-	c.area.SetWidth(width - 2*boxMargin)
-	c.area, _ = c.area.Update(nil) // scrolls to the cursor, which a new size may have hidden
+	c.area.Placeholder = f.placeholder
+	// Fitting goes through the whole text, which is too slow to do for each key.
+	if inner, most := width-2*boxMargin, max(f.least, f.most); inner != c.area.Width() || most != c.area.MaxHeight {
+		c.area.MinHeight, c.area.MaxHeight = f.least, most
+		c.area.SetWidth(inner)
+		c.area, _ = c.area.Update(nil) // scrolls to the cursor
+	}
 	rows := strings.Split(c.area.View(), "\n")
 	if lines := c.area.LineCount(); lines > len(rows) {
 		f.title += fmt.Sprintf(" (%d lines)", lines)

@@ -16,11 +16,13 @@ import (
 	"delibera/internal/api"
 	"delibera/internal/cli/screen"
 	"delibera/internal/run"
+	"delibera/internal/workflow"
 )
 
 // A stage is a server with one run, whose events are lines of text.
 type stage struct {
 	events chan api.Event
+	work   *workflow.State
 
 	mu        sync.Mutex
 	at        Standing
@@ -78,6 +80,7 @@ func (r staged) Refresh(context.Context) (Run, error) {
 
 func (r staged) Follow(ctx context.Context) (View, iter.Seq2[api.Event, error]) {
 	view := View{
+		Work: r.work, Workflow: "role_pipeline",
 		Apply: func(event api.Event) (bool, error) {
 			if len(event.Data) > 0 {
 				r.progress.Print(screen.Plain.Of(string(event.Data)).Head(r.progress.Width()))
@@ -132,7 +135,7 @@ func sit(t *testing.T, test func(*testing.T, *person)) {
 			Choices: []Choice{{ID: "general"}, {ID: "code-review"}, {ID: "role_pipeline", Workflow: true}},
 			Address: "http://server", Spinner: func() screen.Span { return screen.Plain.Of("*") },
 		})}
-		defer time.Sleep(time.Second) // for the last frame's timer
+		defer time.Sleep(time.Minute) // for the last timers
 		p.do(tea.WindowSizeMsg{Width: 80, Height: 24})
 		test(t, p)
 	})

@@ -126,7 +126,12 @@ func (f *form) draw(width, height int) ([]string, *tea.Cursor) {
 	room := height - len(fields)
 	list, at := f.drawChoices()
 	// The list comes first, and the details have what room it leaves.
-	menu := slices.Concat(around(list, at, room), []string{""}, f.drawDetails(width))
+	menu := slices.Clone(around(list, at, room))
+	for _, detail := range f.drawDetails(width) {
+		if len(menu)+len(detail) <= room {
+			menu = append(menu, detail...)
+		}
+	}
 	return append(fill(menu, room), fields...), shift(cursor, 0, room)
 }
 
@@ -179,12 +184,14 @@ func (f *form) drawChoices() (rows []string, at int) {
 	return rows, at
 }
 
-func (f *form) drawDetails(width int) []string {
+func (f *form) drawDetails(width int) [][]string {
 	choice, label := f.choice(), "Members: "
 	if choice.Workflow {
 		label = "Stages: "
 	}
-	return slices.Concat(
+	return [][]string{
+		{""},
 		wrap(width, screen.Dim.Of(label), screen.Plain.Of(strings.Join(choice.Cast, ", ")).Flat()),
-		wrap(width, screen.Dim.Of(choice.Description).Flat()))
+		wrap(width, screen.Dim.Of(choice.Description).Flat()),
+	}
 }

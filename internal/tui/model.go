@@ -17,7 +17,7 @@ const minWidth, minHeight = 40, 14
 
 // A page fills the window between the title and the help line.
 type page interface {
-	// update takes every key and paste while the page is in front, and all other messages always.
+	// update takes the page's own messages, and keys and pastes while it is in front.
 	update(tea.Msg) tea.Cmd
 	// draw returns at most height rows, and the cursor's place among them if it shows.
 	draw(width, height int) ([]string, *tea.Cursor)
@@ -94,12 +94,14 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case backMsg:
 		m.browsing = m.browsing && m.watch != nil
 		if m.closeWatch(); m.browsing {
-			return m, m.recent.load()
+			return m, m.recent.load(0)
 		}
 	case startedMsg:
 		return m, m.form.update(msg)
 	case recentMsg:
-		return m, m.recent.update(msg)
+		if m.page() == page(m.recent) {
+			return m, m.recent.update(msg)
+		}
 	case watchMsg:
 		if msg.to == m.watch {
 			return m, m.watch.update(msg.Msg)
@@ -127,8 +129,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		return tea.Quit
 	case "ctrl+r":
 		m.closeWatch()
-		m.browsing = true
-		return m.recent.load()
+		m.browsing, m.recent.runs, m.recent.chosen = true, nil, 0
+		return m.recent.load(0)
 	default:
 		return m.page().update(key)
 	}

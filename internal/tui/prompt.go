@@ -40,7 +40,12 @@ func (w *watch) input(msg tea.Msg) tea.Cmd {
 	case p.sending:
 	case key == "enter":
 		return w.confirm(p)
-	case p.note == nil, key == "pgup", key == "pgdown":
+	case p.note == nil:
+		// Any other key says that the first was a stray one.
+		if !w.scroll.press(key) {
+			w.prompt = nil
+		}
+	case key == "pgup", key == "pgdown":
 		w.scroll.press(key)
 	default:
 		return p.note.update(msg)

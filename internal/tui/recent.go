@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"time"
+
 	tea "charm.land/bubbletea/v2"
 
 	"delibera/internal/cli/screen"
@@ -12,35 +14,45 @@ type recent struct {
 	runs    []Standing
 	chosen  int
 	loading bool
+	// loads counts them, so that only the latest is shown and leads to another.
+	loads int
 }
 
+const reloadInterval = 3 * time.Second
+
 type recentMsg struct {
+	load int
 	runs []Standing
 	err  error
 }
 
-func (r *recent) load() tea.Cmd {
-	r.loading = true
-	return func() tea.Msg {
+func (r *recent) load(after time.Duration) tea.Cmd {
+	r.loading, r.loads = after == 0, r.loads+1
+	load := r.loads
+	return tea.Tick(after, func(time.Time) tea.Msg {
 		runs, err := r.server.Recent(r.ctx)
-		return recentMsg{runs, err}
-	}
+		return recentMsg{load, runs, err}
+	})
 }
 
 func (r *recent) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case recentMsg:
+		if msg.load != r.loads {
+			return nil
+		}
 		if r.loading = false; msg.err != nil {
 			return send(failure{msg.err})
 		}
 		// New runs push the others down, and the pointer goes with its own.
 		chosen := 0
 		for i, at := range msg.runs {
-			if r.chosen > 0 && at.ID == r.runs[r.chosen].ID {
+			if len(r.runs) > 0 && at.ID == r.runs[r.chosen].ID {
 				chosen = i
 			}
 		}
 		r.runs, r.chosen = msg.runs, chosen
+		return r.load(reloadInterval)
 	case tea.KeyPressMsg:
 		return r.press(msg.String())
 	}
@@ -56,9 +68,9 @@ func (r *recent) press(key string) tea.Cmd {
 		if len(r.runs) > 0 {
 			return send(openMsg{r.runs[r.chosen].ID})
 		}
-	case "up", "k":
+	case "up":
 		r.chosen--
-	case "down", "j":
+	case "down":
 		r.chosen++
 	case "pgup":
 		r.chosen -= leap

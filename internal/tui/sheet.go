@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -15,10 +16,10 @@ type sheet struct {
 	// room is the width that the screen claims to have.
 	room int
 
-	// rows are the first done paragraphs, as they look in the layout.
+	// rows are the paragraphs as they look in the layout, and starts has the first row of each.
 	layout layout
 	rows   []string
-	done   int
+	starts []int
 }
 
 type layout struct {
@@ -37,7 +38,7 @@ func newSheet() *sheet {
 	return s
 }
 
-func (s *sheet) clear() { s.paragraphs, s.rows, s.done = nil, nil, 0 }
+func (s *sheet) clear() { s.paragraphs, s.rows, s.starts = nil, nil, nil }
 
 // within runs fn with the screen at its true width, for rows that are not kept.
 func (s *sheet) within(width int, fn func()) {
@@ -46,15 +47,25 @@ func (s *sheet) within(width int, fn func()) {
 	s.room = wholeLine
 }
 
+// refit changes the layout, and returns where a row has gone, so that a reader keeps their place.
+func (s *sheet) refit(l layout, row int) int {
+	if l == s.layout {
+		return row
+	}
+	beyond := row - len(s.rows)
+	next, _ := slices.BinarySearch(s.starts, row+1)
+	s.layout, s.rows, s.starts = l, nil, nil
+	if s.lay(); beyond >= 0 {
+		return len(s.rows) + beyond
+	}
+	return s.starts[next-1]
+}
+
 // lay returns the rows, which the caller must not change.
-func (s *sheet) lay(l layout) []string {
-	if l != s.layout {
-		s.layout, s.rows, s.done = l, nil, 0
+func (s *sheet) lay() []string {
+	for _, p := range s.paragraphs[len(s.starts):] {
+		s.starts, s.rows = append(s.starts, len(s.rows)), append(s.rows, s.layout.rows(p)...)
 	}
-	for _, p := range s.paragraphs[s.done:] {
-		s.rows = append(s.rows, l.rows(p)...)
-	}
-	s.done = len(s.paragraphs)
 	return s.rows
 }
 

@@ -51,8 +51,10 @@ func (w *watch) draw(width, height int) ([]string, *tea.Cursor) {
 // transcript is all the rows that can be scrolled through, and the first of the
 // report, or else the last of all.
 func (w *watch) transcript(width int) (rows []string, news int) {
-	rows = slices.Clip(w.progress.lay(layout{width, !w.unfolded}))
-	if report := w.report.lay(layout{width: width}); len(report) > 0 {
+	w.scroll.top = w.progress.refit(layout{width, !w.unfolded}, w.scroll.top)
+	rows = slices.Clip(w.progress.lay())
+	w.report.refit(layout{width: width}, 0)
+	if report := w.report.lay(); len(report) > 0 {
 		if len(rows) > 0 && rows[len(rows)-1] != "" {
 			rows = append(rows, "")
 		}
@@ -83,26 +85,28 @@ type scroll struct {
 	top, home, last, height int
 }
 
-func (s *scroll) press(key string) {
+// press reports whether the key is one that scrolls.
+func (s *scroll) press(key string) bool {
 	top := s.top
 	switch key {
-	case "up", "k":
+	case "up":
 		top--
-	case "down", "j":
+	case "down":
 		top++
 	case "pgup":
 		top -= s.height - 1
-	case "pgdown", "space":
+	case "pgdown":
 		top += s.height - 1
-	case "home", "g":
+	case "home":
 		top = 0
-	case "end", "G":
+	case "end":
 		top = s.last
 	default:
-		return
+		return false
 	}
 	s.top = max(0, min(top, s.last))
 	s.pinned = s.top != s.home
+	return true
 }
 
 func (s *scroll) draw(rows []string, news, width, height int) []string {

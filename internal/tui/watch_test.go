@@ -15,6 +15,7 @@ import (
 	"delibera/internal/api"
 	"delibera/internal/cli/screen"
 	"delibera/internal/run"
+	"delibera/internal/workflow"
 )
 
 func numbered(word string, n int) []string {
@@ -80,11 +81,13 @@ func TestEachAnswerNamesItsGate(t *testing.T) {
 	})
 }
 
-func TestNoGateIsPassedUnseenOrByAPaste(t *testing.T) {
+func TestNoGateIsPassedUnseenOrByStrayText(t *testing.T) {
 	sit(t, func(t *testing.T, p *person) {
 		p.ask()
 		p.meetGate("first")
 		p.do(tea.PasteMsg{Content: "a\n"})
+		p.write("and")
+		p.do(key(tea.KeyEnter))
 		p.write("a")
 		require.Contains(t, p.sees(), "Subject of first")
 
@@ -150,6 +153,46 @@ func TestARecentRunOpensAndLeavingItClosesItsStream(t *testing.T) {
 		assert.Contains(t, p.rowsWith("❯")[0], "The question")
 		assert.Zero(t, p.streams)
 		assert.Equal(t, run.Running, p.at.Status)
+
+		p.change(func() { p.at.Badge = screen.Plain.Of("Merge") })
+		p.wait(reloadInterval)
+		assert.Contains(t, p.rowsWith("❯")[0], "Merge", "the list keeps up")
+	})
+}
+
+func TestUnfoldingKeepsTheReadersPlace(t *testing.T) {
+	sit(t, func(t *testing.T, p *person) {
+		p.ask()
+		for _, line := range numbered("call", 60) {
+			p.hear(line + strings.Repeat(" output", 30))
+		}
+		p.do(key(tea.KeyPgUp))
+		top := p.rowsWith("call-")[0][:10]
+
+		p.do(key(tea.KeyTab))
+
+		assert.Equal(t, top, p.rowsWith("call-")[0][:10])
+	})
+}
+
+func TestTheBoardShowsStagesAndTasksInAnyWidth(t *testing.T) {
+	sit(t, func(t *testing.T, p *person) {
+		p.model.Choices[2].Cast = []string{"planner", "implementer", "reviewer"}
+		p.work = &workflow.State{
+			Visits: []workflow.Visit{
+				{Stage: "planner", Exit: workflow.Exit{Status: workflow.Completed}},
+				{Stage: "implementer", Exit: workflow.Exit{Status: workflow.Running}},
+			},
+			Tasks: workflow.Tasks{{ID: "t1", Title: "First", Status: workflow.TaskApproved}, {ID: "t2", Title: "Second", Status: workflow.TaskClaimed}},
+		}
+		p.ask()
+		assert.Regexp(t, `✓ planner  \* implementer  ○ reviewer +tasks 1/2`, p.sees())
+
+		p.do(tea.WindowSizeMsg{Width: 120, Height: 40})
+		assert.Regexp(t, `✓ t1 First.*\n \* t2 Second`, p.sees())
+
+		p.finish(run.Failed, "")
+		assert.Contains(t, p.sees(), "✗ implementer")
 	})
 }
 
