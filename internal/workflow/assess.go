@@ -124,7 +124,8 @@ func (s *session) permitWrite(a *Assessment, content string) error {
 	}
 	if seen := s.state.seen[a.Path]; !seen.Whole || seen.SHA256 != hash(present) {
 		a.Unread = true
-		return fmt.Errorf("%s exists, and you have not read all of it as it is now, in an earlier turn. This stage is read-only until you have, with file_read", a.Path)
+		return fmt.Errorf("%s exists, and you have not read all of it as it is now, or that has left your window. "+
+			"This stage is read-only until you have, with file_read, and seen the result", a.Path)
 	}
 	if _, known := s.state.originals[taskFile{task.ID, a.Path}]; !known {
 		a.Original = &present

@@ -18,6 +18,9 @@ type Reply struct {
 	Simulated bool           `json:"simulated,omitzero"`
 	Text      string         `json:"text,omitempty"`
 	Calls     []llm.ToolCall `json:"calls,omitempty"`
+	// Dropped is how many of the visit's results, from the oldest, did not fit in
+	// its prompt. What they showed no longer counts as read.
+	Dropped int `json:"dropped,omitzero"`
 }
 
 // A conversation is one visit's exchange with its model. Each visit starts a new
@@ -117,11 +120,12 @@ func (s *session) completed(stage Stage, summary string) (Exit, error) {
 }
 
 func (s *session) ask(ctx context.Context, c *conversation, at run.Step) (Reply, llm.Bill, error) {
+	var dropped int
 	answer, err := modelstep.Ask(ctx, s.Models, s.journal, modelstep.Step{
 		Name: at, Run: s.claim.ID, Speaker: string(c.stage.ID), Model: c.model,
 		Temperature: s.spec.Temperature, Seed: run.Random(s.spec.Seed, at).Int32(),
-		Prompt: func(room int) (llm.Prompt, error) {
-			prompt, err := c.prompt(room)
+		Prompt: func(room int) (prompt llm.Prompt, err error) {
+			prompt, dropped, err = c.prompt(room)
 			if need, left := prompt.Tokens()+c.model.MaxOutputTokens, s.remaining(at); err == nil && need > left {
 				return prompt, fmt.Errorf("%w: its next call may take %d tokens, and %d of %d are left", errBudget, need, max(0, left), s.spec.Graph.TokenBudget)
 			}
@@ -132,5 +136,5 @@ func (s *session) ask(ctx context.Context, c *conversation, at run.Step) (Reply,
 	if failure, failed := errors.AsType[llm.Failure](err); failed {
 		err = fmt.Errorf("stage %s failed: %w", c.stage.ID, failure)
 	}
-	return Reply{Model: answer.Model.String(), Simulated: answer.Simulated, Text: answer.Text, Calls: answer.Calls}, answer.Bill, err
+	return Reply{Model: answer.Model.String(), Simulated: answer.Simulated, Text: answer.Text, Calls: answer.Calls, Dropped: dropped}, answer.Bill, err
 }

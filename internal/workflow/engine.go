@@ -99,7 +99,7 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 	return run.Encode(result)
 }
 
-// errorChars is how much of a model's text goes in the error of a session.
+// errorChars is how much of a refusal, with its paths and its note, goes in an error.
 const errorChars = 300
 
 // step returns what the log has for a step, or else does it and stores that.
@@ -180,8 +180,7 @@ func (s *session) checkVisits(stage Stage, next Visit) error {
 	case visits < stage.MaxVisits:
 		return nil
 	case task != nil && len(task.Feedback) > 0:
-		return fmt.Errorf("task %s is unfinished after %d visits to %s, its max_visits. Last: %s",
-			task.ID, visits, stage.ID, plain.Line(task.Feedback[len(task.Feedback)-1], errorChars))
+		return fmt.Errorf("task %s is unfinished after %d visits to %s, its max_visits. Its feedback says why", task.ID, visits, stage.ID)
 	default:
 		return fmt.Errorf("stage %s has had its max_visits of %d", stage.ID, visits)
 	}

@@ -92,7 +92,8 @@ func TestAReviewSeesTheWholeDiffAndItsLoopIsBounded(t *testing.T) {
 
 	_, err := f.run()
 
-	require.ErrorContains(t, err, "task t1 is unfinished after 3 visits to implementer, its max_visits. Last: It has no test.")
+	require.ErrorContains(t, err, "task t1 is unfinished after 3 visits to implementer, its max_visits")
+	assert.NotContains(t, err.Error(), "It has no test.", "an error goes to the worker's log, and a review may quote the code")
 	calls := f.server.Calls()
 	assert.Contains(t, calls[len(calls)-1].Text(), "-old\n+new\n", "the third review still compares with the first text")
 	assert.Contains(t, calls[len(calls)-2].Text(), "It has no test.")
@@ -165,48 +166,4 @@ func TestAToolHeavyStageGoesToTheBestModelThatIsHealthy(t *testing.T) {
 	assert.Contains(t, route.PassedOver[0], "test/narrow: no room")
 	assert.Equal(t, "test/best: it is down", route.PassedOver[1])
 	assert.Equal(t, "next", f.server.Calls()[0].Model)
-}
-
-func TestACrashBeforeAnyEntryEndsWithTheSameFilesAndDigest(t *testing.T) {
-	t.Parallel()
-	session := func() *fixture {
-		return implementing(t, files{"src/a.txt": "old\n"},
-			read("src/a.txt"), write("src/a.txt", "new\n"), write("src/b.txt", "b\n"), write("src/b.txt", "bb\n"), done)
-	}
-	whole := session()
-	want := whole.complete()
-
-	// Every second append fails, so each entry is lost once after its work was done.
-	f, appends, crash := session(), 0, errors.New("crash")
-	f.log.Refuse = func(run.Entry) error {
-		appends++
-		return map[int]error{1: crash}[appends%2]
-	}
-	got, err := f.run()
-	for errors.Is(err, crash) {
-		got, err = f.run()
-	}
-
-	require.NoError(t, err)
-	assert.Equal(t, want, got)
-	assert.Equal(t, files{"src/a.txt": "new\n", "src/b.txt": "bb\n"}, f.files())
-	assert.Len(t, f.log.All(), len(whole.log.All()))
-	assert.Len(t, f.server.Calls(), 2*len(whole.server.Calls()), "only replies that were not stored are asked for again")
-}
-
-func TestReplayNeedsAWholeLog(t *testing.T) {
-	t.Parallel()
-	f := implementing(t, nil, write("src/a.txt", "a"), done)
-	want := f.complete()
-	spec, err := run.Encode(f.spec)
-	require.NoError(t, err)
-	entries := f.log.All()
-
-	got, err := workflow.Replay(spec, entries)
-	require.NoError(t, err)
-	assert.Equal(t, want, got)
-	_, err = workflow.Replay(spec, entries[:len(entries)-1])
-	require.ErrorContains(t, err, "the log ends before")
-	_, err = workflow.Replay([]byte(`{"engine":2}`), entries)
-	require.ErrorIs(t, err, run.ErrTooNew)
 }

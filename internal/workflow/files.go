@@ -23,6 +23,18 @@ type Reading struct {
 	Whole bool `json:"toEnd"`
 }
 
+// page is what the call put before its model of a file: what it read or wrote.
+func (r ToolResult) page() Reading {
+	switch {
+	case r.Read != nil:
+		return *r.Read
+	case r.Wrote != nil:
+		return Reading{Path: r.Wrote.Path, SHA256: r.Wrote.SHA256, Whole: true}
+	default:
+		return Reading{}
+	}
+}
+
 func (s *session) read(path string, offset, room int) ToolResult {
 	text, err := s.folder.Read(path)
 	if err != nil {

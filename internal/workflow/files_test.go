@@ -45,6 +45,21 @@ func TestTheReadsOfOneReplyShareTheWindow(t *testing.T) {
 	assert.NotContains(t, strings.Join(told, ""), "dropped to fit", "what counts as read was shown")
 }
 
+func TestAFileThatHasLeftTheWindowMustBeReadAgain(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("a line of the file\n", 600)
+	f := implementing(t, files{"src/a.txt": long, "b.txt": long},
+		read("src/a.txt"), read("b.txt"), read("b.txt"), read("b.txt"), write("src/a.txt", "from memory"),
+		read("src/a.txt"), write("src/a.txt", "seen"), done)
+
+	f.complete()
+
+	told := f.told("implementer t1")
+	assert.Contains(t, told[0], "dropped to fit")
+	assert.NotContains(t, told[4], "Wrote")
+	assert.Equal(t, "seen", f.files()["src/a.txt"])
+}
+
 func TestARewrittenFileKeepsItsLineEndsAndItsMark(t *testing.T) {
 	t.Parallel()
 	start := files{"src/win.txt": "\ufeffone\r\ntwo\r\n", "src/mixed.txt": "one\r\ntwo\n"}

@@ -80,11 +80,13 @@ func implementing(t *testing.T, start files, replies ...llmtest.Response) *fixtu
 }
 
 // run is a new worker taking the session on from its log.
-func (f *fixture) run() (result workflow.Result, err error) {
+func (f *fixture) run() (workflow.Result, error) { return f.runUntil(f.t.Context()) }
+
+func (f *fixture) runUntil(drain context.Context) (result workflow.Result, err error) {
 	spec, err := run.Encode(f.spec)
 	require.NoError(f.t, err)
 	claim := run.Claim{Header: run.Header{Tenant: "acme"}, Spec: spec}
-	data, err := f.engine.Run(f.t.Context(), claim, run.NewJournal(f.t.Context(), f.log, f.log.All()))
+	data, err := f.engine.Run(f.t.Context(), claim, run.NewJournal(drain, f.log, f.log.All()))
 	if err == nil {
 		require.NoError(f.t, json.Unmarshal(data, &result))
 	}

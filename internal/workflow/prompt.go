@@ -137,8 +137,8 @@ func size(m llm.Message) int {
 }
 
 // prompt fits the conversation in room. What goes is the oldest of the files'
-// contents, and then the oldest turns.
-func (c *conversation) prompt(room int) (llm.Prompt, error) {
+// contents, and then the oldest turns. It counts the tool outputs that went.
+func (c *conversation) prompt(room int) (prompt llm.Prompt, dropped int, err error) {
 	prompt, messages := c.opening.prompt(room), slices.Clone(c.messages)
 	need := prompt.Tokens()
 	// The last turn stays whole: it is what the model must answer.
@@ -150,7 +150,9 @@ func (c *conversation) prompt(room int) (llm.Prompt, error) {
 	}
 	fade := func(messages []llm.Message) {
 		for i := 0; i < len(messages) && need > room; i++ {
-			need -= size(messages[i])
+			if need -= size(messages[i]); messages[i].Role == llm.ToolOutput {
+				dropped++
+			}
 			messages[i] = faded(messages[i])
 			need += size(messages[i])
 		}
@@ -162,10 +164,10 @@ func (c *conversation) prompt(room int) (llm.Prompt, error) {
 	}
 	// Failing that, it can at least be told to ask for less.
 	if fade(messages[last:]); need > room {
-		return prompt, noRoom(c.stage, need, c.model, room)
+		return prompt, dropped, noRoom(c.stage, need, c.model, room)
 	}
 	prompt.Messages = append(prompt.Messages, messages[first:]...)
-	return prompt, nil
+	return prompt, dropped, nil
 }
 
 // faded is a message without its long parts.

@@ -32,10 +32,10 @@ type State struct {
 
 // A desk is what the present visit has read and written.
 type desk struct {
-	// seen is how much of each file its model has been shown. A page is unseen
-	// until the model's next reply: one that reads and writes at once is blind.
-	seen   map[string]Reading
-	unseen []Reading
+	// pages has what each call showed of a file, if anything. seen is what the
+	// model had of them before it when it last replied, and what it then wrote.
+	pages []Reading
+	seen  map[string]Reading
 	// unread are the files that it tried to overwrite before it had seen them.
 	unread []string
 	// wrote says that a write landed. lost is the last write, if that did not.
@@ -207,10 +207,10 @@ func (s *State) claim(c claim) {
 
 func (s *State) replied(r Reply) {
 	s.visit().Model, s.Simulated = r.Model, s.Simulated || r.Simulated
-	for _, page := range s.unseen {
+	clear(s.seen)
+	for _, page := range s.pages[min(r.Dropped, len(s.pages)):] {
 		s.saw(page)
 	}
-	s.unseen = nil
 }
 
 // assessed takes a write for lost, until its result says that it landed.
@@ -248,9 +248,7 @@ func without(paths []string, path string) []string {
 
 func (s *State) ran(r ToolResult) {
 	visit, task := s.visit(), s.claimed()
-	if r.Read != nil {
-		s.unseen = append(s.unseen, *r.Read)
-	}
+	s.pages = append(s.pages, r.page())
 	if len(r.Tasks) > 0 {
 		s.Tasks, visit.Planned = append(s.Tasks, r.Tasks...), true
 	}
@@ -267,9 +265,7 @@ func (s *State) ran(r ToolResult) {
 	}
 	if f := r.Wrote; f != nil {
 		s.Files = append(slices.DeleteFunc(s.Files, func(old File) bool { return old.Path == f.Path }), *f)
-		s.seen[f.Path] = Reading{Path: f.Path, SHA256: f.SHA256, Whole: true}
-		s.unseen = slices.DeleteFunc(s.unseen, func(page Reading) bool { return page.Path == f.Path })
-		s.wrote, s.lost = true, nil
+		s.seen[f.Path], s.wrote, s.lost = r.page(), true, nil
 		task.Written, task.Unwritten = with(task.Written, f.Path), without(task.Unwritten, f.Path)
 	}
 }
