@@ -1,14 +1,11 @@
 package e2e_test
 
 import (
-	"context"
-	"os"
-	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,61 +14,28 @@ import (
 	"delibera/internal/app/apptest"
 	"delibera/internal/debate/debatetest"
 	"delibera/internal/llm/llmtest"
-	"delibera/internal/testenv"
 	"delibera/internal/workflow/workflowtest"
 )
 
-// A pane is a program in a tmux server of its own.
-type pane struct {
-	t            *testing.T
-	tmux, socket string
-}
-
-func openPane(t *testing.T, env stack.Env, command ...string) pane {
-	t.Helper()
-	p := pane{t: t, tmux: testenv.Program(t, "tmux")}
-	dir, err := os.MkdirTemp("", "tmux") //nolint:usetesting // a test's own folder can be too long for a socket's path
-	require.NoError(t, err)
-	p.socket = filepath.Join(dir, "socket")
-	t.Cleanup(func() {
-		_ = p.command(context.Background(), "kill-server").Run() // it may have ended
-		os.RemoveAll(dir)
-	})
-	start := p.command(t.Context(), slices.Concat(
-		[]string{"-f", os.DevNull, "set", "-g", "remain-on-exit", "on", ";", "new-session", "-d", "-x", "80", "-y", "24"}, command)...)
-	start.Env = env.With(stack.Env{"LC_ALL": "C.UTF-8"}).List()
-	output, err := start.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	return p
-}
-
-func (p pane) command(ctx context.Context, args ...string) *exec.Cmd {
-	return exec.CommandContext(ctx, p.tmux, append([]string{"-u", "-S", p.socket}, args...)...)
-}
-
-func (p pane) do(args ...string) string {
-	p.t.Helper()
-	output, err := p.command(p.t.Context(), args...).CombinedOutput()
-	require.NoError(p.t, err, "tmux %s: %s", args, output)
-	return string(output)
-}
-
-func (p pane) press(keys ...string) { p.do(append([]string{"send-keys"}, keys...)...) }
-func (p pane) write(text string)    { p.do("send-keys", "-l", text) }
+func (term terminal) press(keys string) { term.tmux("send-keys " + keys) }
+func (term terminal) write(text string) { term.tmux("send-keys -l '" + text + "'") }
 
 // paste brackets the text only if the program has asked for that, as a terminal does.
-func (p pane) paste(text string) { p.do("set-buffer", text, ";", "paste-buffer", "-p") }
+func (term terminal) paste(text string) { term.tmux("set-buffer '" + text + `' \; paste-buffer -p`) }
 
-// shows waits for the pane to match each regular expression.
-func (p pane) shows(patterns ...string) {
-	p.t.Helper()
-	require.EventuallyWithT(p.t, func(t *assert.CollectT) {
-		output, err := p.command(p.t.Context(), "capture-pane", "-p").Output()
-		require.NoError(t, err)
-		for _, pattern := range patterns {
-			assert.Regexp(t, pattern, string(output))
+// matches waits for the window to match each regular expression.
+func (term terminal) matches(patterns ...string) {
+	term.t.Helper()
+	var shown string
+	defer func() {
+		if term.t.Failed() {
+			term.t.Log(shown)
 		}
-	}, apptest.Patience, 50*time.Millisecond)
+	}()
+	apptest.Until(term.t, "the window matches "+strings.Join(patterns, " and "), func() bool {
+		shown = term.tmux("capture-pane -p")
+		return !slices.ContainsFunc(patterns, func(pattern string) bool { return !regexp.MustCompile(pattern).MatchString(shown) })
+	})
 }
 
 func TestTheTUIWorksInTmux(t *testing.T) {
@@ -93,64 +57,63 @@ func TestTheTUIWorksInTmux(t *testing.T) {
 		}
 		return debatetest.Agree(call)
 	})
-	p := openPane(t, stack.Env{
-		"DELIBERA_PROVIDER": "openai", "DELIBERA_PROVIDER_URL": model.URL + "/v1", "DELIBERA_MODEL": "scripted", "DELIBERA_WORKSPACE_ROOT": root,
-	}, binaries.CLI, "tui")
+	term := newDesk(t, model).with(stack.Env{"DELIBERA_WORKSPACE_ROOT": root}).inTerminal(80, "delibera tui")
+	term.tmux("resize-window -x 80 -y 24")
 	asked := func(text string) bool {
 		return slices.ContainsFunc(model.Calls(), func(call llmtest.Call) bool { return strings.Contains(call.Text(), text) })
 	}
-	p.shows(`╭─ Ask general .*╮\n │ What should the council decide\? +│`, `role_pipeline`, `ctrl\+c quit`)
+	term.matches(`╭─ Ask general .*╮\n │ What should the council decide\? +│`, `role_pipeline`, `ctrl\+c quit`)
 
 	t.Log("The composer wraps inside its border, deletes a word, and takes a paste as one block.")
 	typed := strings.Repeat("wrapped ", 12)
-	p.write(typed + "mistake")
-	p.shows(`│ (wrapped ){9} +│\n │ (wrapped ){3}mistake +│\n ╰─`)
-	p.press("M-BSpace")
-	p.shows(`│ (wrapped ){3} +│\n ╰─`)
-	p.paste("first\nsecond\nthird\n")
-	p.write("last")
-	p.shows(`first +│\n │ second +│\n │ third +│\n │ last +│\n ╰─`)
+	term.write(typed + "mistake")
+	term.matches(`│ (wrapped ){9} +│\n │ (wrapped ){3}mistake +│\n ╰─`)
+	term.press("M-BSpace")
+	term.matches(`│ (wrapped ){3} +│\n ╰─`)
+	term.paste("first\nsecond\nthird\n")
+	term.write("last")
+	term.matches(`first +│\n │ second +│\n │ third +│\n │ last +│\n ╰─`)
 	require.Empty(t, model.Calls())
 
 	t.Log("A debate runs to its verdict, and the window can be resized.")
-	p.press("Enter")
-	p.shows(`Verdict:`, `answered`)
+	term.press("Enter")
+	term.matches(`Verdict:`, `answered`)
 	assert.True(t, asked(typed+"first\nsecond\nthird\nlast"))
-	p.do("resize-window", "-x", "120", "-y", "40")
-	p.press("Home")
-	p.shows(`─{118}`, `Round 1 of`)
+	term.tmux("resize-window -x 120 -y 40")
+	term.press("Home")
+	term.matches(`─{118}`, `Round 1 of`)
 
 	t.Log("A session stops at its gate, and goes on when it is steered.")
-	p.press("Escape")
-	p.shows(`Ask general`)
-	p.press("Up", "Up", "Tab")
-	p.write("shop")
-	p.press("Tab")
-	p.write("Greet the customer.")
-	p.shows(`Request for role_pipeline`)
-	p.press("Enter")
-	p.shows(`Your decision`, `Let task t1 also write NOTES.md`, `\? implementer`, `\? t1 Add a greeting`)
+	term.press("Escape")
+	term.matches(`Ask general`)
+	term.press("Up Up Tab")
+	term.write("shop")
+	term.press("Tab")
+	term.write("Greet the customer.")
+	term.matches(`Request for role_pipeline`)
+	term.press("Enter")
+	term.matches(`Your decision`, `Let task t1 also write NOTES.md`, `\? implementer`, `\? t1 Add a greeting`)
 	assert.NoFileExists(t, filepath.Join(shop, "NOTES.md"))
 
 	t.Log("A call takes one row, however many lines it returned, until it is unfolded.")
-	p.shows(`file_read +README.md.*\n.*file_write +Denied.*….*\n[ │┃]*\n.*Awaiting approval`)
-	p.press("Tab")
-	p.shows(`│ A shop\..*\n.*│ It sells tea\.`)
-	p.press("Tab")
-	p.write("sKeep it short.")
-	p.press("Enter")
-	p.shows(`Session: Completed`, `done +One line\. Another\. A third\.`, `✓ t1 Add a greeting`)
+	term.matches(`file_read +README.md.*\n.*file_write +Denied.*….*\n[ │┃]*\n.*Awaiting approval`)
+	term.press("Tab")
+	term.matches(`│ A shop\..*\n.*│ It sells tea\.`)
+	term.press("Tab")
+	term.write("sKeep it short.")
+	term.press("Enter")
+	term.matches(`Session: Completed`, `done +One line\. Another\. A third\.`, `✓ t1 Add a greeting`)
 	assert.Equal(t, "It greets.\n", workflowtest.FilesIn(t, shop)["NOTES.md"])
 	assert.True(t, asked("Keep it short."))
 
 	t.Log("Both are among the recent runs, and quitting gives the terminal back.")
-	p.press("C-r")
-	p.shows(`Completed +role_pipeline.*Greet the customer.\n.*answered +general +wrapped`)
-	p.press("Down", "Enter")
-	p.shows(`Verdict:`)
-	p.press("C-c", "C-c")
-	p.shows(`Pane is dead \(status 0`)
-	assert.Equal(t, "0\n", p.do("display", "-p", "#{alternate_on}"))
+	term.press("C-r")
+	term.matches(`Completed +role_pipeline.*Greet the customer.\n.*answered +general +wrapped`)
+	term.press("Down Enter")
+	term.matches(`Verdict:`)
+	term.press("C-c C-c")
+	term.matches(`exit 0`)
+	assert.Equal(t, "0\n", term.tmux("display -p '#{alternate_on}'"))
 }
 
 func TestTheTUISaysThatItNeedsATerminal(t *testing.T) {

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"time"
 
@@ -203,7 +202,7 @@ func (w *watch) refreshed(msg refreshedMsg) tea.Cmd {
 	if w.refreshing = false; msg.err == nil {
 		w.settle(msg.run)
 	} else {
-		w.at.Notice = fmt.Sprintf("The server is not answering; trying again. (%v)", msg.err)
+		w.at.Notice = "The server is not answering; trying again."
 	}
 	if w.stale {
 		return w.refresh()
