@@ -57,6 +57,10 @@ linters:
       # A table of cases may be longer than a screen.
       - path: _test\.go
         linters: [funlen]
+      # A closure in a test has the signature that its table or hook asks for.
+      - path: _test\.go
+        linters: [unparam]
+        text: is always nil
 
   settings:
     funlen:

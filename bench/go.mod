@@ -2,6 +2,8 @@ module delibera/bench
 
 go 1.26.0
 
+replace delibera => ../
+
 require (
 	delibera v0.0.0
 	github.com/hibiken/asynq v0.26.0
@@ -52,5 +54,3 @@ require (
 	golang.org/x/time v0.15.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 )
-
-replace delibera => ../

@@ -23,9 +23,9 @@ func open(t testing.TB, url string) *store.DB {
 	return db
 }
 
-func put(t *testing.T, x *Index, id corpus.ID, version corpus.Version, text string, vector ...float32) {
+func put(t *testing.T, x *Index, version corpus.Version, text string, vector ...float32) {
 	t.Helper()
-	require.NoError(t, x.Put(t.Context(), id, version, []corpus.Record{{Chunk: corpus.Chunk{Text: text}, Vector: vector}}))
+	require.NoError(t, x.Put(t.Context(), "c", version, []corpus.Record{{Chunk: corpus.Chunk{Text: text}, Vector: vector}}))
 }
 
 func TestTheIndexConforms(t *testing.T) {
@@ -40,10 +40,10 @@ func TestTheIndexConforms(t *testing.T) {
 func TestAMatchSaysWhichRankingsFoundIt(t *testing.T) {
 	t.Parallel()
 	x := NewIndex(open(t, storetest.Embedded(t)))
-	put(t, x, "c", "meaning", "the disk is full", 1, 0)
-	put(t, x, "c", "words", "E1042 and other codes of the printer", 0, 1)
-	put(t, x, "c", "both", "E1042", 0.8, 0.6)
-	put(t, x, "c", "neither", "lunch", -1, 0)
+	put(t, x, "meaning", "the disk is full", 1, 0)
+	put(t, x, "words", "E1042 and other codes of the printer", 0, 1)
+	put(t, x, "both", "E1042", 0.8, 0.6)
+	put(t, x, "neither", "lunch", -1, 0)
 
 	matches, err := x.Search(t.Context(), corpus.Query{
 		Corpus: "c", Live: []corpus.Version{"meaning", "words", "both", "neither"}, Text: "e1042", Vector: []float32{1, 0}, Limit: 10,
@@ -62,7 +62,7 @@ func TestEachChunkIsReadOnceHoweverManySearch(t *testing.T) {
 	x := NewIndex(open(t, proxy.URL))
 	var live []corpus.Version
 	for _, version := range []corpus.Version{"a", "b", "c"} {
-		put(t, x, "c", version, "policy", 1, 0)
+		put(t, x, version, "policy", 1, 0)
 		live = append(live, version)
 		var searches sync.WaitGroup
 		for range 8 {
@@ -99,7 +99,7 @@ func TestLostOrNewerChunksAreAnErrorAndNotAnEmptyResult(t *testing.T) {
 	db := open(t, storetest.Embedded(t))
 	x := NewIndex(db)
 	q := corpus.Query{Corpus: "c", Live: []corpus.Version{"v"}, Text: "policy", Limit: 5}
-	put(t, x, "c", "v", "policy")
+	put(t, x, "v", "policy")
 
 	require.NoError(t, db.Client.HDel(t.Context(), x.chunksKey("c", "v"), "0").Err())
 	_, err := x.Search(t.Context(), q)
