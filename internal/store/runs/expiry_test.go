@@ -102,6 +102,34 @@ func TestPostponingARunDoesNotStartItsWaitAgain(t *testing.T) {
 	})
 }
 
+func TestClaimingARunThatWaitedLongStartsItsWaitAgain(t *testing.T) {
+	opts := defaults()
+	opts.MaxWait = time.Second
+	onBoth(t, opts, func(t *testing.T, f *fixture) {
+		deadline := func() float64 {
+			return f.db.Client.ZRangeWithScores(t.Context(), f.db.Keys.Deadlines, 0, 0).Val()[0].Score
+		}
+		f.enqueue()
+		first := deadline()
+		until(t, "it has waited", func() bool { return f.backlog().OldestWait > opts.MaxWait/100 })
+		f.claim(f.worker, f.fetch())
+		assert.Greater(t, deadline(), first)
+	})
+}
+
+func TestARunThatStartsWithEntriesExpiresWithThem(t *testing.T) {
+	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
+		sub := submission(acme)
+		sub.Entries = []run.Entry{turn("a")}
+		f.submit(sub)
+		ttls := f.ttls()
+		assert.Len(t, ttls, 3)
+		for _, ttl := range ttls {
+			assert.InDelta(t, 11, ttl.Hours(), 0.1)
+		}
+	})
+}
+
 func TestOneSweepClearsMoreThanABatch(t *testing.T) {
 	t.Parallel()
 	opts := defaults()

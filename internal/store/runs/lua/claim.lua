@@ -22,11 +22,13 @@ return each(function(first, last)
       finish(run, 'Failed', giveUpEntry, giveUpError)
       return 'finished'
     end
+    local queuedAtMs = redis.call('ZSCORE', key.queued, id)
     setStatus(run, 'Running', 'token', token, 'worker', consumer, 'attempts', string.format('%d', run.attempts + 1),
-      'claimedAt', now, 'startedAt', run.startedAt or now, 'queuedAtMs', redis.call('ZSCORE', key.queued, id) or ARGV[1])
+      'claimedAt', now, 'startedAt', run.startedAt or now, 'queuedAtMs', queuedAtMs or ARGV[1])
     if run.waitingOn then redis.call('HDEL', run.state, 'waitingOn') end
-    run.logless = #log == 0
-    touch(run)
+    -- A run that has used less than a hundredth of its wait leaves this to its
+    -- first renewal or entry.
+    if not queuedAtMs or nowMs - tonumber(queuedAtMs) >= setting.maxWait / 100 then touch(run) end
   end
   -- The lease runs from this call, which is where the worker starts its own clock.
   restartLease[consumer] = restartLease[consumer] or {'XCLAIM', key.jobs, setting.group, consumer, '0', option = 'JUSTID'}

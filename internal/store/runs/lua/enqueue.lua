@@ -19,6 +19,11 @@ local function admit(unfinished)
   room = room - 1
 end
 
+-- keep sets a key for as long as an unfinished run lasts.
+local function keep(name, value)
+  if setting.stateTTL == 0 then redis.call('SET', name, value) else redis.call('SET', name, value, 'PX', unfinishedTTL) end
+end
+
 return each(function(first, last)
   local id, kind, tenant, template, spec, idempotencyHash, fingerprint, holds, fieldCount = unpack(ARGV, first, first + 8)
   local firstField = first + 9
@@ -37,26 +42,26 @@ return each(function(first, last)
 
   local run = named(id, {
     status = 'Pending', kind = kind, tenant = tenant, template = template, attempts = 0, format = setting.format,
-    idempotency = idempotency, holds = holds ~= '' and holds, logless = last < firstEntry,
+    idempotency = idempotency, holds = holds ~= '' and holds,
   })
   local holder = run.hold and redis.call('GET', run.hold)
   if holder and load(holder) then return {'held', holder} end
-  local complete = not run.logless and ARGV[last - 1] == 'completed'
+  local complete = last > firstEntry and ARGV[last - 1] == 'completed'
   local unfinished = key.unfinished .. run.tenant
   local refusal = not complete and admit(unfinished)
   if refusal then return refusal end
 
-  redis.call('SET', run.spec, spec)
+  keep(run.spec, spec)
   -- finish deletes the empty job id of a run that is complete.
   local jobId = complete and '' or redis.call('XADD', key.jobs, 'MAXLEN', '~', setting.maxLenText, '*', 'id', id, 'kind', kind)
   redis.call('HSET', run.state, 'id', id, 'kind', kind, 'tenant', tenant, 'template', template,
     'status', 'Pending', 'attempts', '0', 'lastProgressAt', now, 'format', setting.formatText, 'jobId', jobId,
     unpack(ARGV, firstField, firstEntry - 1))
   if idempotency then
-    redis.call('SET', key.idempotency .. idempotency, id .. ' ' .. fingerprint)
+    keep(key.idempotency .. idempotency, id .. ' ' .. fingerprint)
     redis.call('HSET', run.state, 'idempotency', idempotency)
   end
-  if run.hold then redis.call('SET', run.hold, id) end
+  if run.hold then keep(run.hold, id) end
 
   index(run, '')
   for i = firstEntry, last - (complete and 2 or 0), 2 do write(run, ARGV[i + 1], ARGV[i]) end
@@ -68,6 +73,8 @@ return each(function(first, last)
   later('SADD', unfinished, id)
   later('ZADD', key.queued, ARGV[1], id)
   index(run, 'Pending')
-  touch(run)
+  expireKey(run.state, unfinishedTTL)
+  if last > firstEntry then expireKey(run.log, unfinishedTTL) end
+  later('ZADD', key.deadlines, waitEnds, ticket(run))
   return {'ok', redis.call('PEXPIRETIME', run.state)}
 end)

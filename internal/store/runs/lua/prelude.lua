@@ -110,7 +110,7 @@ end
 local function expire(run, ttl)
   expireKey(run.state, ttl)
   expireKey(run.spec, ttl)
-  if not run.logless then expireKey(run.log, ttl) end
+  expireKey(run.log, ttl)
   if run.idempotency then expireKey(key.idempotency .. run.idempotency, ttl) end
   if run.hold then expireKey(run.hold, ttl) end
 end
