@@ -11,7 +11,10 @@ import (
 	"delibera/internal/corpus"
 )
 
-const maxListIndent = 6
+const (
+	maxListIndent = 6
+	softHyphen    = "\u00AD"
+)
 
 // webPage writes out what a reader of the page sees, laid out like Markdown. It
 // reads tokens and builds no tree, so nesting of any depth costs nothing.
@@ -27,7 +30,7 @@ func webPage(source string) document {
 		case w.hidden != 0:
 			w.skip(token)
 		case kind == html.TextToken:
-			w.text(token.Data)
+			w.text(strings.ReplaceAll(token.Data, softHyphen, ""))
 		case kind == html.EndTagToken:
 			w.close(token.DataAtom)
 		case kind == html.StartTagToken, kind == html.SelfClosingTagToken:

@@ -119,6 +119,17 @@ func TestAPageKeepsWhatItsReaderSees(t *testing.T) {
 	}, text.Chunks)
 }
 
+func TestWhatAReaderCannotSeeChangesNothing(t *testing.T) {
+	t.Parallel()
+	text, err := Content("--- \ntitle: Policy \n--- \n# Handbook \n\nText. \n")
+	require.NoError(t, err)
+	assert.Equal(t, "Handbook", text.Title)
+
+	text, err = File("a.html", "", []byte("<p>Back&shy;ups"))
+	require.NoError(t, err)
+	assert.Equal(t, "Backups", text.Chunks[0].Text)
+}
+
 func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ name, data, want string }{

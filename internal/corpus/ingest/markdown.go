@@ -50,9 +50,15 @@ func markdown(text string) document {
 // frontMatter is the length of a YAML preamble, whose comments and closing line
 // would pass for headings.
 func frontMatter(text string) int {
-	const rule = "---\n"
-	if end := strings.Index(text, "\n"+rule); end > 0 && strings.HasPrefix(text, rule) && text[len(rule)] != '\n' {
-		return end + 1 + len(rule)
+	at, number := 0, 0
+	for line := range strings.Lines(text) {
+		at, number = at+len(line), number+1
+		switch bare := strings.TrimRight(line, " \t\n"); {
+		case number == 1 && bare != "---", number == 2 && bare == "":
+			return 0
+		case number > 1 && bare == "---":
+			return at
+		}
 	}
 	return 0
 }
