@@ -75,10 +75,12 @@ func skeletonOf(texts ...string) string {
 	return skeleton.String()
 }
 
-// echoes reports whether a reply's object was copied from the input, where
-// anyone can plant a ballot.
+// echoes reports whether a reply's object was copied from the input or a
+// passage, where anyone can plant a ballot.
 func (b *brief) echoes(object json.RawMessage) bool {
-	return strings.Contains(b.skeleton(), skeletonOf(string(object)))
+	copied := skeletonOf(string(object))
+	return strings.Contains(b.skeleton(), copied) ||
+		slices.ContainsFunc(b.passages, func(p passage) bool { return strings.Contains(skeletonOf(p.Text), copied) })
 }
 
 // A claim is a [council.Claim] with the bytes that its quote covers.

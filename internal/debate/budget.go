@@ -44,7 +44,7 @@ func (b *brief) checkSeat(seat council.Seat, partOverhead int) error {
 	model := b.spec.Models[seat.Role]
 	// Whether the input fits whole is dear to work out, and matters only to a
 	// model that could not read it in parts.
-	if room := model.Room() - partOverhead; room >= minPartTokens && b.inputTokens/room < maxParts {
+	if room := model.Room() - partOverhead; room >= minPartTokens && b.inputTokens/(room-b.passageShare(room)) < maxParts {
 		return nil
 	}
 	if _, fits := b.withInput(first, model.Room()); !fits {
@@ -98,8 +98,9 @@ func (s *sitting) affordsAnother(round int, found pool) bool {
 func (b *brief) reserveTurn(seat council.Seat, t task, unread bool) (cost, written int) {
 	model := b.spec.Models[seat.Role]
 	if _, fits := b.withInput(t, model.Room()); unread && !fits {
+		passages := b.passageShare(model.Room() - b.partOverhead())
 		for _, span := range b.split(b.source.Whole(), model.Room()) {
-			cost += b.readingPrompt(seat, span).Tokens() + model.MaxOutputTokens
+			cost += b.readingPrompt(seat, span, 0).Tokens() + passages + model.MaxOutputTokens
 			written += model.MaxOutputTokens
 		}
 	}
@@ -134,9 +135,7 @@ func (b *brief) reserveVerdict(found pool, written int) int {
 // yet to gain so many tokens.
 func (b *brief) reserve(role council.Role, t task, unwritten int) int {
 	model := b.spec.Models[role]
-	if len(b.spec.Corpora) > 0 {
-		unwritten += passagesPerRound * passageTokens
-	}
+	unwritten += b.spec.passageReserve()
 	prompt, fits := b.withInput(t, model.Room())
 	switch {
 	case !fits && unwritten > 0:

@@ -18,9 +18,9 @@ import (
 
 // What the Knowledge Keeper fetches before one round.
 const (
-	maxQueries       = 3
-	maxQueryTokens   = 400
-	passagesPerRound = 6
+	maxQueries     = 3
+	maxQueryTokens = 400
+	topPassages    = 6
 	// passageTokens is set aside in a budget for a passage not yet retrieved.
 	passageTokens = 500
 )
@@ -34,6 +34,17 @@ type Library interface {
 type Corpus struct {
 	ID       corpus.ID `json:"id"`
 	Revision int64     `json:"revision"`
+}
+
+// passagesPerRound is enough for every corpus to give its best.
+func (s Spec) passagesPerRound() int { return max(topPassages, len(s.Corpora)) }
+
+// passageReserve is the tokens that one round's passages can take.
+func (s Spec) passageReserve() int {
+	if len(s.Corpora) == 0 {
+		return 0
+	}
+	return s.passagesPerRound() * passageTokens
 }
 
 // A retrieval is the Keeper's work before a round. Passages holds only those
@@ -65,7 +76,7 @@ func (s *sitting) retrieve(ctx context.Context, round int) error {
 			rankings, found.Hits = append(rankings, hits), found.Hits+len(hits)
 		}
 	}
-	found.Passages = newPassages(s.record.passages, rankings)
+	found.Passages = newPassages(s.record.passages, rankings, s.spec.passagesPerRound())
 	if err := run.Record(ctx, s.journal, modelstep.Entry(TypeRetrieval, step, round, llm.Bill{}), found); err != nil {
 		return err
 	}
@@ -77,7 +88,7 @@ func (s *sitting) search(ctx context.Context, step run.Step, id corpus.ID, query
 	defer s.journal.Waiting(ctx, step, "")
 	var backoff run.Backoff
 	for start := time.Now(); ; {
-		hits, err := s.Library.Search(ctx, s.tenant, id, query, passagesPerRound)
+		hits, err := s.Library.Search(ctx, s.tenant, id, query, topPassages)
 		down := errors.Is(err, corpus.ErrUnavailable) || errors.Is(err, run.ErrUnavailable)
 		if !down || time.Since(start) >= s.Patience {
 			return hits, err
@@ -125,11 +136,11 @@ func (s *sitting) queries() []string {
 
 // newPassages takes from the rankings in turn, because scores from different
 // queries and corpora cannot be compared.
-func newPassages(have []passage, rankings [][]corpus.Hit) []passage {
+func newPassages(have []passage, rankings [][]corpus.Hit, limit int) []passage {
 	all := slices.Clip(have)
-	for place := range passagesPerRound {
+	for place := range topPassages {
 		for _, hits := range rankings {
-			if place >= len(hits) || len(all)-len(have) == passagesPerRound {
+			if place >= len(hits) || len(all)-len(have) == limit {
 				continue
 			}
 			hit := hits[place]

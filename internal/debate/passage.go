@@ -17,6 +17,8 @@ type passage struct {
 	DocumentID corpus.DocumentID `json:"documentId"`
 	Title      string            `json:"title"`
 	corpus.Chunk
+	// place is its rank among those of its round.
+	place int
 }
 
 // A shelf is a debate's passages, in the order that they were retrieved.
@@ -24,16 +26,20 @@ type shelf []passage
 
 func (t *Transcript) shelve(e run.Entry) error {
 	found, err := run.Decode[retrieval](e)
+	for i := range found.Passages {
+		found.Passages[i].place = i
+	}
 	if t.passages = append(t.passages, found.Passages...); found.Hits == 0 {
 		t.fruitless = append(t.fruitless, fmt.Sprintf("round %d", e.Round))
 	}
 	return err
 }
 
-// list is the passages for a prompt.
+// list is the passages for a prompt, the best of each round first. When the
+// prompt must be cut, the later rounds then still get what was fetched for them.
 func (s shelf) list() string {
 	var list strings.Builder
-	for _, p := range s {
+	for _, p := range slices.SortedStableFunc(slices.Values(s), func(p, q passage) int { return p.place - q.place }) {
 		source := strings.Join(strings.Fields(strings.TrimSuffix(p.Title+": "+p.Heading, ": ")), " ")
 		fmt.Fprintf(&list, "[%s] %s\n%s\n\n", p.ID, source, p.Text)
 	}

@@ -34,10 +34,16 @@ type readView struct {
 	Seat    council.Seat
 	Opening string
 	Place   string
+	exhibits
 }
 
-func (b *brief) readingPrompt(seat council.Seat, span evidence.Span) llm.Prompt {
+// readingPrompt shows a part with so many tokens of the passages. A seat sees the
+// part only once, so this is its one chance to hold it against them.
+func (b *brief) readingPrompt(seat council.Seat, span evidence.Span, passageShare int) llm.Prompt {
 	view := readView{Seat: seat, Opening: b.spec.opening(), Place: b.source.Describe(span)}
+	if len(b.spec.Corpora) > 0 {
+		view.Passages = cmp.Or(llm.Head(b.passages.list(), passageShare), "None.")
+	}
 	schema := schemaOf("reading", property{"summary", textShape}, findingsProperty())
 	return b.prompt(b.matter(b.source.Show(span)), render("read", view), schema)
 }
@@ -48,13 +54,19 @@ func (b *brief) partOverhead() int {
 	const place, perDocument = 250, 25
 	longest := 0
 	for _, seat := range b.spec.Council.Seats {
-		longest = max(longest, b.readingPrompt(seat, evidence.Span{}).Tokens())
+		longest = max(longest, b.readingPrompt(seat, evidence.Span{}, 0).Tokens())
 	}
 	return longest + place + perDocument*len(b.spec.Input)
 }
 
+// passageShare is how much of the room left by [brief.partOverhead] goes to passages.
+func (b *brief) passageShare(left int) int {
+	return min(b.spec.passageReserve(), max(0, left-minPartTokens)/3)
+}
+
 func (b *brief) split(span evidence.Span, room int) []evidence.Span {
-	return b.source.Split(span, max(minPartTokens, room-b.partOverhead()), llm.Tokens)
+	left := room - b.partOverhead()
+	return b.source.Split(span, max(minPartTokens, left-b.passageShare(left)), llm.Tokens)
 }
 
 // readInput returns a seat's readings for its turn at a task.
@@ -103,12 +115,16 @@ func (p part) done() bool { return p.Error == "" }
 // readPart reads one part. If the server counts more tokens in it than we did,
 // it is read in smaller ones.
 func (s *sitting) readPart(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]part, error) {
+	passages := 0
+	if len(s.passages) > 0 {
+		passages = s.passageShare(room - s.partOverhead())
+	}
 	speech, err := consult(ctx, s, query[reading]{
 		typ: TypeReading, round: round, role: seat.Role, span: span,
 		step: seatStep(roundStep(round)+run.Step(fmt.Sprintf("/read/%d-%d", span.From, span.To)), seat.Role),
 		prompt: func(offered int) (llm.Prompt, error) {
 			if offered == s.spec.Models[seat.Role].Room() {
-				return s.readingPrompt(seat, span), nil
+				return s.readingPrompt(seat, span, passages), nil
 			}
 			for room /= 2; room-s.partOverhead() >= minPartTokens; room /= 2 {
 				if len(s.split(span, room)) > 1 {

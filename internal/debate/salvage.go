@@ -9,7 +9,8 @@ import (
 // Salvage returns the entries of a failed or cancelled debate with which a new
 // one can begin: the closed rounds whole, and the answers given since. What
 // failed is left out, to be tried afresh, and so is all from the gate on: a
-// person decided about another debate.
+// person decided about another debate. A retrieval that no answer rests on is
+// left out too, since the documents may have changed.
 func Salvage(entries []run.Entry) ([]run.Entry, error) {
 	t, err := Read(entries)
 	if err != nil {
@@ -33,6 +34,9 @@ func Salvage(entries []run.Entry) ([]run.Entry, error) {
 			continue
 		}
 		kept = append(kept, Reissue(e))
+	}
+	if last := len(kept) - 1; last >= 0 && kept[last].Type == TypeRetrieval {
+		kept = kept[:last]
 	}
 	return kept, nil
 }

@@ -168,6 +168,11 @@ func (s *Service) openCorpora(ctx context.Context, tenant run.Tenant, d *draft) 
 		if err != nil {
 			return fmt.Errorf("corpusIds: %.60q: %w", named.ID, err)
 		}
+		// Only a retry has entries yet.
+		stale := fmt.Sprintf("corpus %q has changed, and this retry keeps the passages found before: start a new debate to use only its present text", c.Name)
+		if len(d.entries) > 0 && c.Revision != named.Revision && !slices.Contains(d.warnings, stale) {
+			d.warnings = append(d.warnings, stale)
+		}
 		d.spec.Corpora[i] = debate.Corpus{ID: c.ID, Revision: c.Revision}
 	}
 	return nil
