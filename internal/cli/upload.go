@@ -112,6 +112,9 @@ func (s *shell) upload(ctx context.Context, c *client.Client, into corpus.Corpus
 			if !s.log.Live() {
 				s.log.Printf("[%d/%d] %s", i+1, len(b.files), file.source)
 			}
+			for _, warning := range indexed.Warnings {
+				s.warn(file.source + ": " + warning)
+			}
 		case errors.Is(err, errUnreadable), status == http.StatusBadRequest, status == http.StatusRequestEntityTooLarge:
 			s.log.Print(screen.Bad.Of("✗ "), screen.Plain.Sprintf("%s: %v", file.source, err).Flat())
 		default:

@@ -69,11 +69,11 @@ func detail(faults api.Invalid, field, text string) string {
 
 // Add indexes a document whole, or stores nothing. A file's source is its name,
 // unless the request gives another.
-func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req api.AddDocument) (corpus.Document, error) {
+func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req api.AddDocument) (api.Document, error) {
 	if _, err := c.Get(ctx, tenant, id); err != nil {
-		return corpus.Document{}, err
+		return api.Document{}, err
 	}
-	if req.File != nil {
+	if req.File != nil && req.File.Name != "-" { // curl's name for whatever comes through a pipe
 		req.Source = cmp.Or(strings.TrimSpace(req.Source), req.File.Name)
 	}
 	faults := api.Invalid{}
@@ -82,23 +82,24 @@ func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req a
 		Metadata: metadataOf(faults, req.Metadata),
 	}
 	if err := c.extracting.Acquire(ctx, 1); err != nil {
-		return corpus.Document{}, err
+		return api.Document{}, err
 	}
 	field, text, err := extract(req)
 	c.extracting.Release(1)
 	if errors.Is(err, corpus.ErrUnavailable) {
-		return corpus.Document{}, err
+		return api.Document{}, err
 	}
 	if errors.Is(err, ingest.ErrTooLarge) {
-		return corpus.Document{}, &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: err.Error()}
+		return api.Document{}, &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: err.Error()}
 	}
 	if faults.Check(field, err); len(faults) > 0 {
-		return corpus.Document{}, faults
+		return api.Document{}, faults
 	}
 	_, fileName := path.Split(upload.Source)
 	upload.Title = plain.Line(cmp.Or(upload.Title, text.Title, fileName, text.Chunks[0].Text), corpus.MaxNameChars)
 	upload.SizeBytes, upload.Chunks = text.SizeBytes, text.Chunks
-	return c.Library.Add(ctx, tenant, id, upload)
+	added, err := c.Library.Add(ctx, tenant, id, upload)
+	return api.Document{Document: added, Warnings: text.Warnings}, err
 }
 
 func extract(req api.AddDocument) (field string, text ingest.Text, err error) {
@@ -114,8 +115,8 @@ func metadataOf(faults api.Invalid, given []byte) []byte {
 	if given = bytes.TrimSpace(given); len(given) == 0 || string(given) == "null" {
 		return nil
 	}
-	if len(given) > api.MaxMetadataBytes || given[0] != '{' || api.Depth(given) > api.MaxDepth || !json.Valid(given) {
-		faults.Addf("metadata", "metadata is a JSON object of at most %d KiB", api.MaxMetadataBytes>>10)
+	if len(given) > api.MaxMetadataBytes || given[0] != '{' || api.Depth(given) > api.MaxDepth || !json.Valid(given) || !utf8.Valid(given) {
+		faults.Addf("metadata", "metadata is a JSON object of at most %d KiB of UTF-8", api.MaxMetadataBytes>>10)
 	}
 	return given
 }

@@ -24,6 +24,8 @@ type document struct {
 	Title string
 	Text  string
 	Marks []mark // in order
+	// Scanned are the pages that have an image and next to no text.
+	Scanned []int
 }
 
 // A mark is a heading or the top of a page.
@@ -67,7 +69,23 @@ func (d document) split() (Text, error) {
 		return Text{}, errors.New("the document has no text")
 	}
 	title = fmt.Sprintf("%.*s", corpus.MaxNameChars, oneLine(title))
-	return Text{Title: title, SizeBytes: len(d.Text), Chunks: out.chunks}, nil
+	return Text{Title: title, SizeBytes: len(d.Text), Chunks: out.chunks, Warnings: d.warnings()}, nil
+}
+
+func (d document) warnings() []string {
+	const maxNamed = 20
+	if len(d.Scanned) == 0 {
+		return nil
+	}
+	var pages []string
+	for _, page := range d.Scanned[:min(len(d.Scanned), maxNamed)] {
+		pages = append(pages, fmt.Sprint("page ", page))
+	}
+	if more := len(d.Scanned) - maxNamed; more > 0 {
+		pages = append(pages, fmt.Sprintf("and %d more", more))
+	}
+	return []string{"images are not read, and there is little else on " + strings.Join(pages, ", ") +
+		": if they are scans, run the PDF through OCR and upload it again"}
 }
 
 // An outline is the headings above a place in the text, outermost first.

@@ -30,6 +30,8 @@ type Text struct {
 	// SizeBytes is the length of its text, without the markup of HTML or PDF.
 	SizeBytes int
 	Chunks    []corpus.Chunk
+	// Warnings say what of it could not be read.
+	Warnings []string
 }
 
 // Content reads Markdown.

@@ -18,6 +18,8 @@ const (
 	damaged = "the PDF is damaged, or uses a feature that cannot be read: print it to a new PDF, or upload its text"
 	// maxStreamBytes is the most that one stream may unpack to.
 	maxStreamBytes = 64 << 20
+	// maxStampChars is the most text that a scanner or a signing service adds to a page.
+	maxStampChars = 100
 )
 
 // parsePDF may panic, loop or exhaust memory: see [readPDF]. It stops early,
@@ -42,6 +44,9 @@ func parsePDF(data []byte) (document, error) {
 		doc.Marks = append(doc.Marks, mark{Start: at, End: at, Page: len(doc.Marks) + 1})
 		if err := out.page(page); err != nil {
 			return document{}, fmt.Errorf("page %d: %w", len(doc.Marks), err)
+		}
+		if out.pictured && utf8.RuneCountInString(out.text.String()[at:]) <= maxStampChars {
+			doc.Scanned = append(doc.Scanned, len(doc.Marks))
 		}
 		if out.text.Len() > corpus.MaxTextBytes {
 			break

@@ -54,9 +54,12 @@ type typist struct {
 	text  strings.Builder
 	fonts map[string]*font // by their definition
 	end   matrix           // where on the page the last glyph ended
+	// pictured says that the page has an image.
+	pictured bool
 }
 
 func (t *typist) page(page pdf.Page) error {
+	t.pictured = false
 	s := sheet{typist: t, resources: page.Resources(), pen: pen{space: shift(0, 0), stretch: 1}}
 	err := s.draw(page.V.Key("Contents"))
 	t.text.WriteByte('\n')
@@ -159,8 +162,12 @@ func (s *sheet) paint(op string, operands [3]pdf.Value) {
 			s.show(item.RawString())
 			s.advance(-item.Float64() / 1000 * s.size)
 		}
+	case "BI":
+		s.pictured = true
 	case "Do":
-		s.form(s.resources.Key("XObject").Key(operands[0].Name()))
+		object := s.resources.Key("XObject").Key(operands[0].Name())
+		s.pictured = s.pictured || object.Key("Subtype").Name() == "Image"
+		s.form(object)
 	}
 }
 

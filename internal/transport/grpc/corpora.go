@@ -122,8 +122,8 @@ func (s *server) IndexDocument(ctx context.Context, req *pb.IndexDocumentRequest
 	if err != nil {
 		return nil, err
 	}
-	document, err := documentOf(added)
-	return &pb.IndexDocumentResponse{Document: document}, err
+	document, err := documentOf(added.Document)
+	return &pb.IndexDocumentResponse{Document: document, Warnings: added.Warnings}, err
 }
 
 func (s *server) DeleteDocument(ctx context.Context, req *pb.DeleteDocumentRequest) (*pb.DeleteDocumentResponse, error) {

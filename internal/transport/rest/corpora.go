@@ -104,7 +104,8 @@ func addDocument(c echo.Context, corpora service.Corpora, id corpus.ID) error {
 	if err != nil {
 		return err
 	}
-	return c.JSON(http.StatusCreated, api.Document{Document: document, Warnings: warnings})
+	document.Warnings = append(document.Warnings, warnings...)
+	return c.JSON(http.StatusCreated, document)
 }
 
 // decodeUpload reads a form with one file. It keeps it in memory: a container's
@@ -127,6 +128,8 @@ func decodeUpload(c echo.Context) (req api.AddDocument, warnings []string, err e
 		switch name := strings.ToLower(part.FormName()); {
 		case fields == maxFields, name == "file" && req.File != nil:
 			return req, nil, api.Invalid{"file": {fmt.Sprintf("send one file in each request, in a form of at most %d fields", maxFields)}}
+		case name == "file" && part.FileName() == "":
+			return req, nil, api.Invalid{"file": {"the field is text and not a file: with curl, write -F file=@PATH"}}
 		case name == "file":
 			req.File = &api.File{Name: part.FileName(), ContentType: part.Header.Get(echo.HeaderContentType), Data: value}
 		case name == "title":

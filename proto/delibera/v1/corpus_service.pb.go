@@ -561,8 +561,10 @@ func (x *IndexDocumentRequest) GetContentType() string {
 }
 
 type IndexDocumentResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Document      *Document              `protobuf:"bytes,1,opt,name=document,proto3" json:"document,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Document *Document              `protobuf:"bytes,1,opt,name=document,proto3" json:"document,omitempty"`
+	// What could not be read, such as the scanned pages of a PDF.
+	Warnings      []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -600,6 +602,13 @@ func (*IndexDocumentResponse) Descriptor() ([]byte, []int) {
 func (x *IndexDocumentResponse) GetDocument() *Document {
 	if x != nil {
 		return x.Document
+	}
+	return nil
+}
+
+func (x *IndexDocumentResponse) GetWarnings() []string {
+	if x != nil {
+		return x.Warnings
 	}
 	return nil
 }
@@ -1127,9 +1136,10 @@ const file_delibera_v1_corpus_service_proto_rawDesc = "" +
 	"\tfile_name\x18\x03 \x01(\tR\bfileName\x12\x14\n" +
 	"\x05title\x18\x04 \x01(\tR\x05title\x123\n" +
 	"\bmetadata\x18\x05 \x01(\v2\x17.google.protobuf.StructR\bmetadata\x12!\n" +
-	"\fcontent_type\x18\x06 \x01(\tR\vcontentType\"J\n" +
+	"\fcontent_type\x18\x06 \x01(\tR\vcontentType\"f\n" +
 	"\x15IndexDocumentResponse\x121\n" +
-	"\bdocument\x18\x01 \x01(\v2\x15.delibera.v1.DocumentR\bdocument\"K\n" +
+	"\bdocument\x18\x01 \x01(\v2\x15.delibera.v1.DocumentR\bdocument\x12\x1a\n" +
+	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"K\n" +
 	"\x13CreateCorpusRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\"/\n" +

@@ -105,7 +105,7 @@ function marked(text, query) {
 
 function Documents({ path }) {
   const documents = useResource(`${path}/documents`);
-  const { pending, refused, add } = useUploads(path);
+  const { pending, refused, partial, add } = useUploads(path);
   const action = useAction();
   const remove = (d) => action.of(() => send("DELETE", path + route`/documents/${d.documentId}`));
 
@@ -113,6 +113,7 @@ function Documents({ path }) {
     <${FilePicker} onFiles=${add}><strong>Add Markdown, text, HTML or PDF</strong>, or drop files here<//>
     ${pending.length > 0 && html`<p class="thinking" role="status">Indexing ${pending[0].name}${pending.length > 1 && `, then ${pending.length - 1} more`}</p>`}
     ${refused.map(({ name, message }) => html`<${Note} tone="bad" role="alert" title="${name} was not added.">${sentence(message)}<//>`)}
+    ${partial.map(({ name, message }) => html`<${Note} tone="warn" role="alert" title="${name} was added in part.">${sentence(message)}<//>`)}
     <${Failure} error=${action.error} />
     <${Loaded} from=${documents}>
       ${(all) => all.map((d) => html`<div class="attachment" key=${d.documentId}>
@@ -132,22 +133,27 @@ function Documents({ path }) {
 function useUploads(path) {
   const [pending, setPending] = useState([]);
   const [refused, setRefused] = useState([]);
+  const [partial, setPartial] = useState([]);
   const line = useRef(Promise.resolve());
   async function upload(file) {
     try {
       if (file.size > maxUploadBytes) throw new Error("It is over the limit of 32 MiB.");
       const form = new FormData();
       form.set("file", file);
-      await send("POST", `${path}/documents`, form);
+      const { warnings = [] } = await send("POST", `${path}/documents`, form);
+      setPartial((all) => [...all, ...warnings.map((message) => ({ name: file.name, message }))]);
     } catch ({ message }) {
       setRefused((all) => [...all, { name: file.name, message }]);
     }
     setPending((all) => all.slice(1));
   }
   function add(files) {
-    if (pending.length === 0) setRefused([]);
+    if (pending.length === 0) {
+      setRefused([]);
+      setPartial([]);
+    }
     setPending((all) => [...all, ...files]);
     for (const file of files) line.current = line.current.then(() => upload(file));
   }
-  return { pending, refused, add };
+  return { pending, refused, partial, add };
 }
