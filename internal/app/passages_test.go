@@ -3,6 +3,8 @@ package app_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -146,4 +148,29 @@ func TestARetrySearchesAgainUnlessAnAnswerRestsOnThePassages(t *testing.T) {
 			assert.Contains(t, strings.Join(d.Warnings, "\n"), c.warning)
 		})
 	}
+}
+
+func TestABudgetCoversTheReadingThatPassagesForce(t *testing.T) {
+	t.Parallel()
+	cluster, node := apptest.Start(t, debatetest.Agree, withSmallWindow)
+	s := newShelf(t, node.Client, "Policies")
+	s.add("", chapters("Backups"))
+	// It fits a prompt alone, and not beside the passages.
+	input := llm.Head(strings.Repeat("some_other_setting = true\n", 1200), 5200)
+	ask := func(budget string) apptest.Reply {
+		return node.Post("/debates", fmt.Sprintf(`{"templateId": "code-review", "question": "Backups?",
+			"inputData": %q, "corpusIds": [%q], "options": {"maxRounds": 1, "tokenBudget": %s}}`, input, s.id, budget))
+	}
+	budget := regexp.MustCompile(`up to (\d+) tokens`).FindStringSubmatch(ask("1").Body)[1]
+
+	apptest.As[api.Debate](ask(budget), http.StatusCreated)
+
+	most := 0
+	for _, call := range cluster.Model.Calls() {
+		most += llm.Tokens(call.Text()) + call.MaxOutputTokens
+	}
+	require.True(t, debatetest.Parse(cluster.Model.Calls()[0]).Reading)
+	limit, err := strconv.Atoi(budget)
+	require.NoError(t, err)
+	assert.LessOrEqual(t, most, limit)
 }

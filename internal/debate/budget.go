@@ -97,7 +97,8 @@ func (s *sitting) affordsAnother(round int, found pool) bool {
 // comes first if the seat has yet to see the input.
 func (b *brief) reserveTurn(seat council.Seat, t task, unread bool) (cost, written int) {
 	model := b.spec.Models[seat.Role]
-	if _, fits := b.withInput(t, model.Room()); unread && !fits {
+	// Passages that are yet to come can crowd out an input that fits without them.
+	if _, fits := b.withInput(t, model.Room()-b.spec.passageReserve()); unread && !fits {
 		passages := b.passageShare(model.Room() - b.partOverhead())
 		for _, span := range b.split(b.source.Whole(), model.Room()) {
 			cost += b.readingPrompt(seat, span, 0).Tokens() + passages + model.MaxOutputTokens
