@@ -68,7 +68,7 @@ func TestAPromptThatIsCutKeepsTheBestPassageOfEachRound(t *testing.T) {
 	chairman := calls[len(calls)-1].Text()
 	require.Contains(t, chairman, "[cut to fit]")
 	for _, subject := range []string{"Backups", "Soup", "Badges", "Parking"} {
-		assert.True(t, strings.Contains(chairman, "# "+subject), subject)
+		assert.Contains(t, chairman, "# "+subject)
 	}
 }
 
