@@ -92,8 +92,13 @@ func usage(b *testing.B, node live.Node) live.Usage {
 func BenchmarkOneDebate(b *testing.B) {
 	v := openVenue(b, answering(200*time.Millisecond), 1, 16)
 	v.debate(b, 1, 0) // opens connections and loads scripts
+	spent := func() float64 {
+		return usage(b, v.API).CPUSeconds + usage(b, v.Workers[0]).CPUSeconds + redisCPU(b, v.redis)
+	}
+	before := spent()
 	got := measure.Rounds(*rounds, func() float64 { return v.debate(b, 1, 0)[0] })
 	table.Add("One debate, over its calls of 200 ms", got[0], "×", measure.AtMost(1.03))
+	table.Note("CPU in the API, the worker and Redis", measure.Series{(spent() - before) * 1e3 / float64(*rounds)}, " ms")
 }
 
 // BenchmarkManyDebates gives one new worker a slot for each. Those that arrive
