@@ -8,8 +8,10 @@ import (
 	"maps"
 	"mime"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strconv"
+	"sync/atomic"
 	"time"
 )
 
@@ -40,7 +42,7 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	maps.Copy(query, t.query)
 	req.URL.RawQuery = query.Encode()
 
-	resp, err := t.next.RoundTrip(req)
+	resp, err := t.send(req)
 	if err != nil {
 		cancel()
 		return nil, unreachableError{err}
@@ -53,6 +55,26 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, f
 	}
 	return resp, nil
+}
+
+// send repeats a request, once, if a kept connection closes with no reply.
+// llama-server closes its connection after each stream without saying so, and
+// the next call can take it first. [llm.Client] would try again too, but only
+// after a wait, and with a report of an outage.
+func (t *transport) send(req *http.Request) (*http.Response, error) {
+	var stale atomic.Bool
+	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
+		GotConn:              func(conn httptrace.GotConnInfo) { stale.Store(conn.Reused) },
+		GotFirstResponseByte: func() { stale.Store(false) },
+	})
+	resp, err := t.next.RoundTrip(req.WithContext(ctx))
+	if err == nil || !stale.Load() || ctx.Err() != nil || req.GetBody == nil {
+		return resp, err
+	}
+	if req.Body, err = req.GetBody(); err != nil {
+		return nil, err
+	}
+	return t.next.RoundTrip(req)
 }
 
 func inspect(resp *http.Response, body *drainingBody) *failure {
