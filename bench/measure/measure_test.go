@@ -23,5 +23,5 @@ func TestATargetIsJudgedByTheMedianOfSameRoundRatios(t *testing.T) {
 	table.Add("ceiling", ratios, "×", measure.AtMost(1.5))
 	var out strings.Builder
 	require.NoError(t, table.Print(&out))
-	assert.Regexp(t, `floor +2× \(1 to 4\) +≥ 2× +met\nceiling .* MISSED\n`, out.String())
+	assert.Regexp(t, `floor +\| 2× \(1 to 4\) +\| ≥ 2× +\| met +\|\n\| ceiling .* MISSED \|\n`, out.String())
 }
