@@ -1,5 +1,7 @@
 .DEFAULT_GOAL := help
-.PHONY: help run test race lint generate drill test-browser test-deploy bench build dist
+.PHONY: help run test race lint generate drill test-browser test-deploy bench soak build dist
+
+BENCH ?= .
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -29,6 +31,12 @@ test-browser: ## Drive the console in headless Chromium
 
 test-deploy: ## Check the images, manifests and proxy settings (needs root and `. .ci/tools`)
 	go test -tags deploy -parallel 8 ./deploy
+
+bench: ## Measure the queue, debates and viewers: about ten minutes (needs redis-server)
+	cd bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m
+
+soak: ## Run a steady load for an hour, and check that it leaves nothing behind
+	cd bench && go test -v -timeout 0 ./soak -duration 1h
 
 build: ## Build every command into bin/
 	go build -trimpath -o bin/ ./cmd/...

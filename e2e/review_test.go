@@ -24,7 +24,6 @@ func TestAReviewPostedToOneNodeStreamsFromAnother(t *testing.T) {
 	roundTwo := make(chan struct{})
 	model := llmtest.NewServer(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
 		reply := ask.Reply()
-		// Dissent keeps the council from stopping early.
 		if ask.Role == "QA" {
 			reply.Vote = "RequestChanges"
 		}
@@ -36,7 +35,7 @@ func TestAReviewPostedToOneNodeStreamsFromAnother(t *testing.T) {
 	}))
 	env := installation(t, model).With(stack.Env{"DELIBERA_WORKER_CONCURRENCY": "1"})
 	one, other := startAPI(t, env), startAPI(t, env)
-	body := apptest.JSON(t, api.CreateDebate{TemplateID: "code-review", Matter: api.Matter{
+	body := apptest.JSON(t, api.CreateDebate{TemplateID: "code-review", Options: api.Options{EarlyStop: new(false)}, Matter: api.Matter{
 		Question: "Is this safe to merge?", InputData: json.RawMessage(apptest.JSON(t, map[string]string{"diff": string(diff)})),
 	}})
 	id, second := one.Create(body).DebateID, one.Create(body).DebateID

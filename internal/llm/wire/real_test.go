@@ -21,7 +21,9 @@ func TestRealOllama(t *testing.T) {
 			provider := v.at(t, url)
 			checkReplies(t, provider, v.name != "anthropic")
 			checkTools(t, provider)
-			checkOverflow(t, provider, 6000)
+			// Ollama's runner can stop answering after a call is dropped midway, as
+			// these are. So each has a server of its own.
+			checkOverflow(t, func() llm.Provider { return v.at(t, llmtest.Ollama(t)) }, 6000)
 			requireFault(t, llm.Rejected, provider.Check(t.Context(), "missing"))
 		})
 	}
@@ -42,7 +44,7 @@ func TestRealLlamaServer(t *testing.T) {
 			provider := v.at(t, url)
 			checkReplies(t, provider, v.name != "anthropic")
 			checkTools(t, provider)
-			checkOverflow(t, provider, llmtest.TinyWindow)
+			checkOverflow(t, func() llm.Provider { return provider }, llmtest.TinyWindow)
 			require.NoError(t, provider.Check(t.Context(), "any name"))
 
 			reply, err := llmtest.Collect(t, provider, longRequest(3000))
@@ -104,14 +106,14 @@ func checkTools(t *testing.T, provider llm.Provider) {
 
 // checkOverflow tries both ways in which a server may cut: within a message,
 // and by dropping an old one.
-func checkOverflow(t *testing.T, provider llm.Provider, size int) {
+func checkOverflow(t *testing.T, provider func() llm.Provider, size int) {
 	t.Helper()
 	conversation := llmtest.Request()
 	conversation.Messages = []llm.Message{
 		{Role: llm.User, Text: strings.Repeat("x", size)}, {Role: llm.Assistant, Text: "No."}, {Role: llm.User, Text: "Why?"},
 	}
 	for _, req := range []llm.Request{longRequest(size), conversation} {
-		reply, err := llmtest.Collect(t, provider, req)
+		reply, err := llmtest.Collect(t, provider(), req)
 		requireFault(t, llm.Overflow, err)
 		assert.Empty(t, reply.Text)
 	}
