@@ -8,19 +8,16 @@ import (
 	"sort"
 
 	"delibera/internal/corpus"
+	"delibera/internal/run"
 )
 
 // search ranks by keyword and by vector, and fuses the two by reciprocal rank,
 // which needs no common scale for their scores.
 func search(segments []*segment, q corpus.Query) ([]corpus.Match, error) {
 	const damping = 60
-	rankings := []ranking{byKeyword(segments, q.Text)}
-	if q.Vector != nil {
-		nearest, err := byVector(segments, q.Vector)
-		if err != nil {
-			return nil, err
-		}
-		rankings = append(rankings, nearest)
+	rankings, err := rankBothWays(segments, q)
+	if err != nil {
+		return nil, err
 	}
 	var matches []corpus.Match
 	seen := map[place]int{}
@@ -40,6 +37,20 @@ func search(segments []*segment, q corpus.Query) ([]corpus.Match, error) {
 	}
 	slices.SortStableFunc(matches, func(a, b corpus.Match) int { return cmp.Compare(b.Score, a.Score) })
 	return matches[:min(len(matches), max(q.Limit, 0))], nil
+}
+
+// rankBothWays works on two cores, because over many short documents the keywords
+// take longer than the vectors.
+func rankBothWays(segments []*segment, q corpus.Query) ([]ranking, error) {
+	if q.Vector == nil {
+		return []ranking{byKeyword(segments, q.Text)}, nil
+	}
+	rankings := make([]ranking, 2)
+	err := run.Each([]func() error{
+		func() error { rankings[0] = byKeyword(segments, q.Text); return nil },
+		func() (err error) { rankings[1], err = byVector(segments, q.Vector); return err },
+	}, func(rank func() error) error { return rank() })
+	return rankings, err
 }
 
 // A ranking is the best chunks by one method. It is as long whatever the limit,
