@@ -155,6 +155,7 @@ func (p *person) wait(d time.Duration) {
 		case msg := <-p.inbox:
 			p.deliver(msg)
 		case <-until:
+			synctest.Wait() // so that the test may read what other goroutines wrote
 			return
 		}
 	}
