@@ -95,7 +95,7 @@ func (h hash) header() run.Header {
 	}
 }
 
-// expiry reads what PEXPIRETIME gives. It is zero for a key that is kept.
+// expiry reads the prelude's expiresAt. It is zero for a run that is kept.
 func expiry(ms int64) time.Time {
 	if ms <= 0 {
 		return time.Time{}

@@ -146,3 +146,21 @@ func TestOneSweepClearsMoreThanABatch(t *testing.T) {
 	assert.Equal(t, 250, failed)
 	assert.Equal(t, 210, f.queued(), "runs in a newer format stay, and hide none behind them")
 }
+
+func TestARunsExpiryIsTheSameEachTimeItIsRead(t *testing.T) {
+	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
+		queued, err := f.Enqueue(t.Context(), submission(acme))
+		require.NoError(t, err)
+		sub := submission(acme)
+		sub.Entries = []run.Entry{completed()}
+		finished, err := f.Enqueue(t.Context(), sub)
+		require.NoError(t, err)
+
+		time.Sleep(10 * time.Millisecond) // for the clock to move
+
+		for _, made := range []run.State{queued, finished} {
+			assert.NotZero(t, made.ExpiresAt)
+			assert.Equal(t, made.ExpiresAt, f.state(made.ID).ExpiresAt)
+		}
+	})
+}

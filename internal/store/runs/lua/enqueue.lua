@@ -67,7 +67,7 @@ return each(function(first, last)
   for i = firstEntry, last - (complete and 2 or 0), 2 do write(run, ARGV[i + 1], ARGV[i]) end
   if complete then
     finish(run, 'Completed', ARGV[last], '')
-    return {'ok', view(run)}
+    return {'ok', view(run, setting.stateTTL > 0 and keepEnds)}
   end
 
   later('SADD', unfinished, id)
@@ -76,5 +76,5 @@ return each(function(first, last)
   expireKey(run.state, unfinishedTTL)
   if last > firstEntry then expireKey(run.log, unfinishedTTL) end
   later('ZADD', key.deadlines, waitEnds, ticket(run))
-  return {'ok', redis.call('PEXPIRETIME', run.state)}
+  return {'ok', expiresAt(run, waitEnds)}
 end)

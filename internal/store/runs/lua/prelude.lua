@@ -192,9 +192,19 @@ local function due(set, skip)
   return redis.call('ZRANGEBYSCORE', set, '-inf', nowMs, 'LIMIT', skip, setting.sweepBatch)
 end
 
+-- expiresAt is when a run's keys go, or 0 if they are kept. It is not asked of the
+-- keys, because the embedded server's answer moves from one call to the next. A
+-- caller that has just set the deadline or the expiry passes it.
+local function expiresAt(run, at)
+  if isFinished(run.status) then return tonumber(at or redis.call('ZSCORE', key.expiries, ticket(run)) or 0) end
+  if setting.stateTTL == 0 then return 0 end
+  -- A run with no deadline yet was admitted earlier in this batch.
+  return tonumber(at or redis.call('ZSCORE', key.deadlines, ticket(run)) or waitEnds) + setting.stateTTL
+end
+
 -- view is a run as readers see it: its hash, when it expires, and the entry
 -- that ended or parked it.
-local function view(run)
+local function view(run, at)
   local last = (isFinished(run.status) or run.status == 'AwaitingApproval') and redis.call('LINDEX', run.log, -1)
-  return {redis.call('HGETALL', run.state), redis.call('PEXPIRETIME', run.state), last or ''}
+  return {redis.call('HGETALL', run.state), expiresAt(run, at), last or ''}
 end
