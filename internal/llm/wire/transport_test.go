@@ -17,7 +17,7 @@ import (
 func TestARequestIsRepeatedOnlyWhenAKeptConnectionHadClosed(t *testing.T) {
 	t.Parallel()
 	var requests, hangUps atomic.Int64
-	remote := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	remote := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		requests.Add(1)
 		body, _ := io.ReadAll(r.Body)
 		if hangUps.Add(-1) >= 0 {
