@@ -3,6 +3,7 @@ package app_test
 import (
 	"bufio"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -115,4 +116,26 @@ func TestABodyPastTheLimitIsRefusedBeforeItIsSent(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, http.StatusRequestEntityTooLarge, resp.StatusCode)
 	assert.Contains(t, string(body), "8 MiB")
+}
+
+// nginx does this, and answers 502 if the connection is reset under it.
+func TestAClientThatSendsItsWholeBodyBeforeItReadsGetsTheRefusal(t *testing.T) {
+	t.Parallel()
+	node := idle(t)
+	body := strings.Repeat(" ", 4*api.MaxBodyBytes)
+	for path, status := range map[string]int{"/debates": http.StatusRequestEntityTooLarge, "/nowhere": http.StatusNotFound} {
+		req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, node.URL+"/api/v1"+path, strings.NewReader(body))
+		require.NoError(t, err)
+		req.Close = true
+		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", req.Host)
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = conn.Close() })
+
+		require.NoError(t, req.Write(conn))
+
+		resp, err := http.ReadResponse(bufio.NewReader(conn), req)
+		require.NoError(t, err)
+		assert.Equal(t, status, resp.StatusCode)
+		require.NoError(t, resp.Body.Close())
+	}
 }

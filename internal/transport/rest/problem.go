@@ -2,9 +2,13 @@ package rest
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"strconv"
+	"time"
 
 	"github.com/labstack/echo/v4"
 	"go.uber.org/zap"
@@ -32,8 +36,22 @@ func (s *server) writeProblem(err error, c echo.Context) {
 	case http.StatusTooManyRequests:
 		header.Set(echo.HeaderRetryAfter, "5")
 	}
-	header.Set(echo.HeaderContentType, "application/problem+json")
-	_ = c.JSON(p.Status, p) // the caller has gone
+	body, _ := json.Marshal(p) // strings and numbers always encode
+	refuse(c, p.Status, append(body, '\n'))
+}
+
+// refuse answers at once, and then lets the client finish sending. Closing on an
+// unread body resets an HTTP/1 connection, and a proxy then shows 502 instead.
+func refuse(c echo.Context, status int, problem []byte) {
+	const linger = 10 * time.Second
+	req, controller := c.Request(), http.NewResponseController(c.Response().Writer)
+	c.Response().Header().Set(echo.HeaderContentLength, strconv.Itoa(len(problem)))
+	if c.Blob(status, "application/problem+json", problem) != nil || req.ContentLength <= 0 || req.ProtoMajor > 1 {
+		return
+	}
+	if controller.Flush() == nil && controller.SetReadDeadline(time.Now().Add(linger)) == nil {
+		_, _ = io.Copy(io.Discard, req.Body)
+	}
 }
 
 func problemOf(err error, c echo.Context) api.Problem {
