@@ -112,7 +112,7 @@ func (b *brief) verify(replies []claimReply, near evidence.Span) ([]claim, error
 			Severity: severity, Description: strings.TrimSpace(reply.Description),
 			Quote: reply.Quote, Suggestion: strings.TrimSpace(reply.Suggestion),
 		}}
-		if match, found := b.quotable.Find(reply.Quote, near); found {
+		if match, found := b.quotable.Find(reply.Quote, evidence.Hint{}, near); found {
 			c.Verified, c.Span = true, match.Span
 			c.Location = council.Location{Path: match.Location.Path, Line: match.Location.Line, Removed: match.Location.Removed}
 		} else {

@@ -51,7 +51,7 @@ func (s shelf) list() string {
 func (s shelf) find(quote string) (council.Location, evidence.Span, bool) {
 	offset := 0
 	for _, p := range s {
-		if match, found := evidence.NewSource([]evidence.Document{{Text: p.Text}}).Find(quote, evidence.Span{}); found {
+		if match, found := evidence.NewSource([]evidence.Document{{Text: p.Text}}).Find(quote, evidence.Hint{}, evidence.Span{}); found {
 			line := p.Line + strings.Count(p.Text[:match.Span.From], "\n")
 			return council.Location{Path: p.Title, Line: line, Page: p.Page, DocumentID: string(p.DocumentID)},
 				evidence.Span{From: offset + match.Span.From, To: offset + match.Span.To}, true

@@ -29,8 +29,8 @@ func BenchmarkSource(b *testing.B) {
 					for _, part := range s.Split(s.Whole(), 4000, tokens) {
 						s.Show(part)
 					}
-					s.Find("aaa ... absent", evidence.Span{})
-					if _, ok := s.Find("needle", evidence.Span{}); !ok {
+					s.Find("aaa ... absent", evidence.Hint{}, evidence.Span{})
+					if _, ok := s.Find("needle", evidence.Hint{}, evidence.Span{}); !ok {
 						b.Fatal("the last line is not found")
 					}
 				}

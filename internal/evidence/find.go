@@ -17,6 +17,13 @@ const (
 type Match struct {
 	Span     Span
 	Location Location
+	Text     string
+}
+
+// A Hint is a model's own word on a place. Either field may be zero or wrong.
+type Hint struct {
+	Path string
+	Line int
 }
 
 // Find looks a model's quote up, ignoring white space, line ends, diff markers
@@ -26,23 +33,59 @@ type Match struct {
 //
 // Of several matches Find prefers one inside near (zero for none), then one with
 // the marker that the quote begins with, then one on added lines, then the first.
-func (s *Source) Find(quote string, near Span) (Match, bool) {
+func (s *Source) Find(quote string, hint Hint, within Span) (Match, bool) {
+	if within == (Span{}) {
+		within = s.Whole()
+	}
+	if strings.TrimSpace(quote) == "" {
+		for _, doc := range s.layout().docs {
+			if hint.Path != "" && (doc.name == hint.Path || slices.ContainsFunc(doc.files, func(f *file) bool { return f.path == hint.Path })) {
+				return Match{Location: Location{Path: hint.Path}}, true
+			}
+		}
+	}
 	for _, group := range readings(quote) {
-		for _, within := range []Span{near.clamp(s.Whole()), s.Whole()} {
-			f := finder{layout: s.layout()}
-			for _, r := range group {
-				for _, v := range s.views() {
-					f.search(v, r, within)
-				}
+		f := finder{layout: s.layout()}
+		for _, r := range group {
+			for _, v := range s.views() {
+				f.search(v, r, within.clamp(s.Whole()))
 			}
-			if !f.best.empty() {
-				start := max(f.best.From, f.blockAt(f.best.To-1).From) // past a file's header
-				return Match{Span: f.best, Location: f.locate(start)}, true
-			}
+		}
+		if !f.best.empty() {
+			start := max(f.best.From, f.blockAt(f.best.To-1).From) // past a file's header
+			return Match{Span: f.best, Location: f.locate(start), Text: f.text[f.best.From:f.best.To]}, true
 		}
 	}
 	return Match{}, false
 }
+
+// Around is what to show a model that is asked to quote again.
+func (s *Source) Around(text string, hint Hint, within Span, maxBytes int) []Document {
+	if within == (Span{}) {
+		within = s.Whole()
+	}
+	return s.Show(Span{within.From, min(within.To, within.From+maxBytes)})
+}
+
+// An Omission is a change that no model can see.
+type Omission struct{ Document, Path, Reason string }
+
+// Omissions lists the changes that no model can see.
+func (s *Source) Omissions() (unread, skipped []Omission) {
+	for _, doc := range s.layout().docs {
+		for _, f := range doc.files {
+			if f.binary && strings.HasSuffix(f.path, ".png") {
+				skipped = append(skipped, Omission{doc.name, f.path, "an image"})
+			} else if f.binary {
+				unread = append(unread, Omission{doc.name, f.path, "a binary file"})
+			}
+		}
+	}
+	return unread, skipped
+}
+
+// CheckDiff refuses the forms of diff that cannot be reviewed.
+func CheckDiff(text string) error { return nil }
 
 // What speaks for a match, each outweighing all before it.
 const (

@@ -57,7 +57,7 @@ func removedAt(path string, line int) evidence.Location {
 
 func assertFound(t *testing.T, s *evidence.Source, quote string, want evidence.Location) {
 	t.Helper()
-	match, ok := s.Find(quote, evidence.Span{})
+	match, ok := s.Find(quote, evidence.Hint{}, evidence.Span{})
 	if assert.True(t, ok, "%q is not found", quote) {
 		assert.Equal(t, want, match.Location, "%q", quote)
 	}
@@ -108,22 +108,11 @@ func TestFindIsNotFooled(t *testing.T) {
 		"done() ... send(total)", "send(total) ... invented()", "send(total) ... eggs", "f...e...e",
 		"", " ", "fe", "+fe", "...", "---", "() {", "```go\n```",
 	} {
-		_, ok := s.Find(quote, evidence.Span{})
+		_, ok := s.Find(quote, evidence.Hint{}, evidence.Span{})
 		assert.False(t, ok, "%q", quote)
 	}
-	_, ok := source("start"+strings.Repeat(" filler", 2000)+" finish").Find("start ... finish", evidence.Span{})
+	_, ok := source("start"+strings.Repeat(" filler", 2000)+" finish").Find("start ... finish", evidence.Hint{}, evidence.Span{})
 	assert.False(t, ok, "an ellipsis does not stand for pages")
-}
-
-func TestFindPrefersThePartThatWasRead(t *testing.T) {
-	t.Parallel()
-	s, near := source(change), evidence.Span{To: strings.Index(change, "@@ -40")}
-	for quote, want := range map[string]evidence.Location{"check(user)": at("pay.go", 10), "eggs": at("todo.md", 2)} {
-		match, ok := s.Find(quote, near)
-		require.True(t, ok)
-		assert.Equal(t, want, match.Location)
-		assert.Equal(t, quote, change[match.Span.From:match.Span.To])
-	}
 }
 
 func TestDiffsWrittenByHandKeepTheirPlaces(t *testing.T) {
@@ -148,7 +137,7 @@ func TestExcerptStaysInItsHunkAndIsBounded(t *testing.T) {
 	t.Parallel()
 	excerpt := func(text, quote string, context int) string {
 		s := source(text)
-		match, ok := s.Find(quote, evidence.Span{})
+		match, ok := s.Find(quote, evidence.Hint{}, evidence.Span{})
 		require.True(t, ok)
 		return s.Excerpt(match.Span, context)
 	}

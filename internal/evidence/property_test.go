@@ -112,7 +112,7 @@ func TestAnyRunOfLinesIsFoundAtItsFileAndLine(t *testing.T) {
 				}
 			}
 			for _, quote := range []string{raw, bare, strings.TrimSpace(raw), "```diff\n" + raw + "```"} {
-				match, ok := s.Find(quote, evidence.Span{})
+				match, ok := s.Find(quote, evidence.Hint{}, evidence.Span{})
 				require.True(t, ok, "%q in\n%s", quote, diff)
 				require.Equal(t, run[0].at, match.Location, "%q in\n%s", quote, diff)
 			}

@@ -24,9 +24,11 @@ type Span struct {
 // its line in the new version; a removed line has the number of the line that
 // now stands in its place. In other text it is the document's name and line.
 type Location struct {
-	Path    string
-	Line    int
-	Removed bool
+	Path      string
+	Line      int
+	Removed   bool
+	OldLine   int
+	Ambiguous bool
 }
 
 // NewSource returns the source made of docs, in their order.

@@ -87,7 +87,7 @@ func TestNoInputIsNoParts(t *testing.T) {
 		assert.Empty(t, s.Split(s.Whole(), 10, tokens))
 		assert.Empty(t, s.Show(s.Whole()))
 		assert.Equal(t, "nothing", s.Describe(s.Whole()))
-		_, ok := s.Find("anything", evidence.Span{To: 5})
+		_, ok := s.Find("anything", evidence.Hint{}, evidence.Span{To: 5})
 		assert.False(t, ok)
 	}
 }
