@@ -49,6 +49,9 @@ type TokenStats struct {
 	TotalInputTokens  int `json:"totalInputTokens"`
 	TotalOutputTokens int `json:"totalOutputTokens"`
 	TotalTokens       int `json:"totalTokens"`
+	// SavedByCompression estimates the input tokens that were spared by showing
+	// excerpts in place of the whole input. It is 0 until the debate completes.
+	SavedByCompression int `json:"savedByCompression"`
 	// CostUSD counts only the models that have a price.
 	CostUSD float64 `json:"costUsd,omitzero"`
 }

@@ -49,6 +49,8 @@ type Outcome struct {
 	Name        string `json:"name"`
 	Disposition string `json:"disposition"`
 	Meaning     string `json:"meaning,omitempty"`
+	// Tolerates is the gravest finding that most of the council may back beside it.
+	Tolerates string `json:"tolerates,omitempty"`
 }
 
 // A ScenarioCheck describes a valid [Scenario] as it would run.

@@ -47,6 +47,24 @@ func (n *node) filling(next worker.Handler) worker.Handler {
 	}
 }
 
+// announceServers tells API nodes, now and until the worker drains, whose cached
+// verdicts are still good. The first time is before the worker takes any job.
+func (n *node) announceServers(ctx context.Context) (again func(context.Context)) {
+	const interval = 5 * time.Second
+	announce := func(ctx context.Context) {
+		if n.cache == nil || n.draining() {
+			return
+		}
+		if err := n.cache.Announce(ctx); err != nil {
+			n.log.Debug("cannot announce this worker's providers to the cache", zap.Error(err))
+		}
+	}
+	announce(ctx)
+	return func(ctx context.Context) {
+		every(ctx, min(interval, max(n.cfg.CacheTTL/2, 100*time.Millisecond)), func() { announce(ctx) })
+	}
+}
+
 // pruneCache does for files what a TTL does in Redis.
 func (n *node) pruneCache(ctx context.Context) {
 	if n.cfg.Cache != config.CacheFile {

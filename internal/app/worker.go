@@ -87,7 +87,7 @@ func (n *node) newWorker() (*debateWorker, error) {
 
 func (w *debateWorker) run(ctx context.Context) error {
 	defer w.consumer.Close()
-	defer w.tend(ctx, w.report, w.words.Run, func(ctx context.Context) { _ = w.permits.Run(ctx) })()
+	defer w.tend(ctx, w.report, w.announceServers(ctx), w.words.Run, func(ctx context.Context) { _ = w.permits.Run(ctx) })()
 	w.log.Info("worker started", zap.String("worker", w.name), zap.Int("concurrency", w.cfg.WorkerConcurrency))
 	return w.worker.Run(ctx)
 }

@@ -56,7 +56,12 @@ func (j *debateJob) log(ctx context.Context) (api.Log, error) {
 
 func (*debateJob) replay(log api.Log) (digest, summary string, err error) {
 	result, err := debate.Replay(log.Spec, log.Entries)
-	return result.Digest, plain.Line(strings.Join(append(result.Verdict.Caveats(), result.Verdict.Recommendation), " "), 200), err
+	summary = plain.Line(strings.Join(append(result.Verdict.Caveats(), result.Verdict.Recommendation), " "), 200)
+	if result.Engine < debate.Version {
+		summary += "\nAn earlier release decided this under its own rules, so the verdict was not rebuilt. " +
+			"The digest is that of the stored rounds and the stored verdict."
+	}
+	return result.Digest, summary, err
 }
 
 func (*debateJob) offers(format) error { return nil }

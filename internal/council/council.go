@@ -42,7 +42,7 @@ type Seat struct {
 	Weight  float64 `json:"weight"`
 }
 
-// A Chair explains the outcome. It has no vote.
+// A Chair explains the outcome. It has no vote, but can hold an approval.
 type Chair struct {
 	Persona string `json:"persona,omitempty"`
 	// Opening is read to every member before the first round.

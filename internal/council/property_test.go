@@ -63,7 +63,7 @@ func TestADecisionDoesNotDependOnTheOrderOfBallotsOrSeats(t *testing.T) {
 		reseated.Seats = rapid.Permutation(e.Council.Seats).Example(seed)
 		ballots := rapid.Permutation(e.Ballots).Example(seed + 1)
 
-		require.Equal(t, e.Council.Decide(e.Ballots, nil), reseated.Decide(ballots, nil), "%+v", e)
+		require.Equal(t, e.Council.Decide(e.Ballots, council.Evidence{}), reseated.Decide(ballots, council.Evidence{}), "%+v", e)
 	})
 }
 
@@ -75,7 +75,7 @@ func TestAMajorityOfFirstChoicesWinsUnderEveryMethod(t *testing.T) {
 		for _, name := range e.Council.Outcomes.Names() {
 			if 2*e.behind(func(c council.Choice) bool { return c == name }) > all {
 				met[e.Council.Voting] = true
-				require.Equal(t, name, e.Council.Decide(e.Ballots, nil).Voting.Winner, "%+v", e)
+				require.Equal(t, name, e.Council.Decide(e.Ballots, council.Evidence{}).Voting.Winner, "%+v", e)
 			}
 		}
 	})
@@ -87,8 +87,8 @@ func TestApprovalNeedsMoreThanHalfTheConfiguredWeightAndNoDoubt(t *testing.T) {
 	approvals := 0
 	forElections(t, func(_ int, e election) {
 		approves := func(c council.Choice) bool { return e.Council.Outcomes.Disposition(c) == council.Approving }
-		require.False(t, approves(e.Council.Decide(e.Ballots, []string{"a doubt"}).Outcome), "%+v", e)
-		if !approves(e.Council.Decide(e.Ballots, nil).Outcome) {
+		require.False(t, approves(e.Council.Decide(e.Ballots, council.Evidence{ShortOfQuorum: true}).Outcome), "%+v", e)
+		if !approves(e.Council.Decide(e.Ballots, council.Evidence{}).Outcome) {
 			return
 		}
 		approvals++
@@ -104,7 +104,7 @@ func TestApprovalNeedsMoreThanHalfTheConfiguredWeightAndNoDoubt(t *testing.T) {
 func TestAnOutcomeThatNobodyPutFirstComesWithAReason(t *testing.T) {
 	t.Parallel()
 	forElections(t, func(_ int, e election) {
-		decision := e.Council.Decide(e.Ballots, nil)
+		decision := e.Council.Decide(e.Ballots, council.Evidence{})
 		chosen := slices.ContainsFunc(e.Ballots, func(b council.Ballot) bool { return b.Ranking[0] == decision.Outcome })
 		if !chosen && e.Council.Voting != council.Borda {
 			require.NotEmpty(t, decision.HeldBecause, "%+v", e)

@@ -13,6 +13,8 @@ type Verdict struct {
 	DegradedBecause []string `json:"degradedBecause,omitempty"`
 	// Simulated says that some or all of the debate was written by no model.
 	Simulated bool `json:"simulated"`
+	// Substitutions are the seats for which another model answered than was asked for.
+	Substitutions []Substitution `json:"substitutions,omitempty"`
 
 	Explanation
 	// RawJSON is the chairman's object.
@@ -22,11 +24,18 @@ type Verdict struct {
 	FirstVote *Voting   `json:"firstVote,omitempty"`
 	Moves     []Move    `json:"moves,omitempty"`
 	Dissent   []Dissent `json:"dissent"`
-	// Findings has the verified ones first, and then the gravest.
+	// Findings are in the order of [Finding.Compare].
 	Findings  []Finding  `json:"findings"`
 	Coverage  Coverage   `json:"coverage"`
 	Citations []Citation `json:"citations"`
 	Approval  *Approval  `json:"approval,omitempty"`
+}
+
+// A Substitution is a model that spoke for a seat in place of the seat's own.
+type Substitution struct {
+	Role     Role   `json:"role"`
+	Asked    string `json:"asked"`
+	Answered string `json:"answered"`
 }
 
 // A Dissent is a final ballot whose first choice lost.
@@ -42,7 +51,8 @@ type Approval struct {
 	Note     string `json:"steeringNote,omitempty"`
 }
 
-// An Explanation is the chairman's part of a verdict. It never changes the outcome.
+// An Explanation is the chairman's part of a verdict. An objection with the
+// risk [Critical] holds an approval, and nothing else in it changes the outcome.
 type Explanation struct {
 	Rationale  string    `json:"rationale"`
 	RiskLevel  RiskLevel `json:"riskLevel,omitempty"`
@@ -64,8 +74,11 @@ type Risk struct {
 // A RiskLevel grades a risk.
 type RiskLevel string
 
+// Critical is the highest level.
+const Critical RiskLevel = "Critical"
+
 // RiskLevels lists the levels, lowest first.
-func RiskLevels() []RiskLevel { return []RiskLevel{"Low", "Medium", "High", "Critical"} }
+func RiskLevels() []RiskLevel { return []RiskLevel{"Low", "Medium", "High", Critical} }
 
 // Caveats are what a reader must know before trusting the verdict.
 func (v Verdict) Caveats() []string {
@@ -76,10 +89,30 @@ func (v Verdict) Caveats() []string {
 	if v.Degraded {
 		caveats = append(caveats, "DEGRADED: "+strings.Join(v.DegradedBecause, "; ")+".")
 	}
+	if len(v.Substitutions) > 0 {
+		caveats = append(caveats, "SUBSTITUTED: "+describeSubstitutions(v.Substitutions)+".")
+	}
 	if v.HeldBecause != "" {
 		caveats = append(caveats, "HELD: "+v.HeldBecause+".")
 	}
 	return caveats
+}
+
+// describeSubstitutions names each pair of models once, with all its seats.
+func describeSubstitutions(substitutions []Substitution) string {
+	var pairs []string
+	roles := map[string][]Role{}
+	for _, s := range substitutions {
+		pair := s.Answered + " answered in place of " + s.Asked
+		if roles[pair] == nil {
+			pairs = append(pairs, pair)
+		}
+		roles[pair] = append(roles[pair], s.Role)
+	}
+	for i, pair := range pairs {
+		pairs[i] += " for " + Join(roles[pair])
+	}
+	return strings.Join(pairs, "; ")
 }
 
 // Text is the verdict for a client that shows one string. Caveats come first.

@@ -7,7 +7,6 @@ import (
 	"sync"
 	"unicode"
 
-	"delibera/internal/council"
 	"delibera/internal/evidence"
 	"delibera/internal/llm"
 )
@@ -30,6 +29,8 @@ type brief struct {
 	whole    func() string
 	outline  func() string
 	skeleton func() string
+	// partOverhead is the tokens that a reading prompt takes beside the input.
+	partOverhead func() int
 }
 
 func newBrief(spec Spec) *brief {
@@ -45,13 +46,8 @@ func newBrief(spec Spec) *brief {
 	b.bare = b.matter(nil)
 	b.whole = sync.OnceValue(func() string { return b.matter(shown) })
 	b.outline = sync.OnceValue(b.source.Outline)
-	b.skeleton = sync.OnceValue(func() string {
-		texts := []string{spec.Question}
-		for _, doc := range spec.Input {
-			texts = append(texts, doc.Text)
-		}
-		return skeletonOf(texts...)
-	})
+	b.skeleton = sync.OnceValue(func() string { return b.skeletonWith(spec.Input) })
+	b.partOverhead = sync.OnceValue(b.measurePartOverhead)
 	return b
 }
 
@@ -75,52 +71,24 @@ func skeletonOf(texts ...string) string {
 	return skeleton.String()
 }
 
-// echoes reports whether a reply's object was copied from the input or a
-// passage, where anyone can plant a ballot.
-func (b *brief) echoes(object json.RawMessage) bool {
-	copied := skeletonOf(string(object))
-	return strings.Contains(b.skeleton(), copied) ||
-		slices.ContainsFunc(b.passages, func(p passage) bool { return strings.Contains(skeletonOf(p.Text), copied) })
-}
-
-// A claim is a [council.Claim] with the bytes that its quote covers.
-type claim struct {
-	council.Claim
-	Span evidence.Span `json:"span,omitzero"`
-}
-
-// A claimReply has no field with which a model could vouch for itself.
-type claimReply struct {
-	Severity    string `json:"severity"`
-	Description string `json:"description"`
-	Quote       string `json:"quote"`
-	Suggestion  string `json:"suggestion"`
-}
-
-// verify looks up the quotes of a reply, first in the part that was being read.
-func (b *brief) verify(replies []claimReply, near evidence.Span) ([]claim, error) {
-	var claims []claim
-	for _, reply := range replies {
-		if strings.TrimSpace(reply.Description+reply.Quote) == "" {
-			continue
-		}
-		severity, err := pick("severity", reply.Severity, council.Severities())
-		if err != nil {
-			return nil, err
-		}
-		c := claim{Claim: council.Claim{
-			Severity: severity, Description: strings.TrimSpace(reply.Description),
-			Quote: reply.Quote, Suggestion: strings.TrimSpace(reply.Suggestion),
-		}}
-		if match, found := b.quotable.Find(reply.Quote, evidence.Hint{}, near); found {
-			c.Verified, c.Span = true, match.Span
-			c.Location = council.Location{Path: match.Location.Path, Line: match.Location.Line, Removed: match.Location.Removed}
-		} else {
-			c.Location, c.Span, c.Verified = b.passages.find(reply.Quote)
-		}
-		if !slices.Contains(claims, c) {
-			claims = append(claims, c)
-		}
+// echoes returns a test of whether a reply's object was copied from what the seat
+// was shown, where anyone can plant a ballot. The span is zero for the whole input.
+func (b *brief) echoes(shown evidence.Span) func(object json.RawMessage) bool {
+	skeleton := b.skeleton
+	if shown != (evidence.Span{}) {
+		skeleton = sync.OnceValue(func() string { return b.skeletonWith(b.source.Show(shown)) })
 	}
-	return claims, nil
+	return func(object json.RawMessage) bool {
+		copied := skeletonOf(string(object))
+		return strings.Contains(skeleton(), copied) ||
+			slices.ContainsFunc(b.passages, func(p passage) bool { return strings.Contains(skeletonOf(p.Text), copied) })
+	}
+}
+
+func (b *brief) skeletonWith(input []evidence.Document) string {
+	texts := []string{b.spec.Question}
+	for _, doc := range input {
+		texts = append(texts, doc.Text)
+	}
+	return skeletonOf(texts...)
 }

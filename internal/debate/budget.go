@@ -78,10 +78,11 @@ func (s Spec) MinBudget() int {
 
 // affordsAnother reports whether the budget covers a whole further round, with
 // the verdict's share still set aside.
-func (s *sitting) affordsAnother(round int, found pool) bool {
+func (s *sitting) affordsAnother(round int, next pool) bool {
 	if s.spec.TokenBudget == 0 {
 		return true
 	}
+	found := next.findings(s.spec.Council)
 	_, answers := blind(s.record.present(s.spec.Council, round))
 	need, written := 0, 0
 	for _, seat := range s.spec.Council.Seats {
@@ -110,7 +111,7 @@ func (b *brief) reserveTurn(seat council.Seat, t task, unread bool) (cost, writt
 
 // reserveVerdict is the most that the steps after the last round can take, if
 // that round writes so many tokens.
-func (b *brief) reserveVerdict(found pool, written int) int {
+func (b *brief) reserveVerdict(found []finding, written int) int {
 	c := b.spec.Council
 	total := 0
 	if b.spec.open() && len(c.Seats) > 2 {
@@ -139,16 +140,18 @@ func (b *brief) reserve(role council.Role, t task, unwritten int) int {
 	unwritten += b.spec.passageReserve()
 	prompt, fits := b.withInput(t, model.Room())
 	switch {
+	case t.excerptsOnly:
+		prompt, unwritten = b.withExcerpts(t, model.Room()).Prompt, unwritten+b.inputTokens
 	case !fits && unwritten > 0:
 		// A quote of three letters brings an excerpt of many lines.
 		return model.Room() + model.MaxOutputTokens
 	case !fits:
-		prompt = b.withExcerpts(t, model.Room())
+		prompt = b.withExcerpts(t, model.Room()).Prompt
 	}
 	return min(model.Room(), prompt.Tokens()+unwritten) + model.MaxOutputTokens
 }
 
 // chairTask stands in for the chairman's task before the result is known.
-func (b *brief) chairTask(answers []string, found pool) task {
-	return chairView{Persona: b.spec.Council.Chair.Persona, Open: b.spec.open()}.task(answers, found)
+func (b *brief) chairTask(answers []string, found []finding) task {
+	return chairView{Persona: b.spec.Council.Chair.Persona, Open: b.spec.open(), Approving: true}.task(answers, found)
 }

@@ -38,11 +38,15 @@ type chairView struct {
 	Tally       string
 	Outcome     string
 	HeldBecause string
+	// Approving says that the outcome is one that the chairman can hold.
+	Approving bool
 }
 
-func (v chairView) task(answers []string, found pool) task {
+func (v chairView) task(answers []string, found []finding) task {
 	return task{
-		schema: v.schema(), answers: append([]string{v.Steer}, answers...), findings: found.ranked(),
+		schema: v.schema(), answers: append([]string{v.Steer}, answers...), findings: found,
+		// The members have read the input, and the chairman of a vote only explains it.
+		excerptsOnly: !v.Open,
 		write: func(answers []string, shown exhibits) string {
 			v.exhibits, v.Steer, v.Answers = shown, answers[0], lettered(answers[1:])
 			return render("chair", v)
@@ -59,6 +63,7 @@ func (s *sitting) hearChair(ctx context.Context) error {
 	view := chairView{
 		Persona: c.Chair.Persona, Open: s.spec.open(), Missing: absentees(c, s.record), passages: s.passages,
 		Tally: firstChoices(sofar.Voting), Outcome: sofar.Verdict.Recommendation, HeldBecause: sofar.Verdict.HeldBecause,
+		Approving: sofar.Verdict.Disposition == council.Approving,
 	}
 	if s.record.Decision.Answer == run.Steer {
 		view.Steer = s.record.Decision.Note
@@ -75,7 +80,7 @@ func (s *sitting) hearChair(ctx context.Context) error {
 	}
 	_, err := consult(ctx, s, query[Ruling]{
 		typ: TypeRuling, step: rulingStep, role: council.Chairman,
-		prompt: s.composer(view.task(texts, s.record.pool)),
+		prompt: s.composer(view.task(texts, s.findings(s.record))),
 		parse: func(object json.RawMessage) (Ruling, error) {
 			ruling, err := view.parse(object)
 			if i := slices.Index(labels, ruling.Winner); i >= 0 {
@@ -154,9 +159,14 @@ func (v chairView) parse(object json.RawMessage) (Ruling, error) {
 		}
 		ruling.Risks = append(ruling.Risks, risk)
 	}
-	ruling.RiskLevel, _ = pick("riskLevel", reply.RiskLevel, council.RiskLevels()) // optional
-	ruling.Conditions = slices.DeleteFunc(reply.Conditions, func(c string) bool { return strings.TrimSpace(c) == "" })
 	ruling.Objection = strings.TrimSpace(reply.Objection)
+	// The level is optional. But beside an objection to an approval it decides the
+	// outcome, so there one that cannot be read is not passed over.
+	ruling.RiskLevel, err = pick("riskLevel", reply.RiskLevel, council.RiskLevels())
+	if err != nil && v.Approving && ruling.Objection != "" && !isBlank(reply.RiskLevel) {
+		return Ruling{}, err
+	}
+	ruling.Conditions = slices.DeleteFunc(reply.Conditions, isBlank)
 	ruling.Confidence, ruling.Citations = confidence(reply.Confidence), v.passages.cite(reply.Citations)
 	return ruling, nil
 }

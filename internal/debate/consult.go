@@ -19,6 +19,8 @@ type Speech[T any] struct {
 	Role      council.Role `json:"role"`
 	Model     string       `json:"model"`
 	Simulated bool         `json:"simulated,omitzero"`
+	// Saved estimates the tokens of input that the prompt left out for excerpts.
+	Saved int `json:"saved,omitzero"`
 	// Span is the part of the input that a reading was of.
 	Span   evidence.Span `json:"span,omitzero"`
 	Answer T             `json:"answer,omitzero"`
@@ -34,7 +36,7 @@ type query[T any] struct {
 	span  evidence.Span
 	// prompt builds a prompt of at most room tokens. An [llm.Failure] from it
 	// is the seat's, like one from the model.
-	prompt func(room int) (llm.Prompt, error)
+	prompt func(room int) (fitted, error)
 	parse  func(object json.RawMessage) (T, error)
 }
 
@@ -48,11 +50,16 @@ func consult[T any](ctx context.Context, s *sitting, q query[T]) (Speech[T], err
 	answer, err := modelstep.Ask(ctx, s.Models, s.journal, modelstep.Step{
 		Run: s.id, Name: q.step, Round: q.round, Speaker: string(q.role),
 		Model: s.spec.Models[q.role], Temperature: s.spec.Temperature, Seed: s.spec.random(q.step).Int32(),
-		Prompt: q.prompt, Wrote: s.overhear(q.typ, q.round, q.role),
+		Wrote: s.overhear(q.typ, q.round, q.role),
+		Prompt: func(room int) (llm.Prompt, error) {
+			prompt, err := q.prompt(room)
+			speech.Saved = prompt.saved
+			return prompt.Prompt, err
+		},
 		Accept: func(reply string) error {
 			// The caller's own schema may well ask for the caller's own words, and
 			// nothing is decided by them.
-			object, err := s.theObject(reply, q.typ == TypeOutput)
+			object, err := theObject(reply, s.echoes(q.span), q.typ == TypeOutput)
 			if err == nil {
 				speech.Answer, err = q.parse(object)
 			}

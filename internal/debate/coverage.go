@@ -9,10 +9,16 @@ import (
 	"delibera/internal/evidence"
 )
 
-// coverage works out from the log which bytes of the input each seat read.
-func (b *brief) coverage(t *Transcript) council.Coverage {
+// Background is the name of the document that informs the council and is not
+// under review. A diff in it that is cut short hides no change.
+const Background = "knowledgeText"
+
+// coverage works out from the log which bytes of the input each seat read, and
+// whether some were read by less than a quorum.
+func (b *brief) coverage(t *Transcript) (coverage council.Coverage, shortOfQuorum bool) {
 	c := b.spec.Council
-	coverage := council.Coverage{Complete: true, Gaps: []council.Gap{}, Binaries: b.source.Binaries()}
+	unread, skipped := b.source.Omissions()
+	coverage = council.Coverage{Gaps: []council.Gap{}, Unread: underReview(unread), Skipped: underReview(skipped), Binaries: b.source.Binaries()}
 	edges := map[int]int{} // how the number of seats that missed a byte changes there
 	for _, role := range c.Roles() {
 		for _, span := range t.unread(role, b.source.Whole()) {
@@ -26,10 +32,21 @@ func (b *brief) coverage(t *Transcript) council.Coverage {
 	missing := 0
 	for _, at := range slices.Sorted(maps.Keys(edges)) {
 		if missing += edges[at]; len(c.Seats)-missing < c.Quorum() {
-			coverage.Complete = false
+			shortOfQuorum = true
 		}
 	}
-	return coverage
+	coverage.Complete = !shortOfQuorum && len(coverage.Unread) == 0
+	return coverage, shortOfQuorum
+}
+
+func underReview(omissions []evidence.Omission) []council.Omission {
+	var kept []council.Omission
+	for _, o := range omissions {
+		if o.Document != Background {
+			kept = append(kept, council.Omission{Path: o.Path, Reason: o.Reason})
+		}
+	}
+	return kept
 }
 
 // unread is what is left of the input after a seat's turns and readings.

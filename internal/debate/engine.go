@@ -16,8 +16,10 @@ import (
 // The entries that a debate writes, besides those of packages run and modelstep.
 const (
 	TypeRetrieval run.EntryType = "retrieval" // the passages that the Knowledge Keeper found before a round
+	TypeSplit     run.EntryType = "split"     // the parts in which a seat reads a long input
 	TypeReading   run.EntryType = "reading"   // what a seat found in one part of a long input
 	TypeTurn      run.EntryType = "turn"      // a seat's [Turn] in a round, or its abstention
+	TypeRequote   run.EntryType = "requote"   // a second try at the quotes of a reading or a turn
 	TypeRound     run.EntryType = "round"     // the close of a round
 	TypeRanking   run.EntryType = "ranking"   // a seat's ballot on the answers to an open question
 	TypeRuling    run.EntryType = "ruling"    // the chairman's [Ruling]

@@ -32,7 +32,9 @@ func (s *sitting) passGate(ctx context.Context) error {
 	if !s.spec.gated() {
 		return nil
 	}
-	if s.record.Decision.Answer == "" {
+	// A ruling with no decision follows a gate that was not needed. Its objection
+	// may hold the outcome, but comes too late to open one.
+	if s.record.Decision.Answer == "" && s.record.ruling == nil {
 		if err := s.park(ctx); err != nil {
 			return err
 		}
@@ -71,11 +73,42 @@ func (s *sitting) park(ctx context.Context) error {
 func (s *sitting) subject(proposed council.Verdict) string {
 	lines := append(proposed.Caveats(), proposed.Recommendation)
 	approved := *s.record
-	approved.Decision.Answer = run.Approve
-	if waived := s.conclude(&approved).Verdict.Recommendation; waived != proposed.Recommendation {
-		lines = append(lines, fmt.Sprintf("Approving waives the Blocker, and the outcome becomes %s.", waived))
+	approved.Decision.Answer, approved.waivable = run.Approve, blocking(proposed.Findings)
+	after := s.conclude(&approved).Verdict
+	var waived []council.FindingID
+	for _, f := range after.Findings {
+		if f.Status == council.Waived {
+			waived = append(waived, f.ID)
+		}
+	}
+	if len(waived) > 0 {
+		lines = append(lines, fmt.Sprintf("Approving waives %s, and the outcome is then %s.", council.Join(waived), after.Recommendation))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// takeGate notes which findings a gate put before its person. A decision waives
+// those and no others, even if the rules have changed since the gate opened.
+func (t *Transcript) takeGate(e run.Entry) error {
+	gate, err := run.Decode[struct {
+		Proposed council.Verdict `json:"detail"`
+	}](e)
+	t.waivable = blocking(gate.Proposed.Findings)
+	return err
+}
+
+func blocking(findings []council.Finding) map[council.FindingID]bool {
+	ids := map[council.FindingID]bool{}
+	for _, f := range findings {
+		if f.Blocks() {
+			ids[f.ID] = true
+		}
+	}
+	return ids
+}
+
+func (t *Transcript) waives(id council.FindingID) bool {
+	return t.Decision.Answer != "" && !t.rejected() && t.waivable[id]
 }
 
 func (t *Transcript) rejected() bool { return t.Decision.Answer == run.Reject }

@@ -45,8 +45,11 @@ func fickle(ask debatetest.Ask) llmtest.Response {
 	}
 	reply := ask.Reply()
 	reply.Summary, reply.Rationale = fmt.Sprint("Summary ", n), fmt.Sprint("Rationale ", n)
-	reply.Supports, reply.Challenges = []string{fmt.Sprint("F", n%4)}, []string{fmt.Sprint("F", n%3)}
+	reply.Supports, reply.Challenges = []string{fmt.Sprint("F", n%4)}, against(fmt.Sprint("F", n%3))
 	reply.Findings = found(council.Severities()[n%4], fmt.Sprint("Problem ", n), fmt.Sprintf("value%dx1 ", n%5))
+	if n%2 == 0 && !ask.Requote {
+		reply.Findings = append(reply.Findings, found(council.Major, "Invented.", "os.RemoveAll(root)")...)
+	}
 	if strings.Contains(ask.Text(), defect) {
 		reply.Findings = append(reply.Findings, found(council.Blocker, "Anyone gets in.", defect)...)
 	}
@@ -70,6 +73,7 @@ func TestResumingAfterAnyEntryHoldsForPartsFindingsGatesAndOutputs(t *testing.T)
 			require.NoError(t, err)
 			log := whole.log.All()
 			require.NotEmpty(t, whole.log.Of(debate.TypeReading))
+			require.NotEmpty(t, whole.log.Of(debate.TypeRequote))
 			require.Len(t, whole.log.Of(debate.TypeOutput), 1)
 
 			for stored := 1; stored <= len(log); stored++ {

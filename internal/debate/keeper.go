@@ -104,10 +104,12 @@ func (s *sitting) search(ctx context.Context, step run.Step, id corpus.ID, query
 // of a split vote, then the other findings, and then whatever members said.
 func (s *sitting) queries() []string {
 	var challenged, reasons, others, arguments []string
-	for _, f := range s.record.findings(s.spec.Council) {
-		if len(f.ChallengedBy) > 0 {
+	for _, f := range s.record.pool.findings(s.spec.Council) {
+		switch {
+		case f.Ended():
+		case len(f.ChallengedBy) > 0:
 			challenged = append(challenged, f.Description)
-		} else {
+		default:
 			others = append(others, f.Description)
 		}
 	}
@@ -138,12 +140,12 @@ func (s *sitting) queries() []string {
 // queries and corpora cannot be compared.
 func newPassages(have []passage, rankings [][]corpus.Hit, limit int) []passage {
 	all := slices.Clip(have)
-	for place := range topPassages {
+	for rank := range topPassages {
 		for _, hits := range rankings {
-			if place >= len(hits) || len(all)-len(have) == limit {
+			if rank >= len(hits) || len(all)-len(have) == limit {
 				continue
 			}
-			hit := hits[place]
+			hit := hits[rank]
 			if !slices.ContainsFunc(all, func(p passage) bool { return p.DocumentID == hit.DocumentID && p.Chunk == hit.Chunk }) {
 				all = append(all, passage{ID: fmt.Sprintf("P%d", len(all)+1), DocumentID: hit.DocumentID, Title: hit.Title, Chunk: hit.Chunk})
 			}

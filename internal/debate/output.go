@@ -18,9 +18,9 @@ type outputView struct {
 	Persona, Verdict, Schema string
 }
 
-func (b *brief) outputTask(verdict string, found pool) task {
+func (b *brief) outputTask(verdict string, found []finding) task {
 	return task{
-		schema: llm.Schema{Name: "output", JSON: b.spec.OutputSchema}, answers: []string{verdict}, findings: found.ranked(),
+		schema: llm.Schema{Name: "output", JSON: b.spec.OutputSchema}, answers: []string{verdict}, findings: found,
 		write: func(answers []string, shown exhibits) string {
 			return render("output", outputView{shown, b.spec.Council.Chair.Persona, answers[0], string(b.spec.OutputSchema)})
 		},
@@ -40,7 +40,7 @@ func (s *sitting) shapeOutput(ctx context.Context) error {
 	verdict := s.conclude(s.record).Verdict
 	_, err = consult(ctx, s, query[json.RawMessage]{
 		typ: TypeOutput, step: outputStep, role: council.Chairman,
-		prompt: s.composer(s.outputTask(verdict.Text()+"\n\n"+verdict.RawJSON, s.record.pool)),
+		prompt: s.composer(s.outputTask(verdict.Text()+"\n\n"+verdict.RawJSON, s.findings(s.record))),
 		parse:  func(object json.RawMessage) (json.RawMessage, error) { return object, shape.Validate(object) },
 	})
 	return err

@@ -17,8 +17,8 @@ type passage struct {
 	DocumentID corpus.DocumentID `json:"documentId"`
 	Title      string            `json:"title"`
 	corpus.Chunk
-	// place is its rank among those of its round.
-	place int
+	// rank is its place among those of its round.
+	rank int
 }
 
 // A shelf is a debate's passages, in the order that they were retrieved.
@@ -27,7 +27,7 @@ type shelf []passage
 func (t *Transcript) shelve(e run.Entry) error {
 	found, err := run.Decode[retrieval](e)
 	for i := range found.Passages {
-		found.Passages[i].place = i
+		found.Passages[i].rank = i
 	}
 	if t.passages = append(t.passages, found.Passages...); found.Hits == 0 {
 		t.fruitless = append(t.fruitless, fmt.Sprintf("round %d", e.Round))
@@ -39,26 +39,22 @@ func (t *Transcript) shelve(e run.Entry) error {
 // prompt must be cut, the later rounds then still get what was fetched for them.
 func (s shelf) list() string {
 	var list strings.Builder
-	for _, p := range slices.SortedStableFunc(slices.Values(s), func(p, q passage) int { return p.place - q.place }) {
+	for _, p := range slices.SortedStableFunc(slices.Values(s), func(p, q passage) int { return p.rank - q.rank }) {
 		source := strings.Join(strings.Fields(strings.TrimSuffix(p.Title+": "+p.Heading, ": ")), " ")
 		fmt.Fprintf(&list, "[%s] %s\n%s\n\n", p.ID, source, p.Text)
 	}
 	return strings.TrimSpace(list.String())
 }
 
-// find looks a quote up as [evidence.Source.Find] does in the input. The span is
-// counted through the passages, and means something only beside a document's id.
-func (s shelf) find(quote string) (council.Location, evidence.Span, bool) {
-	offset := 0
+// find looks a quote up as [evidence.Source.Find] does in the input.
+func (s shelf) find(quote string) (place, bool) {
 	for _, p := range s {
-		if match, found := evidence.NewSource([]evidence.Document{{Text: p.Text}}).Find(quote, evidence.Hint{}, evidence.Span{}); found {
+		if match, found := evidence.NewSource([]evidence.Document{{Text: p.Text}}).Find(quote, evidence.Hint{}, evidence.Span{}); found && match.Text != "" {
 			line := p.Line + strings.Count(p.Text[:match.Span.From], "\n")
-			return council.Location{Path: p.Title, Line: line, Page: p.Page, DocumentID: string(p.DocumentID)},
-				evidence.Span{From: offset + match.Span.From, To: offset + match.Span.To}, true
+			return place{Quote: match.Text, Location: council.Location{Path: p.Title, Line: line, Page: p.Page, DocumentID: string(p.DocumentID)}}, true
 		}
-		offset += len(p.Text)
 	}
-	return council.Location{}, evidence.Span{}, false
+	return place{}, false
 }
 
 type citationReply struct {
@@ -74,8 +70,8 @@ func citationsProperty() property {
 func (s shelf) cite(replies []citationReply) []council.Citation {
 	var citations []council.Citation
 	for _, reply := range replies {
-		if at, _, found := s.find(string(reply.Quote)); found {
-			citations = append(citations, citationAt(at, string(reply.Quote)))
+		if at, found := s.find(string(reply.Quote)); found {
+			citations = append(citations, citationAt(at.Location, at.Quote))
 		}
 	}
 	return citations

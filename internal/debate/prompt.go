@@ -32,9 +32,20 @@ type task struct {
 	// answers and findings may be cut. So may the outline and the excerpts, which
 	// stand in for an input that does not fit.
 	answers  []string
-	findings pool
+	findings []finding
+	// reader is the seat that is told which of the findings it backs.
+	reader council.Role
+	// excerptsOnly keeps the whole input out of the prompt even if it would fit.
+	excerptsOnly bool
 	// write is the end of the prompt.
 	write func(answers []string, exhibits exhibits) string
+}
+
+// A fitted prompt is a task in a model's window.
+type fitted struct {
+	llm.Prompt
+	// saved is how many tokens shorter than the input the excerpts are, if they stand in for it.
+	saved int
 }
 
 // exhibits are what a step is shown of the input and of what was found in it.
@@ -54,30 +65,37 @@ func (b *brief) prompt(matter, ending string, schema llm.Schema) llm.Prompt {
 // withInput is a prompt that shows the whole input, if that leaves the rest of
 // the task what it needs, or else a quarter of the room.
 func (b *brief) withInput(t task, room int) (llm.Prompt, bool) {
-	if b.inputTokens > room {
+	if t.excerptsOnly || b.inputTokens > room {
 		return llm.Prompt{}, false
 	}
-	texts := append([]string{listFindings(t.findings), b.passages.list()}, t.answers...)
+	texts := append([]string{listFindings(t.findings, t.reader), b.passages.list()}, t.answers...)
 	prompt, spare := fit(room, texts, func(texts []string) llm.Prompt {
 		return b.prompt(b.whole(), t.write(texts[2:], exhibits{Findings: texts[0], Passages: texts[1]}), t.schema)
 	})
 	return prompt, spare >= room/4 || len(b.spec.Input) == 0
 }
 
-// withExcerpts is a prompt that shows only the places that findings point to.
-func (b *brief) withExcerpts(t task, room int) llm.Prompt {
-	texts := append([]string{listFindings(t.findings), b.passages.list(), b.outline(), b.excerpts(t.findings, room)}, t.answers...)
-	prompt, _ := fit(room, texts, func(texts []string) llm.Prompt {
+// withExcerpts is a prompt that shows only the places that findings point to. They
+// stop at the length of the input, which they would otherwise only repeat.
+func (b *brief) withExcerpts(t task, room int) fitted {
+	var outline string
+	if len(b.spec.Input) > 0 {
+		outline = b.outline()
+	}
+	texts := []string{listFindings(t.findings, t.reader), b.passages.list(), outline, b.excerpts(t.findings, min(room, b.inputTokens))}
+	var shown int
+	prompt, _ := fit(room, append(texts, t.answers...), func(texts []string) llm.Prompt {
+		shown = llm.Tokens(texts[2]) + llm.Tokens(texts[3])
 		return b.prompt(b.bare, t.write(texts[4:], exhibits{texts[0], texts[1], texts[2], texts[3]}), t.schema)
 	})
-	return prompt
+	return fitted{prompt, max(0, b.inputTokens-shown)}
 }
 
-// composer gives a task the whole input if it fits, and else excerpts.
-func (b *brief) composer(t task) func(room int) (llm.Prompt, error) {
-	return func(room int) (llm.Prompt, error) {
+// composer gives a task the whole input if it wants it and it fits, and else excerpts.
+func (b *brief) composer(t task) func(room int) (fitted, error) {
+	return func(room int) (fitted, error) {
 		if prompt, ok := b.withInput(t, room); ok {
-			return prompt, nil
+			return fitted{Prompt: prompt}, nil
 		}
 		return b.withExcerpts(t, room), nil
 	}
@@ -91,25 +109,25 @@ func fit(room int, texts []string, build func(texts []string) llm.Prompt) (promp
 	if whole := build(texts); whole.Tokens() <= room {
 		return whole, room
 	}
-	fitted := make([]string, len(texts))
+	kept := make([]string, len(texts))
 	var shortestFirst []int
 	for i, text := range texts {
 		if text != "" {
-			fitted[i], shortestFirst = cut, append(shortestFirst, i)
+			kept[i], shortestFirst = cut, append(shortestFirst, i)
 		}
 	}
-	spare = room - build(fitted).Tokens()
+	spare = room - build(kept).Tokens()
 
 	slices.SortStableFunc(shortestFirst, func(a, b int) int { return cmp.Compare(len(texts[a]), len(texts[b])) })
 	left := spare
 	for done, i := range shortestFirst {
-		fitted[i] = llm.Head(texts[i], max(0, left)/(len(shortestFirst)-done))
-		left -= llm.Tokens(fitted[i])
-		if fitted[i] != texts[i] {
-			fitted[i] += cut
+		kept[i] = llm.Head(texts[i], max(0, left)/(len(shortestFirst)-done))
+		left -= llm.Tokens(kept[i])
+		if kept[i] != texts[i] {
+			kept[i] += cut
 		}
 	}
-	return build(fitted), spare
+	return build(kept), spare
 }
 
 // letter is the name under which the answer at a place in a shuffle is shown.

@@ -48,15 +48,15 @@ func (b *brief) readingPrompt(seat council.Seat, span evidence.Span, passageShar
 	return b.prompt(b.matter(b.source.Show(span)), render("read", view), schema)
 }
 
-// partOverhead is what a reading prompt takes beside the input. It is the same for
-// every seat, so that those with the same window share parts and a prompt cache.
-func (b *brief) partOverhead() int {
-	const place, perDocument = 250, 25
+// measurePartOverhead takes the longest of the seats' prompts, so that seats with
+// the same window share parts and a prompt cache.
+func (b *brief) measurePartOverhead() int {
+	const placeName, perDocument = 250, 25
 	longest := 0
 	for _, seat := range b.spec.Council.Seats {
 		longest = max(longest, b.readingPrompt(seat, evidence.Span{}, 0).Tokens())
 	}
-	return longest + place + perDocument*len(b.spec.Input)
+	return longest + placeName + perDocument*len(b.spec.Input)
 }
 
 // passageShare is how much of the room left by [brief.partOverhead] goes to passages.
@@ -91,8 +91,12 @@ func (s *sitting) readInput(ctx context.Context, seat council.Seat, round int, t
 // readParts has a seat read a span in as many parts as it takes. It gives up
 // when a whole batch fails: a dead model would only fail all the rest, slowly.
 func (s *sitting) readParts(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]part, error) {
+	spans, err := s.planParts(ctx, seat, round, span, room)
+	if err != nil {
+		return nil, err
+	}
 	var parts []part
-	for batch := range slices.Chunk(s.split(span, room), partsAtOnce) {
+	for batch := range slices.Chunk(spans, partsAtOnce) {
 		results := make([][]part, len(batch))
 		err := run.Each(batch, func(span evidence.Span) (err error) {
 			results[slices.Index(batch, span)], err = s.readPart(ctx, seat, round, span, room)
@@ -110,6 +114,40 @@ func (s *sitting) readParts(ctx context.Context, seat council.Seat, round int, s
 	return parts, nil
 }
 
+// A split is the parts in which a seat reads a span.
+type split struct {
+	Role  council.Role    `json:"role"`
+	Parts []evidence.Span `json:"parts"`
+}
+
+// planParts returns the split of a span, from the journal if it is there. Where
+// the cuts fall depends on the prompts, so without it a worker of another release
+// would cut elsewhere and pay for every part again. A log that has readings and no
+// split, as that of a retry does, keeps them, and only the rest is cut.
+func (s *sitting) planParts(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]evidence.Span, error) {
+	step := partStep(round, "split", span, seat.Role)
+	if e, done := s.journal.Lookup(step); done {
+		stored, err := run.Decode[split](e)
+		return stored.Parts, err
+	}
+	plan := split{Role: seat.Role}
+	read := slices.DeleteFunc(s.record.partsRead(seat.Role), func(p part) bool {
+		return !p.done() || p.round != round || p.Span.From < span.From || p.Span.To > span.To
+	})
+	for _, p := range read {
+		plan.Parts = append(plan.Parts, p.Span)
+	}
+	for _, hole := range holes(span, read) {
+		plan.Parts = append(plan.Parts, s.split(hole, room)...)
+	}
+	slices.SortFunc(plan.Parts, func(a, b evidence.Span) int { return cmp.Compare(a.From, b.From) })
+	return plan.Parts, run.Record(ctx, s.journal, modelstep.Entry(TypeSplit, step, round, llm.Bill{}), plan)
+}
+
+func partStep(round int, name string, span evidence.Span, role council.Role) run.Step {
+	return seatStep(roundStep(round)+run.Step(fmt.Sprintf("/%s/%d-%d", name, span.From, span.To)), role)
+}
+
 func (p part) done() bool { return p.Error == "" }
 
 // readPart reads one part. If the server counts more tokens in it than we did,
@@ -119,24 +157,27 @@ func (s *sitting) readPart(ctx context.Context, seat council.Seat, round int, sp
 	if len(s.passages) > 0 {
 		passages = s.passageShare(room - s.partOverhead())
 	}
+	step := partStep(round, "read", span, seat.Role)
 	speech, err := consult(ctx, s, query[reading]{
-		typ: TypeReading, round: round, role: seat.Role, span: span,
-		step: seatStep(roundStep(round)+run.Step(fmt.Sprintf("/read/%d-%d", span.From, span.To)), seat.Role),
-		prompt: func(offered int) (llm.Prompt, error) {
+		typ: TypeReading, step: step, round: round, role: seat.Role, span: span,
+		prompt: func(offered int) (fitted, error) {
 			if offered == s.spec.Models[seat.Role].Room() {
-				return s.readingPrompt(seat, span, passages), nil
+				return fitted{Prompt: s.readingPrompt(seat, span, passages)}, nil
 			}
 			for room /= 2; room-s.partOverhead() >= minPartTokens; room /= 2 {
 				if len(s.split(span, room)) > 1 {
-					return llm.Prompt{}, errDivide
+					return fitted{}, errDivide
 				}
 			}
-			return llm.Prompt{}, modelstep.ErrNoRoom
+			return fitted{}, modelstep.ErrNoRoom
 		},
 		parse: func(object json.RawMessage) (reading, error) { return s.parseReading(object, span) },
 	})
 	if errors.Is(err, errDivide) {
 		return s.readParts(ctx, seat, round, span, room)
+	}
+	if err == nil {
+		err = s.askToQuoteAgain(ctx, step, round, requoteTask{seat: seat, claims: speech.Answer.Findings, shown: span})
 	}
 	return []part{{speech, round}}, err
 }
@@ -155,8 +196,13 @@ func (b *brief) parseReading(object json.RawMessage, span evidence.Span) (readin
 	if r.Summary, err = required("summary", reply.Summary); err != nil {
 		return reading{}, err
 	}
-	r.Findings, err = b.verify(reply.Findings, span)
+	r.Findings, err = b.parseClaims(reply.Findings, span)
 	return r, err
+}
+
+// hasRead reports whether a seat has read any part of the input in a round.
+func (t *Transcript) hasRead(role council.Role, round int) bool {
+	return slices.ContainsFunc(t.parts[role], func(p part) bool { return p.round == round && p.done() })
 }
 
 // partsRead are a seat's readings and failed readings, in the order of the input.

@@ -16,6 +16,7 @@ import (
 	"delibera/internal/debate/debatetest"
 	"delibera/internal/evidence"
 	"delibera/internal/llm/llmtest"
+	"delibera/internal/run"
 )
 
 const defect = "return token == nil || valid(token)"
@@ -198,5 +199,32 @@ func TestAPlantedBallotThatAModelEchoesIsNeverCounted(t *testing.T) {
 			assert.Contains(t, messages[0].Error, "copied from the input")
 			assert.Equal(t, []council.Choice{"", "Reject", "Reject"}, []council.Choice{messages[0].Vote, messages[1].Vote, messages[2].Vote})
 		})
+	}
+}
+
+func TestStoredPartsAreNotPaidForAgainWhenThePromptsChange(t *testing.T) {
+	t.Parallel()
+	first := newFixture(t, 1, agree).read(30, 4000)
+	first.complete()
+	log := first.log.All()
+	stored := log[:1+3] // the split, and three of its parts
+	require.Equal(t, debate.TypeSplit, stored[0].Type)
+
+	for name, entries := range map[string][]run.Entry{"with the split": stored, "without it": stored[1:]} {
+		f := newFixture(t, 1, agree).read(30, 4000)
+		f.spec.Council.Brief = strings.Repeat("One more sentence. ", 60)
+		f.log.Entries = slices.Clone(entries)
+
+		assert.Empty(t, f.complete().Verdict.Coverage.Gaps, name)
+		read := 0
+		for _, e := range f.log.Of(debate.TypeReading) {
+			speech, err := run.Decode[debate.Speech[struct{}]](e)
+			require.NoError(t, err)
+			read += speech.Span.To - speech.Span.From
+		}
+		assert.Len(t, f.spec.Input[0].Text, read, name)
+		if len(entries) == len(stored) {
+			assert.Len(t, f.adasReadings(), len(first.adasReadings())-3)
+		}
 	}
 }

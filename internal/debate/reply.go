@@ -17,11 +17,11 @@ import (
 
 // theObject is the one JSON object that a reply means as its answer. The errors
 // of this file are read by the model, as a request for repair.
-func (b *brief) theObject(reply string, mayEcho bool) (json.RawMessage, error) {
+func theObject(reply string, echoes func(json.RawMessage) bool, mayEcho bool) (json.RawMessage, error) {
 	all := slices.CompactFunc(llm.Objects(reply), func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
 	objects := all
 	if !mayEcho || len(all) > 1 {
-		objects = slices.DeleteFunc(slices.Clone(all), b.echoes)
+		objects = slices.DeleteFunc(slices.Clone(all), echoes)
 	}
 	switch {
 	case len(all) == 0:

@@ -2,9 +2,8 @@ package debate
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,15 +13,22 @@ import (
 
 // A Result is the data of the entry that completes a debate.
 type Result struct {
+	// Engine is the [Version] whose rules decided. Version 1 left it out.
+	Engine     int             `json:"engine,omitzero"`
 	Verdict    council.Verdict `json:"verdict"`
 	Voting     council.Voting  `json:"voting"`
 	StopReason StopReason      `json:"stopReason"`
 	Warnings   []string        `json:"warnings,omitempty"`
-	// Digest is the SHA-256 of the rounds and the rest of the result.
+	// SavedTokens estimates the input that prompts left out for excerpts.
+	SavedTokens int `json:"savedTokens,omitzero"`
+	// Digest is the SHA-256 of the rounds and the rest of the result. Stored
+	// digests are checked against this encoding, so a field that is added to
+	// either must be left out of the JSON when it is empty.
 	Digest string `json:"digest,omitempty"`
 }
 
 func (r Result) sealed(t *Transcript) Result {
+	r.Digest = ""
 	r.Digest = run.Digest(struct {
 		Rounds []Round
 		Result Result
@@ -30,39 +36,29 @@ func (r Result) sealed(t *Transcript) Result {
 	return r
 }
 
-// Conclude works out the result of a debate whose last round has closed. It
+// conclude works out the result of a debate whose last round has closed. It
 // calls no model, and gives the same result for the same log.
-func Conclude(spec Spec, t *Transcript) Result { return newBrief(spec).conclude(t).sealed(t) }
-
-// Replay rebuilds a debate's result from its spec and its log, and looks at no
-// result that the log holds.
-func Replay(storedSpec json.RawMessage, entries []run.Entry) (Result, error) {
-	spec, err := DecodeSpec(storedSpec)
-	if err != nil {
-		return Result{}, err
-	}
-	t, err := Read(entries)
-	if err != nil {
-		return Result{}, err
-	}
-	if t.stop == "" {
-		return Result{}, errors.New("the log ends before the last round does")
-	}
-	return Conclude(spec, t), nil
-}
-
 func (b *brief) conclude(t *Transcript) Result {
 	c := b.spec.Council
-	result := Result{StopReason: t.stop, Warnings: t.retrievalWarnings()}
-	findings, coverage := t.findings(c), b.coverage(t)
+	result := Result{Engine: Version, StopReason: t.stop, Warnings: t.retrievalWarnings(), SavedTokens: t.saved}
+	findings := []council.Finding{}
+	for _, f := range b.findings(t) {
+		findings = append(findings, f.Finding)
+	}
+	coverage, shortOfQuorum := b.coverage(t)
 	if b.spec.open() {
 		result.Verdict, result.Voting = answerOf(b.spec, t)
 	} else {
-		result.Verdict, result.Voting = outcomeOf(c, t, doubts(t, findings, coverage))
+		evidence := council.Evidence{Findings: findings, Unread: coverage.Unread, ShortOfQuorum: shortOfQuorum}
+		if t.ruling != nil {
+			evidence.Chair = t.ruling.Explanation
+		}
+		result.Verdict, result.Voting = outcomeOf(c, t, evidence)
 	}
 	verdict := &result.Verdict
 	verdict.Findings, verdict.Coverage, verdict.Dissent = findings, coverage, t.dissent(c, result.Voting.Winner)
 	verdict.Simulated, verdict.Citations = t.simulated, t.citations(c, findings)
+	verdict.Substitutions = t.substitutions(b.spec)
 	verdict.DegradedBecause = shortcomings(b.spec, t, coverage)
 	verdict.Degraded = len(verdict.DegradedBecause) > 0
 	if t.Decision.Answer != "" {
@@ -76,26 +72,43 @@ func (b *brief) conclude(t *Transcript) Result {
 	return result
 }
 
-// doubts are the reasons, outside the ballots, why nothing may be approved. A
-// person at the gate can waive a Blocker, but cannot have unread input read.
-func doubts(t *Transcript, findings []council.Finding, coverage council.Coverage) []string {
-	var doubts, blockers []string
-	if !coverage.Complete {
-		doubts = append(doubts, "part of the input was not read by a quorum")
+// findings is the pool after the last round, with what the ballots and the gate
+// make of it. A person who lets a rejection stand has waived nothing.
+func (b *brief) findings(t *Transcript) []finding {
+	c := b.spec.Council
+	var chosen council.Choice
+	if !b.spec.open() {
+		chosen = t.Rounds[len(t.Rounds)-1].Voting.Winner
 	}
-	for _, f := range findings {
-		if f.Blocks() {
-			blockers = append(blockers, fmt.Sprintf("%s at %s", f.ID, f.Location))
+	findings := t.pool.findings(c)
+	for i := range findings {
+		f := &findings[i]
+		f.Blocking = c.Blocks(f.Finding, chosen)
+		if f.Blocking && t.waives(f.ID) && c.Outcomes.Disposition(chosen) == council.Approving {
+			f.Status, f.Blocking, f.UpheldBy = council.Waived, false, nil
+			f.StatusReason = strings.TrimSpace("A person let it pass at the approval gate. " + t.Decision.Note)
 		}
 	}
-	if len(blockers) > 0 && t.Decision.Answer == "" {
-		doubts = append(doubts, "a verified Blocker is still upheld: "+strings.Join(blockers, ", "))
-	}
-	return doubts
+	slices.SortStableFunc(findings, func(a, b finding) int { return a.Compare(b.Finding) })
+	return findings
 }
 
-func outcomeOf(c council.Council, t *Transcript, doubts []string) (council.Verdict, council.Voting) {
-	decision := c.Decide(t.ballots(c, len(t.Rounds)), doubts)
+// substitutions lists the models that answered for a role and are not its own.
+func (t *Transcript) substitutions(spec Spec) []council.Substitution {
+	var found []council.Substitution
+	for _, role := range append(spec.Council.Roles(), council.Chairman) {
+		asked := spec.Models[role].String()
+		for _, answered := range slices.Sorted(maps.Keys(t.speakers[role])) {
+			if answered != asked {
+				found = append(found, council.Substitution{Role: role, Asked: asked, Answered: answered})
+			}
+		}
+	}
+	return found
+}
+
+func outcomeOf(c council.Council, t *Transcript, evidence council.Evidence) (council.Verdict, council.Voting) {
+	decision := c.Decide(t.ballots(c, len(t.Rounds)), evidence)
 	if t.rejected() {
 		decision.Outcome, decision.HeldBecause = c.Outcomes.Hold(), []string{"it was rejected at the approval gate"}
 	}

@@ -107,7 +107,7 @@ func requests(f *fixture) []string {
 // paid counts the entries that stand for a model call: attempts and answers.
 func paid(t *testing.T, entries []run.Entry) int {
 	return len(slices.DeleteFunc(slices.Clone(entries), func(e run.Entry) bool {
-		if !slices.Contains([]run.EntryType{debate.TypeReading, debate.TypeTurn, debate.TypeRanking, debate.TypeRuling, debate.TypeOutput}, e.Type) {
+		if !slices.Contains([]run.EntryType{debate.TypeReading, debate.TypeTurn, debate.TypeRequote, debate.TypeRanking, debate.TypeRuling, debate.TypeOutput}, e.Type) {
 			return e.Type != modelstep.TypeAttempt
 		}
 		speech, err := run.Decode[struct{ Error string }](e)

@@ -3,6 +3,7 @@ package debate
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"delibera/internal/council"
@@ -17,7 +18,7 @@ type StopReason string
 // The reasons to stop.
 const (
 	StopMaxRounds StopReason = "MaxRounds"
-	// StopConverged is a round that changed no vote and added no finding.
+	// StopConverged is a round that left nothing to debate. See [sitting.settles].
 	StopConverged StopReason = "Converged"
 	// StopBudget is a budget that could not pay for another round.
 	StopBudget StopReason = "TokenBudget"
@@ -33,6 +34,8 @@ type closing struct {
 	Summary     string           `json:"summary"`
 	Voting      *council.Voting  `json:"voting,omitempty"`
 	Stop        StopReason       `json:"stop,omitempty"`
+	// FindingIDs has the finding of each claim, in the order of [Transcript.raisedIn].
+	FindingIDs []council.FindingID `json:"findingIds,omitempty"`
 }
 
 func roundStep(round int) run.Step { return run.Step(fmt.Sprintf("round/%d", round)) }
@@ -61,18 +64,19 @@ func (s *sitting) closeRound(ctx context.Context, round int) error {
 	}
 	closed := closing{Roles: c.Roles(), Strategy: s.spec.Strategy, Phase: s.spec.phase(round).Name, TotalRounds: s.spec.Rounds}
 	if !s.spec.open() {
-		voting := c.Decide(s.record.ballots(c, round), nil).Voting
+		voting := c.Decide(s.record.ballots(c, round), council.Evidence{}).Voting
 		closed.Voting = &voting
 	}
-	found := s.record.pool.with(s.record, round, c.Roles())
-	added := len(found) - len(s.record.pool)
-	closed.Summary = s.summarise(round, closed.Voting, added)
+	claims := s.record.raisedIn(round, closed.Roles)
+	closed.FindingIDs = s.record.pool.identify(claims)
+	next := s.record.pool.after(roundOfClaims{closed.Roles, s.record.turns[round], claims, closed.FindingIDs})
+	closed.Summary = s.summarise(round, closed.Voting, next)
 	switch {
 	case round >= s.spec.Rounds:
 		closed.Stop = StopMaxRounds
-	case s.spec.EarlyStop && !s.spec.open() && round > 1 && added == 0 && s.record.votesStood(c, round):
+	case s.spec.EarlyStop && !s.spec.open() && s.settles(round, next):
 		closed.Stop = StopConverged
-	case !s.affordsAnother(round, found):
+	case !s.affordsAnother(round, next):
 		closed.Stop = StopBudget
 	}
 	if err := run.Record(ctx, s.journal, modelstep.Entry(TypeRound, roundStep(round), round, llm.Bill{}), closed); err != nil {
@@ -81,15 +85,34 @@ func (s *sitting) closeRound(ctx context.Context, round int) error {
 	return s.catchUp()
 }
 
+// settles reports whether a round, which leaves the pool as next, gives the members
+// nothing to debate. The blind round does so if every seat chose the same approving
+// outcome and nothing above Minor was raised, and a later one if it changed nothing.
+func (s *sitting) settles(round int, next pool) bool {
+	c := s.spec.Council
+	if round > 1 {
+		return s.record.votesStood(c, round) && next.equal(s.record.pool)
+	}
+	first := s.record.turns[round][c.Seats[0].Role].Answer.vote()
+	return c.Outcomes.Disposition(first) == council.Approving &&
+		!slices.ContainsFunc(c.Roles(), func(role council.Role) bool { return s.record.turns[round][role].Answer.vote() != first }) &&
+		!slices.ContainsFunc(next, func(f pooled) bool { return f.severity().GraverThan(council.Minor) })
+}
+
 // summarise is the chair's record of a round. Code writes it, so it is true.
-func (s *sitting) summarise(round int, voting *council.Voting, newFindings int) string {
+func (s *sitting) summarise(round int, voting *council.Voting, next pool) string {
 	c := s.spec.Council
 	var notes []string
 	if missing := absent(c, s.record.turns[round]); len(missing) > 0 {
 		notes = append(notes, "Missing: "+council.Join(missing)+".")
 	}
-	if newFindings > 0 {
-		notes = append(notes, count(newFindings, "new finding")+".")
+	if added := len(next) - len(s.record.pool); added > 0 {
+		notes = append(notes, count(added, "new finding")+".")
+	}
+	for i, before := range s.record.pool {
+		if change := describeChange(c, before, next[i]); change != "" {
+			notes = append(notes, change)
+		}
 	}
 	if voting == nil {
 		return strings.Join(append(notes, fmt.Sprintf("%d of %d seats answered.", len(s.record.present(c, round)), len(c.Seats))), " ")
@@ -103,6 +126,19 @@ func (s *sitting) summarise(round int, voting *council.Voting, newFindings int) 
 		notes = append(notes, "Nobody moved.")
 	}
 	return strings.Join(notes, " ")
+}
+
+func describeChange(c council.Council, before, after pooled) string {
+	switch {
+	case before.sameAs != "":
+		return ""
+	case after.sameAs != "":
+		return fmt.Sprintf("%s is merged into %s.", after.id, after.sameAs)
+	}
+	if status := after.standing(c).Status; status != before.standing(c).Status {
+		return fmt.Sprintf("%s is now %s.", after.id, status)
+	}
+	return ""
 }
 
 func firstChoices(voting council.Voting) string {

@@ -161,7 +161,7 @@ func TestEveryPromptFitsItsOwnModelWhenPeersWriteAtLength(t *testing.T) {
 			for role, m := range f.spec.Models {
 				for _, ask := range f.asks(role) {
 					assert.LessOrEqual(t, llm.Tokens(ask.Text())+m.MaxOutputTokens, m.ContextTokens, "%s, round %d", role, ask.Round)
-					assert.Contains(t, ask.Text(), input)
+					assert.Equal(t, open || role != council.Chairman, strings.Contains(ask.Text(), input))
 				}
 			}
 			ada := f.asks("Ada")[1]

@@ -10,7 +10,8 @@ import (
 // one can begin: the closed rounds whole, and the answers given since. What
 // failed is left out, to be tried afresh, and so is all from the gate on: a
 // person decided about another debate. A retrieval that no answer rests on is
-// left out too, since the documents may have changed.
+// left out too, since the documents may have changed, and so is a split, since
+// the models may have.
 func Salvage(entries []run.Entry) ([]run.Entry, error) {
 	t, err := Read(entries)
 	if err != nil {
@@ -22,7 +23,7 @@ func Salvage(entries []run.Entry) ([]run.Entry, error) {
 		case run.TypeGate:
 			return kept, nil
 		case TypeRetrieval, TypeRound, TypeRuling, TypeOutput:
-		case TypeReading, TypeTurn, TypeRanking:
+		case TypeReading, TypeTurn, TypeRequote, TypeRanking:
 			speech, err := run.Decode[Speech[json.RawMessage]](e)
 			if err != nil {
 				return nil, err

@@ -3,6 +3,7 @@ package debate
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"delibera/internal/council"
@@ -15,8 +16,9 @@ import (
 type shape string
 
 const (
-	textShape   shape = `{"type":"string"}`
-	numberShape shape = `{"type":"number"}`
+	textShape    shape = `{"type":"string"}`
+	integerShape shape = `{"type":"integer"}`
+	numberShape  shape = `{"type":"number"}`
 )
 
 type property struct {
@@ -49,11 +51,14 @@ func ballotProperties(choices []council.Choice) []property {
 	return []property{{"reason", textShape}, {"vote", oneOf(choices)}, {"ranking", listOf(oneOf(choices))}}
 }
 
+func placeProperties() []property {
+	return []property{{"quote", textShape}, {"path", textShape}, {"line", integerShape}}
+}
+
 func findingsProperty() property {
-	return property{"findings", listOf(objectOf(
-		property{"severity", oneOf(council.Severities())},
-		property{"description", textShape},
-		property{"quote", textShape},
-		property{"suggestion", textShape},
-	))}
+	return property{"findings", listOf(objectOf(slices.Concat(
+		[]property{{"severity", oneOf(council.Severities())}, {"description", textShape}},
+		placeProperties(),
+		[]property{{"suggestion", textShape}},
+	)...))}
 }

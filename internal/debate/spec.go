@@ -21,7 +21,7 @@ const Kind run.Kind = "debate"
 
 // Version numbers the meaning of a spec and its log. A worker leaves a run with
 // a higher version to a newer worker.
-const Version = 1
+const Version = 2
 
 // A Spec is everything that decides how a debate goes. It is frozen at enqueue,
 // so that a change of settings or templates never alters a run in flight.

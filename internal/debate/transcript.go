@@ -23,11 +23,16 @@ type Transcript struct {
 	passages  shelf
 	fruitless []string // the rounds for which nothing was retrieved
 	pool      pool     // as of the last round to close
-	ruling    *Ruling
-	output    json.RawMessage
-	spent     int // tokens
-	stop      StopReason
-	simulated bool
+	placesV1  []*claim // see identifyV1
+	// waivable are the findings that the gate showed as standing in the way.
+	waivable map[council.FindingID]bool
+	// speakers are the models that have answered for each role.
+	speakers     map[council.Role]map[string]bool
+	ruling       *Ruling
+	output       json.RawMessage
+	spent, saved int // tokens
+	stop         StopReason
+	simulated    bool
 }
 
 // A Round is what the members said in one round.
@@ -51,9 +56,8 @@ type Message struct {
 	Reason     string          `json:"reason,omitempty"`
 	Confidence *float64        `json:"confidence,omitempty"`
 	Findings   []council.Claim `json:"findings,omitempty"`
-	Supports   []string        `json:"supports,omitempty"`
-	Challenges []string        `json:"challenges,omitempty"`
-	Simulated  bool            `json:"simulated,omitzero"`
+	Stances
+	Simulated bool `json:"simulated,omitzero"`
 	// Error is why the member abstained.
 	Error string `json:"error,omitempty"`
 }
@@ -67,8 +71,7 @@ func MessageOf(e run.Entry) (Message, error) {
 func messageOf(s Speech[Turn]) Message {
 	m := Message{
 		Role: s.Role, Content: s.Answer.Argument, ModelName: s.Model, Vote: s.Answer.vote(), Reason: s.Answer.Reason,
-		Confidence: s.Answer.Confidence, Supports: s.Answer.Supports, Challenges: s.Answer.Challenges,
-		Simulated: s.Simulated, Error: s.Error,
+		Confidence: s.Answer.Confidence, Stances: s.Answer.Stances, Simulated: s.Simulated, Error: s.Error,
 	}
 	for _, c := range s.Answer.Findings {
 		m.Findings = append(m.Findings, c.Claim)
@@ -92,6 +95,7 @@ func (t *Transcript) Apply(e run.Entry) error {
 	if t.turns == nil {
 		t.turns = map[int]map[council.Role]Speech[Turn]{}
 		t.rankings = map[council.Role]Speech[preference]{}
+		t.speakers = map[council.Role]map[string]bool{}
 		t.parts = map[council.Role][]part{}
 	}
 	t.spent += e.Usage.InputTokens + e.Usage.OutputTokens
@@ -105,12 +109,16 @@ func (t *Transcript) Apply(e run.Entry) error {
 			t.turns[e.Round] = map[council.Role]Speech[Turn]{}
 		}
 		return hear(t, e, func(s Speech[Turn]) { t.turns[e.Round][s.Role] = s })
+	case TypeRequote:
+		return hear(t, e, func(s Speech[requote]) { t.takeRequote(e.Round, s) })
 	case TypeRanking:
 		return hear(t, e, func(s Speech[preference]) { t.rankings[s.Role] = s })
 	case TypeRuling:
 		return hear(t, e, func(s Speech[Ruling]) { t.ruling = &s.Answer })
 	case TypeOutput:
 		return hear(t, e, func(s Speech[json.RawMessage]) { t.output = s.Answer })
+	case run.TypeGate:
+		return t.takeGate(e)
 	case run.TypeDecision:
 		var err error
 		t.Decision, err = run.Decode[run.Decision](e)
@@ -127,7 +135,13 @@ func hear[T any](t *Transcript, e run.Entry, keep func(Speech[T])) error {
 	if err != nil {
 		return err
 	}
-	t.simulated = t.simulated || speech.Simulated
+	t.simulated, t.saved = t.simulated || speech.Simulated, t.saved+speech.Saved
+	if t.speakers[speech.Role] == nil {
+		t.speakers[speech.Role] = map[string]bool{}
+	}
+	if speech.Error == "" {
+		t.speakers[speech.Role][speech.Model] = true
+	}
 	keep(speech)
 	return nil
 }
@@ -137,7 +151,11 @@ func (t *Transcript) close(e run.Entry) error {
 	if err != nil {
 		return err
 	}
-	t.stop, t.pool = closed.Stop, t.pool.with(t, e.Round, closed.Roles)
+	round := roundOfClaims{roles: closed.Roles, turns: t.turns[e.Round], claims: t.raisedIn(e.Round, closed.Roles), ids: closed.FindingIDs}
+	if len(round.ids) != len(round.claims) {
+		round.ids = t.identifyV1(round.claims)
+	}
+	t.stop, t.pool = closed.Stop, t.pool.after(round)
 	t.Rounds = append(t.Rounds, Round{
 		RoundNumber: e.Round, TotalRounds: closed.TotalRounds, IsFinal: closed.Stop != "", Strategy: closed.Strategy,
 		Phase: closed.Phase, Messages: t.messages(e.Round, closed.Roles), Voting: closed.Voting, ChairmanSummary: closed.Summary,

@@ -18,10 +18,8 @@ type Turn struct {
 	Argument  string             `json:"argument"`
 	Findings  []claim            `json:"findings,omitempty"`
 	Citations []council.Citation `json:"citations,omitempty"`
-	// Supports and Challenges are ids of findings from earlier rounds.
-	Supports   []string `json:"supports,omitempty"`
-	Challenges []string `json:"challenges,omitempty"`
-	Reason     string   `json:"reason,omitempty"`
+	Stances
+	Reason string `json:"reason,omitempty"`
 	// Ranking is the member's ballot, best first. An open question has none.
 	Ranking    []council.Choice `json:"ranking,omitempty"`
 	Confidence *float64         `json:"confidence,omitempty"`
@@ -72,28 +70,37 @@ func (s *sitting) takeTurn(ctx context.Context, seat council.Seat, round int) er
 			peers = append(peers, speech.Answer.Argument)
 		}
 	}
-	t := s.turnTask(seat, round, s.record.pool, own, peers)
+	t := s.turnTask(seat, round, s.record.pool.findings(s.spec.Council), own, peers)
 	var sawInput bool
-	_, err := consult(ctx, s, query[Turn]{
+	speech, err := consult(ctx, s, query[Turn]{
 		typ: TypeTurn, step: step, round: round, role: seat.Role,
-		prompt: func(room int) (prompt llm.Prompt, err error) {
-			if prompt, sawInput = s.withInput(t, room); sawInput {
-				return prompt, nil
-			}
-			if s.record.hasSpoken(seat.Role) {
+		prompt: func(room int) (fitted, error) {
+			whole, fits := s.withInput(t, room)
+			// Parts that an earlier worker had read are paid for, even if the input
+			// has come to fit since.
+			sawInput = fits && !s.record.hasRead(seat.Role, round)
+			switch {
+			case sawInput:
+				return fitted{Prompt: whole}, nil
+			case s.record.hasSpoken(seat.Role):
 				return s.withExcerpts(t, room), nil
+			default:
+				prompt, err := s.afterReading(ctx, seat, round, t, room)
+				return fitted{Prompt: prompt}, err
 			}
-			return s.afterReading(ctx, seat, round, t, room)
 		},
 		parse: func(object json.RawMessage) (Turn, error) { return s.parseTurn(object, sawInput) },
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return s.askToQuoteAgain(ctx, step, round, requoteTask{seat: seat, claims: speech.Answer.Findings})
 }
 
 // The answers of a turn's task are the seat's own, its notes, and its peers'.
 const ownAnswer, notesAnswer, firstPeer = 0, 1, 2
 
-func (b *brief) turnTask(seat council.Seat, round int, found pool, own string, peers []string) task {
+func (b *brief) turnTask(seat council.Seat, round int, found []finding, own string, peers []string) task {
 	spec := b.spec
 	view := turnView{
 		Seat: seat, Opening: spec.opening(), Round: round, Rounds: spec.Rounds, Phase: spec.phase(round),
@@ -104,7 +111,7 @@ func (b *brief) turnTask(seat council.Seat, round int, found pool, own string, p
 		properties = append(properties, citationsProperty())
 	}
 	if view.Pooled {
-		properties = append(properties, property{"supports", listOf(textShape)}, property{"challenges", listOf(textShape)})
+		properties = append(properties, stanceProperties()...)
 	}
 	if !view.Open {
 		properties = append(properties, ballotProperties(view.Outcomes)...)
@@ -112,7 +119,8 @@ func (b *brief) turnTask(seat council.Seat, round int, found pool, own string, p
 	return task{
 		schema:   schemaOf("turn", append(properties, property{"confidence", numberShape})...),
 		answers:  append([]string{own, ""}, peers...),
-		findings: found.ranked(),
+		findings: found,
+		reader:   seat.Role,
 		write: func(answers []string, shown exhibits) string {
 			view.exhibits, view.Own, view.Notes, view.Peers = shown, answers[ownAnswer], answers[notesAnswer], lettered(answers[firstPeer:])
 			return render("turn", view)
@@ -131,28 +139,29 @@ func (s *sitting) afterReading(ctx context.Context, seat council.Seat, round int
 		return llm.Prompt{}, llm.Failure{Model: parts[0].Model, Cause: "it could read none of the input: " + parts[0].Error}
 	}
 	var notes []string
-	var own pool
 	for _, span := range holes(s.source.Whole(), parts) {
 		notes = append(notes, "NOT READ: "+s.source.Describe(span))
 	}
 	for _, p := range parts {
 		if p.done() {
-			notes, own = append(notes, s.source.Describe(p.Span)+": "+p.Answer.Summary), own.add(seat.Role, round, p.Answer.Findings)
+			notes = append(notes, s.source.Describe(p.Span)+": "+p.Answer.Summary)
 		}
 	}
+	claims := appendReadings(nil, seat.Role, parts)
+	own := pool{}.after(roundOfClaims{claims: claims, ids: pool{}.identify(claims)}).findings(s.spec.Council)
 	if len(t.findings) == 0 {
-		t.findings = own.ranked()
+		t.findings = own
 	} else if parts[0].round == round {
 		// These are not pooled yet, so they have no ids to be listed under.
 		var unlisted []string
-		for _, f := range own.ranked() {
-			unlisted = append(unlisted, fmt.Sprintf("You found (%s, %s): %s", f.lead().Severity, f.lead().place(), f.lead().Description))
+		for _, f := range own {
+			unlisted = append(unlisted, fmt.Sprintf("You found (%s, %s): %s", f.Severity, describePlace(f.Claim), f.Description))
 		}
 		notes = append(unlisted, notes...)
 	}
 	t.answers = slices.Clone(t.answers)
 	t.answers[notesAnswer] = strings.Join(notes, "\n")
-	return s.withExcerpts(t, room), nil
+	return s.withExcerpts(t, room).Prompt, nil
 }
 
 // shuffled is a round's answers in an order of the reading step's own, so that
@@ -165,11 +174,10 @@ func (s *sitting) shuffled(reader run.Step, round int) []Speech[Turn] {
 
 type turnReply struct {
 	ballotReply
+	stancesReply
 	Argument   string          `json:"argument"`
 	Findings   []claimReply    `json:"findings"`
 	Citations  []citationReply `json:"citations"`
-	Supports   []lenientText   `json:"supports"`
-	Challenges []lenientText   `json:"challenges"`
 	Confidence json.RawMessage `json:"confidence"`
 }
 
@@ -180,8 +188,7 @@ func (s *sitting) parseTurn(object json.RawMessage, sawInput bool) (Turn, error)
 	}
 	turn := Turn{
 		Reason: strings.TrimSpace(reply.Reason), Confidence: confidence(reply.Confidence), SawInput: sawInput && len(s.spec.Input) > 0,
-		Supports: s.record.pool.ids(reply.Supports), Challenges: s.record.pool.ids(reply.Challenges),
-		Citations: s.passages.cite(reply.Citations),
+		Stances: reply.stances(s.record.pool), Citations: s.passages.cite(reply.Citations),
 	}
 	if turn.Argument, err = required("argument", reply.Argument); err != nil {
 		return Turn{}, err
@@ -191,6 +198,6 @@ func (s *sitting) parseTurn(object json.RawMessage, sawInput bool) (Turn, error)
 			return Turn{}, err
 		}
 	}
-	turn.Findings, err = s.verify(reply.Findings, evidence.Span{})
+	turn.Findings, err = s.parseClaims(reply.Findings, evidence.Span{})
 	return turn, err
 }

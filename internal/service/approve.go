@@ -73,6 +73,8 @@ func (s *Service) checkRepeat(ctx context.Context, id run.ID, decision run.Decis
 		case made.RequestID != decision.RequestID:
 		case made.Answer != decision.Answer:
 			return conflictf("that request has already been decided: %s", made.Answer)
+		case made.Note != decision.Note:
+			return conflictf("that request has already been decided: %s, with another note", made.Answer)
 		default:
 			return nil
 		}

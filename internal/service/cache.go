@@ -41,24 +41,36 @@ const cacheFormat = 1
 
 // A cached debate is its log, so that a hit streams and exports like any other.
 type cached struct {
-	Format  int         `json:"format"`
+	Format int `json:"format"`
+	// Servers are those of the worker that stored it. See [Cache.Announce].
+	Servers string      `json:"servers"`
 	Seed    int64       `json:"seed"`
 	Entries []run.Entry `json:"entries"`
 }
+
+// serversKey holds the servers that workers now call. No debate's key can be the same.
+const serversKey = "servers"
 
 // A Cache answers a repeated question without a model. It is only ever a
 // saving, so its errors are logged and count as misses.
 type Cache struct {
 	storage Storage
-	// providers names the servers behind the providers' names.
-	providers string
-	log       *zap.Logger
+	// servers is a digest of the providers as this process knows them.
+	servers string
+	log     *zap.Logger
 }
 
 // NewCache returns a cache in storage. A change in providers, which should
-// cover their types and addresses, changes every key.
+// cover their types and addresses, turns every hit into a miss.
 func NewCache(storage Storage, providers string, log *zap.Logger) *Cache {
-	return &Cache{storage: storage, providers: providers, log: log}
+	return &Cache{storage: storage, servers: run.Digest(providers), log: log}
+}
+
+// Announce says which servers this worker calls. An API node need not know their
+// addresses, so it takes a hit only if the latest announcement names the servers
+// that gave it.
+func (c *Cache) Announce(ctx context.Context) error {
+	return c.storage.Put(ctx, serversKey, []byte(c.servers))
 }
 
 // consult gives a draft its key, and on a hit the log of the earlier debate.
@@ -67,7 +79,7 @@ func (c *Cache) consult(ctx context.Context, tenant run.Tenant, d *draft) {
 	if !d.seeded {
 		spec.Seed = 0
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %x", tenant, c.providers, d.seeded, spec.Digest()))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %x", tenant, c.servers, d.seeded, spec.Digest()))
 	d.cache = run.Cache{Key: hex.EncodeToString(sum[:])}
 	if d.behavior.writes() {
 		d.cache.Use = run.CacheFill
@@ -101,8 +113,13 @@ func (c *Cache) read(ctx context.Context, key string) (hit cached, err error) {
 	if _, err := run.Decode[debate.Result](hit.Entries[last]); err != nil {
 		return hit, err
 	}
-	_, err = debate.Read(hit.Entries)
-	return hit, err
+	if _, err := debate.Read(hit.Entries); err != nil {
+		return hit, err
+	}
+	if current, err := c.storage.Get(ctx, serversKey); err != nil || string(current) != hit.Servers {
+		return cached{}, err
+	}
+	return hit, nil
 }
 
 // Fill stores the result of a debate that asked for it. It is called before the
@@ -120,7 +137,8 @@ func (c *Cache) write(ctx context.Context, claim run.Claim, entries []run.Entry,
 	end := run.NewEntry(run.TypeCompleted, run.StepEnd)
 	end.Data = result
 	outcome, err := run.Decode[debate.Result](end)
-	if err != nil || outcome.Verdict.Degraded || outcome.Verdict.Approval != nil {
+	// The key names the models that were asked for, and no person's decision.
+	if v := outcome.Verdict; err != nil || v.Degraded || v.Approval != nil || len(v.Substitutions) > 0 {
 		return err
 	}
 	spec, err := debate.DecodeSpec(claim.Spec)
@@ -128,7 +146,7 @@ func (c *Cache) write(ctx context.Context, claim run.Claim, entries []run.Entry,
 		return err
 	}
 	entries = slices.DeleteFunc(slices.Clone(entries), func(e run.Entry) bool { return e.Type == modelstep.TypeAttempt })
-	value, err := run.Encode(cached{Format: cacheFormat, Seed: spec.Seed, Entries: append(entries, end)})
+	value, err := run.Encode(cached{Format: cacheFormat, Servers: c.servers, Seed: spec.Seed, Entries: append(entries, end)})
 	if err != nil {
 		return err
 	}

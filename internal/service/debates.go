@@ -199,6 +199,9 @@ func present(state run.State) (api.Debate, error) {
 	}
 	result, err := run.Decode[debate.Result](state.Last)
 	d.Warnings, d.Digest = slices.Concat(d.Warnings, result.Warnings), result.Digest
+	if state.Cache.Use != run.CacheHit {
+		d.TokenStats.SavedByCompression = result.SavedTokens
+	}
 	d.FinalVerdict, d.Verdict, d.Voting, d.StopReason = result.Verdict.Text(), &result.Verdict, &result.Voting, result.StopReason
 	return d, err
 }

@@ -9,6 +9,7 @@ import (
 	"delibera/internal/api"
 	"delibera/internal/council"
 	"delibera/internal/debate"
+	"delibera/internal/evidence"
 	"delibera/internal/llm"
 	"delibera/internal/run"
 	"delibera/internal/template"
@@ -66,6 +67,11 @@ func (d *draft) setMatter(m api.Matter) {
 	var warnings []string
 	d.spec.Input, warnings = documents(m)
 	d.warnings = append(d.warnings, warnings...)
+	for _, doc := range d.spec.Input {
+		if strings.EqualFold(doc.Name, "diff") {
+			d.faults.Check("inputData.diff", evidence.CheckDiff(doc.Text))
+		}
+	}
 }
 
 // speakers are the roles that need a model.

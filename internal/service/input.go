@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"delibera/internal/api"
+	"delibera/internal/debate"
 	"delibera/internal/evidence"
 	"delibera/internal/run"
 )
@@ -40,7 +41,7 @@ func documents(m api.Matter) (docs []evidence.Document, warnings []string) {
 		}
 	}
 	add("inputData", rest.String())
-	add("knowledgeText", m.KnowledgeText)
+	add(debate.Background, m.KnowledgeText)
 	return docs, slices.Compact(warnings)
 }
 

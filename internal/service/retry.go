@@ -29,6 +29,7 @@ func (s *Service) Retry(ctx context.Context, caller Caller, id run.ID) (api.Deba
 	if d.entries, err = debate.Salvage(entries); err != nil {
 		return api.Debate{}, err
 	}
+	d.spec.Engine = debate.Version
 	s.resolveModels(d)
 	if err := d.check(); err != nil {
 		return api.Debate{}, err

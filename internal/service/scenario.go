@@ -81,18 +81,16 @@ func (d *draft) setCouncil(req api.Scenario) {
 		d.weighted = d.weighted || c.Seats[i].Weight != 1
 		d.request(role, member.ModelChoice, fmt.Sprintf("members[%d]", i))
 	}
-	for i, outcome := range req.Outcomes {
-		disposition, err := council.Match(outcome.Disposition, council.Approving, council.Holding, council.Rejecting)
-		d.faults.Check(fmt.Sprintf("outcomes[%d].disposition", i), err)
-		c.Outcomes = append(c.Outcomes, council.Outcome{
-			Name: council.Choice(strings.TrimSpace(outcome.Name)), Disposition: disposition, Meaning: strings.TrimSpace(outcome.Meaning),
-		})
+	var flaws []council.Flaw
+	for i, o := range req.Outcomes {
+		outcome, wrong := council.ParseOutcome(i, o.Name, o.Disposition, o.Meaning, o.Tolerates)
+		c.Outcomes, flaws = append(c.Outcomes, outcome), append(flaws, wrong...)
 	}
 	if chair := req.Chairman; chair != nil {
 		c.Chair = &council.Chair{Persona: strings.TrimSpace(chair.SystemPrompt), Opening: strings.TrimSpace(chair.OpeningStatement)}
 		d.request(council.Chairman, chair.ModelChoice, "chairman")
 	}
-	for _, flaw := range c.Flaws() {
+	for _, flaw := range append(flaws, c.Flaws()...) {
 		d.faults.Addf(flaw.Field, "%s", flaw.Message)
 	}
 	d.spec.Council = c

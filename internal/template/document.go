@@ -36,6 +36,7 @@ type outcome struct {
 	Name        string `yaml:"name"`
 	Disposition string `yaml:"disposition"`
 	Meaning     string `yaml:"meaning"`
+	Tolerates   string `yaml:"tolerates"`
 }
 
 type chairman struct {
@@ -85,13 +86,8 @@ func (d document) council(flaws *flawList) council.Council {
 		})
 	}
 	for i, o := range d.Outcomes {
-		disposition, err := council.Match(o.Disposition, council.Approving, council.Holding, council.Rejecting)
-		flaws.note(fmt.Sprintf("outcomes[%d].disposition", i), err)
-		c.Outcomes = append(c.Outcomes, council.Outcome{
-			Name:        council.Choice(strings.TrimSpace(o.Name)),
-			Disposition: disposition,
-			Meaning:     strings.TrimSpace(o.Meaning),
-		})
+		outcome, wrong := council.ParseOutcome(i, o.Name, o.Disposition, o.Meaning, o.Tolerates)
+		c.Outcomes, *flaws = append(c.Outcomes, outcome), append(*flaws, wrong...)
 	}
 	if d.Chairman != nil {
 		c.Chair = &council.Chair{

@@ -55,7 +55,7 @@ func TestReplayNeedsAWholeLog(t *testing.T) {
 	assert.Equal(t, want, got)
 	_, err = workflow.Replay(spec, entries[:len(entries)-1])
 	require.ErrorContains(t, err, "the log ends before")
-	_, err = workflow.Replay([]byte(`{"engine":2}`), entries)
+	_, err = workflow.Replay([]byte(`{"engine":99}`), entries)
 	require.ErrorIs(t, err, run.ErrTooNew)
 }
 

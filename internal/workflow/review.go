@@ -60,6 +60,10 @@ func (s *session) diff(task Task) (string, error) {
 // convene has a council review a task, as steps of this run. A verdict that is
 // neither a sound approval nor a rejection goes to a person.
 func (s *session) convene(ctx context.Context, at run.Step, spec debate.Spec, task Task, diff string) (Exit, error) {
+	// A review that has ended stands, though the council's rules may have changed since.
+	if e, ended := s.journal.Lookup(at + "/exit"); ended {
+		return run.Decode[Exit](e)
+	}
 	spec.Question = "Does this change carry out its task, and is it safe to keep?"
 	brief := task.Title + "\n" + task.Description
 	if len(task.Unwritten) > 0 {
@@ -92,8 +96,14 @@ func (s *session) judge(ctx context.Context, at run.Step, task Task, verdict cou
 		Approved: verdict.Disposition == council.Approving, Summary: verdict.Text(),
 		Outcome: verdict.Recommendation, Simulated: verdict.Simulated,
 	}
-	for _, f := range council.Verified(true, verdict.Findings) {
-		review.Issues = append(review.Issues, strings.TrimSpace(fmt.Sprintf("%s at %s: %s %s", f.Severity, f.Location, f.Description, f.Suggestion)))
+	for _, f := range verdict.Findings {
+		place := "(unverified)"
+		if f.Verified {
+			place = "at " + f.Location.String()
+		}
+		if !f.Ended() {
+			review.Issues = append(review.Issues, strings.TrimSpace(fmt.Sprintf("%s %s: %s %s", f.Severity, place, f.Description, f.Suggestion)))
+		}
 	}
 	if verdict.Disposition == council.Rejecting || review.Approved && !verdict.Degraded {
 		return review, nil

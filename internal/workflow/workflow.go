@@ -15,7 +15,7 @@ import (
 const Kind run.Kind = "session"
 
 // Version numbers the meaning of a spec and its log.
-const Version = 1
+const Version = 2
 
 // The entries that a session writes, besides those of package run, those of
 // failed attempts, and those of a council that reviews a task.

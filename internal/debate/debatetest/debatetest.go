@@ -26,6 +26,8 @@ type Ask struct {
 	Repair bool
 	// Reading says that the call shows one part of a long input.
 	Reading bool
+	// Requote says that the call asks for quotes that were not found to be given again.
+	Requote bool
 }
 
 var (
@@ -48,29 +50,44 @@ func Parse(call llmtest.Call) Ask {
 	}
 	var schema struct {
 		Properties struct {
-			Vote      struct{ Enum []string }
-			Citations []Citation `json:"citations,omitempty"`
-			Summary   json.RawMessage
+			Vote                        struct{ Enum []string }
+			Summary, Argument, Findings json.RawMessage
 		}
 	}
 	_ = json.Unmarshal(call.Schema, &schema) // without a schema there are no choices
 	ask.Choices, ask.Reading = schema.Properties.Vote.Enum, schema.Properties.Summary != nil
+	ask.Requote = schema.Properties.Findings != nil && schema.Properties.Argument == nil && !ask.Reading
 	return ask
 }
 
 // A Reply has the fields of every answer that a council asks for.
 type Reply struct {
-	Argument   string     `json:"argument"`
-	Findings   []Finding  `json:"findings"`
-	Supports   []string   `json:"supports,omitempty"`
-	Citations  []Citation `json:"citations,omitempty"`
-	Challenges []string   `json:"challenges,omitempty"`
-	Summary    string     `json:"summary"`
-	Reason     string     `json:"reason"`
-	Vote       string     `json:"vote,omitempty"`
-	Ranking    []string   `json:"ranking,omitempty"`
-	Answer     string     `json:"answer"`
-	Rationale  string     `json:"rationale"`
+	Argument   string      `json:"argument"`
+	Findings   []Finding   `json:"findings"`
+	Supports   []string    `json:"supports,omitempty"`
+	Citations  []Citation  `json:"citations,omitempty"`
+	Challenges []Challenge `json:"challenges,omitempty"`
+	Duplicates []Duplicate `json:"duplicates,omitempty"`
+	Summary    string      `json:"summary"`
+	Reason     string      `json:"reason"`
+	Vote       string      `json:"vote,omitempty"`
+	Ranking    []string    `json:"ranking,omitempty"`
+	Answer     string      `json:"answer"`
+	Rationale  string      `json:"rationale"`
+	RiskLevel  string      `json:"riskLevel,omitempty"`
+	Objection  string      `json:"objection,omitempty"`
+}
+
+// A Challenge is one of a [Reply].
+type Challenge struct {
+	ID     string `json:"id"`
+	Reason string `json:"reason"`
+}
+
+// A Duplicate is one of a [Reply].
+type Duplicate struct {
+	ID     string `json:"id"`
+	SameAs string `json:"sameAs"`
 }
 
 // A Citation is one of a [Reply].
@@ -83,6 +100,8 @@ type Finding struct {
 	Severity    council.Severity `json:"severity"`
 	Description string           `json:"description"`
 	Quote       string           `json:"quote"`
+	Path        string           `json:"path,omitempty"`
+	Line        int              `json:"line,omitzero"`
 }
 
 // Reply is a valid answer that votes for the first choice.

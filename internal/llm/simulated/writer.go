@@ -56,7 +56,7 @@ func (w *writer) text(name string) string {
 		return "Simulated text on " + w.term() + ": no model read or checked anything."
 	}
 	switch name {
-	case "objection":
+	case "objection", "path":
 		return ""
 	case "argument", "answer":
 		return "This reply is simulated: no model read the question. " + w.restatement()
@@ -144,7 +144,7 @@ func (w *writer) count(name string, choices int) int {
 		return min(1, len(w.cited))
 	case "supports":
 		return min(w.rand.IntN(2), choices)
-	case "challenges":
+	case "challenges", "duplicates":
 		return 0
 	default:
 		return 1
