@@ -2,7 +2,9 @@ package e2e_test
 
 import (
 	"encoding/json"
+	"net/http"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,10 +13,12 @@ import (
 	"delibera/e2e/stack"
 	"delibera/internal/api"
 	"delibera/internal/app/apptest"
+	"delibera/internal/council"
 	"delibera/internal/debate"
 	"delibera/internal/debate/debatetest"
 	"delibera/internal/llm/llmtest"
 	"delibera/internal/run"
+	"delibera/internal/store/storetest"
 )
 
 func TestAReviewPostedToOneNodeStreamsFromAnother(t *testing.T) {
@@ -59,4 +63,54 @@ func TestAReviewPostedToOneNodeStreamsFromAnother(t *testing.T) {
 	assert.Equal(t, "Merge", apptest.Data[api.Completed](t, events[3]).Result.Recommendation)
 	assert.Equal(t, run.Completed, other.Await(second).Status)
 	assert.Contains(t, model.Calls()[0].Text(), string(diff[:len(diff)-1]))
+}
+
+// reviewOwnCommit has the command review a commit of this repository, on an API
+// node and a worker of their own.
+func reviewOwnCommit(t *testing.T, env stack.Env) (api.Debate, error) {
+	t.Helper()
+	node := startAPI(t, env)
+	startWorker(t, env)
+	p, err := stack.Start(binaries.CLI, nil, "review", "--server", node.URL, "testdata/change.diff")
+	require.NoError(t, err)
+	own(t, p)
+	exit := p.Wait(t.Context())
+	debates := apptest.As[[]api.Debate](node.Get("/debates"), http.StatusOK)
+	require.Len(t, debates, 1)
+	require.Equal(t, run.Completed, debates[0].Status, debates[0].ErrorMessage)
+	return debates[0], exit
+}
+
+func TestACleanReviewTakesSixCallsAndFiveCopiesOfItsInput(t *testing.T) {
+	t.Parallel()
+	diff, err := os.ReadFile("testdata/change.diff")
+	require.NoError(t, err)
+	model := llmtest.NewServer(t, debatetest.Agree)
+
+	d, exit := reviewOwnCommit(t, installation(t, model))
+
+	require.NoError(t, exit)
+	copies := 0
+	for _, call := range model.Calls() {
+		copies += strings.Count(call.Text(), strings.TrimSpace(string(diff)))
+	}
+	assert.Len(t, model.Calls(), 6)
+	assert.Equal(t, 5, copies)
+	assert.Positive(t, d.TokenStats.SavedByCompression)
+}
+
+func TestAReviewRunsOnRealOllama(t *testing.T) {
+	t.Parallel()
+	d, exit := reviewOwnCommit(t, stack.Env{
+		"DELIBERA_REDIS_URL": storetest.Redis(t).URL, "DELIBERA_PROVIDER_URL": llmtest.Ollama(t), "DELIBERA_MODEL": llmtest.TinyModel,
+		"DELIBERA_OUTPUT_DIR": "",
+	})
+
+	// The model writes gibberish, so the verdict may be anything that keeps the rules.
+	assert.False(t, d.Verdict.Degraded, d.Verdict.DegradedBecause)
+	assert.True(t, d.Verdict.Coverage.Complete)
+	assert.Equal(t, d.Verdict.Disposition == council.Approving, exit == nil)
+	for _, f := range d.Verdict.Findings {
+		assert.False(t, exit == nil && f.Status == council.Open && f.Severity == council.Blocker)
+	}
 }

@@ -30,6 +30,7 @@ type upgrade struct {
 	*apptest.Client
 	ids   map[string]run.ID
 	env   stack.Env
+	redis *redis.Client
 	model *llmtest.Server
 	// site is the workspace of the parked session.
 	site string
@@ -48,7 +49,7 @@ func startUpgrade(t *testing.T) upgrade {
 	options, err := redis.ParseURL(url)
 	require.NoError(t, err)
 	client := redis.NewClient(options)
-	defer client.Close()
+	t.Cleanup(func() { _ = client.Close() })
 	for line := range strings.Lines(frozen(t, "redis.jsonl")) {
 		var command []any
 		require.NoError(t, json.Unmarshal([]byte(line), &command))
@@ -56,7 +57,7 @@ func startUpgrade(t *testing.T) upgrade {
 	}
 
 	session := workflowtest.Script{"implementer t2": {{}, workflowtest.Write("part.go", "package site\n"), workflowtest.Say("Done.")}}
-	u := upgrade{site: filepath.Join(root, "default", "site"), model: llmtest.NewServer(t, func(call llmtest.Call) llmtest.Response {
+	u := upgrade{redis: client, site: filepath.Join(root, "default", "site"), model: llmtest.NewServer(t, func(call llmtest.Call) llmtest.Response {
 		if visit, _ := workflowtest.Place(call); visit != "" {
 			return session.Respond(call)
 		}
@@ -143,7 +144,15 @@ func TestStoredResultsReplayToTheirDigests(t *testing.T) {
 
 		require.NoError(t, err, out)
 		assert.Contains(t, out, "It matches", name)
+		assert.Equal(t, name != "session", strings.Contains(out, "the verdict was not rebuilt"), name)
 	}
+
+	log := "delibera:log:" + string(u.ids["finished"])
+	end := u.redis.LIndex(t.Context(), log, -1).Val()
+	require.NoError(t, u.redis.LSet(t.Context(), log, -1, strings.Replace(end, "Blocker", "Nitpick", 1)).Err())
+	out, err := runToEnd(t, binaries.CLI, nil, "replay", "--server", u.URL, string(u.ids["finished"]))
+	require.Error(t, err)
+	assert.Contains(t, out, "the log has changed")
 }
 
 func TestRunsInFlightFinishWithoutPayingAgain(t *testing.T) {
@@ -157,13 +166,20 @@ func TestRunsInFlightFinishWithoutPayingAgain(t *testing.T) {
 
 	assert.Equal(t, "Merge", u.finish(t, "queued").Verdict.Recommendation)
 	assert.Equal(t, "Merge", u.finish(t, "parked").Verdict.Recommendation)
-	u.finish(t, "parkedUnverified")
+	assert.Equal(t, "a Blocker is still Open: F1 (unverified)", u.finish(t, "parkedUnverified").Verdict.HeldBecause,
+		"the gate did not show it as standing in the way, so the person has not waived it")
 	u.finish(t, "retry")
 	for _, question := range []string{"parked", "parkedUnverified", "failed"} {
 		assert.Len(t, u.asks(question), 1, "only the chairman had yet to speak on %s", question)
 	}
 
-	u.finish(t, "halfRun")
+	var findings []string
+	for _, f := range u.finish(t, "halfRun").Verdict.Findings {
+		findings = append(findings, fmt.Sprint(f.ID, " ", f.Status, " ", f.RaisedBy, f.SupportedBy, f.ChallengedBy))
+	}
+	assert.Equal(t, []string{
+		"F1 Open [Reviewer] [] [Reviewer]", "F1b Open [SecurityEngineer] [] []", "F3 Open [TechLead] [] []", "F2 Open [QA] [Defender] []",
+	}, findings)
 	assert.Len(t, slices.DeleteFunc(u.asks("halfRun"), func(ask debatetest.Ask) bool { return ask.Round != 1 && ask.Round != 2 }), 3)
 
 	assert.Empty(t, u.finish(t, "halfRead").Verdict.Coverage.Gaps)
@@ -171,6 +187,9 @@ func TestRunsInFlightFinishWithoutPayingAgain(t *testing.T) {
 		assert.NotContains(t, ask.Text(), "value0x0 ", "every seat had read the first part")
 		assert.False(t, ask.Role == "QA" && strings.Contains(ask.Text(), "value15x29 "), "QA had read the last part")
 	}
+
+	again := u.Await(u.Create(frozen(t, "request.json")).DebateID)
+	assert.False(t, *again.CacheHit, "a verdict under the earlier rules answers no new request")
 
 	session := u.AwaitSession(u.ids["parkedSession"])
 	assert.Equal(t, run.Completed, session.Status, session.ErrorMessage)

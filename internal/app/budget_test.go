@@ -26,7 +26,7 @@ func TestABudgetTooSmallForARoundIsRefusedWithOneThatWillDo(t *testing.T) {
 		response.Usage.OutputTokens = call.MaxOutputTokens
 		return response
 	})
-	const form = `{"templateId":"code-review","question":"Merge?","options":{"tokenBudget":%s}}`
+	const form = `{"templateId":"code-review","question":"Merge?","options":{"earlyStop":false,"tokenBudget":%s}}`
 	var faults []string
 	for _, budget := range []string{"-1", "0", "100"} {
 		faults = node.Post("/debates", fmt.Sprintf(form, budget)).Problem(http.StatusBadRequest).Errors["options.tokenBudget"]

@@ -115,12 +115,50 @@ func TestDegradedAndGatedResultsAreNotCached(t *testing.T) {
 	parkDebate(t, node, alwaysGated)
 }
 
+func TestAVerdictFromAnotherServerThanTheWorkersNowCallIsAMiss(t *testing.T) {
+	onEachCache(t, func(t *testing.T, cache apptest.Tweak) {
+		cluster := apptest.New(t, debatetest.Agree, cache)
+		worker, node := cluster.Worker(), cluster.API()
+		askCached(node.Client, "Ship?", "")
+		worker.Stop()
+		other := llmtest.NewServer(t, debatetest.Agree)
+		worker = cluster.Worker(func(c *config.Config) { c.ProviderURL = other.URL + "/v1" })
+		apptest.Until(t, "the worker has started", func() bool { return worker.Logs.Has("worker started") })
+
+		assert.False(t, wasCacheHit(askCached(node.Client, "Ship?", "")))
+		assert.NotEmpty(t, other.Calls())
+		assert.True(t, wasCacheHit(askCached(node.Client, "Ship?", "")))
+	})
+}
+
+func TestAFallbacksVerdictIsNotCachedAsTheChosenModels(t *testing.T) {
+	t.Parallel()
+	cluster := apptest.New(t, func(call llmtest.Call) llmtest.Response {
+		if call.Model == "chosen" {
+			return llmtest.Response{Status: http.StatusUnauthorized, Error: "bad key"}
+		}
+		return debatetest.Agree(call)
+	}, cacheIn(t, config.CacheRedis))
+	cluster.Config.ProvidersFile = filepath.Join(t.TempDir(), "providers.yaml")
+	require.NoError(t, os.WriteFile(cluster.Config.ProvidersFile, fmt.Appendf(nil,
+		"providers:\n  - {name: near, type: openai, url: %q, models: [{name: chosen, fallback: spare}, {name: spare}]}\n", cluster.Model.URL+"/v1"), 0o600))
+	cluster.Worker()
+	node := cluster.API()
+
+	first := askCached(node.Client, "Ship?", "")
+
+	assert.Contains(t, first.FinalVerdict, "SUBSTITUTED: near/spare answered in place of near/chosen for A, B, C.")
+	assert.False(t, wasCacheHit(askCached(node.Client, "Ship?", "")))
+}
+
 func TestABrokenCacheIsALoggedMiss(t *testing.T) {
 	t.Parallel()
 	t.Run("a file in place of the folder", func(t *testing.T) {
 		t.Parallel()
-		cluster, node := apptest.Start(t, debatetest.Agree, cacheIn(t, config.CacheFile))
+		cluster := apptest.New(t, debatetest.Agree, cacheIn(t, config.CacheFile))
 		require.NoError(t, os.WriteFile(cluster.Config.CacheDir, nil, 0o600))
+		cluster.Worker()
+		node := cluster.API()
 
 		assert.Equal(t, "Go", askCached(node.Client, "Ship?", "").Verdict.Recommendation)
 		assert.True(t, cluster.Logs.Has("cannot read the cache"))

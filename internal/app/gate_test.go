@@ -49,7 +49,7 @@ func TestAParkedDebateOutlivesEveryProcessAndFinishesOnAnotherWorker(t *testing.
 	assert.Equal(t, run.Pending, apptest.As[api.Debate](reply, http.StatusOK).Status)
 	cluster.Worker()
 
-	assert.Equal(t, []api.EventName{api.EventRound, api.EventRound, api.EventApproval, api.EventDecision, api.EventCompleted},
+	assert.Equal(t, []api.EventName{api.EventRound, api.EventApproval, api.EventDecision, api.EventCompleted},
 		apptest.Names(node.Stream(d.DebateID).Rest()))
 	verdict := node.Debate(d.DebateID).Verdict
 	assert.Equal(t, "Merge", verdict.Recommendation)
@@ -105,7 +105,7 @@ func TestOnSplitAsksOnlyAboutAHoldingOutcomeOrADegradedCouncil(t *testing.T) {
 	assert.Contains(t, parkDebate(t, node, fmt.Sprintf(form, "Degraded?", "+fine")).PendingApproval.Reason, "degraded")
 
 	held := parkDebate(t, node, fmt.Sprintf(form, "Held?", diffWithDefect(0)))
-	assert.Contains(t, held.PendingApproval.Subject, "Approving waives the Blocker, and the outcome becomes Merge.")
+	assert.Contains(t, held.PendingApproval.Subject, "Approving waives F1, and the outcome is then Merge.")
 	require.Equal(t, http.StatusOK, answerGate(node.Client, held, "APPROVE", "").Status)
 	assert.Equal(t, "Merge", node.Await(held.DebateID).Verdict.Recommendation)
 }
@@ -162,6 +162,19 @@ func TestAnApprovalSentAgainLeavesTheNextGateShut(t *testing.T) {
 
 	require.Equal(t, run.AwaitingApproval, again.Status)
 	assert.Equal(t, second, again.PendingApproval.RequestID)
+}
+
+func TestADecisionSentAgainWithAnotherNoteIsAConflict(t *testing.T) {
+	t.Parallel()
+	_, node := apptest.Start(t, debatetest.Agree)
+	d := parkDebate(t, node, alwaysGated)
+	steer := func(note string) apptest.Reply {
+		return node.Post(apptest.Path(d.DebateID)+"/approve", fmt.Sprintf(`{"decision":"STEER","steeringNote":%q,"requestId":%q}`, note, d.PendingApproval.RequestID))
+	}
+	require.Equal(t, http.StatusOK, steer("Mind the rollback.").Status)
+
+	assert.Equal(t, http.StatusOK, steer("Mind the rollback. ").Status)
+	assert.Contains(t, steer("Mind the cost.").Problem(http.StatusConflict).Detail, "another note")
 }
 
 func TestADebateThatNobodyDecidesFailsAfterMaxWait(t *testing.T) {

@@ -357,7 +357,7 @@ func TestGrpcurlStreamsADebateByReflection(t *testing.T) {
 	id := gjson.Get(call("CreateDebate", `{"templateId": "risk-committee", "question": "May we log card numbers?"}`), "debateId").String()
 	events := gjson.Get(call("StreamDebate", `{"debateId": "`+id+`"}`), "..#.@keys.0")
 
-	assert.JSONEq(t, `["started", "round", "round", "completed"]`, events.Raw)
+	assert.JSONEq(t, `["started", "round", "completed"]`, events.Raw)
 }
 
 func TestAMisspeltKeyInConnectJSONIsRefused(t *testing.T) {

@@ -33,7 +33,7 @@ const fullScenario = `{
 		{"role": "Dev", "model": "large"}, {"role": "Sales"}, {"role": "Legal"}],
 	"votingStrategy": "weighted", "memberWeights": {"dev": 1.5},
 	"chairman": {"provider": "far", "model": "large", "systemPrompt": "Be terse.", "openingStatement": "Welcome, all."},
-	"outcomes": [{"name": "Ship", "disposition": "approving", "meaning": "Out it goes."}, {"name": "Wait", "disposition": "holding"}],
+	"outcomes": [{"name": "Ship", "disposition": "approving", "meaning": "Out it goes.", "tolerates": "nitpick"}, {"name": "Wait", "disposition": "holding"}],
 	"outputSchema": "{\"type\":\"object\",\"required\":[\"lamps\"]}",
 	"options": {"earlyStop": false}
 }`
@@ -73,10 +73,11 @@ func TestEveryFieldOfAScenarioTakesEffect(t *testing.T) {
 	models := map[council.Role]string{"Ops": "medium", "Dev": "large", "Sales": "small", "Legal": "small", council.Chairman: "large"}
 	for _, call := range cluster.Model.Calls() {
 		role := debatetest.Parse(call).Role
+		rules := strings.Contains(call.Text(), "The ballots have been counted")
 		assert.Equal(t, models[role], call.Model)
 		assert.Equal(t, new(0.25), call.Temperature)
 		for text, shown := range map[string]bool{
-			"We sell lamps.": true, "Fridays are busy.": true, "version: 9.1": true, "Out it goes.": true,
+			"We sell lamps.": true, "Fridays are busy.": !rules, "version: 9.1": !rules, "Ship (Approving, tolerates Nitpick): Out it goes.": true,
 			"You carry the pager.": role == "Ops", "Be terse.": role == council.Chairman, "Welcome, all.": role != council.Chairman,
 		} {
 			assert.Equal(t, shown, strings.Contains(call.Text(), text), "%s: %s", role, text)

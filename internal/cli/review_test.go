@@ -41,7 +41,7 @@ func TestReviewExitsWithTheVerdict(t *testing.T) {
 		"approving":              {voting("Merge"), nil, 0, "Verdict: Merge (approving)"},
 		"rejecting":              {voting("RequestChanges", skippedCheck), nil, 1, "Blocker auth.go:2"},
 		"holding":                {voting("Escalate"), nil, 2, "Verdict: Escalate (holding)"},
-		"held by a Blocker":      {voting("Merge", skippedCheck), nil, 2, "HELD: a verified Blocker"},
+		"held by a Blocker":      {voting("Merge", skippedCheck), nil, 2, "HELD: a Blocker is still Open"},
 		"degraded and approving": {without("QA", voting("Merge")), nil, 2, "DEGRADED: QA missed"},
 		"degraded and rejecting": {without("QA", voting("Reject")), nil, 2, "DEGRADED: QA missed"},
 		"at a gate":              {voting("Merge"), []string{"--approval", "always"}, 2, "delibera approve "},
@@ -157,7 +157,7 @@ func TestAReviewOutlastsARestartOfTheServer(t *testing.T) {
 	t.Parallel()
 	gate := apptest.HoldRound(2)
 	_, node := apptest.Start(t, gate.Respond)
-	review := userOf(t, node).piping(diff).start("review", "--rounds", "2")
+	review := userOf(t, node).piping(diff).start("review", "--rounds", "2", "--no-early-stop")
 	review.await(t, "Round 1 of 2")
 
 	node.Stop()
