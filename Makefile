@@ -52,7 +52,7 @@ dist: ## Build an archive of the three binaries for each of PLATFORMS, into dist
 		os=$${platform%/*}; arch=$${platform#*/}; name=delibera_$(VERSION)_$${os}_$$arch; \
 		GOOS=$$os GOARCH=$$arch $(DIST_BUILD) -o "$$stage/$$name/" \
 			-ldflags '-s -w -X delibera/internal/version.release=$(VERSION)' ./cmd/api ./cmd/worker ./cmd/delibera; \
-		cp -R README.md docs examples $(wildcard LICENSE*) "$$stage/$$name/"; \
+		cp -R README.md CHANGELOG.md docs examples $(wildcard LICENSE*) "$$stage/$$name/"; \
 		for licence in internal/transport/console/static/lib/*/LICENSE; do \
 			mkdir -p "$$stage/$$name/licenses"; cp "$$licence" "$$stage/$$name/licenses/$$(basename "$${licence%/*}")"; \
 		done; \
