@@ -38,3 +38,27 @@ func BenchmarkSource(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkFindInAPart looks for a quote that is there and one that is not in one
+// part of the input. Its time should be the same at both sizes.
+func BenchmarkFindInAPart(b *testing.B) {
+	for _, files := range []int{1000, 8000} {
+		b.Run(fmt.Sprintf("%dMB", files/1000), func(b *testing.B) {
+			var diff strings.Builder
+			for i := range files {
+				diff.WriteString(newFile(fmt.Sprintf("p%d/index.js", i), strings.Repeat("total = add(total, next) // sum\n", 30)))
+			}
+			s := source(diff.String())
+			part, hint := s.Split(s.Whole(), 4000, tokens)[1], evidence.Hint{Path: "p20/index.js", Line: 7}
+			s.Find("warm", hint, part)
+			s.Find("", hint, part)
+			b.ReportAllocs()
+			for b.Loop() {
+				s.Find("total = add(total, next)", hint, part)
+				s.Find("total = add(total, last);\nreturn total", hint, part)
+				s.Find("", evidence.Hint{Path: "index.js"}, part)
+				s.Around("total last", evidence.Hint{}, part, 2000)
+			}
+		})
+	}
+}

@@ -1,179 +1,82 @@
 package evidence
 
 import (
-	"slices"
+	"cmp"
 	"strings"
-)
-
-const (
-	// maxGap is the most that an ellipsis may stand for, white space aside.
-	maxGap = 4096
-	// maxTries bounds the occurrences of a quote that one search weighs, which in
-	// repetitive input can be as many as its bytes.
-	maxTries = 10_000
 )
 
 // A Match is where a quote was found. Location is that of its first line.
 type Match struct {
 	Span     Span
 	Location Location
-	Text     string
+	// Text is the input's own text of the match, about 2 KB at most. It has LF
+	// line ends, no diff markers, only the side of a diff that was quoted, and a
+	// line "…" wherever lines are left out.
+	Text string
 }
 
-// A Hint is a model's own word on a place. Either field may be zero or wrong.
-type Hint struct {
-	Path string
-	Line int
-}
-
-// Find looks a model's quote up, ignoring white space, line ends, diff markers
-// and a code fence. The quote may be of either side of one hunk or of both, and
-// may leave out a stretch with "...". One with fewer than three characters, or
-// with no letter or digit, is never found.
+// Find looks a model's quote up in the span within, or in all the input if that
+// is zero. Once the input is indexed, its cost is in proportion to the span.
 //
-// Of several matches Find prefers one inside near (zero for none), then one with
-// the marker that the quote begins with, then one on added lines, then the first.
+// It forgives what a copyist changes: white space, diff markers, a code fence,
+// typographic quotes and dashes, invisible characters and Unicode forms. Failing
+// that, it allows for a "file:line:" prefix, a stray last character, an ellipsis,
+// lines joined without their trailing comments, and lines of one file quoted
+// apart. A quote with fewer than three characters, or with no letter or digit,
+// is never found.
+//
+// The hint only chooses among the places that hold the quote, so a wrong one
+// loses nothing. If several fit equally, the first is given as ambiguous.
+//
+// A blank quote is about something absent. It matches, with only a path, if the
+// hint names exactly one file or document.
 func (s *Source) Find(quote string, hint Hint, within Span) (Match, bool) {
-	if within == (Span{}) {
-		within = s.Whole()
-	}
 	if strings.TrimSpace(quote) == "" {
-		for _, doc := range s.layout().docs {
-			if hint.Path != "" && (doc.name == hint.Path || slices.ContainsFunc(doc.files, func(f *file) bool { return f.path == hint.Path })) {
-				return Match{Location: Location{Path: hint.Path}}, true
-			}
-		}
+		path, ok := s.paths().only(hint.Path)
+		return Match{Location: Location{Path: path}}, ok
 	}
+	within = s.orWhole(within)
 	for _, group := range readings(quote) {
-		f := finder{layout: s.layout()}
-		for _, r := range group {
-			for _, v := range s.views() {
-				f.search(v, r, within.clamp(s.Whole()))
+		f := finder{layout: s.layout(), views: s.views()}
+		f.collect(group, within)
+		if f.gaveUp {
+			// The place that is meant may lie beyond those that were weighed.
+			if from, ok := f.hintedStart(group, hint, within); ok {
+				f.collect(group, Span{from, within.To})
 			}
 		}
-		if !f.best.empty() {
-			start := max(f.best.From, f.blockAt(f.best.To-1).From) // past a file's header
-			return Match{Span: f.best, Location: f.locate(start), Text: f.text[f.best.From:f.best.To]}, true
+		if len(f.places) > 0 {
+			return f.choose(hint), true
 		}
 	}
 	return Match{}, false
 }
 
-// Around is what to show a model that is asked to quote again.
-func (s *Source) Around(text string, hint Hint, within Span, maxBytes int) []Document {
-	if within == (Span{}) {
-		within = s.Whole()
-	}
-	return s.Show(Span{within.From, min(within.To, within.From+maxBytes)})
-}
-
-// An Omission is a change that no model can see.
-type Omission struct{ Document, Path, Reason string }
-
-// Omissions lists the changes that no model can see.
-func (s *Source) Omissions() (unread, skipped []Omission) {
-	for _, doc := range s.layout().docs {
-		for _, f := range doc.files {
-			if f.binary && strings.HasSuffix(f.path, ".png") {
-				skipped = append(skipped, Omission{doc.name, f.path, "an image"})
-			} else if f.binary {
-				unread = append(unread, Omission{doc.name, f.path, "a binary file"})
-			}
-		}
-	}
-	return unread, skipped
-}
-
-// CheckDiff refuses the forms of diff that cannot be reviewed.
-func CheckDiff(text string) error { return nil }
-
-// What speaks for a match, each outweighing all before it.
-const (
-	inBody = 1 << iota // not in a header, where git repeats a line from above the hunk
-	onAdded
-	sameMarker
-)
-
-// A finder keeps the best match so far.
+// A finder gathers the places that hold a quote.
 type finder struct {
 	*layout
-	best  Span
-	score int
+	views  []*view
+	places []place
+	gaveUp bool // a search stopped before the end of its span
 }
 
-func (f *finder) search(v view, r reading, within Span) {
-	at, end := v.offset(within.From), v.offset(within.To)
-	for range maxTries {
-		i := strings.Index(v.text[at:end], r.pieces[0])
-		if i < 0 {
-			return
+func (f *finder) collect(group []reading, within Span) {
+	for i := range group {
+		for _, v := range f.views {
+			s := search{layout: f.layout, view: v, reading: &group[i], within: within}
+			s.run()
+			f.places, f.gaveUp = append(f.places, s.places...), f.gaveUp || s.spent()
 		}
-		at += i
-		limit := min(end, v.offset(f.passage(v.position(at)).To))
-		if from, to, ok := follow(v.text[at:limit], r.pieces); ok {
-			f.consider(r, Span{v.position(at + from), v.position(at+to-1) + 1})
-		}
-		at++
 	}
 }
 
-// follow finds pieces in order in text, which should begin with the first, and
-// returns the shortest range that ends where they first do.
-func follow(text string, pieces []string) (from, to int, ok bool) {
-	if !strings.HasPrefix(text, pieces[0]) {
-		return 0, 0, false
+// hintedStart is a little above the hinted line, or the start of the hinted file.
+func (f *finder) hintedStart(group []reading, hint Hint, within Span) (int, bool) {
+	const margin = 512
+	hint = cmp.Or(hint, group[0].hint)
+	if pos, ok := f.hintedLine(hint, within); ok {
+		return max(pos-margin, within.From), true
 	}
-	for _, piece := range pieces {
-		i := strings.Index(text[to:min(to+maxGap+len(piece), len(text))], piece)
-		if i < 0 {
-			return 0, 0, false
-		}
-		to += i + len(piece)
-	}
-	from = to
-	for _, piece := range slices.Backward(pieces) {
-		from = strings.LastIndex(text[:from], piece)
-	}
-	return from, to, true
-}
-
-func (f *finder) consider(r reading, span Span) {
-	b := f.blockAt(span.From)
-	lead := f.text[f.lineAt(span.From).from:span.From]
-	if !r.mayFollow(lead, b) {
-		return
-	}
-	score, marker := 0, b.marker(lead)
-	if b.kind != header && (!b.isHunk() || !strings.HasPrefix(f.text[span.From-len(lead):], "@@")) {
-		score |= inBody
-	}
-	if marker == '+' || b.isHunk() && f.crossesAdded(span) {
-		score |= onAdded
-	}
-	if marker != 0 && marker == r.marker {
-		score |= sameMarker
-	}
-	if f.best.empty() || score > f.score || score == f.score && span.From < f.best.From {
-		f.best, f.score = span, score
-	}
-}
-
-func (f *finder) crossesAdded(span Span) bool {
-	return strings.Contains(f.text[span.From:span.To], "\n+")
-}
-
-// mayFollow reports whether what r took for a marker can be one, given what the
-// line holds before the match. Otherwise "-total" would be found in "x = total".
-func (r reading) mayFollow(lead string, b *block) bool {
-	if r.marker == 0 {
-		return true
-	}
-	marker := sign(lead)
-	if marker == r.marker && r.spaced {
-		return true
-	}
-	if marker == r.marker || marker != 0 && b.isHunk() {
-		lead = lead[1:]
-	}
-	return strings.TrimRightFunc(lead, isSpace) == ""
+	file := f.hintedFile(hint, within)
+	return file.From, file.From > within.From
 }

@@ -51,8 +51,8 @@ func source(texts ...string) *evidence.Source {
 
 func at(path string, line int) evidence.Location { return evidence.Location{Path: path, Line: line} }
 
-func removedAt(path string, line int) evidence.Location {
-	return evidence.Location{Path: path, Line: line, Removed: true}
+func removedAt(path string, line, oldLine int) evidence.Location {
+	return evidence.Location{Path: path, Line: line, Removed: true, OldLine: oldLine}
 }
 
 func assertFound(t *testing.T, s *evidence.Source, quote string, want evidence.Location) {
@@ -73,13 +73,13 @@ func TestFindTakesQuotesAsModelsGiveThem(t *testing.T) {
 			"+\tfee := y-1\r\n+\tlog(":        at("pay.go", 11),
 			"  + fee := y-1\n  + log(":        at("pay.go", 11),
 			"```go\nfee := y-1\n```":          at("pay.go", 11),
-			"```diff\n-fee := x+1\n```":       removedAt("pay.go", 11),
+			"```diff\n-fee := x+1\n```":       removedAt("pay.go", 11, 11),
 			"`log(args...)`":                  at("pay.go", 12),
 			"check(user) fee := y-1":          at("pay.go", 10),
-			"x+1\naudit(fee)\nsend(total)":    removedAt("pay.go", 11),
-			"-\taudit(fee)\n+\tfee := y-1":    removedAt("pay.go", 11),
+			"x+1\naudit(fee)\nsend(total)":    removedAt("pay.go", 11, 11),
+			"-\taudit(fee)\n+\tfee := y-1":    removedAt("pay.go", 11, 12),
 			"audit(fee)":                      at("pay.go", 13),
-			"-audit(fee)":                     removedAt("pay.go", 11),
+			"-audit(fee)":                     removedAt("pay.go", 11, 12),
 			"done()":                          at("pay.go", 16),
 			"fee := y-1 ... done()":           at("pay.go", 11),
 			"fee := y-1\n// ...\ndone()":      at("pay.go", 11),
@@ -91,7 +91,7 @@ func TestFindTakesQuotesAsModelsGiveThem(t *testing.T) {
 			"- keep keys safe\n- rotate them": at("notes", 3),
 			"keep keys safe\nrotate them":     at("notes", 3),
 
-			"-old()\n\\ No newline at end of file\n+fresh()":             removedAt("pay.go", 42),
+			"-old()\n\\ No newline at end of file\n+fresh()":             removedAt("pay.go", 42, 41),
 			"+++ b/pay.go\n@@ -10,6 +10,7 @@ func pay() {\n check(user)": at("pay.go", 10),
 		} {
 			assertFound(t, s, quote, want)
@@ -104,7 +104,7 @@ func TestFindIsNotFooled(t *testing.T) {
 	s := source(change, notes)
 	for _, quote := range []string{
 		"x-1", "y+1", ":= y1", "CHECK(user)", "-total", "+100 is the floor", "check(user)-fee",
-		"done()\nsecond()", "done()\n@@ -40,2 +41,2 @@", "fresh()\ndiff --git", "check(user)\n# Rules",
+		"second()\ndone()", "done()\n@@ -40,2 +41,2 @@", "fresh()\ndiff --git", "check(user)\n# Rules",
 		"done() ... send(total)", "send(total) ... invented()", "send(total) ... eggs", "f...e...e",
 		"", " ", "fe", "+fe", "...", "---", "() {", "```go\n```",
 	} {
@@ -124,8 +124,8 @@ func TestDiffsWrittenByHandKeepTheirPlaces(t *testing.T) {
 		a + "@@ -1,90 +1,90 @@\n one\n" + b + "+needle\n":     at("b.go", 7),
 		a + "@@ -1 +1 @@\n--- x\n+++ y\n@@ -5 +5 @@\n+needle": at("a.go", 5),
 		a + "@@ -1 +1 @@\n-x\n+y\n\n- needle in a list\n":     at("input", 7),
-		a + "@@ ... @@\nclass A {\n+needle\n":                 at("a.go", 5),
-		a + "+needle\n":                                       at("a.go", 3),
+		a + "@@ ... @@\nclass A {\n+needle\n":                 at("input", 5),
+		a + "+needle\n":                                       at("input", 3),
 		"Look:\n```diff\n" + b + "+needle\n```\n":             at("b.go", 7),
 		"@@ -3 +4 @@\n+needle":                                at("input", 4),
 	} {

@@ -105,11 +105,15 @@ func TestDiffsAsGitWritesThem(t *testing.T) {
 				"with space.txt: added, +1 -0",
 			}, strings.Split(s.Outline(), "\n  "))
 			assert.Equal(t, []string{"this and that.png"}, s.Binaries())
+			unread, skipped := s.Omissions()
+			assert.Empty(t, unread)
+			assert.Equal(t, []evidence.Omission{{Document: "input", Path: "this and that.png", Reason: "an image"}}, skipped)
+			assert.NoError(t, evidence.CheckDiff(text))
 			for quote, want := range map[string]evidence.Location{
-				"-- a remark":         removedAt("b/query.sql", 2),
+				"-- a remark":         removedAt("b/query.sql", 2, 2),
 				"++ counter":          at("b/query.sql", 2),
 				"three":               at("dos.txt", 4),
-				"farewell":            removedAt("gone.txt", 1),
+				"farewell":            removedAt("gone.txt", 1, 1),
 				"appended":            at("né w.txt", 21),
 				"greeting":            at("say \"hi\"\t.txt", 1),
 				"unended\nstill open": at("tail.txt", 1),

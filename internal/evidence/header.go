@@ -2,139 +2,146 @@ package evidence
 
 import (
 	"cmp"
-	"strconv"
+	"regexp"
 	"strings"
 )
 
-// A file is what a diff does to one path.
-type file struct {
-	path           string
-	changes        []string // "added", "renamed from a.go" and the like
-	binary         bool
-	added, removed int
-}
+const (
+	submoduleMode = "160000"
+	// These are the ids that git gives an empty file, with SHA-1 and with SHA-256.
+	emptySHA1   = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
+	emptySHA256 = "473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813"
+)
 
-const devNull = "/dev/null"
+// brokenHeader matches the start of a header that is too short to be read as one.
+var brokenHeader = regexp.MustCompile(`^(?:diff -.*\n?(?:-.*\n?\+*)?|--- (?:"?a/|/dev/null|.*\t).*\n?\+*)\s*$`)
 
-func (f *file) count(hunk string) {
-	for text := range strings.Lines(hunk) {
-		switch sign(text) {
-		case '+':
-			f.added++
-		case '-':
-			f.removed++
-		}
-	}
+// A fileHeader is a file, and what its header leads a reader to expect under it.
+type fileHeader struct {
+	*file
+	git     bool // it opens with "diff --git"
+	named   bool // it has its "---" and "+++" lines
+	indexed bool // it has git's "index" line
+	content bool // it says that the content changes
+	whole   bool // it tells of a change that needs no hunk, such as a rename
 }
 
 func (c cursor) atFile() bool {
-	return c.has("diff --git ") || c.has("diff --cc ") || c.has("diff ") && c.next().atNames() ||
-		c.atNames() || c.atBinary()
+	return c.has("diff --git ") || c.atCombinedHeader() || c.has("diff ") && c.next().atNames() || c.atNames()
 }
 
-func (c cursor) atBinary() bool {
-	return c.has("Binary files ") && strings.HasSuffix(c.line, " differ") && strings.Contains(c.line, " and ")
+// atBrokenHeader reports whether the document ends in the first lines of a header.
+func (c cursor) atBrokenHeader() bool {
+	return (c.has("diff ") || c.has("--- ")) && !c.atFile() && brokenHeader.MatchString(c.text[c.pos:])
 }
 
 // readHeader reads the lines that open a file's diff, and returns the line
 // after them.
-func readHeader(c cursor) (*file, cursor) {
-	f := new(file)
+func readHeader(c cursor) (fileHeader, cursor) {
+	h := fileHeader{file: new(file)}
+	names, git := strings.CutPrefix(c.line, "diff --git ")
+	if git {
+		h.git, h.path = true, gitPath(names)
+	}
 	if c.has("diff ") {
-		if names, ok := strings.CutPrefix(c.line, "diff --git "); ok {
-			f.path = gitPath(names)
-		}
-		for c = c.next(); f.readExtended(c.line); {
+		for c = c.next(); h.readExtended(c.line); {
 			c = c.next()
 		}
 	}
 	switch {
 	case c.atNames():
-		f.name(c.line[len("--- "):], c.next().line[len("+++ "):])
-		c = c.next().next()
-	case c.atBinary():
+		h.name(c.line[len("--- "):], c.next().line[len("+++ "):])
+		h.named, c = true, c.next().next()
+	case c.has("Binary files ") && strings.HasSuffix(c.line, " differ"):
 		before, after, _ := strings.Cut(strings.TrimSuffix(c.line[len("Binary files "):], " differ"), " and ")
-		f.name(before, after)
-		f.binary, c = true, c.next()
+		h.name(before, after)
+		h.binary, c = true, c.next()
 	case c.line == "GIT binary patch":
-		f.binary, c = true, c.next()
+		h.binary, c = true, c.next()
 	}
-	return f, c
+	if _, after, ok := strings.Cut(names, " b/"); ok && git {
+		h.path = cmp.Or(h.path, after) // a rename that was cut off has no better name
+	}
+	if h.binary {
+		h.omit(binaryFile)
+	}
+	return h, c
 }
 
 // readExtended takes in one of git's extended header lines, if line is one.
-func (f *file) readExtended(line string) bool {
+func (h *fileHeader) readExtended(line string) bool {
 	first, rest, _ := strings.Cut(line, " ")
 	second, value, _ := strings.Cut(rest, " ")
 	switch first + " " + second {
 	case "new file":
-		f.changes = append(f.changes, "added")
+		h.changes = append(h.changes, "added")
+		h.setMode(strings.TrimPrefix(value, "mode "))
 	case "deleted file":
-		f.changes = append(f.changes, "deleted")
+		h.changes, h.deleted = append(h.changes, "deleted"), true
+		h.setMode(strings.TrimPrefix(value, "mode "))
 	case "rename from":
-		f.changes = append(f.changes, "renamed from "+label(unquote(value)))
+		h.changes, h.whole = append(h.changes, "renamed from "+label(unquote(value))), false
 	case "copy from":
-		f.changes = append(f.changes, "copied from "+label(unquote(value)))
+		h.changes, h.whole = append(h.changes, "copied from "+label(unquote(value))), false
 	case "rename to", "copy to":
-		f.path = unquote(value)
+		h.path, h.whole = unquote(value), true
 	case "new mode":
-		f.changes = append(f.changes, "mode "+label(value))
-	case "old mode", "similarity index", "dissimilarity index":
+		h.changes, h.whole = append(h.changes, "mode "+label(value)), true
+		h.setMode(value)
+	case "similarity index", "dissimilarity index":
+		h.whole = false
+		h.content = first != "similarity" || strings.TrimSpace(value) != "100%"
+	case "old mode":
 	default:
-		return first == "index"
+		if first != "index" {
+			return false
+		}
+		before, after, _ := strings.Cut(second, "..")
+		h.indexed, h.whole = true, true
+		h.content = !isNothing(before) || !isNothing(after)
+		h.setMode(value)
 	}
 	return true
 }
 
-// name takes the path from the two names of a diff, unless git has given it.
-func (f *file) name(before, after string) {
-	if f.path != "" {
-		return
+func (h *fileHeader) setMode(mode string) {
+	h.mode = cmp.Or(strings.TrimSpace(mode), h.mode)
+	if h.mode == submoduleMode {
+		h.omit(submodule)
 	}
-	// diff -u puts a time after a tab.
-	before, _, _ = strings.Cut(before, "\t")
-	after, _, _ = strings.Cut(after, "\t")
-	before, after = unquote(strings.TrimSpace(before)), unquote(strings.TrimSpace(after))
-	change := ""
+}
+
+// isNothing reports whether an id of an "index" line is that of no file or of an
+// empty one.
+func isNothing(id string) bool {
+	const shortest = 4
+	return len(id) >= shortest &&
+		(strings.Trim(id, "0") == "" || strings.HasPrefix(emptySHA1, id) || strings.HasPrefix(emptySHA256, id))
+}
+
+// mayOpenLooseHunk reports whether c, the line under the header, is a change
+// that someone wrote without an @@ line. Under a header that git wrote, it is
+// what is left of the "---" line.
+func (h *fileHeader) mayOpenLooseHunk(c cursor) bool {
+	if sign(c.line) == 0 || c.atNames() || c.line == "-- " {
+		return false
+	}
+	return h.named || !h.indexed && !c.has("--- ")
+}
+
+// missing is what a header with no hunk under it leaves unseen, if anything. c
+// is the line under it.
+func (h *fileHeader) missing(c cursor) reason {
+	addedOrDeleted := h.deleted || len(h.changes) == 1 && h.changes[0] == "added"
 	switch {
-	case after == devNull:
-		f.path, change = strings.TrimPrefix(before, "a/"), "deleted"
-	case before == devNull:
-		f.path, change = strings.TrimPrefix(after, "b/"), "added"
-	case strings.HasPrefix(before, "a/"):
-		f.path = strings.TrimPrefix(after, "b/")
-	default:
-		f.path = after
-	}
-	if change != "" && len(f.changes) == 0 {
-		f.changes = []string{change}
-	}
-}
-
-// gitPath reads the names of a "diff --git" line when both are one path. Since
-// a path may hold spaces, only their equal lengths show where they part.
-func gitPath(names string) string {
-	middle := len(names) / 2
-	if names == "" || names[middle] != ' ' {
+	case h.content:
+	case h.whole && (h.indexed || !h.named):
 		return ""
+	case addedOrDeleted && (!h.git || c.atFile()):
+		return "" // an empty file, written by a tool that gives no ids
 	}
-	before, after := unquote(names[:middle]), unquote(names[middle+1:])
-	if before == after {
-		return after // --no-prefix
+	if c.atBlankEnd() || c.next().atBlankEnd() && !c.atFile() {
+		return cutHeader
 	}
-	_, before, _ = strings.Cut(before, "/")
-	_, after, _ = strings.Cut(after, "/")
-	if before != after {
-		return ""
-	}
-	return after
-}
-
-// unquote undoes git's quoting of a path, whose escapes are a subset of Go's.
-func unquote(path string) string {
-	if !strings.HasPrefix(path, `"`) {
-		return path
-	}
-	plain, _ := strconv.Unquote(path)
-	return cmp.Or(plain, path)
+	return noHunk
 }

@@ -30,7 +30,8 @@ func scraps() *rapid.Generator[string] {
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
 		"\n", "diff --git a/x b/x\n", "--- a/x\n+++ b/x\n", "@@ -1,2 +1,2 @@\n", "@@ ... @@\n", "+one\n", "-two\n", " ",
 		"\r\n", "\uFEFF", "日本語😀", "# ", "-- \n", "\\", "diff --git ", "Binary files and differ\n", "--- \n+++ \n",
-		"Binary files a and b differ\n", strings.Repeat("long", 150),
+		"Binary files a and b differ\n", "Only in a: b\n", "@@@ -1 -1 +1 @@@\n", "~\n", "[-x-]", "e\u0301", "ﬁ", " // ", "\xff",
+		strings.Repeat("long", 150),
 	}), 5, 40), func(pieces []string) string { return strings.Join(pieces, "") })
 }
 
@@ -41,7 +42,7 @@ func TestSplittingLosesNoByteAndRespectsRoom(t *testing.T) {
 		parts := checkSplit(t, s, s.Whole(), rapid.IntRange(0, 400).Draw(t, "room"))
 		require.Equal(t, all, strings.Join(parts, ""))
 		for _, part := range parts {
-			require.True(t, utf8.ValidString(part))
+			require.True(t, utf8.ValidString(part) || !utf8.ValidString(all))
 		}
 
 		from := rapid.IntRange(0, len(all)).Draw(t, "from")
@@ -49,6 +50,35 @@ func TestSplittingLosesNoByteAndRespectsRoom(t *testing.T) {
 		require.Equal(t, all[span.From:span.To], strings.Join(checkSplit(t, s, span, 50), ""))
 		require.LessOrEqual(t, len(s.Excerpt(span, 2)), 1024)
 		require.NotEmpty(t, s.Describe(span))
+	})
+}
+
+func TestNothingOutsideTheSpanIsFoundOrShown(t *testing.T) {
+	seeded(t, 300, func(t *rapid.T) {
+		texts := rapid.SliceOfN(scraps(), 1, 3).Draw(t, "texts")
+		s, all := source(texts...), strings.Join(texts, "")
+		drawSpan := func(name string) evidence.Span {
+			from := rapid.IntRange(0, len(all)-1).Draw(t, name)
+			return evidence.Span{From: from, To: rapid.IntRange(from+1, len(all)).Draw(t, name)}
+		}
+		within, hint := drawSpan("within"), evidence.Hint{Path: "x", Line: rapid.IntRange(-1, 4).Draw(t, "line")}
+		for range 10 {
+			a, b := drawSpan("quote"), drawSpan("more")
+			quote := all[a.From:min(a.To, a.From+20)]
+			for _, quote := range []string{quote, quote + ";", quote + "\n" + all[b.From:min(b.To, b.From+20)]} {
+				if match, ok := s.Find(quote, hint, within); ok && strings.TrimSpace(quote) != "" {
+					require.GreaterOrEqual(t, match.Span.From, within.From)
+					require.Less(t, match.Span.To, within.To+utf8.UTFMax) // a span may end inside a character
+					require.NotEmpty(t, match.Text)
+				}
+			}
+			room, shown := rapid.IntRange(0, 300).Draw(t, "room"), ""
+			for _, doc := range s.Around(quote, hint, within, room) {
+				shown += doc.Text
+			}
+			require.Contains(t, all[within.From:within.To], shown)
+			require.Less(t, len(shown), room+utf8.UTFMax)
+		}
 	})
 }
 
@@ -72,7 +102,10 @@ func drawDiff(t *rapid.T) (string, [][]diffLine) {
 			markers := rapid.SliceOfN(rapid.SampledFrom([]string{" ", "+", "-"}), 1, 30).Draw(t, "markers")
 			for i, marker := range markers {
 				text := fmt.Sprintf("%scall(%d, %d)", starts.Draw(t, "start"), len(hunks), i)
-				hunk = append(hunk, diffLine{marker, text, evidence.Location{Path: path, Line: number, Removed: marker == "-"}})
+				hunk = append(hunk, diffLine{marker, text, at(path, number)})
+				if marker == "-" {
+					hunk[i].at = removedAt(path, number, before+1)
+				}
 				body += marker + text + "\n"
 				if marker != "-" {
 					number++

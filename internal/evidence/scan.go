@@ -1,49 +1,6 @@
 package evidence
 
-import (
-	"cmp"
-	"regexp"
-	"strconv"
-	"strings"
-)
-
-const bom = "\uFEFF"
-
-var (
-	hunkStart   = regexp.MustCompile(`^@@ -\d{1,9}(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@`)
-	commitStart = regexp.MustCompile(`^(?:From|commit) [0-9a-f]{40}`)
-)
-
-// A cursor stands at the start of a line of one document.
-type cursor struct {
-	text   string // the input up to the document's end
-	line   string // without its line end
-	pos    int
-	end    int // where the next line starts
-	number int // within the document
-}
-
-func (c cursor) done() bool { return c.pos >= len(c.text) }
-
-func (c cursor) has(prefix string) bool { return strings.HasPrefix(c.line, prefix) }
-
-func (c cursor) next() cursor {
-	text, _, _ := strings.Cut(c.text[c.end:], "\n")
-	return cursor{
-		text:   c.text,
-		line:   strings.TrimPrefix(strings.TrimRight(text, "\r"), bom),
-		pos:    c.end,
-		end:    min(c.end+len(text)+1, len(c.text)),
-		number: c.number + 1,
-	}
-}
-
-// atNames reports whether c is at a "---" line with a "+++" line under it.
-func (c cursor) atNames() bool { return c.has("--- ") && c.next().has("+++ ") }
-
-func (c cursor) atCommit() bool {
-	return (c.has("From ") || c.has("commit ")) && commitStart.MatchString(c.line)
-}
+import "strings"
 
 // A scanner divides one document into blocks. It refuses nothing: whatever is
 // no part of a diff is prose.
@@ -65,7 +22,7 @@ func scan(docs []Document) *layout {
 		l.docs = append(l.docs, document{Span: Span{from, to}, name: doc.Name})
 		s := scanner{layout: l, cursor: cursor{text: l.text[:to], end: from}.next()}
 		for !s.cursor.done() {
-			if !s.scanFile() && !s.scanHunk() {
+			if !s.scanFile() && !s.scanHunk() && !s.scanNotices() {
 				s.scanProse()
 			}
 		}
@@ -74,24 +31,33 @@ func scan(docs []Document) *layout {
 	return l
 }
 
-// emit makes a block of the lines before end, the first of which has the given
-// number, and moves on to end.
-func (s *scanner) emit(b block, number int, end cursor) {
+// emit makes a block of the lines before end, the first of which has the numbers
+// of at, and moves on to end.
+func (s *scanner) emit(b block, at line, end cursor) {
 	b.Span, b.doc = Span{s.cursor.pos, end.pos}, len(s.docs)-1
 	if b.From == s.docs[b.doc].From {
 		b.border = atDocument
 	}
+	if b.file != nil {
+		b.file.To = b.To
+	}
 	s.blocks = append(s.blocks, b)
 	s.cursor = end
 
-	at := line{b.From, number}
+	at.from = b.From
 	s.marks = append(s.marks, at)
 	for text := range strings.Lines(s.text[b.From:b.To]) {
 		if last := s.marks[len(s.marks)-1].from; at.from > last && at.from+len(text)-last > markStride {
 			s.marks = append(s.marks, at)
 		}
-		at = line{at.from + len(text), at.number + b.advance(text)}
+		at = b.next(at, text)
 	}
+}
+
+// afterDiff reports whether the line above the cursor is part of a diff.
+func (s *scanner) afterDiff() bool {
+	n := len(s.blocks)
+	return n > 0 && s.blocks[n-1].doc == len(s.docs)-1 && s.blocks[n-1].kind != prose
 }
 
 func (s *scanner) scanProse() {
@@ -101,28 +67,59 @@ func (s *scanner) scanProse() {
 	}
 	c := s.cursor.next()
 	for !c.done() && !c.atFile() && !s.atHunk(c) && !c.atCommit() {
-		c = c.next()
+		// A run of lines that only look like notices is passed as a whole, so that
+		// it is weighed once.
+		end, found := noticeRun(c)
+		if found {
+			break
+		}
+		if c = c.next(); end.pos > c.pos {
+			c = end
+		}
 	}
-	s.emit(b, s.cursor.number, c)
+	s.emit(b, line{number: s.cursor.number}, c)
 }
 
 func (s *scanner) scanFile() bool {
+	if s.afterDiff() && s.cursor.atBrokenHeader() {
+		end := s.cursor
+		for !end.done() {
+			end = end.next()
+		}
+		s.emitHeader(&file{unseen: cutHeader}, end)
+		return true
+	}
 	if !s.cursor.atFile() {
 		return false
 	}
-	f, end := readHeader(s.cursor)
-	doc := &s.docs[len(s.docs)-1]
-	s.file, doc.files = f, append(doc.files, f)
-	s.emit(block{kind: header, border: atFile, file: f}, 1, end)
+	h, end := readHeader(s.cursor)
+	if s.cursor.atCombinedHeader() || end.atCombinedHunk() {
+		s.file = nil
+		s.emit(block{kind: prose, border: atFile}, line{number: s.cursor.number}, combinedEnd(end))
+		return true
+	}
+	f := h.file
+	s.emitHeader(f, end)
 
-	if f.binary {
+	switch {
+	case f.binary:
 		if end = skipPayload(end); end.pos > s.cursor.pos {
-			s.emit(block{kind: payload, file: f}, 1, end)
+			s.emit(block{kind: payload, file: f}, line{number: 1}, end)
 		}
-	} else if sign(end.line) != 0 && !end.atNames() && end.line != "-- " {
-		s.emitHunk(looseHunk, end.number, looseEnd(end))
+	case end.has("@@"):
+	case h.mayOpenLooseHunk(end):
+		s.emitHunk(looseHunk, line{number: end.number}, looseEnd(end))
+	default:
+		f.omit(h.missing(end))
 	}
 	return true
+}
+
+func (s *scanner) emitHeader(f *file, end cursor) {
+	doc := &s.docs[len(s.docs)-1]
+	f.From = s.cursor.pos
+	s.file, doc.files = f, append(doc.files, f)
+	s.emit(block{kind: header, border: atFile, file: f}, line{number: 1}, end)
 }
 
 func (s *scanner) atHunk(c cursor) bool {
@@ -134,28 +131,27 @@ func (s *scanner) scanHunk() bool {
 	if !s.atHunk(c) {
 		return false
 	}
-	m := hunkStart.FindStringSubmatch(c.line)
-	if m == nil {
-		s.emitHunk(looseHunk, c.number, looseEnd(c.next()))
+	h, numbered := readHunk(c)
+	if !numbered {
+		if c.next().atBlankEnd() {
+			s.omit(cutHunk)
+		}
+		s.emitHunk(looseHunk, line{number: c.number}, looseEnd(c.next()))
 		return true
 	}
-	before, start, after := number(m[1]), number(m[2]), number(m[3])
-	if after == 0 {
-		start++ // an empty range is named by the line before it
+	if h.isWordDiff(false) {
+		s.emit(block{kind: prose, border: atHunk}, line{number: c.number}, wordDiffEnd(h.body))
+		return true
 	}
-	s.emitHunk(hunk, max(start, 1), hunkEnd(c.next(), before, after))
+	s.emitHunk(hunk, h.first, h.end)
+	s.omit(h.standsFor(s.file))
+	if h.isCut() {
+		s.omit(cutHunk)
+	}
 	return true
 }
 
-// number reads a number of an @@ line, where 1 may be left out.
-func number(digits string) int {
-	if n, err := strconv.Atoi(digits); err == nil {
-		return n
-	}
-	return 1
-}
-
-func (s *scanner) emitHunk(k kind, number int, end cursor) {
+func (s *scanner) emitHunk(k kind, at line, end cursor) {
 	b := block{kind: k, border: atHunk, file: s.file}
 	if n := len(s.blocks); n > 0 && s.blocks[n-1].kind == header {
 		b.border = atCharacter // a header is of no use without its first hunk
@@ -163,81 +159,15 @@ func (s *scanner) emitHunk(k kind, number int, end cursor) {
 	if s.file != nil {
 		s.file.count(s.text[s.cursor.pos:end.pos])
 	}
-	s.emit(b, number, end)
+	s.emit(b, at, end)
 }
 
-// hunkEnd finds the end of the hunk whose body starts at c. People edit hunks
-// and leave the counts of lines wrong, so the shape of the lines decides, and
-// the counts settle only what the shape leaves open.
-func hunkEnd(c cursor, before, after int) cursor {
-	var counted cursor // an empty line at which the counts ran out
-	for ; !c.done(); c = c.next() {
-		spent := before == 0 && after == 0
-		switch {
-		case c.has("@@"), c.has("diff "), c.atSignature(spent):
-			return c
-		case c.atNames() && c.next().next().has("@@") && (before != 1 || after != 1):
-			return c
-		case c.line == "" || c.has(" "):
-			if spent && c.line == "" {
-				counted = c
-			}
-			before, after = before-1, after-1
-		case c.has("-"):
-			before--
-		case c.has("+"):
-			after--
-		case !c.has(`\`):
-			return cmp.Or(counted, c)
-		}
+// omit records why the current file cannot be seen in full. A hunk with no
+// header above it has no file, so its document keeps the reason.
+func (s *scanner) omit(why reason) {
+	if s.file != nil {
+		s.file.omit(why)
+	} else if why != "" {
+		s.docs[len(s.docs)-1].unseen = why
 	}
-	return cmp.Or(counted, c)
-}
-
-// atSignature tells the "-- " that ends a mail, above git's version, from the
-// removal of a line "- ".
-func (c cursor) atSignature(spent bool) bool {
-	if c.line != "-- " && c.line != "--" {
-		return false
-	}
-	below := c.next().line
-	return spent && c.line == "-- " || below != "" && '0' <= below[0] && below[0] <= '9'
-}
-
-func looseEnd(c cursor) cursor {
-	for !c.done() && !c.has("@@") && !c.has("```") && !c.atFile() && !c.atCommit() {
-		c = c.next()
-	}
-	return c
-}
-
-// skipPayload passes only lines of the exact form that git writes, so that text
-// put under a binary header is still read.
-func skipPayload(c cursor) cursor {
-	for c.atPayload() {
-		c = c.next()
-		for isBase85(c.line) {
-			c = c.next()
-		}
-		if !c.done() && c.line == "" {
-			c = c.next()
-		}
-	}
-	return c
-}
-
-func (c cursor) atPayload() bool {
-	method, size, _ := strings.Cut(c.line, " ")
-	_, err := strconv.Atoi(size)
-	return err == nil && (method == "literal" || method == "delta")
-}
-
-// isBase85 checks a line against its first letter, which counts its bytes.
-func isBase85(line string) bool {
-	if line == "" {
-		return false
-	}
-	size := strings.IndexByte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", line[0]) + 1
-	return size > 0 && len(line) == 1+(size+3)/4*5 &&
-		!strings.ContainsFunc(line, func(r rune) bool { return r <= ' ' || r > '~' })
 }

@@ -30,7 +30,7 @@ func (l *layout) show(span Span) []Document {
 		case part.From == doc.From:
 		case part.From == b.From && b.border == atFile:
 			name += " (continued)"
-		case b.file == nil:
+		case b.file == nil || b.kind == looseHunk:
 			name += fmt.Sprintf(" (continued from line %d)", l.locate(part.From).Line)
 		default:
 			at := l.locate(part.From)
@@ -46,7 +46,7 @@ func (l *layout) show(span Span) []Document {
 func (l *layout) readable(span Span) string {
 	var pieces []string
 	from := span.From
-	for _, b := range l.blocks[l.blockIndex(from) : l.blockIndex(span.To-1)+1] {
+	for _, b := range l.blocksIn(span) {
 		if b.kind == payload {
 			data := b.clamp(span)
 			pieces = append(pieces, l.text[from:data.From], payloadNote)
@@ -91,6 +91,8 @@ func (s *Source) Outline() string {
 			extent := fmt.Sprintf("+%d -%d", f.added, f.removed)
 			if f.binary {
 				extent = "binary"
+			} else if f.unseen != "" {
+				extent = string(f.unseen)
 			}
 			lines = append(lines, "  "+label(f.path)+": "+strings.Join(append(slices.Clone(f.changes), extent), ", "))
 		}

@@ -5,33 +5,33 @@ import (
 	"slices"
 	"sort"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
-// A view is the input as one might quote it, without white space and markers.
-// The way back to the input costs two bits for each of its bytes.
+// A view is the input as one might quote it: folded, and without markers. The
+// nth character that is kept of the input is the nth of text, so two sets of bits
+// lead from one to the other, at half a byte for each byte of the input.
 type view struct {
 	text   string
-	kept   []uint64 // a bit for each byte of the input that is in text
-	before []int    // how many bits are set before each word of kept
+	skip   byte   // the marker of the lines that are left out, or zero
+	kept   bitset // where the characters start in the input
+	starts bitset // where they start in text, and where text ends
 }
 
-// newViews returns the new side of the diffs, both sides together and, if there
-// are hunks, the old side. The second also drops a + or - that begins a line of
-// prose, so that a list is found with or without its bullets.
-func newViews(l *layout) []view {
-	views := []view{newView(l, '-'), newView(l, 0)}
+// newViews returns the new side of the diffs, the old side if it differs, and
+// both sides together. The last also drops a + or - that begins a line of prose,
+// so that a list is found with or without its bullets.
+func newViews(l *layout) []*view {
+	views := []*view{newView(l, '-')}
 	if slices.ContainsFunc(l.blocks, func(b block) bool { return b.isHunk() }) {
 		views = append(views, newView(l, '+'))
 	}
-	return views
+	return append(views, newView(l, 0))
 }
 
-// newView leaves out the lines of hunks that have the marker skip.
-func newView(l *layout, skip byte) view {
-	v := view{kept: make([]uint64, len(l.text)/64+1)}
-	text := make([]byte, 0, len(l.text))
+func newView(l *layout, skip byte) *view {
+	v := &view{skip: skip}
+	var text strings.Builder
+	text.Grow(len(l.text))
 	for _, b := range l.blocks {
 		if b.kind == payload {
 			continue
@@ -39,50 +39,63 @@ func newView(l *layout, skip byte) view {
 		end := b.From
 		for line := range strings.Lines(l.text[b.From:b.To]) {
 			end += len(line)
-			if skip != 0 && b.marker(line) == skip || b.kind == hunk && line[0] == '\\' {
+			if v.leavesOut(&b, line) {
 				continue
 			}
 			if sign(line) != 0 && (b.isHunk() || skip == 0) {
 				line = line[1:]
 			}
-			text = v.keep(text, line, end-len(line))
+			for i, folded := range foldEach(line) {
+				v.kept.add(end - len(line) + i)
+				v.starts.add(text.Len())
+				text.WriteString(folded)
+			}
 		}
 	}
-	v.text, v.before = string(text), make([]int, len(v.kept))
-	for i, word := range v.kept[:len(v.kept)-1] {
-		v.before[i+1] = v.before[i] + bits.OnesCount64(word)
-	}
+	v.text = text.String()
+	v.starts.add(len(v.text))
 	return v
 }
 
-// keep appends to text all but the white space of line, which is at from.
-func (v view) keep(text []byte, line string, from int) []byte {
-	for i := 0; i < len(line); {
-		r, size := utf8.DecodeRuneInString(line[i:])
-		if isSpace(r) {
-			i += size
-			continue
-		}
-		for end := i + size; i < end; i++ {
-			text = append(text, line[i])
-			v.kept[(from+i)/64] |= 1 << ((from + i) % 64)
-		}
-	}
-	return text
+// leavesOut reports whether the line of b that begins text is no part of v.
+func (v *view) leavesOut(b *block, text string) bool {
+	return v.skip != 0 && b.marker(text) == v.skip || b.kind == hunk && strings.HasPrefix(text, `\`)
 }
-
-func isSpace(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' }
 
 // offset turns a position in the input into one in v.text.
-func (v view) offset(pos int) int {
-	return v.before[pos/64] + bits.OnesCount64(v.kept[pos/64]&(1<<(pos%64)-1))
+func (v *view) offset(pos int) int { return v.starts.nth(v.kept.countBelow(pos)) }
+
+// position is where the character that holds an offset of v.text starts in the input.
+func (v *view) position(offset int) int { return v.kept.nth(v.starts.countBelow(offset+1) - 1) }
+
+// A bitset is a set of numbers that can be counted and indexed quickly.
+type bitset struct {
+	words  []uint64
+	before []int // how many numbers the words before each one hold
+	size   int
 }
 
-// position turns an offset in v.text into a position in the input.
-func (v view) position(offset int) int {
-	i := sort.SearchInts(v.before, offset+1) - 1
-	word := v.kept[i]
-	for range offset - v.before[i] {
+// add takes a number that is greater than all before it.
+func (s *bitset) add(n int) {
+	for len(s.words) <= n/64 {
+		s.words, s.before = append(s.words, 0), append(s.before, s.size)
+	}
+	s.words[n/64] |= 1 << (n % 64)
+	s.size++
+}
+
+func (s *bitset) countBelow(n int) int {
+	if n/64 >= len(s.words) {
+		return s.size
+	}
+	return s.before[n/64] + bits.OnesCount64(s.words[n/64]&(1<<(n%64)-1))
+}
+
+// nth is the number that has n smaller ones in the set.
+func (s *bitset) nth(n int) int {
+	i := sort.SearchInts(s.before, n+1) - 1
+	word := s.words[i]
+	for range n - s.before[i] {
 		word &= word - 1
 	}
 	return i*64 + bits.TrailingZeros64(word)
