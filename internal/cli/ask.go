@@ -33,7 +33,7 @@ Ctrl-C cancels the debate.`,
 			return errors.New(`ask needs a question, as in: delibera ask "Should we move to microservices?"`)
 		}
 		// Reading it unasked would hang wherever a parent leaves its pipe open.
-		if s.piped() && !slices.Contains(*inputs, stdinName) && m.knowledge != stdinName {
+		if s.piped() && !slices.Contains(*inputs, stdinName) && !slices.Contains(m.knowledge, stdinName) {
 			s.warn("standard input is not read unless you add --input -")
 		}
 		files := map[string]string{}

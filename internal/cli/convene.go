@@ -16,15 +16,16 @@ import (
 
 // A summons is the flags that ask and review share.
 type summons struct {
-	flags     *pflag.FlagSet
-	template  string
-	model     api.ModelChoice
-	rounds    int
-	budget    int
-	seed      int64
-	approval  debate.Approval
-	knowledge string
-	corpora   []string
+	flags       *pflag.FlagSet
+	template    string
+	model       api.ModelChoice
+	rounds      int
+	budget      int
+	seed        int64
+	approval    debate.Approval
+	noEarlyStop bool
+	knowledge   []string
+	corpora     []string
 	delivery
 }
 
@@ -43,7 +44,8 @@ func (s *shell) summonsFlags(cmd *cobra.Command, template string) *summons {
 	m.flags.IntVar(&m.rounds, "rounds", 0, "rounds of debate, 1 to 20 (default: the council's own)")
 	m.flags.IntVar(&m.budget, "budget", 0, "the most `tokens` to spend")
 	m.flags.Int64Var(&m.seed, "seed", 0, "fixes the shuffles and the models' seeds (default: random)")
-	m.flags.StringVar(&m.knowledge, "knowledge", "", "a text `file` of background, such as a policy")
+	m.flags.BoolVar(&m.noEarlyStop, "no-early-stop", false, "hold every round, even once the council agrees")
+	m.flags.StringArrayVar(&m.knowledge, "knowledge", nil, "a text `file` of background, such as a policy; may be repeated")
 	m.flags.StringArrayVar(&m.corpora, "corpus", nil, "the `name` of a corpus to draw on; may be repeated")
 	choiceFlag(cmd, &m.approval, "approval", "", "when a person must pass the verdict", debate.ApprovalNever, debate.ApprovalAlways, debate.ApprovalOnSplit)
 	modelFlags(cmd, &m.model)
@@ -69,10 +71,10 @@ func (s *shell) convene(ctx context.Context, m *summons, matter api.Matter) (err
 		return needServer("--detach")
 	case len(m.corpora) > 0 && !s.hasServer():
 		return needServer("--corpus")
-	case m.knowledge != "":
-		if matter.KnowledgeText, err = s.readProse(ctx, m.knowledge); err != nil {
-			return err
-		}
+	}
+	matter.KnowledgeText, err = s.readKnowledge(ctx, m.knowledge)
+	if err != nil {
+		return err
 	}
 	return s.connect(ctx, need{model: m.model, calls: true}, func(ctx context.Context, c *client.Client) error {
 		req, err := s.request(ctx, c, m, matter)
@@ -88,6 +90,9 @@ func (s *shell) request(ctx context.Context, c *client.Client, m *summons, matte
 		MaxRounds: given(m.flags, "rounds", m.rounds), TokenBudget: given(m.flags, "budget", m.budget),
 		Seed: given(m.flags, "seed", m.seed), Approval: string(m.approval),
 	}}
+	if m.noEarlyStop {
+		req.Options.EarlyStop = new(false)
+	}
 	template, err := c.Template(ctx, m.template)
 	if err != nil {
 		return req, err

@@ -1,16 +1,16 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
+
+	"delibera/internal/evidence"
 )
 
 // A change says where a review's diff comes from.
@@ -21,11 +21,12 @@ type change struct {
 	paths  []string
 }
 
-var (
-	diffHeader     = regexp.MustCompile(`(?m)^(diff --git |diff --cc |@@+ -\d)`)
-	colouredHeader = regexp.MustCompile(`(?m)^(\x1b\[[0-9;]*m)+(diff --git |@@+ -\d)`)
-	colourCode     = regexp.MustCompile(`\x1b\[[0-9;]*m`)
-)
+// visibleNUL stands for a NUL, which a reader would not see and some servers
+// refuse. It is not written as source code would write it, so that a change from
+// the one to the other still shows.
+const visibleNUL = "<U+0000>"
+
+var diffHeader = regexp.MustCompile(`(?m)^(diff --git |@@ -\d)`)
 
 // readDiff never returns text with no change in it: a council would approve that.
 func (s *shell) readDiff(ctx context.Context, c change) (string, error) {
@@ -33,19 +34,29 @@ func (s *shell) readDiff(ctx context.Context, c change) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// A diff that is not coloured itself may add a line that is.
-	if colouredHeader.MatchString(text) {
-		text = colourCode.ReplaceAllString(text, "")
+	// Colour is all that marks the changes of some word diffs, so the check comes first.
+	if err := evidence.CheckDiff(text); err != nil {
+		return "", fmt.Errorf("%s: %w", origin, err)
 	}
+	text = strings.ReplaceAll(evidence.StripColour(text), "\x00", visibleNUL)
 	switch {
 	case strings.TrimSpace(text) == "":
 		return "", fmt.Errorf("the diff is empty: %s has no change to review", origin)
-	case !diffHeader.MatchString(text):
+	case !isDiff(text):
 		return "", fmt.Errorf("%s is not a unified diff, such as `git diff` or `diff -u` writes.\n"+
 			"To have whole files read, use: delibera ask --template code-review --input FILE QUESTION", origin)
 	default:
 		return text, nil
 	}
+}
+
+// isDiff also takes text that only tells of changes, such as "Binary files … differ".
+func isDiff(text string) bool {
+	if diffHeader.MatchString(text) {
+		return true
+	}
+	unread, skipped := evidence.NewSource([]evidence.Document{{Text: text}}).Omissions()
+	return len(unread)+len(skipped) > 0
 }
 
 func (s *shell) fetch(ctx context.Context, c change) (text, origin string, err error) {
@@ -79,45 +90,4 @@ func (s *shell) fetch(ctx context.Context, c change) (text, origin string, err e
 		err = fmt.Errorf("%s was taken for a revision range, since no file has that name: %w", c.source, err)
 	}
 	return text, origin, err
-}
-
-func isRevision(ctx context.Context, name string) bool {
-	return exec.CommandContext(ctx, "git", "rev-parse", "--quiet", "--verify", name+"^{commit}").Run() == nil
-}
-
-// gitDiff overrides the settings with which people shape a diff for their own eyes.
-func gitDiff(ctx context.Context, origin string, args, paths []string) (string, error) {
-	// Outside a repository, git diff would compare files or print its whole usage.
-	if out, err := exec.CommandContext(ctx, "git", "rev-parse", "--git-dir").CombinedOutput(); err != nil {
-		return "", gitError(ctx, err, out)
-	}
-	running, stop := context.WithCancel(ctx)
-	defer stop()
-	plainly := []string{"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/"}
-	git := exec.CommandContext(running, "git", slices.Concat(plainly, args, []string{"--"}, paths)...)
-	var stderr bytes.Buffer
-	git.Stderr = &stderr
-	stdout, err := git.StdoutPipe()
-	if err == nil {
-		err = git.Start()
-	}
-	if err != nil {
-		return "", err
-	}
-	text, unread := readText(origin, stdout)
-	if unread != nil {
-		stop()
-	}
-	if err := git.Wait(); err != nil && unread == nil {
-		return "", gitError(ctx, err, stderr.Bytes())
-	}
-	return text, unread
-}
-
-func gitError(ctx context.Context, err error, stderr []byte) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	said, _, _ := strings.Cut(strings.TrimSpace(string(stderr)), "\n")
-	return fmt.Errorf("git: %s", cmp.Or(strings.TrimPrefix(said, "fatal: "), err.Error()))
 }

@@ -18,6 +18,14 @@ import (
 // stdinName stands for standard input where a file is named.
 const stdinName = "-"
 
+// inputName is what to call a file, or standard input, in words for people.
+func inputName(name string) string {
+	if name == stdinName {
+		return "standard input"
+	}
+	return name
+}
+
 // atKeyboard reports whether standard input is a person.
 func (s *shell) atKeyboard() bool {
 	file, ok := s.Stdin.(*os.File)
@@ -56,7 +64,7 @@ func (s *shell) readFile(ctx context.Context, name string) (string, error) {
 
 func (s *shell) readNow(name string) (string, error) {
 	if name == stdinName {
-		return readText("standard input", s.Stdin)
+		return readText(inputName(name), s.Stdin)
 	}
 	file, err := os.Open(name)
 	if err != nil {
@@ -71,7 +79,7 @@ func readText(name string, r io.Reader) (string, error) {
 	decoded := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 	text, err := io.ReadAll(io.LimitReader(decoded, api.MaxBodyBytes+1))
 	if len(text) > api.MaxBodyBytes {
-		return "", fmt.Errorf("%s is over %d MiB, which is all that one debate takes: split it", name, api.MaxBodyBytes>>20)
+		return "", tooLarge(name)
 	}
 	// Beside line feeds, a carriage return may be the very thing that a diff changes.
 	if !bytes.Contains(text, []byte("\n")) {
@@ -80,12 +88,14 @@ func readText(name string, r io.Reader) (string, error) {
 	return string(text), err
 }
 
+func tooLarge(name string) error {
+	return fmt.Errorf("%s is over %d MiB, which is all that one debate takes: split it", name, api.MaxBodyBytes>>20)
+}
+
 // readProse is the text of a file that a council is to read.
 func (s *shell) readProse(ctx context.Context, name string) (string, error) {
 	text, err := s.readFile(ctx, name)
-	if name == stdinName {
-		name = "standard input"
-	}
+	name = inputName(name)
 	switch {
 	case err != nil:
 		return "", err
@@ -96,4 +106,18 @@ func (s *shell) readProse(ctx context.Context, name string) (string, error) {
 	default:
 		return strings.ReplaceAll(text, "\r\n", "\n"), nil
 	}
+}
+
+// readKnowledge joins files of background into the one text that a request has
+// for it. When there are several, each stands under its name.
+func (s *shell) readKnowledge(ctx context.Context, names []string) (string, error) {
+	var sections []string
+	for _, name := range names {
+		text, err := s.readProse(ctx, name)
+		if err != nil || len(names) == 1 {
+			return text, err
+		}
+		sections = append(sections, fmt.Sprintf("# %s\n\n%s\n", inputName(name), strings.TrimRight(text, "\n")))
+	}
+	return strings.Join(sections, "\n"), nil
 }

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"delibera/internal/api"
+)
+
+// plainDiff is git diff with every setting overridden by which people shape a
+// diff for their own eyes, or a repository could keep a change out of it.
+func plainDiff() []string {
+	return []string{
+		"-c", "core.bigFileThreshold=512m", "-c", "diff.suppressBlankEmpty=false", "-c", "diff.autoRefreshIndex=true",
+		"diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--src-prefix=a/", "--dst-prefix=b/",
+		"--unified=3", "--inter-hunk-context=0", "--find-renames", "--full-index",
+		"--submodule=short", "--ignore-submodules=untracked",
+	}
+}
+
+func isRevision(ctx context.Context, name string) bool {
+	return exec.CommandContext(ctx, "git", "rev-parse", "--quiet", "--verify", name+"^{commit}").Run() == nil
+}
+
+// gitDiff is the diff for git's arguments and paths. It shows as text every file
+// that is text and no other, whatever git takes them for.
+func gitDiff(ctx context.Context, origin string, args, paths []string) (string, error) {
+	// Outside a repository, git diff would compare files or print its whole usage.
+	up, err := exec.CommandContext(ctx, "git", "rev-parse", "--show-cdup").Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return "", gitError(ctx, err, exit.Stderr)
+	} else if err != nil {
+		return "", gitError(ctx, err, nil)
+	}
+	diff, err := startGit(ctx, slices.Concat(plainDiff(), args, []string{"--"}, paths)...)
+	if err != nil {
+		return "", err
+	}
+	defer diff.stop()
+	objects, err := startGit(ctx, "cat-file", "--batch")
+	if err != nil {
+		return "", err
+	}
+	defer objects.stop()
+
+	files := blobs{objects: objects, root: strings.TrimSpace(string(up))}
+	var text bytes.Buffer
+	for p, err := range patches(diff.stdout) {
+		if err == nil {
+			err = p.mend(files)
+		}
+		if err != nil {
+			return "", gitError(ctx, err, nil)
+		}
+		p.writeTo(&text)
+		if text.Len() > api.MaxBodyBytes {
+			return "", tooLarge(origin)
+		}
+	}
+	if err := diff.cmd.Wait(); err != nil {
+		return "", gitError(ctx, err, diff.stderr.Bytes())
+	}
+	return readText(origin, &text)
+}
+
+// A gitProcess is a running git command.
+type gitProcess struct {
+	cmd    *exec.Cmd
+	kill   context.CancelFunc
+	stdin  io.Writer
+	stdout *bufio.Reader
+	stderr bytes.Buffer
+}
+
+func startGit(ctx context.Context, args ...string) (*gitProcess, error) {
+	ctx, kill := context.WithCancel(ctx)
+	p := &gitProcess{cmd: exec.CommandContext(ctx, "git", args...), kill: kill}
+	// Git lets this variable outrank --unified.
+	p.cmd.Env = append(p.cmd.Environ(), "GIT_DIFF_OPTS=")
+	p.cmd.Stderr = &p.stderr
+	stdin, inErr := p.cmd.StdinPipe()
+	stdout, outErr := p.cmd.StdoutPipe()
+	err := errors.Join(inErr, outErr)
+	if err == nil {
+		err = p.cmd.Start()
+	}
+	if err != nil {
+		kill()
+		return nil, err
+	}
+	p.stdin, p.stdout = stdin, bufio.NewReader(stdout)
+	return p, nil
+}
+
+// stop ends the process if it is still running.
+func (p *gitProcess) stop() {
+	p.kill()
+	_ = p.cmd.Wait() // it was killed, or has been waited for
+}
+
+func gitError(ctx context.Context, err error, stderr []byte) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	said, _, _ := strings.Cut(strings.TrimSpace(string(stderr)), "\n")
+	return fmt.Errorf("git: %s", cmp.Or(strings.TrimPrefix(said, "fatal: "), err.Error()))
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"delibera/internal/api"
+)
+
+const devNull = "/dev/null"
+
+var (
+	// indexLine captures the ids of a file's two versions, and their first digits.
+	indexLine = regexp.MustCompile(`(?m)^index (([0-9a-f]{7})[0-9a-f]+)\.\.(([0-9a-f]{7})[0-9a-f]+)`)
+	movedFrom = regexp.MustCompile(`(?m)^(?:rename|copy) from (.*)$`)
+)
+
+// A patch is what git diff says of one file.
+type patch struct {
+	header []byte // down to the index line
+	body   []byte // left unfinished once it is binary or too large for any debate
+	// binary says that git called the file binary, or wrote a NUL in its lines.
+	binary bool
+}
+
+// patches reads git's diff one file at a time, so that a binary which git was
+// told to show as text is never held whole.
+func patches(diff *bufio.Reader) iter.Seq2[*patch, error] {
+	return func(yield func(*patch, error) bool) {
+		p := new(patch)
+		for opensLine := true; ; {
+			piece, err := diff.ReadSlice('\n')
+			if opensLine && bytes.HasPrefix(piece, []byte("diff --")) {
+				if !yield(p, nil) {
+					return
+				}
+				p = new(patch)
+			}
+			p.add(piece, opensLine)
+			opensLine = err == nil
+			switch {
+			case errors.Is(err, io.EOF):
+				yield(p, nil)
+				return
+			case err != nil && !errors.Is(err, bufio.ErrBufferFull):
+				yield(nil, err)
+				return
+			}
+		}
+	}
+}
+
+// add takes in a line, or a piece of a long one.
+func (p *patch) add(piece []byte, opensLine bool) {
+	saysBinary := opensLine && bytes.HasPrefix(piece, []byte("Binary files "))
+	opensBody := saysBinary || opensLine && bytes.HasPrefix(piece, []byte("--- "))
+	p.binary = p.binary || saysBinary || bytes.IndexByte(piece, 0) >= 0
+	switch {
+	case p.body == nil && !opensBody:
+		p.header = append(p.header, piece...)
+	case p.body == nil || !p.binary && len(p.body) <= api.MaxBodyBytes:
+		p.body = append(p.body, piece...)
+	}
+}
+
+// writeTo shortens the ids, which were asked for in full only to fetch the files.
+func (p *patch) writeTo(diff *bytes.Buffer) {
+	diff.Write(indexLine.ReplaceAll(p.header, []byte("index $2..$4")))
+	diff.Write(p.body)
+}
+
+// mend gives a binary patch a new body: a diff of the file's two versions if
+// both are text, and otherwise the line with which git tells of a binary.
+func (p *patch) mend(files blobs) error {
+	ids := indexLine.FindSubmatch(p.header)
+	if !p.binary || ids == nil {
+		return nil // git gives no such ids in a combined diff, which is refused anyway
+	}
+	oldID, newID := string(ids[1]), string(ids[3])
+	oldName, newName := p.names()
+	path := pathIn(newName)
+	if isAbsent(oldID) {
+		oldName = devNull
+	}
+	if isAbsent(newID) {
+		newName = devNull
+	}
+	p.body = fmt.Appendf(nil, "Binary files %s and %s differ\n", oldName, newName)
+
+	var texts [2]string
+	for i, id := range []string{oldID, newID} {
+		text, err := files.text(id, path)
+		if errors.Is(err, errNotText) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		texts[i] = text
+	}
+	// With no hunk, only the encoding changed, and the binary line must stay to say so.
+	if hunks := udiff.Unified(oldName, newName, texts[0], texts[1]); hunks != "" {
+		p.body = []byte(hunks)
+	}
+	return nil
+}
+
+// names are the two of the "diff --git" line, as git quoted them. They may hold
+// spaces, so only the length of the first shows where they part.
+func (p *patch) names() (before, after string) {
+	first, _, _ := bytes.Cut(p.header, []byte("\n"))
+	both := strings.TrimPrefix(string(first), "diff --git ")
+	size := len(both) / 2
+	if m := movedFrom.FindSubmatch(p.header); m != nil {
+		size = len("a/") + len(m[1])
+	}
+	return both[:size], both[size+1:]
+}
+
+// pathIn takes the quotes and the prefix off the name of a new version. Git's
+// escapes are a subset of Go's.
+func pathIn(name string) string {
+	if plain, err := strconv.Unquote(name); err == nil {
+		name = plain
+	}
+	return strings.TrimPrefix(name, "b/")
+}
