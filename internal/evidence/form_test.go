@@ -19,9 +19,11 @@ func assertDocumentLine(t *testing.T, text, quote string) {
 func TestACombinedDiffIsRefusedAndGivesNoFileLines(t *testing.T) {
 	t.Parallel()
 	merge := testdata(t, "merge-commit.diff")
+	_, fromNames, _ := strings.Cut(merge, "--- ")
+	_, fromHunk, _ := strings.Cut(merge, "@@@")
 	for _, text := range []string{
 		merge, windows(merge), strings.Replace(merge, "--cc", "--combined", 1),
-		merge[strings.Index(merge, "--- "):], merge[strings.Index(merge, "@@@"):],
+		"--- " + fromNames, "@@@" + fromHunk,
 	} {
 		assert.ErrorContains(t, evidence.CheckDiff(text), "combined diff")
 		assertDocumentLine(t, text, "eval(x)")
