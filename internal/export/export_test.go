@@ -25,11 +25,19 @@ func saying(t *testing.T, text string, disposition council.Disposition) export.R
 	}
 	verified := finding
 	verified.Verified, verified.Location = true, council.Location{Path: text, Line: 3}
+	ended := verified
+	ended.Status, ended.StatusReason, ended.WithdrawnBy = council.Withdrawn, text, []council.Role{role}
+	omissions := []council.Omission{{Path: text, Reason: text}}
+	var challenge debate.Message
+	reasons, err := json.Marshal(map[string]string{"F1": text})
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal([]byte(`{"challenges": ["F1"], "challengeReasons": `+string(reasons)+`}`), &challenge))
 	transcript := &debate.Transcript{Rounds: []debate.Round{{
 		RoundNumber: 1, Phase: text, ChairmanSummary: text,
 		Messages: []debate.Message{
 			{Role: role, ModelName: text, Content: text, Vote: choice, Reason: text, Findings: claims},
 			{Role: role, ModelName: text, Error: text},
+			challenge,
 		},
 	}}}
 	data, err := run.Encode(debate.Speech[debate.Turn]{Role: role, Model: text, Answer: debate.Turn{Argument: text}})
@@ -42,11 +50,12 @@ func saying(t *testing.T, text string, disposition council.Disposition) export.R
 		Verdict: &council.Verdict{
 			Recommendation: text, Disposition: disposition, HeldBecause: text,
 			Simulated: true, Degraded: true, DegradedBecause: []string{text},
-			Findings: []council.Finding{verified, finding},
-			Coverage: council.Coverage{Gaps: []council.Gap{{Role: role, Missed: text, Reason: text}}, Binaries: []string{text}},
-			Dissent:  []council.Dissent{{Role: role, Vote: choice, Reason: text}},
-			Moves:    []council.Move{{Role: role, Round: 2, From: choice, To: choice, Reason: text}},
-			Approval: &council.Approval{Decision: "STEER", Note: text},
+			Findings:      []council.Finding{verified, finding, ended},
+			Substitutions: []council.Substitution{{Role: role, Asked: text, Answered: text}},
+			Coverage:      council.Coverage{Gaps: []council.Gap{{Role: role, Missed: text, Reason: text}}, Unread: omissions, Skipped: omissions},
+			Dissent:       []council.Dissent{{Role: role, Vote: choice, Reason: text}},
+			Moves:         []council.Move{{Role: role, Round: 2, From: choice, To: choice, Reason: text}},
+			Approval:      &council.Approval{Decision: "STEER", Note: text},
 			Explanation: council.Explanation{
 				Rationale: text, Objection: text, Conditions: []string{text, text},
 				Risks: []council.Risk{{Severity: "Low", Category: text, Description: text, Mitigation: text}},

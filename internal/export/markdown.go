@@ -8,7 +8,6 @@ import (
 	"strings"
 	"text/template"
 
-	"delibera/internal/council"
 	"delibera/internal/plain"
 )
 
@@ -16,7 +15,7 @@ import (
 var markdownSource string
 
 var markdown = template.Must(template.New("markdown").
-	Funcs(template.FuncMap{"line": line, "quote": quote, "code": code, "verified": council.Verified, "join": council.Join[council.Role]}).
+	Funcs(template.FuncMap{"line": line, "quote": quote, "code": code}).
 	Parse(markdownSource))
 
 // Markdown is the verdict and then the transcript. What users and models wrote

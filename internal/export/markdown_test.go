@@ -1,6 +1,7 @@
 package export_test
 
 import (
+	"encoding/json"
 	"html"
 	"regexp"
 	"strings"
@@ -13,7 +14,10 @@ import (
 	htmlrenderer "github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
 
+	"delibera/internal/api"
 	"delibera/internal/council"
+	"delibera/internal/council/counciltest"
+	"delibera/internal/debate"
 	"delibera/internal/export"
 )
 
@@ -103,4 +107,44 @@ func TestAnUnderlineBeforeUnusualSpaceIsNoHeading(t *testing.T) {
 func TestAlignmentMarksMakeNoTable(t *testing.T) {
 	t.Parallel()
 	requireInert(t, "a\n:-:\nb")
+}
+
+func pageOf(t *testing.T, v council.Verdict, messages ...debate.Message) string {
+	t.Helper()
+	transcript := &debate.Transcript{Rounds: []debate.Round{{Messages: messages}}}
+	page, err := export.Markdown(export.Record{Debate: api.Debate{Verdict: &v}, Transcript: transcript})
+	require.NoError(t, err)
+	return string(page)
+}
+
+func TestThePageSaysWhereEachFindingStands(t *testing.T) {
+	t.Parallel()
+	live, ended, _ := strings.Cut(pageOf(t, counciltest.Held()), "### Ended findings")
+
+	assert.Regexp(t, `(?s)SUBSTITUTED: small answered.*HELD: a Blocker is still Open`, live)
+	assert.Contains(t, live, "**F2 Blocker (Open, blocking, unverified)**: The card number is logged.\n\n"+
+		"Its quote was not found in the input:\n\n```\nlog.Print(card)\n```\n\nSuggestion: Mask it.")
+	assert.Contains(t, live, "**F4 Minor (Open)** at billing/refund.go (whole file): Nothing records the attempts.\n\nRaised by QA.")
+	assert.Contains(t, ended, "\nF6 Withdrawn (was Blocker) at billing/refund.go:45: A negative refund passes.\n\nWhy it ended: Cents is unsigned.")
+	assert.Contains(t, ended, "### Unread changes\n\n- File lib/pay.jar (binary)\n\n### Skipped files\n\n- File logo.png (image)\n\n## Question")
+}
+
+func TestThePageOfAVerdictWithoutStatusesInventsNone(t *testing.T) {
+	t.Parallel()
+	page := pageOf(t, counciltest.WithoutStatuses())
+
+	assert.Regexp(t, `(?s)F1 Blocker \(blocking\).*F2 Blocker \(unverified\).*not reviewed\n\n- File lib/pay.jar`, page)
+	assert.NotContains(t, page, "Open")
+}
+
+func TestARoundHasClaimsAndWhatMembersSaidOfFindings(t *testing.T) {
+	t.Parallel()
+	var message debate.Message
+	require.NoError(t, json.Unmarshal([]byte(`{
+		"findings": [{"severity": "Blocker", "description": "It leaks."}], "supports": ["F1", "F2"],
+		"challenges": ["F3", "F4"], "challengeReasons": {"F3": "It is closed."}, "duplicates": {"F2": "F1"}
+	}`), &message))
+
+	assert.Contains(t, pageOf(t, council.Verdict{}, message), "Claimed as Blocker (unverified): It leaks.\n\nSupports F1, F2.\n\n"+
+		"Challenges F3: It is closed.\n\nChallenges F4.\n\nSays that F2 repeats F1.\n")
 }

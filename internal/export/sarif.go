@@ -2,11 +2,8 @@ package export
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"net/url"
 	"regexp"
 	"strings"
 
@@ -53,6 +50,7 @@ type (
 		Status         run.Status          `json:"status"`
 		Recommendation string              `json:"recommendation,omitempty"`
 		Disposition    council.Disposition `json:"disposition,omitempty"`
+		HeldBecause    string              `json:"heldBecause,omitempty"`
 	}
 	sarifResult struct {
 		RuleID       council.Severity  `json:"ruleId"`
@@ -60,9 +58,14 @@ type (
 		Message      sarifText         `json:"message"`
 		Locations    []sarifLocation   `json:"locations"`
 		Fingerprints map[string]string `json:"partialFingerprints"`
-		Properties   struct {
-			RaisedBy []council.Role `json:"raisedBy"`
-		} `json:"properties"`
+		Properties   sarifFinding      `json:"properties"`
+	}
+	sarifFinding struct {
+		ID       council.FindingID `json:"findingId"`
+		Status   council.Status    `json:"status,omitempty"`
+		Blocking bool              `json:"blocking"`
+		Verified bool              `json:"verified"`
+		RaisedBy []council.Role    `json:"raisedBy"`
 	}
 	sarifLocation struct {
 		Physical struct {
@@ -71,7 +74,7 @@ type (
 			} `json:"artifactLocation"`
 			Region struct {
 				StartLine int       `json:"startLine"`
-				Snippet   sarifText `json:"snippet"`
+				Snippet   sarifText `json:"snippet,omitzero"`
 			} `json:"region"`
 		} `json:"physicalLocation"`
 	}
@@ -80,8 +83,9 @@ type (
 	}
 )
 
-// SARIF is the verified findings as results for a code-scanning tool. Findings
-// that are not verified have no place to point to, and are notifications.
+// SARIF is the live findings as results for a code-scanning tool. GitHub raises
+// an alert for every result, even one with suppressions, so a finding that has
+// ended is a notification. So is an unverified one, unless it is an error.
 func SARIF(r Record) ([]byte, error) {
 	d := r.Debate
 	out := sarifRun{Properties: sarifSummary{DebateID: d.DebateID, Status: d.Status}}
@@ -97,53 +101,28 @@ func SARIF(r Record) ([]byte, error) {
 		notify("error", cmp.Or(d.ErrorMessage, fmt.Sprintf("The debate is %s, and has no verdict.", d.Status)))
 	} else {
 		invocation.ExecutionSuccessful = v.Coverage.Complete && !v.Simulated
-		out.Results, out.Properties.Recommendation, out.Properties.Disposition = []sarifResult{}, v.Recommendation, v.Disposition
+		out.Results = sarifResults(v.Findings, r.Spec.Input)
+		out.Properties.Recommendation, out.Properties.Disposition, out.Properties.HeldBecause = v.Recommendation, v.Disposition, v.HeldBecause
 		for _, caveat := range v.Caveats() {
 			notify("warning", caveat)
 		}
+		for _, omission := range v.Coverage.Unread {
+			notify("warning", "Unread: "+omission.String())
+		}
+		for _, omission := range v.Coverage.Skipped {
+			notify("note", "Skipped: "+omission.String())
+		}
+		for _, path := range v.Coverage.UnsortedBinaries() {
+			notify("note", "Binary file, not reviewed: "+path)
+		}
 		for _, f := range v.Findings {
-			if f.Verified {
-				out.Results = append(out.Results, sarifResultOf(f))
-			} else {
-				notify("note", fmt.Sprintf("Unverified %s, whose quote is not in the input: %s", f.Severity, f.Description))
+			if !isResult(f) {
+				notify("note", noteOn(f))
 			}
 		}
 	}
 	out.Invocations = []sarifInvocation{invocation}
 	return json.MarshalIndent(sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{out}}, "", "  ")
-}
-
-func sarifResultOf(f council.Finding) sarifResult {
-	var at sarifLocation
-	at.Physical.Artifact.URI = (&url.URL{Path: strings.TrimLeft(f.Location.Path, "/")}).String()
-	at.Physical.Region.StartLine, at.Physical.Region.Snippet.Text = max(1, f.Location.Line), f.Quote
-
-	text := cmp.Or(f.Description, f.Quote)
-	if f.Suggestion != "" {
-		text += "\n\nSuggestion: " + f.Suggestion
-	}
-	// The wording changes from one debate to the next, and the quoted code does not.
-	sum := sha256.Sum256([]byte(f.Location.Path + "\n" + strings.Join(strings.Fields(f.Quote), "")))
-	result := sarifResult{
-		RuleID: f.Severity, Message: sarifMessage(text), Locations: []sarifLocation{at},
-		Level:        sarifLevel(f),
-		Fingerprints: map[string]string{"quote/v1": hex.EncodeToString(sum[:16])},
-	}
-	result.Properties.RaisedBy = f.RaisedBy
-	return result
-}
-
-// sarifLevel is an error only for what held the verdict, since scanners fail a
-// check on one. A Blocker that every seat let go of is a warning.
-func sarifLevel(f council.Finding) string {
-	switch {
-	case f.Blocks():
-		return "error"
-	case f.Severity.Compare(council.Major) <= 0:
-		return "warning"
-	default:
-		return "note"
-	}
 }
 
 var bracket = regexp.MustCompile(`(\\*)([\[\]])`)
