@@ -76,39 +76,56 @@ func figures(v council.Verdict, voting *council.Voting) string {
 }
 
 func printEvidence(out *screen.Screen, v council.Verdict) {
-	for i, f := range council.Verified(true, v.Findings) {
+	printFindings(out, "Findings", v.LiveFindings(), printLiveFinding)
+	printFindings(out, "Ended findings", v.EndedFindings(), printEndedFinding)
+	bullets(out, "Dissent", v.Dissent, func(d council.Dissent) string { return fmt.Sprintf("%s voted %s: %s", d.Role, d.Vote, d.Reason) })
+	bullets(out, "Unread changes", v.Coverage.Unread, council.Omission.String)
+	bullets(out, "Skipped files", v.Coverage.Skipped, council.Omission.String)
+	bullets(out, "Binary files, which nobody read", v.Coverage.UnsortedBinaries(), func(path string) string { return path })
+}
+
+func printFindings(out *screen.Screen, title string, findings []council.Finding, printOne func(*screen.Screen, council.Finding)) {
+	for i, f := range findings {
 		if i == 0 {
-			heading(out, "Findings")
+			heading(out, title)
 		} else {
 			out.Print()
 		}
-		printFinding(out, f)
+		printOne(out, f)
 	}
-	bullets(out, "Unverified findings (their quotes are not in the input)", council.Verified(false, v.Findings), func(f council.Finding) string {
-		return fmt.Sprintf("%s: %s", f.Severity, f.Description)
-	})
-	bullets(out, "Dissent", v.Dissent, func(d council.Dissent) string { return fmt.Sprintf("%s voted %s: %s", d.Role, d.Vote, d.Reason) })
-	bullets(out, "Binary files, which nobody read", v.Coverage.Binaries, func(path string) string { return path })
 }
 
-func printFinding(out *screen.Screen, f council.Finding) {
+func printLiveFinding(out *screen.Screen, f council.Finding) {
 	style := screen.Bold
-	switch f.Severity {
-	case council.Blocker:
+	switch {
+	case f.Severity == council.Blocker, f.Blocks():
 		style = screen.Bad
-	case council.Major:
+	case f.Severity == council.Major:
 		style = screen.Warn
 	}
-	place := f.Location.String()
-	if f.Location.Removed {
-		place += " (removed)"
-	}
-	out.Block("  ", style.Of(string(f.Severity)+" "), screen.Accent.Of(place), screen.Dim.Of("  "+council.Join(f.RaisedBy)))
+	out.Block("  ", style.Of(f.Title()), screen.Plain.Of(" "), screen.Accent.Of(f.Place()).Flat())
 	out.Block("    ", screen.Plain.Of(f.Description))
-	out.Block("    │ ", screen.Dim.Of(f.Quote))
+	if f.Quote != "" {
+		if !f.Verified {
+			out.Block("    ", screen.Dim.Of("Its quote was not found in the input:"))
+		}
+		out.Block("    │ ", screen.Dim.Of(f.Quote))
+	}
 	if f.Suggestion != "" {
 		out.Block("    ", screen.Bold.Of("Fix: "), screen.Plain.Of(f.Suggestion))
 	}
+	out.Block("    ", screen.Dim.Of(f.Sides()))
+}
+
+// printEndedFinding leaves out the colour, the quote and the fix, which would
+// all ask the reader to act.
+func printEndedFinding(out *screen.Screen, f council.Finding) {
+	out.Block("  ", screen.Plain.Of(f.Title()+" "), screen.Dim.Of(f.Place()).Flat())
+	out.Block("    ", screen.Dim.Of(f.Description))
+	if f.StatusReason != "" {
+		out.Block("    ", screen.Plain.Of("Why it ended: "+f.StatusReason))
+	}
+	out.Block("    ", screen.Dim.Of(f.Sides()))
 }
 
 func heading(out *screen.Screen, title string) {

@@ -69,9 +69,9 @@ type scenarioArgs struct {
 	Strategy       string          `json:"strategy,omitempty" jsonschema:"Standard, Critique or Consensus."`
 	VotingStrategy string          `json:"votingStrategy,omitempty" jsonschema:"Majority, BordaCount or Weighted."`
 	MaxRounds      *int            `json:"maxRounds,omitempty" jsonschema:"The most rounds to debate. Each costs a model call for every member."`
-	ChairmanPrompt string          `json:"chairmanPrompt,omitempty" jsonschema:"Adds a chairman with these instructions, who explains the verdict and cannot change it."`
+	ChairmanPrompt string          `json:"chairmanPrompt,omitempty" jsonschema:"Adds a chairman with these instructions, who explains the verdict, and can hold an approval but never grant one."`
 	KnowledgeText  string          `json:"knowledgeText,omitempty" jsonschema:"Background that every member reads."`
-	Outcomes       []api.Outcome   `json:"outcomes,omitempty" jsonschema:"What members vote on. A disposition is Approving, Holding or Rejecting. Leave it out for an open question."`
+	Outcomes       []api.Outcome   `json:"outcomes,omitempty" jsonschema:"What members vote on. A disposition is Approving, Holding or Rejecting. An Approving one may say in tolerates the gravest finding that most members may back beside it: Major, Minor or Nitpick. Leave it out for an open question."`
 	OutputSchema   json.RawMessage `json:"outputSchema,omitempty" jsonschema:"A JSON Schema that the chairman fills, as the verdict's rawJson."`
 	waitArgs
 }

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -57,6 +58,10 @@ func (r debateResult) text() string {
 	if gate := r.PendingApproval; gate != nil {
 		t.paragraph("Approval is needed: ", gate.Reason)
 		t.paragraph("Proposed: ", gate.Subject)
+		var proposed council.Verdict
+		if json.Unmarshal(gate.Proposed, &proposed) == nil {
+			t.evidence(proposed)
+		}
 	}
 	section(&t, "Warnings", r.Warnings, strings.TrimSpace)
 	t.paragraph("Next: ", r.Next)
@@ -85,10 +90,18 @@ func (t *prose) verdict(v council.Verdict) {
 	t.paragraph("Risk: ", string(v.RiskLevel))
 	t.paragraph("The chairman objects: ", v.Objection)
 	section(t, "Conditions", v.Conditions, strings.TrimSpace)
-	section(t, "Findings", v.Findings, findingText)
+	t.evidence(v)
 	section(t, "Risks", v.Risks, func(r council.Risk) string { return fmt.Sprintf("%s: %s", r.Severity, r.Description) })
 	section(t, "Dissent", v.Dissent, func(d council.Dissent) string { return fmt.Sprintf("%s voted %s: %s", d.Role, d.Vote, d.Reason) })
 	section(t, "Sources", v.Citations, func(c council.Citation) string { return fmt.Sprintf("%s: %q", c.Title, c.Quote) })
+}
+
+func (t *prose) evidence(v council.Verdict) {
+	section(t, "Findings", v.LiveFindings(), findingText)
+	section(t, "Ended findings", v.EndedFindings(), findingText)
+	section(t, "Unread changes", v.Coverage.Unread, council.Omission.String)
+	section(t, "Skipped files", v.Coverage.Skipped, council.Omission.String)
+	section(t, "Binary files, not reviewed", v.Coverage.UnsortedBinaries(), strings.TrimSpace)
 }
 
 // section lists items, each on one line so that none can pass for a heading.
@@ -101,18 +114,15 @@ func section[T any](t *prose, title string, items []T, text func(T) string) {
 }
 
 func findingText(f council.Finding) string {
-	text := string(f.Severity)
-	if !f.Verified {
-		text += ", unverified"
-	}
-	if at := f.Location; at.Path != "" {
-		text += ", " + at.Path
-		if at.Line > 0 {
-			text += fmt.Sprintf(":%d", at.Line)
-		}
+	text := f.Title()
+	if place := f.Place(); place != "" {
+		text += " at " + place
 	}
 	text += ": " + f.Description
-	if f.Suggestion != "" {
+	switch {
+	case f.Ended() && f.StatusReason != "":
+		text += " Why it ended: " + f.StatusReason
+	case !f.Ended() && f.Suggestion != "":
 		text += " Suggestion: " + f.Suggestion
 	}
 	return text
