@@ -89,7 +89,9 @@ func scenarioOf(req *pb.Scenario) (api.Scenario, error) {
 		scenario.Members = append(scenario.Members, memberOf(i, member))
 	}
 	for _, o := range req.GetOutcomes() {
-		scenario.Outcomes = append(scenario.Outcomes, api.Outcome{Name: o.GetName(), Disposition: o.GetDisposition(), Meaning: o.GetMeaning()})
+		scenario.Outcomes = append(scenario.Outcomes, api.Outcome{
+			Name: o.GetName(), Disposition: o.GetDisposition(), Meaning: o.GetMeaning(), Tolerates: o.GetTolerates(),
+		})
 	}
 	if chair := req.GetChairman(); chair != nil {
 		scenario.Chairman = &api.Chairman{

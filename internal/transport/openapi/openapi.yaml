@@ -254,7 +254,7 @@ paths:
       summary: Export as SARIF
       responses:
         "200":
-          description: SARIF 2.1.0. Verified findings are results; caveats and unverified findings are notifications.
+          description: SARIF 2.1.0. Open findings that are verified or blocking are results. Other findings, caveats and unread files are notifications.
           headers: *download
           content:
             application/sarif+json:
@@ -877,7 +877,7 @@ components:
           description: By role, or `Chairman`.
           additionalProperties: {$ref: "#/components/schemas/ModelChoice"}
         seed: {type: integer, format: int64, description: "Fixes the order in which members read each other, and each call's seed."}
-        earlyStop: {type: boolean, default: true, description: Stop once a round changes no vote and adds no finding.}
+        earlyStop: {type: boolean, default: true, description: "Stop after a first round of unanimous approval with nothing above Minor, or a later one that changes nothing."}
         tokenBudget: {type: integer, minimum: 1, description: It must cover the first round and the verdict.}
         approval:
           type: string
@@ -932,6 +932,12 @@ components:
         name: {type: string}
         disposition: {$ref: "#/components/schemas/Disposition"}
         meaning: {type: string, description: Tells members when to choose it.}
+        tolerates:
+          type: string
+          enum: [Major, Minor, Nitpick]
+          description: >-
+            Of an Approving outcome, the gravest finding that more than half the council may back beside it.
+            The default is Minor for Merge, Approve, Approved, SignAsIs and Adopt, and Major for any other.
     Decision:
       type: object
       required: [decision]
@@ -1003,11 +1009,12 @@ components:
     TokenStats:
       type: object
       description: Counts failed attempts too.
-      required: [totalInputTokens, totalOutputTokens, totalTokens]
+      required: [totalInputTokens, totalOutputTokens, totalTokens, savedByCompression]
       properties:
         totalInputTokens: {type: integer}
         totalOutputTokens: {type: integer}
         totalTokens: {type: integer}
+        savedByCompression: {type: integer, description: An estimate of the input tokens spared by showing excerpts in place of the whole input. 0 until the debate completes.}
         costUsd: {type: number, description: For the models that have prices.}
     PendingApproval:
       type: object
@@ -1030,20 +1037,29 @@ components:
         degraded: {type: boolean, description: "The council did less than was asked, as when a seat is missing."}
         degradedBecause: &strings {type: array, items: {type: string}}
         simulated: {type: boolean, description: Some or all of the debate was written by no model.}
-        rationale: {type: string, description: The chairman's account. It cannot change the outcome.}
+        substitutions: {type: array, items: {$ref: "#/components/schemas/Substitution"}}
+        rationale: {type: string, description: The chairman's account.}
         riskLevel: {$ref: "#/components/schemas/RiskLevel"}
         confidence: &confidence {type: number, minimum: 0, maximum: 1}
         conditions: *strings
         risks: {type: array, items: {$ref: "#/components/schemas/Risk"}}
-        objection: {type: string, description: Why the chairman thinks that the council was wrong.}
+        objection: {type: string, description: Why the chairman thinks that the council was wrong. With the risk Critical it holds an approval.}
         rawJson: {type: string, description: The chairman's object. A scenario's `outputSchema` shapes it.}
         firstVote: {$ref: "#/components/schemas/Voting"}
         moves: {type: array, items: {$ref: "#/components/schemas/Move"}, description: Each change of vote.}
         dissent: {type: array, items: {$ref: "#/components/schemas/Dissent"}, description: The losing ballots.}
-        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}, description: "Verified first, then the gravest."}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}, description: "Those that have not ended first, then the gravest, then the verified."}
         coverage: {$ref: "#/components/schemas/Coverage"}
         citations: {type: array, items: {$ref: "#/components/schemas/Citation"}}
         approval: {$ref: "#/components/schemas/Approval"}
+    Substitution:
+      type: object
+      description: A model that spoke for a seat in place of the seat's own.
+      required: [role, asked, answered]
+      properties:
+        role: {type: string}
+        asked: {type: string}
+        answered: {type: string}
     Approval:
       type: object
       description: What was decided at the gate.
@@ -1082,28 +1098,38 @@ components:
       properties: &claim
         severity: {type: string, enum: [Blocker, Major, Minor, Nitpick]}
         description: {type: string}
-        quote: {type: string}
+        quote:
+          type: string
+          description: >-
+            If verified, the source's own text, with LF line ends, no diff markers, and a line `…` between lines that were quoted apart.
+            Otherwise the member's. Empty for a claim about something that a file lacks.
         suggestion: {type: string}
-        verified: {type: boolean, description: The quoted text exists. The claim may still be wrong.}
+        verified: {type: boolean, description: The place exists. The claim may still be wrong.}
         location: {$ref: "#/components/schemas/Location"}
     Finding:
       type: object
-      description: The claims about one place, led by the gravest.
+      description: One claim, in its gravest wording, with the seats that took a side on it.
       required: [id, severity, description, quote, verified, raisedBy]
       properties:
         id: {type: string}
+        status: {type: string, enum: [Open, Withdrawn, Refuted, Waived], description: Absent from a verdict that was stored before findings had a status.}
+        statusReason: {type: string, description: Why it ended.}
+        blocking: {type: boolean, description: "It is Open, and forbids approval."}
         <<: *claim
-        also: {type: array, items: {type: string}, description: Describes the other claims.}
+        also: {type: array, items: {type: string}, description: Other wordings of the same claim.}
         raisedBy: *strings
         supportedBy: *strings
         challengedBy: *strings
+        withdrawnBy: {type: array, items: {type: string}, description: "The roles that raised or supported it, and then took it back."}
         upheldBy: {type: array, items: {type: string}, description: The roles that still held it to be a Blocker at the end.}
     Location:
       type: object
       properties:
         path: {type: string, description: "A file of a diff, a piece of the input, or a document's title."}
-        line: {type: integer}
-        removed: {type: boolean, description: The diff takes this text out. `line` is where it was.}
+        line: {type: integer, description: In the new version of the file. Absent for a claim about the whole file.}
+        removed: {type: boolean, description: The diff takes this text out. `line` is the one that stands in its place.}
+        oldLine: {type: integer, description: "Of removed text, its line in the old version."}
+        ambiguous: {type: boolean, description: "The quote is in several places, of which this is the first."}
         documentId: {type: string, description: Set for text from a corpus.}
         page: &page {type: integer, description: Set for a PDF.}
     Citation:
@@ -1121,9 +1147,18 @@ components:
       description: How much of the input was read.
       required: [complete, gaps]
       properties:
-        complete: {type: boolean, description: Every part was read by a quorum.}
+        complete: {type: boolean, description: "A quorum read all the text, and nothing is unread."}
         gaps: {type: array, items: {$ref: "#/components/schemas/Gap"}}
-        binaries: {type: array, items: {type: string}, description: Files of a diff that hold no text. They are not gaps.}
+        unread: {type: array, items: {$ref: "#/components/schemas/Omission"}, description: The changes that no model could see. Each forbids approval.}
+        skipped: {type: array, items: {$ref: "#/components/schemas/Omission"}, description: "Images, fonts, audio and video, which forbid nothing."}
+        binaries: {type: array, items: {type: string}, description: "Files of a diff that hold no text, whether unread or skipped."}
+    Omission:
+      type: object
+      description: A changed file whose change was shown to no model.
+      required: [path, reason]
+      properties:
+        path: {type: string}
+        reason: {type: string}
     Gap:
       type: object
       required: [role, missed, bytes, reason]
@@ -1173,6 +1208,8 @@ components:
         findings: {type: array, items: {$ref: "#/components/schemas/Claim"}}
         supports: {type: array, items: {type: string}, description: Ids of findings from earlier rounds.}
         challenges: {type: array, items: {type: string}, description: Ids of findings from earlier rounds.}
+        challengeReasons: {type: object, additionalProperties: {type: string}, description: "Why the member challenges each finding, by its id."}
+        duplicates: {type: object, additionalProperties: {type: string}, description: From a finding's id to the id of the one that the member says it repeats.}
         simulated: {type: boolean}
         error: {type: string, description: Why the member abstained.}
     Log:

@@ -309,9 +309,12 @@ type TokenStats struct {
 	TotalOutputTokens int64                  `protobuf:"varint,2,opt,name=total_output_tokens,json=totalOutputTokens,proto3" json:"total_output_tokens,omitempty"`
 	TotalTokens       int64                  `protobuf:"varint,3,opt,name=total_tokens,json=totalTokens,proto3" json:"total_tokens,omitempty"`
 	// Counts only the models that have a price.
-	CostUsd       float64 `protobuf:"fixed64,4,opt,name=cost_usd,json=costUsd,proto3" json:"cost_usd,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	CostUsd float64 `protobuf:"fixed64,4,opt,name=cost_usd,json=costUsd,proto3" json:"cost_usd,omitempty"`
+	// An estimate of the input tokens that were spared by showing excerpts in place
+	// of the whole input. It is 0 until the debate completes.
+	SavedByCompression int64 `protobuf:"varint,5,opt,name=saved_by_compression,json=savedByCompression,proto3" json:"saved_by_compression,omitempty"`
+	unknownFields      protoimpl.UnknownFields
+	sizeCache          protoimpl.SizeCache
 }
 
 func (x *TokenStats) Reset() {
@@ -368,6 +371,13 @@ func (x *TokenStats) GetTotalTokens() int64 {
 func (x *TokenStats) GetCostUsd() float64 {
 	if x != nil {
 		return x.CostUsd
+	}
+	return 0
+}
+
+func (x *TokenStats) GetSavedByCompression() int64 {
+	if x != nil {
+		return x.SavedByCompression
 	}
 	return 0
 }
@@ -577,7 +587,11 @@ type Message struct {
 	Challenges []string `protobuf:"bytes,9,rep,name=challenges,proto3" json:"challenges,omitempty"`
 	Simulated  bool     `protobuf:"varint,10,opt,name=simulated,proto3" json:"simulated,omitempty"`
 	// Why the member abstained.
-	Error         string `protobuf:"bytes,11,opt,name=error,proto3" json:"error,omitempty"`
+	Error string `protobuf:"bytes,11,opt,name=error,proto3" json:"error,omitempty"`
+	// Why the member challenges each finding, by its id.
+	ChallengeReasons map[string]string `protobuf:"bytes,12,rep,name=challenge_reasons,json=challengeReasons,proto3" json:"challenge_reasons,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// From a finding's id to the id of the one that the member says it repeats.
+	Duplicates    map[string]string `protobuf:"bytes,13,rep,name=duplicates,proto3" json:"duplicates,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -687,6 +701,20 @@ func (x *Message) GetError() string {
 		return x.Error
 	}
 	return ""
+}
+
+func (x *Message) GetChallengeReasons() map[string]string {
+	if x != nil {
+		return x.ChallengeReasons
+	}
+	return nil
+}
+
+func (x *Message) GetDuplicates() map[string]string {
+	if x != nil {
+		return x.Duplicates
+	}
+	return nil
 }
 
 // One message of a debate's stream.
@@ -1181,13 +1209,14 @@ const file_delibera_v1_debate_proto_rawDesc = "" +
 	"_cache_hitB\f\n" +
 	"\n" +
 	"_cache_keyB\x0e\n" +
-	"\f_duration_ms\"\xa8\x01\n" +
+	"\f_duration_ms\"\xda\x01\n" +
 	"\n" +
 	"TokenStats\x12,\n" +
 	"\x12total_input_tokens\x18\x01 \x01(\x03R\x10totalInputTokens\x12.\n" +
 	"\x13total_output_tokens\x18\x02 \x01(\x03R\x11totalOutputTokens\x12!\n" +
 	"\ftotal_tokens\x18\x03 \x01(\x03R\vtotalTokens\x12\x19\n" +
-	"\bcost_usd\x18\x04 \x01(\x01R\acostUsd\"\x94\x01\n" +
+	"\bcost_usd\x18\x04 \x01(\x01R\acostUsd\x120\n" +
+	"\x14saved_by_compression\x18\x05 \x01(\x03R\x12savedByCompression\"\x94\x01\n" +
 	"\x0fPendingApproval\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x16\n" +
@@ -1209,7 +1238,7 @@ const file_delibera_v1_debate_proto_rawDesc = "" +
 	" \x01(\tR\bstrategy\x1a<\n" +
 	"\x0eResponsesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xd8\x02\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xfb\x04\n" +
 	"\aMessage\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x18\n" +
 	"\acontent\x18\x02 \x01(\tR\acontent\x12\x1d\n" +
@@ -1227,7 +1256,17 @@ const file_delibera_v1_debate_proto_rawDesc = "" +
 	"challenges\x12\x1c\n" +
 	"\tsimulated\x18\n" +
 	" \x01(\bR\tsimulated\x12\x14\n" +
-	"\x05error\x18\v \x01(\tR\x05errorB\r\n" +
+	"\x05error\x18\v \x01(\tR\x05error\x12W\n" +
+	"\x11challenge_reasons\x18\f \x03(\v2*.delibera.v1.Message.ChallengeReasonsEntryR\x10challengeReasons\x12D\n" +
+	"\n" +
+	"duplicates\x18\r \x03(\v2$.delibera.v1.Message.DuplicatesEntryR\n" +
+	"duplicates\x1aC\n" +
+	"\x15ChallengeReasonsEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a=\n" +
+	"\x0fDuplicatesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\r\n" +
 	"\v_confidence\"\x8c\x03\n" +
 	"\vDebateEvent\x12/\n" +
 	"\astarted\x18\x01 \x01(\v2\x13.delibera.v1.DebateH\x00R\astarted\x12*\n" +
@@ -1290,7 +1329,7 @@ func file_delibera_v1_debate_proto_rawDescGZIP() []byte {
 }
 
 var file_delibera_v1_debate_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_delibera_v1_debate_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_delibera_v1_debate_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_delibera_v1_debate_proto_goTypes = []any{
 	(DebateStatus)(0),             // 0: delibera.v1.DebateStatus
 	(*Debate)(nil),                // 1: delibera.v1.Debate
@@ -1304,43 +1343,47 @@ var file_delibera_v1_debate_proto_goTypes = []any{
 	(*DebateOptions)(nil),         // 9: delibera.v1.DebateOptions
 	(*ModelChoice)(nil),           // 10: delibera.v1.ModelChoice
 	nil,                           // 11: delibera.v1.Round.ResponsesEntry
-	nil,                           // 12: delibera.v1.DebateOptions.ModelsEntry
-	(*timestamppb.Timestamp)(nil), // 13: google.protobuf.Timestamp
-	(*Verdict)(nil),               // 14: delibera.v1.Verdict
-	(*Voting)(nil),                // 15: delibera.v1.Voting
-	(*Finding)(nil),               // 16: delibera.v1.Finding
-	(*Decision)(nil),              // 17: delibera.v1.Decision
+	nil,                           // 12: delibera.v1.Message.ChallengeReasonsEntry
+	nil,                           // 13: delibera.v1.Message.DuplicatesEntry
+	nil,                           // 14: delibera.v1.DebateOptions.ModelsEntry
+	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
+	(*Verdict)(nil),               // 16: delibera.v1.Verdict
+	(*Voting)(nil),                // 17: delibera.v1.Voting
+	(*Finding)(nil),               // 18: delibera.v1.Finding
+	(*Decision)(nil),              // 19: delibera.v1.Decision
 }
 var file_delibera_v1_debate_proto_depIdxs = []int32{
 	0,  // 0: delibera.v1.Debate.status:type_name -> delibera.v1.DebateStatus
-	13, // 1: delibera.v1.Debate.created_at:type_name -> google.protobuf.Timestamp
-	13, // 2: delibera.v1.Debate.completed_at:type_name -> google.protobuf.Timestamp
-	14, // 3: delibera.v1.Debate.verdict:type_name -> delibera.v1.Verdict
-	15, // 4: delibera.v1.Debate.voting:type_name -> delibera.v1.Voting
+	15, // 1: delibera.v1.Debate.created_at:type_name -> google.protobuf.Timestamp
+	15, // 2: delibera.v1.Debate.completed_at:type_name -> google.protobuf.Timestamp
+	16, // 3: delibera.v1.Debate.verdict:type_name -> delibera.v1.Verdict
+	17, // 4: delibera.v1.Debate.voting:type_name -> delibera.v1.Voting
 	2,  // 5: delibera.v1.Debate.token_stats:type_name -> delibera.v1.TokenStats
 	3,  // 6: delibera.v1.Debate.pending_approval:type_name -> delibera.v1.PendingApproval
-	13, // 7: delibera.v1.Debate.expires_at:type_name -> google.protobuf.Timestamp
-	14, // 8: delibera.v1.PendingApproval.proposed:type_name -> delibera.v1.Verdict
+	15, // 7: delibera.v1.Debate.expires_at:type_name -> google.protobuf.Timestamp
+	16, // 8: delibera.v1.PendingApproval.proposed:type_name -> delibera.v1.Verdict
 	11, // 9: delibera.v1.Round.responses:type_name -> delibera.v1.Round.ResponsesEntry
 	5,  // 10: delibera.v1.Round.messages:type_name -> delibera.v1.Message
-	15, // 11: delibera.v1.Round.voting:type_name -> delibera.v1.Voting
-	16, // 12: delibera.v1.Message.findings:type_name -> delibera.v1.Finding
-	1,  // 13: delibera.v1.DebateEvent.started:type_name -> delibera.v1.Debate
-	4,  // 14: delibera.v1.DebateEvent.round:type_name -> delibera.v1.Round
-	1,  // 15: delibera.v1.DebateEvent.completed:type_name -> delibera.v1.Debate
-	8,  // 16: delibera.v1.DebateEvent.error:type_name -> delibera.v1.DebateError
-	3,  // 17: delibera.v1.DebateEvent.approval:type_name -> delibera.v1.PendingApproval
-	17, // 18: delibera.v1.DebateEvent.decision:type_name -> delibera.v1.Decision
-	7,  // 19: delibera.v1.DebateEvent.turn:type_name -> delibera.v1.Turn
-	5,  // 20: delibera.v1.Turn.message:type_name -> delibera.v1.Message
-	0,  // 21: delibera.v1.DebateError.status:type_name -> delibera.v1.DebateStatus
-	12, // 22: delibera.v1.DebateOptions.models:type_name -> delibera.v1.DebateOptions.ModelsEntry
-	10, // 23: delibera.v1.DebateOptions.ModelsEntry.value:type_name -> delibera.v1.ModelChoice
-	24, // [24:24] is the sub-list for method output_type
-	24, // [24:24] is the sub-list for method input_type
-	24, // [24:24] is the sub-list for extension type_name
-	24, // [24:24] is the sub-list for extension extendee
-	0,  // [0:24] is the sub-list for field type_name
+	17, // 11: delibera.v1.Round.voting:type_name -> delibera.v1.Voting
+	18, // 12: delibera.v1.Message.findings:type_name -> delibera.v1.Finding
+	12, // 13: delibera.v1.Message.challenge_reasons:type_name -> delibera.v1.Message.ChallengeReasonsEntry
+	13, // 14: delibera.v1.Message.duplicates:type_name -> delibera.v1.Message.DuplicatesEntry
+	1,  // 15: delibera.v1.DebateEvent.started:type_name -> delibera.v1.Debate
+	4,  // 16: delibera.v1.DebateEvent.round:type_name -> delibera.v1.Round
+	1,  // 17: delibera.v1.DebateEvent.completed:type_name -> delibera.v1.Debate
+	8,  // 18: delibera.v1.DebateEvent.error:type_name -> delibera.v1.DebateError
+	3,  // 19: delibera.v1.DebateEvent.approval:type_name -> delibera.v1.PendingApproval
+	19, // 20: delibera.v1.DebateEvent.decision:type_name -> delibera.v1.Decision
+	7,  // 21: delibera.v1.DebateEvent.turn:type_name -> delibera.v1.Turn
+	5,  // 22: delibera.v1.Turn.message:type_name -> delibera.v1.Message
+	0,  // 23: delibera.v1.DebateError.status:type_name -> delibera.v1.DebateStatus
+	14, // 24: delibera.v1.DebateOptions.models:type_name -> delibera.v1.DebateOptions.ModelsEntry
+	10, // 25: delibera.v1.DebateOptions.ModelsEntry.value:type_name -> delibera.v1.ModelChoice
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_delibera_v1_debate_proto_init() }
@@ -1367,7 +1410,7 @@ func file_delibera_v1_debate_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_delibera_v1_debate_proto_rawDesc), len(file_delibera_v1_debate_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -329,8 +329,11 @@ type Outcome struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	// Approving, Holding or Rejecting. One outcome must be Holding.
-	Disposition   string `protobuf:"bytes,2,opt,name=disposition,proto3" json:"disposition,omitempty"`
-	Meaning       string `protobuf:"bytes,3,opt,name=meaning,proto3" json:"meaning,omitempty"`
+	Disposition string `protobuf:"bytes,2,opt,name=disposition,proto3" json:"disposition,omitempty"`
+	Meaning     string `protobuf:"bytes,3,opt,name=meaning,proto3" json:"meaning,omitempty"`
+	// Of an Approving outcome: the gravest finding that more than half the council
+	// may back beside it. Major, Minor or Nitpick; empty for the default.
+	Tolerates     string `protobuf:"bytes,4,opt,name=tolerates,proto3" json:"tolerates,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -382,6 +385,13 @@ func (x *Outcome) GetDisposition() string {
 func (x *Outcome) GetMeaning() string {
 	if x != nil {
 		return x.Meaning
+	}
+	return ""
+}
+
+func (x *Outcome) GetTolerates() string {
+	if x != nil {
+		return x.Tolerates
 	}
 	return ""
 }
@@ -526,11 +536,12 @@ const file_delibera_v1_scenario_service_proto_rawDesc = "" +
 	"\bprovider\x18\x01 \x01(\tR\bprovider\x12\x14\n" +
 	"\x05model\x18\x02 \x01(\tR\x05model\x12#\n" +
 	"\rsystem_prompt\x18\x03 \x01(\tR\fsystemPrompt\x12+\n" +
-	"\x11opening_statement\x18\x04 \x01(\tR\x10openingStatement\"Y\n" +
+	"\x11opening_statement\x18\x04 \x01(\tR\x10openingStatement\"w\n" +
 	"\aOutcome\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdisposition\x18\x02 \x01(\tR\vdisposition\x12\x18\n" +
-	"\ameaning\x18\x03 \x01(\tR\ameaning\"\x86\x02\n" +
+	"\ameaning\x18\x03 \x01(\tR\ameaning\x12\x1c\n" +
+	"\ttolerates\x18\x04 \x01(\tR\ttolerates\"\x86\x02\n" +
 	"\x18ValidateScenarioResponse\x12\x19\n" +
 	"\bis_valid\x18\x01 \x01(\bR\aisValid\x12\x16\n" +
 	"\x06errors\x18\x02 \x03(\tR\x06errors\x12\x1a\n" +

@@ -49,11 +49,12 @@ type Verdict struct {
 	FirstVote *Voting    `protobuf:"bytes,14,opt,name=first_vote,json=firstVote,proto3" json:"first_vote,omitempty"`
 	Moves     []*Move    `protobuf:"bytes,15,rep,name=moves,proto3" json:"moves,omitempty"`
 	Dissent   []*Dissent `protobuf:"bytes,16,rep,name=dissent,proto3" json:"dissent,omitempty"`
-	// The verified ones first, and then the gravest.
-	Findings      []*Finding  `protobuf:"bytes,17,rep,name=findings,proto3" json:"findings,omitempty"`
-	Coverage      *Coverage   `protobuf:"bytes,18,opt,name=coverage,proto3" json:"coverage,omitempty"`
-	Citations     []*Citation `protobuf:"bytes,19,rep,name=citations,proto3" json:"citations,omitempty"`
-	Approval      *Decision   `protobuf:"bytes,20,opt,name=approval,proto3" json:"approval,omitempty"`
+	// Those that have not ended first, then the gravest, then the verified.
+	Findings      []*Finding      `protobuf:"bytes,17,rep,name=findings,proto3" json:"findings,omitempty"`
+	Coverage      *Coverage       `protobuf:"bytes,18,opt,name=coverage,proto3" json:"coverage,omitempty"`
+	Citations     []*Citation     `protobuf:"bytes,19,rep,name=citations,proto3" json:"citations,omitempty"`
+	Approval      *Decision       `protobuf:"bytes,20,opt,name=approval,proto3" json:"approval,omitempty"`
+	Substitutions []*Substitution `protobuf:"bytes,21,rep,name=substitutions,proto3" json:"substitutions,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -228,6 +229,74 @@ func (x *Verdict) GetApproval() *Decision {
 	return nil
 }
 
+func (x *Verdict) GetSubstitutions() []*Substitution {
+	if x != nil {
+		return x.Substitutions
+	}
+	return nil
+}
+
+// A model that spoke for a seat in place of the seat's own.
+type Substitution struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Role          string                 `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
+	Asked         string                 `protobuf:"bytes,2,opt,name=asked,proto3" json:"asked,omitempty"`
+	Answered      string                 `protobuf:"bytes,3,opt,name=answered,proto3" json:"answered,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Substitution) Reset() {
+	*x = Substitution{}
+	mi := &file_delibera_v1_verdict_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Substitution) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Substitution) ProtoMessage() {}
+
+func (x *Substitution) ProtoReflect() protoreflect.Message {
+	mi := &file_delibera_v1_verdict_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Substitution.ProtoReflect.Descriptor instead.
+func (*Substitution) Descriptor() ([]byte, []int) {
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Substitution) GetRole() string {
+	if x != nil {
+		return x.Role
+	}
+	return ""
+}
+
+func (x *Substitution) GetAsked() string {
+	if x != nil {
+		return x.Asked
+	}
+	return ""
+}
+
+func (x *Substitution) GetAnswered() string {
+	if x != nil {
+		return x.Answered
+	}
+	return ""
+}
+
 // Something that may go wrong if the verdict is followed.
 type Risk struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -241,7 +310,7 @@ type Risk struct {
 
 func (x *Risk) Reset() {
 	*x = Risk{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[1]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -253,7 +322,7 @@ func (x *Risk) String() string {
 func (*Risk) ProtoMessage() {}
 
 func (x *Risk) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[1]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -266,7 +335,7 @@ func (x *Risk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Risk.ProtoReflect.Descriptor instead.
 func (*Risk) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{1}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Risk) GetCategory() string {
@@ -311,7 +380,7 @@ type Voting struct {
 
 func (x *Voting) Reset() {
 	*x = Voting{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[2]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -323,7 +392,7 @@ func (x *Voting) String() string {
 func (*Voting) ProtoMessage() {}
 
 func (x *Voting) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[2]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -336,7 +405,7 @@ func (x *Voting) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Voting.ProtoReflect.Descriptor instead.
 func (*Voting) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{2}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Voting) GetStrategy() string {
@@ -381,7 +450,7 @@ type Count struct {
 
 func (x *Count) Reset() {
 	*x = Count{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[3]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -393,7 +462,7 @@ func (x *Count) String() string {
 func (*Count) ProtoMessage() {}
 
 func (x *Count) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[3]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -406,7 +475,7 @@ func (x *Count) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Count.ProtoReflect.Descriptor instead.
 func (*Count) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{3}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Count) GetCandidate() string {
@@ -444,7 +513,7 @@ type Move struct {
 
 func (x *Move) Reset() {
 	*x = Move{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[4]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -456,7 +525,7 @@ func (x *Move) String() string {
 func (*Move) ProtoMessage() {}
 
 func (x *Move) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[4]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -469,7 +538,7 @@ func (x *Move) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Move.ProtoReflect.Descriptor instead.
 func (*Move) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{4}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Move) GetRole() string {
@@ -519,7 +588,7 @@ type Dissent struct {
 
 func (x *Dissent) Reset() {
 	*x = Dissent{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[5]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -531,7 +600,7 @@ func (x *Dissent) String() string {
 func (*Dissent) ProtoMessage() {}
 
 func (x *Dissent) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[5]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -544,7 +613,7 @@ func (x *Dissent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Dissent.ProtoReflect.Descriptor instead.
 func (*Dissent) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{5}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Dissent) GetRole() string {
@@ -574,26 +643,37 @@ type Finding struct {
 	// Blocker, Major, Minor or Nitpick.
 	Severity    string `protobuf:"bytes,1,opt,name=severity,proto3" json:"severity,omitempty"`
 	Description string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
-	Quote       string `protobuf:"bytes,3,opt,name=quote,proto3" json:"quote,omitempty"`
-	Suggestion  string `protobuf:"bytes,4,opt,name=suggestion,proto3" json:"suggestion,omitempty"`
-	// The quoted text exists. The claim may still be wrong.
+	// The source's own text if the finding is verified, and otherwise the member's.
+	// Empty for a finding about something that a file lacks.
+	Quote      string `protobuf:"bytes,3,opt,name=quote,proto3" json:"quote,omitempty"`
+	Suggestion string `protobuf:"bytes,4,opt,name=suggestion,proto3" json:"suggestion,omitempty"`
+	// The place exists. The claim may still be wrong.
 	Verified bool      `protobuf:"varint,5,opt,name=verified,proto3" json:"verified,omitempty"`
 	Location *Location `protobuf:"bytes,6,opt,name=location,proto3" json:"location,omitempty"`
 	Id       string    `protobuf:"bytes,7,opt,name=id,proto3" json:"id,omitempty"`
-	// What else was said of the same place.
+	// Other wordings of the same claim.
 	Also         []string `protobuf:"bytes,8,rep,name=also,proto3" json:"also,omitempty"`
 	RaisedBy     []string `protobuf:"bytes,9,rep,name=raised_by,json=raisedBy,proto3" json:"raised_by,omitempty"`
 	SupportedBy  []string `protobuf:"bytes,10,rep,name=supported_by,json=supportedBy,proto3" json:"supported_by,omitempty"`
 	ChallengedBy []string `protobuf:"bytes,11,rep,name=challenged_by,json=challengedBy,proto3" json:"challenged_by,omitempty"`
 	// The seats that still held it to be a Blocker at the end.
-	UpheldBy      []string `protobuf:"bytes,12,rep,name=upheld_by,json=upheldBy,proto3" json:"upheld_by,omitempty"`
+	UpheldBy []string `protobuf:"bytes,12,rep,name=upheld_by,json=upheldBy,proto3" json:"upheld_by,omitempty"`
+	// Open, Withdrawn, Refuted or Waived. Empty in a verdict that was stored before
+	// findings had a status.
+	Status string `protobuf:"bytes,13,opt,name=status,proto3" json:"status,omitempty"`
+	// Why it ended.
+	StatusReason string `protobuf:"bytes,14,opt,name=status_reason,json=statusReason,proto3" json:"status_reason,omitempty"`
+	// It is Open, and forbids approval.
+	Blocking bool `protobuf:"varint,15,opt,name=blocking,proto3" json:"blocking,omitempty"`
+	// The seats that raised or supported it, and then took it back.
+	WithdrawnBy   []string `protobuf:"bytes,16,rep,name=withdrawn_by,json=withdrawnBy,proto3" json:"withdrawn_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[6]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -605,7 +685,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[6]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -618,7 +698,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{6}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Finding) GetSeverity() string {
@@ -705,23 +785,56 @@ func (x *Finding) GetUpheldBy() []string {
 	return nil
 }
 
+func (x *Finding) GetStatus() string {
+	if x != nil {
+		return x.Status
+	}
+	return ""
+}
+
+func (x *Finding) GetStatusReason() string {
+	if x != nil {
+		return x.StatusReason
+	}
+	return ""
+}
+
+func (x *Finding) GetBlocking() bool {
+	if x != nil {
+		return x.Blocking
+	}
+	return false
+}
+
+func (x *Finding) GetWithdrawnBy() []string {
+	if x != nil {
+		return x.WithdrawnBy
+	}
+	return nil
+}
+
 // Where a quote was found.
 type Location struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A file of a diff, a piece of the input, or a document's title.
 	Path string `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
-	Line int64  `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
-	// The diff takes the text out, and line is where it was.
-	Removed       bool   `protobuf:"varint,3,opt,name=removed,proto3" json:"removed,omitempty"`
-	DocumentId    string `protobuf:"bytes,4,opt,name=document_id,json=documentId,proto3" json:"document_id,omitempty"`
-	Page          int32  `protobuf:"varint,5,opt,name=page,proto3" json:"page,omitempty"`
+	// In the new version of the file. It is 0 for a finding about the whole file.
+	Line int64 `protobuf:"varint,2,opt,name=line,proto3" json:"line,omitempty"`
+	// The diff takes the text out, and line is the one that stands in its place.
+	Removed    bool   `protobuf:"varint,3,opt,name=removed,proto3" json:"removed,omitempty"`
+	DocumentId string `protobuf:"bytes,4,opt,name=document_id,json=documentId,proto3" json:"document_id,omitempty"`
+	Page       int32  `protobuf:"varint,5,opt,name=page,proto3" json:"page,omitempty"`
+	// Of removed text: its line in the old version of the file.
+	OldLine int64 `protobuf:"varint,6,opt,name=old_line,json=oldLine,proto3" json:"old_line,omitempty"`
+	// The quote is in several places, of which this is the first.
+	Ambiguous     bool `protobuf:"varint,7,opt,name=ambiguous,proto3" json:"ambiguous,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Location) Reset() {
 	*x = Location{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[7]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -733,7 +846,7 @@ func (x *Location) String() string {
 func (*Location) ProtoMessage() {}
 
 func (x *Location) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[7]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -746,7 +859,7 @@ func (x *Location) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Location.ProtoReflect.Descriptor instead.
 func (*Location) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{7}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Location) GetPath() string {
@@ -784,21 +897,40 @@ func (x *Location) GetPage() int32 {
 	return 0
 }
 
+func (x *Location) GetOldLine() int64 {
+	if x != nil {
+		return x.OldLine
+	}
+	return 0
+}
+
+func (x *Location) GetAmbiguous() bool {
+	if x != nil {
+		return x.Ambiguous
+	}
+	return false
+}
+
 // How much of the input was read.
 type Coverage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Every part was read by a quorum.
+	// A quorum read all the text, and nothing is unread.
 	Complete bool   `protobuf:"varint,1,opt,name=complete,proto3" json:"complete,omitempty"`
 	Gaps     []*Gap `protobuf:"bytes,2,rep,name=gaps,proto3" json:"gaps,omitempty"`
-	// The files of a diff that hold no text. They are not gaps.
-	Binaries      []string `protobuf:"bytes,3,rep,name=binaries,proto3" json:"binaries,omitempty"`
+	// The files of a diff that hold no text. Each is also in unread or skipped,
+	// unless the verdict was stored before those fields existed.
+	Binaries []string `protobuf:"bytes,3,rep,name=binaries,proto3" json:"binaries,omitempty"`
+	// The changes that no model could see. Each forbids approval.
+	Unread []*Omission `protobuf:"bytes,4,rep,name=unread,proto3" json:"unread,omitempty"`
+	// The images, fonts, audio and video, which forbid nothing.
+	Skipped       []*Omission `protobuf:"bytes,5,rep,name=skipped,proto3" json:"skipped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Coverage) Reset() {
 	*x = Coverage{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[8]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -810,7 +942,7 @@ func (x *Coverage) String() string {
 func (*Coverage) ProtoMessage() {}
 
 func (x *Coverage) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[8]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -823,7 +955,7 @@ func (x *Coverage) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Coverage.ProtoReflect.Descriptor instead.
 func (*Coverage) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{8}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Coverage) GetComplete() bool {
@@ -847,6 +979,73 @@ func (x *Coverage) GetBinaries() []string {
 	return nil
 }
 
+func (x *Coverage) GetUnread() []*Omission {
+	if x != nil {
+		return x.Unread
+	}
+	return nil
+}
+
+func (x *Coverage) GetSkipped() []*Omission {
+	if x != nil {
+		return x.Skipped
+	}
+	return nil
+}
+
+// A changed file whose change was shown to no model.
+type Omission struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Path          string                 `protobuf:"bytes,1,opt,name=path,proto3" json:"path,omitempty"`
+	Reason        string                 `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Omission) Reset() {
+	*x = Omission{}
+	mi := &file_delibera_v1_verdict_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Omission) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Omission) ProtoMessage() {}
+
+func (x *Omission) ProtoReflect() protoreflect.Message {
+	mi := &file_delibera_v1_verdict_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Omission.ProtoReflect.Descriptor instead.
+func (*Omission) Descriptor() ([]byte, []int) {
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Omission) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Omission) GetReason() string {
+	if x != nil {
+		return x.Reason
+	}
+	return ""
+}
+
 // A stretch of the input that one seat did not read.
 type Gap struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -860,7 +1059,7 @@ type Gap struct {
 
 func (x *Gap) Reset() {
 	*x = Gap{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[9]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -872,7 +1071,7 @@ func (x *Gap) String() string {
 func (*Gap) ProtoMessage() {}
 
 func (x *Gap) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[9]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -885,7 +1084,7 @@ func (x *Gap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gap.ProtoReflect.Descriptor instead.
 func (*Gap) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{9}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Gap) GetRole() string {
@@ -930,7 +1129,7 @@ type Citation struct {
 
 func (x *Citation) Reset() {
 	*x = Citation{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[10]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -942,7 +1141,7 @@ func (x *Citation) String() string {
 func (*Citation) ProtoMessage() {}
 
 func (x *Citation) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[10]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -955,7 +1154,7 @@ func (x *Citation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Citation.ProtoReflect.Descriptor instead.
 func (*Citation) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{10}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Citation) GetDocumentId() string {
@@ -1007,7 +1206,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[11]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1019,7 +1218,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[11]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1032,7 +1231,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{11}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Decision) GetDecision() string {
@@ -1060,7 +1259,7 @@ var File_delibera_v1_verdict_proto protoreflect.FileDescriptor
 
 const file_delibera_v1_verdict_proto_rawDesc = "" +
 	"\n" +
-	"\x19delibera/v1/verdict.proto\x12\vdelibera.v1\"\xa8\x06\n" +
+	"\x19delibera/v1/verdict.proto\x12\vdelibera.v1\"\xe9\x06\n" +
 	"\aVerdict\x12&\n" +
 	"\x0erecommendation\x18\x01 \x01(\tR\x0erecommendation\x12 \n" +
 	"\vdisposition\x18\x02 \x01(\tR\vdisposition\x12!\n" +
@@ -1088,8 +1287,13 @@ const file_delibera_v1_verdict_proto_rawDesc = "" +
 	"\bfindings\x18\x11 \x03(\v2\x14.delibera.v1.FindingR\bfindings\x121\n" +
 	"\bcoverage\x18\x12 \x01(\v2\x15.delibera.v1.CoverageR\bcoverage\x123\n" +
 	"\tcitations\x18\x13 \x03(\v2\x15.delibera.v1.CitationR\tcitations\x121\n" +
-	"\bapproval\x18\x14 \x01(\v2\x15.delibera.v1.DecisionR\bapprovalB\r\n" +
-	"\v_confidence\"\x80\x01\n" +
+	"\bapproval\x18\x14 \x01(\v2\x15.delibera.v1.DecisionR\bapproval\x12?\n" +
+	"\rsubstitutions\x18\x15 \x03(\v2\x19.delibera.v1.SubstitutionR\rsubstitutionsB\r\n" +
+	"\v_confidence\"T\n" +
+	"\fSubstitution\x12\x12\n" +
+	"\x04role\x18\x01 \x01(\tR\x04role\x12\x14\n" +
+	"\x05asked\x18\x02 \x01(\tR\x05asked\x12\x1a\n" +
+	"\banswered\x18\x03 \x01(\tR\banswered\"\x80\x01\n" +
 	"\x04Risk\x12\x1a\n" +
 	"\bcategory\x18\x01 \x01(\tR\bcategory\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x1a\n" +
@@ -1116,7 +1320,7 @@ const file_delibera_v1_verdict_proto_rawDesc = "" +
 	"\aDissent\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x12\n" +
 	"\x04vote\x18\x02 \x01(\tR\x04vote\x12\x16\n" +
-	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xf2\x02\n" +
+	"\x06reason\x18\x03 \x01(\tR\x06reason\"\xee\x03\n" +
 	"\aFinding\x12\x1a\n" +
 	"\bseverity\x18\x01 \x01(\tR\bseverity\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\x12\x14\n" +
@@ -1132,18 +1336,29 @@ const file_delibera_v1_verdict_proto_rawDesc = "" +
 	"\fsupported_by\x18\n" +
 	" \x03(\tR\vsupportedBy\x12#\n" +
 	"\rchallenged_by\x18\v \x03(\tR\fchallengedBy\x12\x1b\n" +
-	"\tupheld_by\x18\f \x03(\tR\bupheldBy\"\x81\x01\n" +
+	"\tupheld_by\x18\f \x03(\tR\bupheldBy\x12\x16\n" +
+	"\x06status\x18\r \x01(\tR\x06status\x12#\n" +
+	"\rstatus_reason\x18\x0e \x01(\tR\fstatusReason\x12\x1a\n" +
+	"\bblocking\x18\x0f \x01(\bR\bblocking\x12!\n" +
+	"\fwithdrawn_by\x18\x10 \x03(\tR\vwithdrawnBy\"\xba\x01\n" +
 	"\bLocation\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x12\n" +
 	"\x04line\x18\x02 \x01(\x03R\x04line\x12\x18\n" +
 	"\aremoved\x18\x03 \x01(\bR\aremoved\x12\x1f\n" +
 	"\vdocument_id\x18\x04 \x01(\tR\n" +
 	"documentId\x12\x12\n" +
-	"\x04page\x18\x05 \x01(\x05R\x04page\"h\n" +
+	"\x04page\x18\x05 \x01(\x05R\x04page\x12\x19\n" +
+	"\bold_line\x18\x06 \x01(\x03R\aoldLine\x12\x1c\n" +
+	"\tambiguous\x18\a \x01(\bR\tambiguous\"\xc8\x01\n" +
 	"\bCoverage\x12\x1a\n" +
 	"\bcomplete\x18\x01 \x01(\bR\bcomplete\x12$\n" +
 	"\x04gaps\x18\x02 \x03(\v2\x10.delibera.v1.GapR\x04gaps\x12\x1a\n" +
-	"\bbinaries\x18\x03 \x03(\tR\bbinaries\"_\n" +
+	"\bbinaries\x18\x03 \x03(\tR\bbinaries\x12-\n" +
+	"\x06unread\x18\x04 \x03(\v2\x15.delibera.v1.OmissionR\x06unread\x12/\n" +
+	"\askipped\x18\x05 \x03(\v2\x15.delibera.v1.OmissionR\askipped\"6\n" +
+	"\bOmission\x12\x12\n" +
+	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"_\n" +
 	"\x03Gap\x12\x12\n" +
 	"\x04role\x18\x01 \x01(\tR\x04role\x12\x16\n" +
 	"\x06missed\x18\x02 \x01(\tR\x06missed\x12\x14\n" +
@@ -1174,38 +1389,43 @@ func file_delibera_v1_verdict_proto_rawDescGZIP() []byte {
 	return file_delibera_v1_verdict_proto_rawDescData
 }
 
-var file_delibera_v1_verdict_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
+var file_delibera_v1_verdict_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
 var file_delibera_v1_verdict_proto_goTypes = []any{
-	(*Verdict)(nil),  // 0: delibera.v1.Verdict
-	(*Risk)(nil),     // 1: delibera.v1.Risk
-	(*Voting)(nil),   // 2: delibera.v1.Voting
-	(*Count)(nil),    // 3: delibera.v1.Count
-	(*Move)(nil),     // 4: delibera.v1.Move
-	(*Dissent)(nil),  // 5: delibera.v1.Dissent
-	(*Finding)(nil),  // 6: delibera.v1.Finding
-	(*Location)(nil), // 7: delibera.v1.Location
-	(*Coverage)(nil), // 8: delibera.v1.Coverage
-	(*Gap)(nil),      // 9: delibera.v1.Gap
-	(*Citation)(nil), // 10: delibera.v1.Citation
-	(*Decision)(nil), // 11: delibera.v1.Decision
+	(*Verdict)(nil),      // 0: delibera.v1.Verdict
+	(*Substitution)(nil), // 1: delibera.v1.Substitution
+	(*Risk)(nil),         // 2: delibera.v1.Risk
+	(*Voting)(nil),       // 3: delibera.v1.Voting
+	(*Count)(nil),        // 4: delibera.v1.Count
+	(*Move)(nil),         // 5: delibera.v1.Move
+	(*Dissent)(nil),      // 6: delibera.v1.Dissent
+	(*Finding)(nil),      // 7: delibera.v1.Finding
+	(*Location)(nil),     // 8: delibera.v1.Location
+	(*Coverage)(nil),     // 9: delibera.v1.Coverage
+	(*Omission)(nil),     // 10: delibera.v1.Omission
+	(*Gap)(nil),          // 11: delibera.v1.Gap
+	(*Citation)(nil),     // 12: delibera.v1.Citation
+	(*Decision)(nil),     // 13: delibera.v1.Decision
 }
 var file_delibera_v1_verdict_proto_depIdxs = []int32{
-	1,  // 0: delibera.v1.Verdict.risks:type_name -> delibera.v1.Risk
-	2,  // 1: delibera.v1.Verdict.first_vote:type_name -> delibera.v1.Voting
-	4,  // 2: delibera.v1.Verdict.moves:type_name -> delibera.v1.Move
-	5,  // 3: delibera.v1.Verdict.dissent:type_name -> delibera.v1.Dissent
-	6,  // 4: delibera.v1.Verdict.findings:type_name -> delibera.v1.Finding
-	8,  // 5: delibera.v1.Verdict.coverage:type_name -> delibera.v1.Coverage
-	10, // 6: delibera.v1.Verdict.citations:type_name -> delibera.v1.Citation
-	11, // 7: delibera.v1.Verdict.approval:type_name -> delibera.v1.Decision
-	3,  // 8: delibera.v1.Voting.tally:type_name -> delibera.v1.Count
-	7,  // 9: delibera.v1.Finding.location:type_name -> delibera.v1.Location
-	9,  // 10: delibera.v1.Coverage.gaps:type_name -> delibera.v1.Gap
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	2,  // 0: delibera.v1.Verdict.risks:type_name -> delibera.v1.Risk
+	3,  // 1: delibera.v1.Verdict.first_vote:type_name -> delibera.v1.Voting
+	5,  // 2: delibera.v1.Verdict.moves:type_name -> delibera.v1.Move
+	6,  // 3: delibera.v1.Verdict.dissent:type_name -> delibera.v1.Dissent
+	7,  // 4: delibera.v1.Verdict.findings:type_name -> delibera.v1.Finding
+	9,  // 5: delibera.v1.Verdict.coverage:type_name -> delibera.v1.Coverage
+	12, // 6: delibera.v1.Verdict.citations:type_name -> delibera.v1.Citation
+	13, // 7: delibera.v1.Verdict.approval:type_name -> delibera.v1.Decision
+	1,  // 8: delibera.v1.Verdict.substitutions:type_name -> delibera.v1.Substitution
+	4,  // 9: delibera.v1.Voting.tally:type_name -> delibera.v1.Count
+	8,  // 10: delibera.v1.Finding.location:type_name -> delibera.v1.Location
+	11, // 11: delibera.v1.Coverage.gaps:type_name -> delibera.v1.Gap
+	10, // 12: delibera.v1.Coverage.unread:type_name -> delibera.v1.Omission
+	10, // 13: delibera.v1.Coverage.skipped:type_name -> delibera.v1.Omission
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_delibera_v1_verdict_proto_init() }
@@ -1220,7 +1440,7 @@ func file_delibera_v1_verdict_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_delibera_v1_verdict_proto_rawDesc), len(file_delibera_v1_verdict_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   12,
+			NumMessages:   14,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
