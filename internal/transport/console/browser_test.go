@@ -35,6 +35,10 @@ func TestInABrowser(t *testing.T) {
 		"a debate is started and cancelled with the keyboard":  useTheKeyboard,
 		"a session is started, let past its gate and finished": followASession,
 		"a tenant works through a proxy that loses a reply":    useAProxy,
+		"each finding says where it stands":                    showStatuses,
+		"removed and scattered lines have their context":       showExcerpts,
+		"two claims on one line stay apart":                    keepClaimsApart,
+		"a council that agrees at once says so":                stopAtOnce,
 		"every page fits a phone":                              tourThePages,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -90,7 +94,7 @@ func followAReview(t *testing.T, browser *chromium) {
 	b.see("main > .head + #verdict .outcome", "Request Changes")
 	b.see("#verdict", "4 of 5 first choices")
 	b.see(".dissent", "The gateway enforces the limit itself")
-	b.see(".findings:not(.unverified) figcaption", "billing/refund.go:45")
+	b.see(".finding:not(.unverified) figcaption", "billing/refund.go:45")
 	b.see(".line.quoted", "if req.Cents > order.Paid {")
 	b.see(".line:not(.quoted)", "return ErrTooLarge")
 	b.see(".unverified", "The refund test is skipped.")

@@ -1,44 +1,60 @@
 // Findings, each beside the lines that it quotes.
 import { tone, visible, words } from "../format.js";
 import { Markdown } from "../markdown.js";
-import { Card, Tag } from "../parts.js";
+import { Card } from "../parts.js";
 import { html, useMemo } from "../view.js";
 import { excerpt, numbered } from "./excerpt.js";
+import { Claimed, ended, placeOf, FindingTags } from "./standing.js";
 
-export function Findings({ title = "Findings", findings, input }) {
-  const any = findings.length > 0;
-  const lines = useMemo(() => numbered((any && input) || []), [input, any]);
-  const show = (finding) => html`<${Finding} finding=${finding} lines=${lines} />`;
-  const verified = findings.filter((f) => f.verified);
-  const unverified = findings.filter((f) => !f.verified);
+export function Findings({ findings, input }) {
+  const lines = useMemo(() => numbered(input ?? []), [input]);
+  const show = (finding) => html`<${Finding} key=${finding.id} finding=${finding} lines=${lines}><${FindingTags} finding=${finding} /><//>`;
+  const live = findings.filter((f) => !ended(f));
+  const over = findings.filter(ended);
+  const allFound = live.length > 0 && live.every((f) => f.verified);
   return html`
-    <${Card} title=${title} class="list findings" aside=${verified.length > 0 && html`<small>Each quote was found in the source</small>`}>
-      ${verified.length ? verified.map(show) : html`<p class="muted">No finding${unverified.length ? " could be verified" : " was raised"}.</p>`}
+    <${Card} title="Findings" class="list findings" aside=${allFound && html`<small>Each quote was found in the source</small>`}>
+      ${live.length ? live.map(show) : html`<p class="muted">No finding is open.</p>`}
     <//>
-    ${unverified.length > 0 && html`<${Card} title="Unverified" class="list findings unverified" aside=${html`<small>These quotes are not in the source</small>`}>
-      ${unverified.map(show)}
+    ${over.length > 0 && html`<${Card} title="Ended findings" class="list findings ended" aside=${html`<small>These hold nothing back</small>`}>
+      ${over.map(show)}
     <//>`}
   `;
 }
 
-function Finding({ finding, lines }) {
-  const { severity, verified, description, suggestion, also, location, quote } = finding;
-  const shown = useMemo(() => excerpt(lines, finding), [lines, quote, location?.path, location?.line]);
-  const seats = [["Raised", finding.raisedBy], ["Supported", finding.supportedBy], ["Challenged", finding.challengedBy], ["Upheld", finding.upheldBy]]
-    .filter(([, roles]) => roles?.length)
-    .map(([verb, roles]) => `${verb} by ${roles.map((role) => words(role)).join(", ")}.`);
-  const place = location && `${location.path}${location.page ? `, page ${location.page}` : location.line ? `:${location.line}` : ""}`;
+// Claims are what members have raised in a debate that has no verdict.
+export function Claims({ claims, input }) {
+  const any = claims.length > 0;
+  const lines = useMemo(() => numbered((any && input) || []), [input, any]);
+  return html`<${Card} title="Raised so far" class="list findings unsettled" aside=${any && html`<small>Not settled: only a verdict says which stand</small>`}>
+    ${claims.map((claim) => html`<${Finding} finding=${claim} lines=${lines}><div class="tags"><${Claimed} claim=${claim} /></div><//>`)}
+    ${!any && html`<p class="muted">No finding was raised.</p>`}
+  <//>`;
+}
 
-  return html`<article class="finding">
+function Finding({ finding, lines, children }) {
+  const { severity, verified, description, suggestion, also, statusReason, location, quote } = finding;
+  const shown = useMemo(() => (quote ? excerpt(lines, finding) : []), [lines, quote, JSON.stringify(location)]);
+  const sides = [
+    ["Raised", finding.raisedBy],
+    ["Supported", finding.supportedBy],
+    ["Challenged", finding.challengedBy],
+    ["Withdrawn", finding.withdrawnBy],
+    ["Upheld", !finding.status && finding.upheldBy],
+  ].filter(([, roles]) => roles?.length);
+  const over = ended(finding);
+
+  return html`<article class="finding ${verified ? "" : "unverified"}">
     <div>
-      <div class="tags"><${Tag} tone=${verified ? tone(severity) : "plain"}>${severity}<//><small>${finding.id}</small></div>
+      ${children}
       <${Markdown} text=${description} />
       ${also?.map((text) => html`<${Markdown} text=${text} class="muted" />`)}
-      ${suggestion && html`<${Markdown} text=${suggestion} class="remedy" />`}
-      <small>${seats.join(" ")}</small>
+      ${over && statusReason && html`<p class="reason" dir="auto"><strong>Why it ended:</strong> ${statusReason}</p>`}
+      ${!over && suggestion && html`<${Markdown} text=${suggestion} class="remedy" />`}
+      <small>${sides.map(([verb, roles]) => `${verb} by ${roles.map((role) => words(role)).join(", ")}.`).join(" ")}</small>
     </div>
-    ${quote && html`<figure class="excerpt ${verified ? tone(severity) : "plain"}">
-      <figcaption>${place ? visible(place) : "Not found"}${location?.removed && " (removed)"}</figcaption>
+    ${(quote || verified) && html`<figure class="excerpt ${over ? "plain" : tone(severity)}">
+      <figcaption>${verified ? placeOf(finding) : "This quote was not found in the input"}</figcaption>
       ${shown.map(({ line, sign, text, quoted }) => html`<div class="line ${quoted ? "quoted" : ""}">
         <span>${line}</span><span>${sign}</span><code>${visible(text)}</code>
       </div>`)}

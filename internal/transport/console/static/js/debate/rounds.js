@@ -1,9 +1,10 @@
 // The members side by side, one round at a time.
-import { count, percent, tone, words } from "../format.js";
+import { count, percent, words } from "../format.js";
 import { Markdown } from "../markdown.js";
 import { Avatar, Note, seatClass, Tabs, Tag } from "../parts.js";
 import { html, useLayoutEffect, useRef, useState } from "../view.js";
 import { openRound } from "./record.js";
+import { Claimed } from "./standing.js";
 
 export function Rounds({ rounds, spec, council, status, link }) {
   const [pinned, setPinned] = useState(0);
@@ -48,7 +49,7 @@ function Seat({ role, council, status, model, before, message, draft }) {
     </header>
     <div class="speech" ref=${body} onScroll=${onScroll}>
       ${state === "abstained" && html`<${Note} tone="bad" title="Abstained.">${message.error}<//>`}
-      ${state === "answered" && html`<${Markdown} text=${message.content} /><${Claims} claims=${message.findings} />`}
+      ${state === "answered" && html`<${Markdown} text=${message.content} /><${Claims} claims=${message.findings} /><${Stances} message=${message} />`}
       ${state === "speaking" && html`<${Markdown} text=${draft.text} class="typing" />`}
       ${state === "silent" && (status === "Running"
         ? html`<p class="thinking">Thinking</p>`
@@ -68,6 +69,15 @@ function Seat({ role, council, status, model, before, message, draft }) {
 
 const Claims = ({ claims }) =>
   claims?.length > 0 && html`<details class="claims">
-    <summary>${count(claims.length, "finding")}</summary>
-    ${claims.map((c) => html`<p><${Tag} tone=${c.verified ? tone(c.severity) : "plain"}>${c.severity}${!c.verified && ", unverified"}<//> ${c.description}</p>`)}
+    <summary>${count(claims.length, "claim")}</summary>
+    ${claims.map((c) => html`<p><${Claimed} claim=${c} /> ${c.description}</p>`)}
   </details>`;
+
+function Stances({ message: { supports = [], challenges = [], challengeReasons = {}, duplicates = {} } }) {
+  const stances = [
+    ...(supports.length > 0 ? [`Supports ${supports.join(", ")}.`] : []),
+    ...challenges.map((id) => (challengeReasons[id] ? `Challenges ${id}: ${challengeReasons[id]}` : `Challenges ${id}.`)),
+    ...Object.entries(duplicates).map(([id, original]) => `Says that ${id} repeats ${original}.`),
+  ];
+  return stances.length > 0 && html`<div class="claims muted">${stances.map((text) => html`<p dir="auto">${text}</p>`)}</div>`;
+}

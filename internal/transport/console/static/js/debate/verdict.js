@@ -1,14 +1,19 @@
 // A verdict. Whatever limits trust in it comes before the outcome.
-import { count, dollars, duration, number, percent, tone, words } from "../format.js";
+import { count, dollars, duration, number, percent, tone, visible, words } from "../format.js";
 import { Decide, decisions } from "../gate.js";
 import { Icon } from "../icons.js";
 import { Markdown } from "../markdown.js";
 import { Avatar, Card, Note, Stat, Tag } from "../parts.js";
 import { html } from "../view.js";
+import { blocks, ended, placeOf, FindingTags } from "./standing.js";
 
 const icons = { Approving: "check", Holding: "pause", Rejecting: "cross" };
 const methods = { BordaCount: "Borda count", Majority: "majority", Weighted: "weighted vote" };
-const stops = { Converged: "votes settled", TokenBudget: "budget spent" };
+
+function whyStopped(stopReason, rounds) {
+  if (stopReason === "Converged") return rounds === 1 ? "unanimous at once" : "nothing changed";
+  return stopReason === "TokenBudget" && "budget spent";
+}
 
 // A degraded or simulated approval is never drawn in the colour of success.
 function toneOf({ disposition, degraded, simulated }) {
@@ -18,19 +23,39 @@ function toneOf({ disposition, degraded, simulated }) {
 
 export const Outcome = ({ verdict }) => html`<${Tag} tone=${toneOf(verdict)}>${verdict.disposition ? words(verdict.recommendation) : "Answered"}<//>`;
 
-export const Marks = ({ verdict: { simulated, degraded } }) => html`
+export const Marks = ({ verdict: { simulated, degraded, substitutions } }) => html`
   ${simulated && html`<${Tag} tone="warn outline">Simulated<//>`}${degraded && html`<${Tag} tone="warn outline">Degraded<//>`}
+  ${substitutions?.length > 0 && html`<${Tag} tone="warn outline">Substituted<//>`}
 `;
 
-const Caveats = ({ verdict: { simulated, degraded, degradedBecause = [], heldBecause, coverage } }) => html`
+const Caveats = ({ verdict: { simulated, degraded, degradedBecause = [], substitutions = [], heldBecause, coverage } }) => html`
   ${degraded && html`<${Note} title="Degraded.">${degradedBecause.join("; ")}.<//>`}
   ${simulated && html`<${Note} title="Simulated.">No model judged this.<//>`}
+  ${substitutions.length > 0 && html`<${Substitutions} substitutions=${substitutions} />`}
   ${heldBecause && html`<${Note} title="Held:">${heldBecause}.<//>`}
   ${coverage.gaps?.length > 0 && html`<${Note} title="Not everything was read.">
     ${coverage.gaps.map((gap) => html`<div>${words(gap.role)} missed ${gap.missed}: ${gap.reason}</div>`)}
   <//>`}
-  ${coverage.binaries?.length > 0 && html`<${Note} tone="info" title="Binary files were not read:">${coverage.binaries.join(", ")}<//>`}
+  <${Omissions} coverage=${coverage} />
 `;
+
+// Each pair of models is named once, with all its seats.
+function Substitutions({ substitutions }) {
+  const pairs = Map.groupBy(substitutions, (s) => `${s.answered} answered in place of ${s.asked}`);
+  const lines = [...pairs].map(([pair, seats]) => `${pair} for ${seats.map((s) => words(s.role)).join(", ")}`);
+  return html`<${Note} title="Substituted:">${lines.join("; ")}.<//>`;
+}
+
+// A verdict that the first engine stored has only its binaries, which it did not sort into unread and skipped.
+function Omissions({ coverage: { unread = [], skipped = [], binaries = [] } }) {
+  const list = (omissions) => visible(omissions.map(({ path, reason }) => `${path} (${reason})`).join(", "));
+  const unsorted = unread.length + skipped.length === 0 && binaries.length > 0;
+  return html`
+    ${unread.length > 0 && html`<${Note} title="Unread changes:">${list(unread)}<//>`}
+    ${skipped.length > 0 && html`<${Note} tone="info" title="Skipped files:">${list(skipped)}<//>`}
+    ${unsorted && html`<${Note} tone="info" title="Binary files were not read:">${visible(binaries.join(", "))}<//>`}
+  `;
+}
 
 function Headline({ verdict, label, children }) {
   if (!verdict.disposition) return html`<div><p class="eyebrow">${label}</p><${Markdown} text=${verdict.recommendation} class="answer" /></div>`;
@@ -59,7 +84,7 @@ export function Verdict({ debate, rounds }) {
     <dl class="stats">
       ${riskLevel && html`<${Stat} label="Risk">${riskLevel}<//>`}
       ${confidence != null && html`<${Stat} label="Confidence">${percent(confidence)}<//>`}
-      <${Stat} label="Rounds" hint=${stops[debate.stopReason]}>${rounds || "…"}<//>
+      <${Stat} label="Rounds" hint=${rounds > 0 && whyStopped(debate.stopReason, rounds)}>${rounds || "…"}<//>
       <${Stat} label="Tokens" hint=${cacheHit ? "from the cache" : spent && `${number(spent.totalOutputTokens)} out`}>${number(spent?.totalTokens ?? 0)}<//>
       <${Stat} label="Cost" hint=${!spent?.costUsd && !cacheHit && "none recorded"}>${spent?.costUsd ? dollars(spent.costUsd) : "–"}<//>
       <${Stat} label="Time">${duration(debate.durationMs ?? 0)}<//>
@@ -69,7 +94,8 @@ export function Verdict({ debate, rounds }) {
 
 // A Proposal is a verdict that waits for a person.
 export function Proposal({ path, gate: { proposed, reason, subject, requestId }, children }) {
-  const blockers = proposed.findings.filter((f) => f.verified && f.upheldBy?.length);
+  const live = proposed.findings.filter((f) => !ended(f));
+  const over = proposed.findings.length - live.length;
   // After the outcome, the subject says what approving would change.
   const effect = proposed.disposition && subject.split(`${proposed.recommendation}\n`).slice(1).at(-1);
   return html`<section class="card verdict gate ${toneOf(proposed)}" aria-label="Approval">
@@ -78,9 +104,12 @@ export function Proposal({ path, gate: { proposed, reason, subject, requestId },
       <${Caveats} verdict=${proposed} />
       <${Headline} verdict=${proposed} label=${proposed.disposition ? "Proposed verdict" : "Proposed answer"} />
       <p class="muted">
-        Waiting for you because ${reason}. ${count(proposed.findings.length, "finding")}, ${count(proposed.dissent.length, "dissent")}.
+        Waiting for you because ${reason}. ${count(live.length, "finding")}${over > 0 && ` and ${over} ended`}, ${count(proposed.dissent.length, "dissent")}.
       </p>
-      ${blockers.map((f) => html`<p><${Tag} tone="bad">Blocker<//> ${f.description}</p>`)}
+      ${live.filter(blocks).map((f) => html`<div class="obstacle">
+        <${FindingTags} finding=${f}>${f.verified && html`<small>${placeOf(f)}</small>`}<//>
+        <p dir="auto">${f.description}</p>
+      </div>`)}
       ${effect && html`<p><strong>${effect}</strong></p>`}
     </div>
     <${Decide} key=${requestId} path=${path} requestId=${requestId} hint="Steer approves, and gives it to the chairman">

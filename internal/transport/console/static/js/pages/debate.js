@@ -1,6 +1,6 @@
 // One debate: live while it runs, and with its verdict first once it has one.
 import { create, download, route, send } from "../api.js";
-import { Findings } from "../debate/findings.js";
+import { Claims, Findings } from "../debate/findings.js";
 import { claimsOf, emptyRecord, fold } from "../debate/record.js";
 import { Rounds } from "../debate/rounds.js";
 import { Citations, Dissent, Proposal, Risks, Verdict } from "../debate/verdict.js";
@@ -71,7 +71,7 @@ function Grounds({ verdict: { findings, risks, citations, dissent, moves }, voti
 function SoFar({ rounds, spec, council }) {
   if (council.outcomes.length === 0 || !rounds[0]?.closed) return null;
   return html`<div class="split">
-    <div class="stack"><${Findings} title="Raised so far" findings=${claimsOf(rounds)} input=${spec.input} /></div>
+    <div class="stack"><${Claims} claims=${claimsOf(rounds)} input=${spec.input} /></div>
     <${Votes} rounds=${rounds} planned=${spec.rounds} council=${council} />
   </div>`;
 }
