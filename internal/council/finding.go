@@ -155,8 +155,3 @@ func falseFirst(a, b bool) int {
 		return 1
 	}
 }
-
-// Verified selects the findings whose quotes were found, or those whose were not.
-func Verified(verified bool, findings []Finding) []Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Verified != verified })
-}
