@@ -28,16 +28,12 @@ func saying(t *testing.T, text string, disposition council.Disposition) export.R
 	ended := verified
 	ended.Status, ended.StatusReason, ended.WithdrawnBy = council.Withdrawn, text, []council.Role{role}
 	omissions := []council.Omission{{Path: text, Reason: text}}
-	var challenge debate.Message
-	reasons, err := json.Marshal(map[string]string{"F1": text})
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal([]byte(`{"challenges": ["F1"], "challengeReasons": `+string(reasons)+`}`), &challenge))
+	stances := debate.Stances{Challenges: []council.FindingID{"F1"}, ChallengeReasons: map[council.FindingID]string{"F1": text}}
 	transcript := &debate.Transcript{Rounds: []debate.Round{{
 		RoundNumber: 1, Phase: text, ChairmanSummary: text,
 		Messages: []debate.Message{
-			{Role: role, ModelName: text, Content: text, Vote: choice, Reason: text, Findings: claims},
+			{Role: role, ModelName: text, Content: text, Vote: choice, Reason: text, Findings: claims, Stances: stances},
 			{Role: role, ModelName: text, Error: text},
-			challenge,
 		},
 	}}}
 	data, err := run.Encode(debate.Speech[debate.Turn]{Role: role, Model: text, Answer: debate.Turn{Argument: text}})

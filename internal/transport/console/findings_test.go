@@ -22,10 +22,11 @@ import (
 	"delibera/internal/run"
 )
 
-// openAltered opens the page of a real review, whose resource is changed on its way to the browser.
-func openAltered(t *testing.T, browser *chromium, node *apptest.Node, alter func(*api.Debate)) *tab {
+// openAltered opens the page of a real review of a diff, whose resource is changed on its way to the browser.
+func openAltered(t *testing.T, browser *chromium, node *apptest.Node, diff string, alter func(*api.Debate)) *tab {
 	t.Helper()
-	d := node.Await(node.Create(review(t, refundsQuestion, `{"maxRounds": 1}`)).DebateID)
+	body := `{"templateId": "code-review", "question": "Merge?", "inputData": {"diff": ` + apptest.JSON(t, diff) + `}}`
+	d := node.Await(node.Create(body).DebateID)
 	alter(&d)
 	target, err := url.Parse(node.URL)
 	require.NoError(t, err)
@@ -43,7 +44,7 @@ func openAltered(t *testing.T, browser *chromium, node *apptest.Node, alter func
 func showStatuses(t *testing.T, browser *chromium) {
 	_, node := apptest.Start(t, debatetest.Agree)
 	held := counciltest.Held()
-	b := openAltered(t, browser, node, func(d *api.Debate) { d.Verdict = &held })
+	b := openAltered(t, browser, node, refundsDiff, func(d *api.Debate) { d.Verdict = &held })
 	b.see("#verdict .note", "small answered in place of large for QA, Reviewer.")
 	b.see("#verdict .note", held.HeldBecause)
 	b.see("#verdict .note.warn", "Unread changes: lib/pay.jar (binary)")
@@ -61,7 +62,7 @@ func showStatuses(t *testing.T, browser *chromium) {
 	b.seeNo(".ended .bad", "")
 	b.look("statuses")
 
-	b = openAltered(t, browser, node, func(d *api.Debate) {
+	b = openAltered(t, browser, node, refundsDiff, func(d *api.Debate) {
 		d.Status, d.Verdict = run.AwaitingApproval, nil
 		d.PendingApproval = &api.PendingApproval{RequestID: "gate", Reason: "it was asked for", Proposed: json.RawMessage(apptest.JSON(t, held))}
 	})
@@ -70,7 +71,7 @@ func showStatuses(t *testing.T, browser *chromium) {
 	b.see(".obstacle", "The card number is logged.")
 	b.look("statuses-gate")
 
-	b = openAltered(t, browser, node, func(d *api.Debate) { d.Verdict = new(counciltest.WithoutStatuses()) })
+	b = openAltered(t, browser, node, refundsDiff, func(d *api.Debate) { d.Verdict = new(counciltest.WithoutStatuses()) })
 	b.see("#verdict", "Binary files were not read: lib/pay.jar")
 	b.see(".finding .tags", "F1\nBlocker\nBlocking")
 	b.see(".finding .tags", "F2\nBlocker\nUnverified")
@@ -105,17 +106,17 @@ deleted file mode 100644
 `
 
 func showExcerpts(t *testing.T, browser *chromium) {
-	_, node := apptest.Start(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
-		reply := ask.Reply()
-		reply.Findings = []debatetest.Finding{
-			{Severity: council.Blocker, Description: "Nobody is checked.", Quote: "-check(user)"},
-			{Severity: council.Major, Description: "The audit is gone.", Quote: "record(event)"},
-			{Severity: council.Minor, Description: "The door stays open too long.", Quote: "open(door)\n...\nshut(door)"},
+	_, node := apptest.Start(t, debatetest.Agree)
+	finding := func(id council.FindingID, quote string, at council.Location) council.Finding {
+		return council.Finding{ID: id, Status: council.Open, Claim: council.Claim{Severity: council.Minor, Quote: quote, Verified: true, Location: at}}
+	}
+	b := openAltered(t, browser, node, removals, func(d *api.Debate) {
+		d.Verdict.Findings = []council.Finding{
+			finding("F1", "check(user)", council.Location{Path: "a.go", Line: 21, OldLine: 11, Removed: true}),
+			finding("F2", "\trecord(event)", council.Location{Path: "old.go", Line: 1, OldLine: 2, Removed: true}),
+			finding("F3", "open(door)\n…\nshut(door)", council.Location{Path: "a.go", Line: 21}),
 		}
-		return reply.Response()
-	}))
-	d := node.Create(`{"templateId": "code-review", "question": "Merge?", "inputData": {"diff": ` + apptest.JSON(t, removals) + `}}`)
-	b := browser.open(t, node.URL, apptest.Path(node.Await(d.DebateID).DebateID))
+	})
 	b.seeCount(".finding", 3)
 
 	// Each excerpt is its caption and its lines, with a star on those that are quoted.
