@@ -1226,7 +1226,7 @@ components:
         id: {type: string}
         type:
           type: string
-          enum: [retrieval, reading, turn, attempt, round, ranking, ruling, output, gate, decision, completed, failed, cancelled,
+          enum: [retrieval, split, reading, turn, requote, attempt, round, ranking, ruling, output, gate, decision, completed, failed, cancelled,
             project, stage, claim, route, reply, assessment, result, diff, exit]
         step: {type: string}
         at: *time
