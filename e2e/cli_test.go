@@ -81,8 +81,8 @@ func TestReviewTakesAChangeFromGitWithNoServer(t *testing.T) {
 	d.sh(0, `git config color.ui always && git config diff.mnemonicPrefix true && git config diff.external false`)
 	const review = "delibera review --rounds 1 "
 
-	assert.Contains(t, d.sh(1, review+"main...HEAD"), "Blocker auth.go:1")
-	assert.Contains(t, d.sh(1, "git diff --no-ext-diff main HEAD | "+review), "Blocker auth.go:1")
+	assert.Contains(t, d.sh(1, review+"main...HEAD"), "F1 Blocker (Open, blocking) auth.go:1")
+	assert.Contains(t, d.sh(1, "git diff --no-ext-diff main HEAD | "+review), "F1 Blocker (Open, blocking) auth.go:1")
 	assert.Contains(t, d.sh(0, "echo Hello > README && git add README && "+review+"--staged"), "Verdict: Merge")
 	assert.Contains(t, d.sh(0, review+"main -- README"), "Verdict: Merge")
 

@@ -66,7 +66,7 @@ func TestTheOnlyDefectOfAHugeDiffIsFoundThroughASmallWindow(t *testing.T) {
 		assert.False(t, d.Verdict.Findings[1].Verified)
 
 		page := node.Get(apptest.Path(d.DebateID) + "/export/markdown").Body
-		assert.Regexp(t, `(?s)### Findings.*allow.go:41.*### Unverified findings.*Invented`, page)
+		assert.Regexp(t, `(?s)### Findings.*allow.go:41.*F2 \w+ \(Open, unverified\).*Invented`, page)
 		sarif := node.Get(apptest.Path(d.DebateID) + "/export/sarif")
 		assert.Equal(t, "application/sarif+json", sarif.Header.Get("Content-Type"))
 		assert.Equal(t, `[41]`, gjson.Get(sarif.Body, "runs.0.results.#.locations.0.physicalLocation.region.startLine").Raw)

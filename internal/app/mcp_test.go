@@ -121,8 +121,8 @@ func TestMCPLeadsAVerdictWithItsCaveats(t *testing.T) {
 	d := result.debate()
 	require.Len(t, d.Caveats, 1)
 	assert.Regexp(t, `^HELD: `, result.text)
-	assert.Contains(t, result.text, "\n- Blocker, auth/allow.go:41: Anyone gets in.")
-	assert.Contains(t, result.text, "\n- Major, unverified: Invented.")
+	assert.Contains(t, result.text, "\n- F1 Blocker (Open, blocking) at auth/allow.go:41: Anyone gets in.")
+	assert.Contains(t, result.text, "\n- F2 Major (Open, unverified): Invented.")
 	assert.Equal(t, d.Caveats[0], gjson.Get(a.call("list_debates", `{}`).data, "debates.0.caveats.0").Str)
 }
 

@@ -39,7 +39,7 @@ func TestReviewExitsWithTheVerdict(t *testing.T) {
 		says    string
 	}{
 		"approving":              {voting("Merge"), nil, 0, "Verdict: Merge (approving)"},
-		"rejecting":              {voting("RequestChanges", skippedCheck), nil, 1, "Blocker auth.go:2"},
+		"rejecting":              {voting("RequestChanges", skippedCheck), nil, 1, "F1 Blocker (Open, blocking) auth.go:2"},
 		"holding":                {voting("Escalate"), nil, 2, "Verdict: Escalate (holding)"},
 		"held by a Blocker":      {voting("Merge", skippedCheck), nil, 2, "HELD: a Blocker is still Open"},
 		"degraded and approving": {without("QA", voting("Merge")), nil, 2, "DEGRADED: QA missed"},
@@ -97,7 +97,7 @@ func TestADiffIsReadHoweverItWasSaved(t *testing.T) {
 	dir := folder(t, saved)
 
 	for name := range saved {
-		assert.Contains(t, u.exits(1, "review", "--rounds", "1", filepath.Join(dir, name)).stdout, "Blocker auth.go:2", name)
+		assert.Contains(t, u.exits(1, "review", "--rounds", "1", filepath.Join(dir, name)).stdout, "F1 Blocker (Open, blocking) auth.go:2", name)
 	}
 }
 
