@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"delibera/internal/api"
 	"delibera/internal/cli/screen"
 	"delibera/internal/client"
+	"delibera/internal/council"
 	"delibera/internal/run"
 )
 
@@ -135,6 +137,11 @@ func (a *attendance) answer(ctx context.Context, line string, open bool) error {
 func printGate(out *screen.Screen, gate api.PendingApproval) {
 	out.Print(screen.Warn.Of("Awaiting approval: "), screen.Plain.Of(gate.Reason).Flat())
 	out.Block("  ", screen.Plain.Of(gate.Subject))
+	// A session's gate may propose something else than a verdict, which then has no findings.
+	var proposed council.Verdict
+	if json.Unmarshal(gate.Proposed, &proposed) == nil {
+		printEvidence(out, proposed)
+	}
 }
 
 func printDecision(out *screen.Screen, d run.Decision) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -17,10 +16,6 @@ func printDebate(out *screen.Screen, d api.Debate) {
 	}
 	if gate := d.PendingApproval; gate != nil {
 		printGate(out, *gate)
-		var proposed council.Verdict
-		if json.Unmarshal(gate.Proposed, &proposed) == nil {
-			printEvidence(out, proposed)
-		}
 	}
 }
 

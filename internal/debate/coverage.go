@@ -43,7 +43,7 @@ func underReview(omissions []evidence.Omission) []council.Omission {
 	var kept []council.Omission
 	for _, o := range omissions {
 		if o.Document != Background {
-			kept = append(kept, council.Omission{Path: o.Path, Reason: o.Reason})
+			kept = append(kept, council.Omission{Path: cmp.Or(o.Path, o.Document), Reason: o.Reason})
 		}
 	}
 	return kept

@@ -67,10 +67,12 @@ func (d *draft) setMatter(m api.Matter) {
 	var warnings []string
 	d.spec.Input, warnings = documents(m)
 	d.warnings = append(d.warnings, warnings...)
-	for _, doc := range d.spec.Input {
+	for i, doc := range d.spec.Input {
 		if strings.EqualFold(doc.Name, "diff") {
 			d.faults.Check("inputData.diff", evidence.CheckDiff(doc.Text))
 		}
+		// A coloured diff would be read as prose, and what it lacks would go unnoticed.
+		d.spec.Input[i].Text = evidence.StripColour(doc.Text)
 	}
 }
 
