@@ -89,21 +89,21 @@ linters:
           deny:
             - { pkg: github.com/redis/go-redis, desc: only internal/store talks to Redis }
         leaves:
-          files: ["**/internal/council/*.go", "**/internal/run/*.go", "!$test"]
+          files: ["**/internal/engine/council/*.go", "**/internal/queue/run/*.go", "!$test"]
           deny:
             - { pkg: delibera/, desc: council and run import nothing of this module }
         engines:
-          files: ["**/internal/debate/*.go", "**/internal/workflow/*.go", "**/internal/modelstep/*.go", "!$test"]
+          files: ["**/internal/engine/debate/*.go", "**/internal/engine/workflow/*.go", "**/internal/engine/modelstep/*.go", "!$test"]
           deny:
             - { pkg: net/http, desc: the engine knows no HTTP }
             - { pkg: delibera/internal/store, desc: the engine sees only a journal }
-            - { pkg: delibera/internal/worker, desc: the worker runs the engine and not the reverse }
+            - { pkg: delibera/internal/queue/worker, desc: the worker runs the engine and not the reverse }
             - { pkg: delibera/internal/transport, desc: the engine knows no transport }
         queue:
-          files: ["**/internal/worker/**", "**/internal/feed/**", "!$test"]
+          files: ["**/internal/queue/worker/**", "**/internal/queue/feed/**", "!$test"]
           deny:
-            - { pkg: delibera/internal/debate, desc: payloads are opaque to the queue }
-            - { pkg: delibera/internal/council, desc: payloads are opaque to the queue }
+            - { pkg: delibera/internal/engine/debate, desc: payloads are opaque to the queue }
+            - { pkg: delibera/internal/engine/council, desc: payloads are opaque to the queue }
             - { pkg: delibera/internal/llm, desc: payloads are opaque to the queue }
         transport:
           files: ["**/internal/transport/**", "!$test"]

@@ -24,10 +24,10 @@ generate: ## Write the Go code of proto/ again
 	proto/generate
 
 drill: ## Run 1,000 debates while processes and Redis are killed (needs redis-server)
-	go test -tags drill ./drill -run TestDrill -count=1 -v -timeout 20m
+	go test -tags drill ./test/drill -run TestDrill -count=1 -v -timeout 20m
 
 test-browser: ## Drive the console in headless Chromium
-	go test -tags browser ./internal/transport/console
+	go test -tags browser ./internal/server/console
 
 test-deploy: ## Check the images, manifests and proxy settings (needs root and `. .ci/tools`)
 	go test -tags deploy -parallel 8 ./deploy
@@ -51,9 +51,9 @@ dist: ## Build an archive of the three binaries for each of PLATFORMS, into dist
 	for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=delibera_$(VERSION)_$${os}_$$arch; \
 		GOOS=$$os GOARCH=$$arch $(DIST_BUILD) -o "$$stage/$$name/" \
-			-ldflags '-s -w -X delibera/internal/version.release=$(VERSION)' ./cmd/api ./cmd/worker ./cmd/delibera; \
+			-ldflags '-s -w -X delibera/internal/app/version.release=$(VERSION)' ./cmd/api ./cmd/worker ./cmd/delibera; \
 		cp -R README.md CHANGELOG.md docs examples $(wildcard LICENSE*) "$$stage/$$name/"; \
-		for licence in internal/transport/console/static/lib/*/LICENSE; do \
+		for licence in internal/server/console/static/lib/*/LICENSE; do \
 			mkdir -p "$$stage/$$name/licenses"; cp "$$licence" "$$stage/$$name/licenses/$$(basename "$${licence%/*}")"; \
 		done; \
 		tar -czf "$(DIST)/$$name.tar.gz" -C "$$stage" "$$name"; \

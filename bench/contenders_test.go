@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
+	"delibera/internal/queue/worker"
 	"delibera/internal/store"
 	"delibera/internal/store/runs"
-	"delibera/internal/store/storetest"
-	"delibera/internal/worker"
+	"delibera/test/rig/storetest"
 )
 
 const (

@@ -14,9 +14,9 @@ import (
 
 	"delibera/bench/live"
 	"delibera/bench/measure"
-	"delibera/e2e/stack"
-	"delibera/internal/api"
-	"delibera/internal/store/storetest"
+	"delibera/internal/server/api"
+	"delibera/test/rig/stack"
+	"delibera/test/rig/storetest"
 )
 
 // A debate is a code review: five seats for three rounds, and the chairman.

@@ -9,8 +9,8 @@ import (
 
 	"delibera/bench/live"
 	"delibera/bench/measure"
-	"delibera/internal/api"
-	"delibera/internal/store/storetest"
+	"delibera/internal/server/api"
+	"delibera/test/rig/storetest"
 )
 
 // BenchmarkFootprint runs debates on the real binaries, and weighs them by what

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"delibera/bench/measure"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store/runs"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/storetest"
 )
 
 const historyPage = 20

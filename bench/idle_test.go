@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/bench/measure"
-	"delibera/e2e/stack"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/stack"
+	"delibera/test/rig/storetest"
 )
 
 // BenchmarkPickup times one job at a time, from the start of its enqueue to the

@@ -19,8 +19,8 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/bench/measure"
-	"delibera/e2e/stack"
 	"delibera/internal/store"
+	"delibera/test/rig/stack"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"delibera/bench/measure"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/storetest"
 )
 
 const noopProducers = 32

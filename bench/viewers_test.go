@@ -13,9 +13,9 @@ import (
 
 	"delibera/bench/live"
 	"delibera/bench/measure"
-	"delibera/e2e/stack"
-	"delibera/internal/api"
-	"delibera/internal/store/storetest"
+	"delibera/internal/server/api"
+	"delibera/test/rig/stack"
+	"delibera/test/rig/storetest"
 )
 
 const crowdSize, broadcasts = 10_000, 5
@@ -56,7 +56,7 @@ type show struct {
 func holdShow(b *testing.B, viewers int) (s show) {
 	b.Helper()
 	cue := make(chan struct{})
-	v := openVenue(b, live.Script{AnswerBytes: answerBytes, Pieces: 1, Hold: cue}, 1, 1)
+	v := openVenue(b, live.Script{AnswerBytes: answerBytes, Pieces: 1, WaitFor: cue}, 1, 1)
 	defer v.Close()
 	id, err := v.Create(b.Context(), live.Review("Should this be merged?", inputBytes, broadcasts+1, api.Options{}), nil)
 	require.NoError(b, err)

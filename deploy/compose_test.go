@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/testenv"
+	"delibera/test/rig/testenv"
 )
 
 const composeFile = "docker-compose.yml"

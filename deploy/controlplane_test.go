@@ -18,7 +18,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/testenv"
+	"delibera/test/rig/testenv"
 )
 
 // A cluster is a real control plane on loopback. It has no kubelet, so Pods

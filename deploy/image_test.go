@@ -15,12 +15,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/app/apptest"
-	"delibera/internal/debate/debatetest"
-	"delibera/internal/llm/llmtest"
-	"delibera/internal/run"
-	"delibera/internal/store/storetest"
-	"delibera/internal/testenv"
+	"delibera/internal/queue/run"
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/debatetest"
+	"delibera/test/rig/llmtest"
+	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 const caRoots = "/etc/ssl/certs/ca-certificates.crt"

@@ -16,14 +16,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/api"
-	"delibera/internal/app/apptest"
-	"delibera/internal/config"
-	"delibera/internal/debate/debatetest"
-	"delibera/internal/llm/llmtest"
-	"delibera/internal/run"
-	"delibera/internal/store/storetest"
-	"delibera/internal/testenv"
+	"delibera/internal/app/config"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/debatetest"
+	"delibera/test/rig/llmtest"
+	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 // apiDrain is the longest that an API node takes to stop.

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/app/apptest"
-	"delibera/internal/config"
+	"delibera/internal/app/config"
+	"delibera/test/rig/apptest"
 )
 
 func TestManifestsOnAControlPlane(t *testing.T) {

@@ -13,11 +13,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/api"
-	"delibera/internal/app/apptest"
-	"delibera/internal/config"
-	"delibera/internal/debate/debatetest"
-	"delibera/internal/testenv"
+	"delibera/internal/app/config"
+	"delibera/internal/server/api"
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/debatetest"
+	"delibera/test/rig/testenv"
 )
 
 // nginxMain keeps nginx in one process and one directory, and changes nothing
@@ -74,7 +74,7 @@ func TestAStreamIsLiveAndOutlastsSilenceThroughDefaultNginx(t *testing.T) {
 	t.Parallel()
 	// The one change from nginx's defaults shortens its minute, and so the test.
 	const readTimeout = 20 * time.Second
-	gate := apptest.HoldRound(2)
+	gate := apptest.PauseRound(2)
 	_, node := apptest.Start(t, gate.Respond)
 	client := behindNginx(t, node, fmt.Sprintf(
 		"server { listen 80; location / { proxy_pass http://127.0.0.1:8080; proxy_read_timeout %s; } }", readTimeout))

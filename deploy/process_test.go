@@ -15,8 +15,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/app/apptest"
-	"delibera/internal/testenv"
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/testenv"
 )
 
 // An environ is a process's variables, by name.

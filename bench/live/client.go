@@ -14,8 +14,8 @@ import (
 	"net/http"
 	"strings"
 
-	"delibera/internal/api"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 // Review is the body of a request to the code-review council, of five seats,

@@ -30,8 +30,8 @@ type Script struct {
 	AnswerBytes int
 	// Pieces is how many parts the answer comes in, spread evenly over the wait.
 	Pieces int
-	// Hold, if set, keeps each call until it has received a value.
-	Hold <-chan struct{}
+	// WaitFor, if set, keeps each call until it has received a value.
+	WaitFor <-chan struct{}
 }
 
 // StartModel serves an answer that is valid for any step of a code review.
@@ -69,9 +69,9 @@ func (m *Model) chat(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
 	m.calls.Add(1)
 	_, _ = io.Copy(io.Discard, r.Body) // a client that left shows in the context
-	if m.script.Hold != nil {
+	if m.script.WaitFor != nil {
 		select {
-		case <-m.script.Hold:
+		case <-m.script.WaitFor:
 		case <-r.Context().Done():
 			return
 		}

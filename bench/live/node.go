@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"delibera/e2e/stack"
+	"delibera/test/rig/stack"
 )
 
 // A Node is a process that serves /metrics.

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
-	"delibera/e2e/stack"
+	"delibera/test/rig/stack"
 )
 
 // A Site is one API node and its workers.

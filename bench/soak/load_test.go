@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"delibera/bench/live"
-	"delibera/internal/api"
+	"delibera/internal/server/api"
 )
 
 const (

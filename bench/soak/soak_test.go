@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/bench/live"
-	"delibera/e2e/stack"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/stack"
+	"delibera/test/rig/storetest"
 )
 
 const (

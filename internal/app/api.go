@@ -13,20 +13,20 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
-	"delibera/internal/api"
-	"delibera/internal/auth"
-	"delibera/internal/config"
-	"delibera/internal/feed"
-	"delibera/internal/run"
-	"delibera/internal/service"
+	"delibera/internal/app/config"
+	"delibera/internal/engine/template"
+	"delibera/internal/queue/feed"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/internal/server/auth"
+	"delibera/internal/server/console"
+	"delibera/internal/server/grpc"
+	"delibera/internal/server/mcp"
+	"delibera/internal/server/openapi"
+	"delibera/internal/server/rest"
+	"delibera/internal/server/service"
+	"delibera/internal/store/deltas"
 	"delibera/internal/store/embedded"
-	"delibera/internal/store/words"
-	"delibera/internal/template"
-	"delibera/internal/transport/console"
-	"delibera/internal/transport/grpc"
-	"delibera/internal/transport/mcp"
-	"delibera/internal/transport/openapi"
-	"delibera/internal/transport/rest"
 )
 
 const (
@@ -85,7 +85,7 @@ type front struct {
 	*node
 	feed     *feed.Feed[api.Event]
 	service  *service.Service
-	words    *words.Receiver
+	deltas   *deltas.Receiver
 	keys     auth.Keys
 	embedded bool
 }
@@ -99,13 +99,13 @@ func (n *node) newFront(embedded bool) (*front, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &front{node: n, embedded: embedded, words: words.NewReceiver(n.db), feed: feed.New(n.runs, service.Renderer, feedRecheck, n.log)}
+	f := &front{node: n, embedded: embedded, deltas: deltas.NewReceiver(n.db), feed: feed.New(n.runs, service.Renderer, feedRecheck, n.log)}
 	n.telemetry.WatchViewers(f.feed.Viewers)
 	if f.keys, err = auth.ParseKeys(n.cfg.APIKeys); err != nil {
 		return nil, fmt.Errorf("DELIBERA_API_KEYS: %w", err)
 	}
 	f.service, err = service.New(service.Options{
-		Runs: n.runs, Feed: f.feed, Templates: templates, Roster: n.roster, Archive: n.archive, Words: f.words, Cache: n.cache, Library: n.library,
+		Runs: n.runs, Feed: f.feed, Templates: templates, Roster: n.roster, Archive: n.archive, Deltas: f.deltas, Cache: n.cache, Library: n.library,
 		Defaults:  service.Defaults{Strategy: n.cfg.Strategy, Rounds: n.cfg.MaxRounds, Temperature: n.cfg.Temperature},
 		Workflows: workflows,
 	})
@@ -154,7 +154,7 @@ func (f *front) serve(ctx context.Context, listener net.Listener) error {
 	server.Protocols = new(http.Protocols)
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
-	stopFeed := f.tend(ctx, f.words.Run, func(ctx context.Context) { _ = f.feed.Run(ctx) })
+	stopFeed := f.tend(ctx, f.deltas.Run, func(ctx context.Context) { _ = f.feed.Run(ctx) })
 	defer stopFeed()
 	// Streams then end, so that viewers resume elsewhere, and waiting creates answer 202.
 	server.RegisterOnShutdown(stopFeed)

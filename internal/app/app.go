@@ -15,10 +15,10 @@ import (
 	"go.uber.org/zap/zapcore"
 	"golang.org/x/term"
 
-	"delibera/internal/config"
+	"delibera/internal/app/config"
+	"delibera/internal/app/version"
 	"delibera/internal/corpus/ingest"
 	"delibera/internal/store"
-	"delibera/internal/version"
 )
 
 // Main runs a server on the environment's settings until SIGINT or SIGTERM,

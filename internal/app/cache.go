@@ -9,12 +9,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"delibera/internal/config"
-	"delibera/internal/filecache"
-	"delibera/internal/run"
-	"delibera/internal/service"
+	"delibera/internal/app/config"
+	"delibera/internal/queue/run"
+	"delibera/internal/queue/worker"
+	"delibera/internal/server/service"
 	"delibera/internal/store/cache"
-	"delibera/internal/worker"
+	"delibera/internal/store/filecache"
 )
 
 // newCache returns nil if the cache is off.

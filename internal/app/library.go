@@ -9,12 +9,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"delibera/internal/config"
+	"delibera/internal/app/config"
+	"delibera/internal/app/roster"
 	"delibera/internal/corpus"
 	"delibera/internal/corpus/pgvector"
 	"delibera/internal/corpus/qdrant"
 	"delibera/internal/llm"
-	"delibera/internal/roster"
 	"delibera/internal/store/corpora"
 )
 

@@ -7,11 +7,11 @@ import (
 
 	"go.uber.org/zap"
 
-	"delibera/internal/config"
+	"delibera/internal/app/config"
+	"delibera/internal/app/roster"
 	"delibera/internal/corpus"
-	"delibera/internal/roster"
-	"delibera/internal/run"
-	"delibera/internal/service"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/service"
 	"delibera/internal/store"
 	"delibera/internal/store/presence"
 	"delibera/internal/store/runs"

@@ -10,8 +10,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"delibera/internal/api"
-	"delibera/internal/service"
+	"delibera/internal/server/api"
+	"delibera/internal/server/service"
 )
 
 // serveOps answers probes and scrapes until the function that it returns is

@@ -7,13 +7,13 @@ import (
 	"net/http"
 	"time"
 
-	"delibera/internal/config"
+	"delibera/internal/app/config"
+	"delibera/internal/app/roster"
 	"delibera/internal/llm"
 	"delibera/internal/llm/anthropic"
 	"delibera/internal/llm/ollama"
 	"delibera/internal/llm/openai"
 	"delibera/internal/llm/simulated"
-	"delibera/internal/roster"
 )
 
 const checkTimeout = 4 * time.Second

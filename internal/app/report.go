@@ -8,8 +8,8 @@ import (
 
 	"go.uber.org/zap"
 
-	"delibera/internal/api"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 // report tells the API nodes about this worker until ctx is done.

@@ -8,15 +8,15 @@ import (
 
 	"go.uber.org/zap"
 
-	"delibera/internal/config"
-	"delibera/internal/debate"
+	"delibera/internal/app/config"
+	"delibera/internal/engine/debate"
+	"delibera/internal/engine/workflow"
 	"delibera/internal/llm"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
+	"delibera/internal/queue/worker"
+	"delibera/internal/store/deltas"
 	"delibera/internal/store/permits"
 	"delibera/internal/store/runs"
-	"delibera/internal/store/words"
-	"delibera/internal/worker"
-	"delibera/internal/workflow"
 )
 
 // RunWorker runs debates until ctx is done, and then drains.
@@ -40,7 +40,7 @@ type debateWorker struct {
 	consumer  *runs.Consumer
 	providers map[string]llm.Provider
 	permits   *permits.Pool
-	words     *words.Sender
+	deltas    *deltas.Sender
 	worker    *worker.Worker
 }
 
@@ -51,14 +51,14 @@ func (n *node) newWorker() (*debateWorker, error) {
 	}
 	// The suffix keeps a restarted pod from owning its predecessor's jobs.
 	name := n.cfg.WorkerName + "-" + strings.ToLower(rand.Text()[:6])
-	w := &debateWorker{node: n, name: name, consumer: n.runs.Consumer(name), providers: providers, words: words.NewSender(n.db)}
+	w := &debateWorker{node: n, name: name, consumer: n.runs.Consumer(name), providers: providers, deltas: deltas.NewSender(n.db)}
 
 	w.permits = permits.New(n.db, name, n.roster.Limits(), n.cfg.StalledAfter, n.log)
 	observed := map[string]llm.Provider{}
 	for _, p := range n.roster.Providers() {
 		observed[p.Name] = n.telemetry.Provider(p.Name, p.Models, providers[p.Name])
 	}
-	engine := &debate.Engine{Overhear: w.words.Say, Models: llm.NewClient(observed, llm.Policy{
+	engine := &debate.Engine{OnDelta: w.deltas.Send, Models: llm.NewClient(observed, llm.Policy{
 		Timeout: n.cfg.CallTimeout, Patience: n.cfg.ProviderPatience, Permits: w.permits,
 	})}
 	if engine.Patience = n.cfg.ProviderPatience; n.library != nil {
@@ -87,7 +87,7 @@ func (n *node) newWorker() (*debateWorker, error) {
 
 func (w *debateWorker) run(ctx context.Context) error {
 	defer w.consumer.Close()
-	defer w.tend(ctx, w.report, w.announceServers(ctx), w.words.Run, func(ctx context.Context) { _ = w.permits.Run(ctx) })()
+	defer w.tend(ctx, w.report, w.announceServers(ctx), w.deltas.Run, func(ctx context.Context) { _ = w.permits.Run(ctx) })()
 	w.log.Info("worker started", zap.String("worker", w.name), zap.Int("concurrency", w.cfg.WorkerConcurrency))
 	return w.worker.Run(ctx)
 }

@@ -8,12 +8,12 @@ import (
 
 	"go.uber.org/zap"
 
-	"delibera/internal/debate"
+	"delibera/internal/engine/debate"
+	"delibera/internal/engine/workflow"
 	"delibera/internal/llm"
-	"delibera/internal/run"
-	"delibera/internal/service"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/service"
 	"delibera/internal/store/tools"
-	"delibera/internal/workflow"
 )
 
 // loadWorkflows returns the built-in workflows with the user's own over them, or
@@ -45,7 +45,7 @@ func (w *debateWorker) newSessionEngine(debates debate.Engine) (*workflow.Engine
 		return nil, fmt.Errorf("DELIBERA_WORKSPACE_ROOT: %w", err)
 	}
 	tally := tools.New(w.db)
-	debates.Overhear = nil // a session's stream is its log
+	debates.OnDelta = nil // a session's stream is its log
 	return &workflow.Engine{
 		Root: w.cfg.WorkspaceRoot, Models: debates.Models, Councils: &debates, Verify: w.runs.Verify,
 		Check: func(ctx context.Context, model llm.Model) error {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/api"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 func (s *shell) askCommand() *cobra.Command {

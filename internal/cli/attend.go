@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"delibera/internal/api"
 	"delibera/internal/cli/screen"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"delibera/internal/app/version"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
-	"delibera/internal/version"
 )
 
 // A Process is what a command sees of the world.

@@ -13,12 +13,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/api"
-	"delibera/internal/app/apptest"
+	"delibera/internal/app/config"
 	"delibera/internal/cli"
-	"delibera/internal/config"
-	"delibera/internal/debate/debatetest"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/debatetest"
 )
 
 func TestACommandThatNeedsAServerSaysSo(t *testing.T) {
@@ -91,7 +91,7 @@ func TestAModelCanBeChosenForACouncilWithNoChairman(t *testing.T) {
 
 func TestADebateIsCancelledAndRetriedByItsID(t *testing.T) {
 	t.Parallel()
-	gate := apptest.HoldRound(2)
+	gate := apptest.PauseRound(2)
 	_, u := serve(t, gate.Respond)
 	id := u.detach()
 	watch := u.start("watch", strings.ToUpper(id))

@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/api"
-	"delibera/internal/client"
-	"delibera/internal/council"
-	"delibera/internal/plain"
-	"delibera/internal/run"
+	"delibera/internal/cli/client"
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/internal/text/plain"
 )
 
 // A lookup lists what an argument can be.

@@ -15,10 +15,10 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sync/errgroup"
 
-	"delibera/internal/api"
 	"delibera/internal/app"
-	"delibera/internal/client"
-	"delibera/internal/config"
+	"delibera/internal/app/config"
+	"delibera/internal/cli/client"
+	"delibera/internal/server/api"
 )
 
 func (s *shell) hasServer() bool { return strings.TrimSpace(s.server) != "" }

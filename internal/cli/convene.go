@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"delibera/internal/api"
-	"delibera/internal/client"
-	"delibera/internal/council"
-	"delibera/internal/debate"
+	"delibera/internal/cli/client"
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/debate"
+	"delibera/internal/server/api"
 )
 
 // A summons is the flags that ask and review share.

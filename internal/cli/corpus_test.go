@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/corpus"
-	"delibera/internal/debate/debatetest"
+	"delibera/test/rig/debatetest"
 )
 
 func sources(u user, name string) (all []string) {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"delibera/internal/evidence"
+	"delibera/internal/engine/evidence"
 )
 
 // A change says where a review's diff comes from.

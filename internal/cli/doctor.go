@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/api"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
+	"delibera/internal/server/api"
 )
 
 func (s *shell) doctorCommand() *cobra.Command {

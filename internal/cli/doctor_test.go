@@ -8,11 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/api"
-	"delibera/internal/app/apptest"
-	"delibera/internal/config"
-	"delibera/internal/debate/debatetest"
-	"delibera/internal/store/storetest"
+	"delibera/internal/app/config"
+	"delibera/internal/server/api"
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/debatetest"
+	"delibera/test/rig/storetest"
 )
 
 func awaitWorker(t *testing.T, node *apptest.Node) {
@@ -51,7 +51,7 @@ func TestDoctorFollowsAnInstallationAsItIsMendedAndBroken(t *testing.T) {
 
 func TestDoctorNamesAMissingModelAndAFullQueue(t *testing.T) {
 	t.Parallel()
-	cluster := apptest.New(t, apptest.HoldRound(1).Respond, func(c *config.Config) { c.StreamMaxlen = 1 })
+	cluster := apptest.New(t, apptest.PauseRound(1).Respond, func(c *config.Config) { c.StreamMaxlen = 1 })
 	cluster.Config.Provider, cluster.Config.ProviderURL = config.Ollama, cluster.Model.URL
 	cluster.Model.Offer("another")
 	node := cluster.API()

@@ -10,12 +10,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/api"
-	"delibera/internal/app/apptest"
 	"delibera/internal/cli"
-	"delibera/internal/council"
-	"delibera/internal/debate/debatetest"
-	"delibera/internal/llm/llmtest"
+	"delibera/internal/engine/council"
+	"delibera/internal/server/api"
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/debatetest"
+	"delibera/test/rig/llmtest"
 )
 
 const diff = `diff --git a/auth.go b/auth.go

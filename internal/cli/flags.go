@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/council"
+	"delibera/internal/engine/council"
 )
 
 // A format is how a result is printed.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/api"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
-	"delibera/internal/council"
-	"delibera/internal/run"
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 func (s *shell) approveCommand() *cobra.Command {

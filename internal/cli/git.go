@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"delibera/internal/api"
+	"delibera/internal/server/api"
 )
 
 // plainDiff is git diff with every setting overridden by which people shape a

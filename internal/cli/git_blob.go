@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"delibera/internal/api"
+	"delibera/internal/server/api"
 )
 
 // errNotText says that a version of a file is binary, too large, or not to be had.

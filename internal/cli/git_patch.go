@@ -13,7 +13,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"delibera/internal/api"
+	"delibera/internal/server/api"
 )
 
 const devNull = "/dev/null"

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"delibera/internal/api"
 	"delibera/internal/llm"
-	"delibera/internal/testenv"
+	"delibera/internal/server/api"
+	"delibera/test/rig/testenv"
 )
 
 // A repository is the working folder of a test, which therefore cannot be parallel.

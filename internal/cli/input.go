@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"delibera/internal/api"
+	"delibera/internal/server/api"
 )
 
 // stdinName stands for standard input where a file is named.

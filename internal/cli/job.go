@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"delibera/internal/api"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 // A job is a run of either kind, as the commands that take an id see it.

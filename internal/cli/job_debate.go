@@ -6,10 +6,10 @@ import (
 	"iter"
 	"strings"
 
-	"delibera/internal/api"
-	"delibera/internal/client"
-	"delibera/internal/debate"
-	"delibera/internal/plain"
+	"delibera/internal/cli/client"
+	"delibera/internal/engine/debate"
+	"delibera/internal/server/api"
+	"delibera/internal/text/plain"
 )
 
 // A debateJob is a debate as a [job].

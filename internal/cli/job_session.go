@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"iter"
 
-	"delibera/internal/api"
-	"delibera/internal/client"
-	"delibera/internal/workflow"
+	"delibera/internal/cli/client"
+	"delibera/internal/engine/workflow"
+	"delibera/internal/server/api"
 )
 
 // A sessionJob is a workflow session as a [job].

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/api"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 // A listing is the flags that lists of runs share.

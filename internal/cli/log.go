@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"delibera/internal/cli/screen"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 func (s *shell) eventsCommand() *cobra.Command {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/api"
-	"delibera/internal/council"
-	"delibera/internal/run"
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 func (s *shell) reviewCommand() *cobra.Command {

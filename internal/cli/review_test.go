@@ -11,13 +11,13 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
-	"delibera/internal/api"
-	"delibera/internal/app/apptest"
-	"delibera/internal/config"
-	"delibera/internal/council"
-	"delibera/internal/debate/debatetest"
-	"delibera/internal/llm/llmtest"
-	"delibera/internal/run"
+	"delibera/internal/app/config"
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/debatetest"
+	"delibera/test/rig/llmtest"
 )
 
 // without is a council from which one member's model is gone.
@@ -136,7 +136,7 @@ func TestAModelCannotActOnTheTerminalOrForgeAVerdict(t *testing.T) {
 
 func TestAnInterruptOrATimeOutCancelsTheDebate(t *testing.T) {
 	t.Parallel()
-	gate := apptest.HoldRound(1)
+	gate := apptest.PauseRound(1)
 	_, u := serve(t, gate.Respond)
 
 	review := u.piping(diff).start("review")
@@ -155,7 +155,7 @@ func TestAnInterruptOrATimeOutCancelsTheDebate(t *testing.T) {
 
 func TestAReviewOutlastsARestartOfTheServer(t *testing.T) {
 	t.Parallel()
-	gate := apptest.HoldRound(2)
+	gate := apptest.PauseRound(2)
 	_, node := apptest.Start(t, gate.Respond)
 	review := userOf(t, node).piping(diff).start("review", "--rounds", "2", "--no-early-stop")
 	review.await(t, "Round 1 of 2")

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/api"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 // onRun is the body of a command whose one argument is a run's id.

@@ -6,12 +6,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"delibera/internal/api"
-	"delibera/internal/config"
-	"delibera/internal/debate/debatetest"
-	"delibera/internal/llm/llmtest"
-	"delibera/internal/run"
-	"delibera/internal/workflow/workflowtest"
+	"delibera/internal/app/config"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/test/rig/debatetest"
+	"delibera/test/rig/llmtest"
+	"delibera/test/rig/workflowtest"
 )
 
 // workshop is a server with the workspace "site", in which an implementer takes these turns.
@@ -55,7 +55,7 @@ func TestASessionIsFollowedToItsGateApprovedAndReplayed(t *testing.T) {
 
 func TestAnInterruptedSessionIsCancelledAndFreesItsWorkspace(t *testing.T) {
 	t.Parallel()
-	u, _ := workshop(t, llmtest.Response{Hold: make(chan struct{})})
+	u, _ := workshop(t, llmtest.Response{WaitFor: make(chan struct{})})
 	start := u.start("session", "start", "-w", "site", "Greet.")
 	start.await(t, "implementer")
 	assert.Contains(t, u.fails("session", "start", "-w", "site", "Another."), "is in use")

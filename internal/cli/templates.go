@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/api"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
-	"delibera/internal/council"
+	"delibera/internal/engine/council"
+	"delibera/internal/server/api"
 )
 
 func (s *shell) templatesCommand() *cobra.Command {

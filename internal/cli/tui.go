@@ -10,11 +10,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/api"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
-	"delibera/internal/run"
-	"delibera/internal/tui"
+	"delibera/internal/cli/tui"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 func (s *shell) tuiCommand() *cobra.Command {

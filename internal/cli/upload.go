@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/api"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
 	"delibera/internal/corpus"
+	"delibera/internal/server/api"
 )
 
 func (s *shell) corpusAddCommand() *cobra.Command {

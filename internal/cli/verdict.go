@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"delibera/internal/api"
 	"delibera/internal/cli/screen"
-	"delibera/internal/council"
+	"delibera/internal/engine/council"
+	"delibera/internal/server/api"
 )
 
 // printDebate prints a debate's verdict, or the one proposed at its gate.

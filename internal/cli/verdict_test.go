@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/api"
 	"delibera/internal/cli/screen"
-	"delibera/internal/council/counciltest"
+	"delibera/internal/server/api"
+	"delibera/test/rig/counciltest"
 )
 
 func printed(d api.Debate) string {

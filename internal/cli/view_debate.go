@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"slices"
 
-	"delibera/internal/api"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
-	"delibera/internal/council"
-	"delibera/internal/debate"
-	"delibera/internal/run"
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/debate"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 // A debateView is the [view] of a debate: a row for each member. A terminal keeps
@@ -69,7 +69,7 @@ func decoded[T any](event api.Event, use func(T)) error {
 	return err
 }
 
-func (v *debateView) overhear(words run.Words) {
+func (v *debateView) overhear(words run.Delta) {
 	const keptRunes = 500 // more than a row can show
 	if words.Round != v.closed.RoundNumber+1 {
 		return

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"delibera/internal/api"
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
-	"delibera/internal/debate"
-	"delibera/internal/run"
-	"delibera/internal/workflow"
+	"delibera/internal/engine/debate"
+	"delibera/internal/engine/workflow"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
 )
 
 // A sessionView is the [view] of a session: a heading for each stage, and one row for

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/text/message"
 
 	"delibera/internal/cli/screen"
-	"delibera/internal/council"
-	"delibera/internal/run"
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/run"
 )
 
 func count(n int, noun string) string {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/client"
-	"delibera/internal/council"
-	"delibera/internal/workflow"
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/workflow"
 )
 
 func (s *shell) workflowsCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/corpus"
-	"delibera/internal/run"
-	"delibera/internal/store/storetest"
+	"delibera/internal/queue/run"
+	"delibera/test/rig/storetest"
 )
 
 func TestAnUploadThatStopsHalfWayIsUnseenAndLaterSwept(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 // A Catalog says which corpora and documents there are, and which version of

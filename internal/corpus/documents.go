@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 // putTimeout bounds the writing of a version. One still unpublished after twice

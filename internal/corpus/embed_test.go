@@ -9,10 +9,10 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/corpus"
-	"delibera/internal/corpus/corpustest"
 	"delibera/internal/llm"
 	"delibera/internal/store/corpora"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/corpustest"
+	"delibera/test/rig/storetest"
 )
 
 func TestAnotherModelDimensionOrStoreIsAConflictThatNamesBoth(t *testing.T) {

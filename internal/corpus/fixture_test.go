@@ -9,11 +9,11 @@ import (
 	"go.uber.org/zap/zaptest"
 
 	"delibera/internal/corpus"
-	"delibera/internal/corpus/corpustest"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store"
 	"delibera/internal/store/corpora"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/corpustest"
+	"delibera/test/rig/storetest"
 )
 
 const tenant run.Tenant = "acme"

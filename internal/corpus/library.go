@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 	"go.uber.org/zap"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 // A Library keeps every tenant's corpora. Any number may share a catalog and an

@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/corpus"
-	"delibera/internal/corpus/corpustest"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store/corpora"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/corpustest"
+	"delibera/test/rig/storetest"
 )
 
 func TestATenantHasEachNameOnceInAnyLetterCase(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 // maxSearches bounds how often a search starts again because a document that it

@@ -18,7 +18,7 @@ type Keys struct {
 	Index       string
 	Unfinished  string // set of run ids, by tenant
 	Idempotency string // string, by tenant and hash of the key
-	Holds       string // string, by tenant and workspace: the run that has it
+	Exclusive   string // string, by tenant and workspace: the run that has it
 	Deadlines   string // sorted set: each unfinished run, by when it has waited too long
 	Expiries    string // sorted set: each finished run, by when its keys expire
 	Queued      string // sorted set: each run that waits for a worker, by since when
@@ -37,7 +37,7 @@ type Keys struct {
 	Chunks    string // hash, by corpus id and version; set of those versions, by corpus id
 	Garbage   string // sorted set, by vector store: what it may hold unlisted, by when to remove it
 
-	Words   string // channel: what models are writing
+	Deltas  string // channel: what models are writing
 	Signals string // channel: cancellations and released jobs
 }
 
@@ -51,7 +51,7 @@ func newKeys(prefix string) Keys {
 		Index:       prefix + "index:",
 		Unfinished:  prefix + "unfinished:",
 		Idempotency: prefix + "idempotency:",
-		Holds:       prefix + "holds:",
+		Exclusive:   prefix + "holds:",
 		Deadlines:   prefix + "deadlines",
 		Expiries:    prefix + "expiries",
 		Queued:      prefix + "queued",
@@ -66,7 +66,7 @@ func newKeys(prefix string) Keys {
 		Versions:    prefix + "versions:",
 		Chunks:      prefix + "chunks:",
 		Garbage:     prefix + "garbage:",
-		Words:       prefix + "words",
+		Deltas:      prefix + "words",
 		Signals:     prefix + "signals",
 	}
 }

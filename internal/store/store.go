@@ -14,7 +14,7 @@ import (
 	"github.com/redis/go-redis/v9/maintnotifications"
 	"go.uber.org/zap"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 // RequestTimeout bounds a command that a caller is waiting on, retries

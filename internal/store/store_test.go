@@ -6,9 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/storetest"
 )
 
 func open(t *testing.T, url string) *store.DB {

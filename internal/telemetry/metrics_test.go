@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 func TestAScrapeReadsTheQueueAndOutlivesItsOutage(t *testing.T) {

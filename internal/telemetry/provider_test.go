@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/llm"
-	"delibera/internal/llm/llmtest"
 	"delibera/internal/llm/ollama"
 	"delibera/internal/telemetry"
+	"delibera/test/rig/llmtest"
 )
 
 func provider(t *testing.T, tel *telemetry.Telemetry, resp llmtest.Response) llm.Provider {
@@ -58,12 +58,12 @@ func TestAFailedAttemptIsCountedByItsFaultAndNotTimed(t *testing.T) {
 		"rejected":    {Status: http.StatusUnauthorized, Error: secret},
 		"broken":      {Text: secret, EOF: true},
 		"cut_off":     {Text: secret, Stop: llm.StopLength},
-		"timed_out":   {Hold: make(chan struct{})},
+		"timed_out":   {WaitFor: make(chan struct{})},
 	} {
 		t.Run(fault, func(t *testing.T) {
 			tel, finish := traced(t)
 			timeout := time.Minute
-			if resp.Hold != nil {
+			if resp.WaitFor != nil {
 				timeout = 20 * time.Millisecond
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), timeout)
@@ -89,7 +89,7 @@ func TestACancelledCallIsNoError(t *testing.T) {
 	tel, finish := traced(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer time.AfterFunc(20*time.Millisecond, cancel).Stop()
-	for _, err := range provider(t, tel, llmtest.Response{Hold: make(chan struct{})}).Stream(ctx, ask("small")) {
+	for _, err := range provider(t, tel, llmtest.Response{WaitFor: make(chan struct{})}).Stream(ctx, ask("small")) {
 		require.Error(t, err)
 	}
 

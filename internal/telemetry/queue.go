@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"go.uber.org/zap"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 // queueTimeout is well inside the ten seconds that Prometheus gives a scrape.

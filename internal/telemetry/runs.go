@@ -11,8 +11,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"delibera/internal/llm"
-	"delibera/internal/run"
-	"delibera/internal/worker"
+	"delibera/internal/queue/run"
+	"delibera/internal/queue/worker"
 )
 
 // An outcome is how one worker's turn at a run ended.

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/llm"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 func TestARunsSpanContinuesItsRequestAndTellsOnlyTheClassOfAFailure(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 
 	"delibera/internal/telemetry"
-	"delibera/internal/telemetry/telemetrytest"
+	"delibera/test/rig/telemetrytest"
 )
 
 const (

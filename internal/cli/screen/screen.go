@@ -15,7 +15,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
-	"delibera/internal/plain"
+	"delibera/internal/text/plain"
 )
 
 const (

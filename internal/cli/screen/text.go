@@ -6,7 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
-	"delibera/internal/plain"
+	"delibera/internal/text/plain"
 )
 
 // A Style is how a span looks on a terminal that has colours.

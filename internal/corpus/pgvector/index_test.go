@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"delibera/internal/corpus"
-	"delibera/internal/corpus/corpustest"
 	"delibera/internal/corpus/pgvector"
-	"delibera/internal/corpus/pgvector/pgvectortest"
-	"delibera/internal/testenv"
+	"delibera/test/rig/corpustest"
+	"delibera/test/rig/pgvectortest"
+	"delibera/test/rig/testenv"
 )
 
 // The cases share a server, which is slow to start. Each has a database of its own.

@@ -13,9 +13,9 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"delibera/internal/corpus"
-	"delibera/internal/corpus/corpustest"
-	"delibera/internal/corpus/qdrant/qdranttest"
-	"delibera/internal/testenv"
+	"delibera/test/rig/corpustest"
+	"delibera/test/rig/qdranttest"
+	"delibera/test/rig/testenv"
 )
 
 // With TEST_QDRANT_URL set, the suite runs on that server in place of the stand-in.

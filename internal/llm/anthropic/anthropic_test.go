@@ -11,7 +11,7 @@ import (
 
 	"delibera/internal/llm"
 	"delibera/internal/llm/anthropic"
-	"delibera/internal/llm/llmtest"
+	"delibera/test/rig/llmtest"
 )
 
 func open(t *testing.T, respond func(llmtest.Call) llmtest.Response) (*anthropic.Provider, *llmtest.Server) {

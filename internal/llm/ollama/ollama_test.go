@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/llm"
-	"delibera/internal/llm/llmtest"
 	"delibera/internal/llm/ollama"
+	"delibera/test/rig/llmtest"
 )
 
 func open(t *testing.T, url string, resp llmtest.Response) (*ollama.Provider, *llmtest.Server) {

@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"delibera/internal/llm"
-	"delibera/internal/llm/llmtest"
 	"delibera/internal/llm/openai"
+	"delibera/test/rig/llmtest"
 )
 
 func open(t *testing.T, url string, respond func(llmtest.Call) llmtest.Response) (*openai.Provider, *llmtest.Server) {

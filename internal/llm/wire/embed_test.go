@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/llm"
-	"delibera/internal/llm/llmtest"
 	"delibera/internal/llm/openai"
+	"delibera/test/rig/llmtest"
 )
 
 func (v vendor) embeddings(t *testing.T, url, model string) *llm.Embeddings {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/llm"
-	"delibera/internal/llm/llmtest"
+	"delibera/test/rig/llmtest"
 )
 
 func TestErrorsAreClassifiedAndNeverRetried(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/llm"
-	"delibera/internal/llm/llmtest"
+	"delibera/test/rig/llmtest"
 )
 
 func TestSecretsStayOutOfErrors(t *testing.T) {

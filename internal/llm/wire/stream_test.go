@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/llm"
-	"delibera/internal/llm/llmtest"
+	"delibera/test/rig/llmtest"
 )
 
 func TestRequestArrivesWhole(t *testing.T) {
@@ -114,7 +114,7 @@ func TestCancellingClosesTheCall(t *testing.T) {
 		defer cancel()
 		server := llmtest.NewServer(t, func(llmtest.Call) llmtest.Response {
 			cancel()
-			return llmtest.Response{Hold: make(chan struct{})}
+			return llmtest.Response{WaitFor: make(chan struct{})}
 		})
 		var last error
 		for _, last = range v.at(t, server.URL).Stream(ctx, llmtest.Request()) {

@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"delibera/internal/llm"
-	"delibera/internal/llm/llmtest"
+	"delibera/test/rig/llmtest"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 
 	"delibera/internal/llm"
 	"delibera/internal/llm/anthropic"
-	"delibera/internal/llm/llmtest"
 	"delibera/internal/llm/ollama"
 	"delibera/internal/llm/openai"
+	"delibera/test/rig/llmtest"
 )
 
 // The tests of this package are the conformance suite: each runs on every vendor.

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"delibera/internal/corpus"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 // A snapshot is kept so that searches read the listings only after a change.

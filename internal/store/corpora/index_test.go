@@ -10,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/corpus"
-	"delibera/internal/corpus/corpustest"
 	"delibera/internal/store"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/corpustest"
+	"delibera/test/rig/storetest"
 )
 
 func open(t testing.TB, url string) *store.DB {

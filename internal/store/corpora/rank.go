@@ -8,7 +8,7 @@ import (
 	"sort"
 
 	"delibera/internal/corpus"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 // search ranks by keyword and by vector, and fuses the two by reciprocal rank,

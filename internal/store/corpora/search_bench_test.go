@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/corpus"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/storetest"
 )
 
 const benchChunks, benchDimension = 20_000, 768

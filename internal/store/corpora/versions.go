@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"delibera/internal/corpus"
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 // Stage implements [corpus.Catalog].

@@ -6,7 +6,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 // A renewal is also the poll that finds lapsed permits and missed wake-ups.

@@ -15,7 +15,7 @@ import (
 
 	"delibera/internal/store"
 	"delibera/internal/store/permits"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/storetest"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/run"
-	"delibera/internal/store/storetest"
+	"delibera/internal/queue/run"
+	"delibera/test/rig/storetest"
 )
 
 // rush enqueues n runs at once through the nodes, and counts each answer.

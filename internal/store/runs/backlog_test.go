@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 func (f *fixture) backlog() run.Backlog {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 const timeLayout = "2006-01-02T15:04:05.000Z07:00"
@@ -45,7 +45,7 @@ func headerFields(h run.Header) []string {
 	add("retryOf", string(h.RetryOf))
 	add("cacheKey", h.Cache.Key)
 	add("cache", string(h.Cache.Use))
-	add("holds", h.Holds)
+	add("holds", h.Exclusive)
 	add("warnings", strings.Join(h.Warnings, "\n"))
 	return fields
 }
@@ -90,7 +90,7 @@ func (h hash) header() run.Header {
 		CreatedAt:     h.time("createdAt"),
 		RetryOf:       run.ID(h["retryOf"]),
 		Cache:         run.Cache{Key: h["cacheKey"], Use: run.CacheUse(h["cache"])},
-		Holds:         h["holds"],
+		Exclusive:     h["holds"],
 		Warnings:      strings.FieldsFunc(h["warnings"], func(r rune) bool { return r == '\n' }),
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store"
 )
 

@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store"
 	"delibera/internal/store/runs"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/storetest"
 )
 
 const (

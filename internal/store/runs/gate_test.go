@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 )
 
 func (f *fixture) decide(tenant run.Tenant, id run.ID, gate run.Entry) error {
@@ -61,7 +61,7 @@ func TestWhatARunHoldsIsItsOwnUntilItEndsEvenWhileItIsParked(t *testing.T) {
 	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
 		holding := func(tenant run.Tenant, name string) run.Submission {
 			sub := submission(tenant)
-			sub.Holds = name
+			sub.Exclusive = name
 			return sub
 		}
 		first := holding(acme, "site")
@@ -75,10 +75,10 @@ func TestWhatARunHoldsIsItsOwnUntilItEndsEvenWhileItIsParked(t *testing.T) {
 
 		_, err := f.Enqueue(t.Context(), holding(acme, "SITE"))
 
-		require.ErrorIs(t, err, run.ErrHeld)
+		require.ErrorIs(t, err, run.ErrInUse)
 		require.ErrorContains(t, err, string(id))
 		assert.ElementsMatch(t, before, f.keys())
-		assert.Equal(t, "site", f.state(id).Holds)
+		assert.Equal(t, "site", f.state(id).Exclusive)
 		f.submit(holding(acme, "app"))
 		f.submit(holding("other", "site"))
 		require.NoError(t, f.Cancel(t.Context(), acme, id))

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/storetest"
 )
 
 // term is a lease too long to pass by itself: tests age entries by hand.

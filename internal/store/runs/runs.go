@@ -14,7 +14,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store"
 )
 
@@ -64,7 +64,7 @@ func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, err
 	fields := headerFields(sub.Header)
 	args := append([]string{
 		string(sub.ID), string(sub.Kind), string(sub.Tenant), sub.Template, string(sub.Spec),
-		keyHash, sub.Fingerprint, sub.Holds, strconv.Itoa(len(fields)),
+		keyHash, sub.Fingerprint, sub.Exclusive, strconv.Itoa(len(fields)),
 	}, fields...)
 	for _, e := range sub.Entries {
 		line, err := encodeEntry(e)
@@ -74,7 +74,7 @@ func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, err
 		args = append(args, string(e.Type), line)
 	}
 	r, err := s.ask(ctx, s.scripts.enqueue, args...)
-	if errors.Is(err, run.ErrHeld) {
+	if errors.Is(err, run.ErrInUse) {
 		return run.State{}, fmt.Errorf("%w, %s", err, r.text(0))
 	}
 	if err != nil {

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store/runs"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/storetest"
 )
 
 func TestARunGoesFromTheQueueToItsEnd(t *testing.T) {

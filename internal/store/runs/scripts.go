@@ -10,7 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store"
 )
 
@@ -35,7 +35,7 @@ func compile(k store.Keys, opts Options) scripts {
 	fmt.Fprintf(&head, "local key = {jobs = %q, events = %q, state = %q, spec = %q, log = %q, index = %q, "+
 		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, queued = %q, signals = %q, holds = %q}\n",
 		k.Jobs, k.Events, k.State, k.Spec, k.Log, k.Index,
-		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Queued, k.Signals, k.Holds)
+		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Queued, k.Signals, k.Exclusive)
 	fmt.Fprintf(&head, "local setting = {group = %q, format = %d, formatText = '%[2]d', maxAttempts = %d, sweepBatch = %d, "+
 		"maxLen = %d, maxLenText = '%[5]d', tenantMax = %d, stateTTL = %d, maxWait = %d}\n",
 		store.Group, Format, MaxAttempts, sweepBatch,
@@ -139,7 +139,7 @@ func refusal(word string) error {
 	case "not pending":
 		return run.ErrNotPending
 	case "held":
-		return run.ErrHeld
+		return run.ErrInUse
 	case "key reused":
 		return run.ErrKeyReused
 	default:

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/run"
+	"delibera/internal/queue/run"
 	"delibera/internal/store"
-	"delibera/internal/store/storetest"
+	"delibera/test/rig/storetest"
 )
 
 // exercise takes runs through every script and both blocking readers.

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/run"
-	"delibera/internal/store/storetest"
+	"delibera/internal/queue/run"
+	"delibera/test/rig/storetest"
 )
 
 // together makes n calls at once, so that the store batches them.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"delibera/internal/run"
+	"delibera/internal/engine/workflow"
+	"delibera/internal/queue/run"
 	"delibera/internal/store"
-	"delibera/internal/workflow"
 )
 
 const (

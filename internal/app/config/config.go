@@ -1,0 +1,119 @@
+// Package config reads the settings that the API, the worker and the command
+// line share, and refuses bad ones at start-up. Of this module it imports only
+// council and auth.
+package config
+
+import (
+	"cmp"
+	"os"
+	"time"
+
+	"go.uber.org/zap/zapcore"
+
+	"delibera/internal/engine/council"
+)
+
+// Config holds one field for each DELIBERA_ variable.
+//
+// A new setting needs a field here and a row in docs/configuration.md. Its
+// default goes in [Default], its limits in valueFlaws, and the .NET server's
+// spelling in aliases. Never tag a field `envconfig:"X"`: that also reads the
+// unprefixed X.
+type Config struct {
+	HTTPAddr  string `split_words:"true"`
+	PublicURL string `split_words:"true"` // no trailing slash
+	OpsAddr   string `split_words:"true"` // empty for no listener
+
+	RedisURL         string        `split_words:"true"` // empty, or a URL with a scheme
+	RequireRedis     bool          `split_words:"true"`
+	KeyPrefix        string        `split_words:"true"`
+	StreamMaxlen     int           `split_words:"true"`
+	TenantMaxPending int           `split_words:"true"` // 0 is no limit
+	StateTTL         time.Duration `split_words:"true"` // 0 keeps runs for ever
+	MaxWait          time.Duration `split_words:"true"`
+
+	Block             time.Duration `split_words:"true"`
+	BatchSize         int           `split_words:"true"`
+	StalledAfter      time.Duration `split_words:"true"`
+	WorkerName        string        `split_words:"true"`
+	WorkerConcurrency int           `split_words:"true"`
+	DrainTimeout      time.Duration `split_words:"true"`
+
+	Provider            ProviderType  `split_words:"true"`
+	ProviderURL         string        `split_words:"true"` // empty for the vendor's own
+	ProviderAPIKey      string        `split_words:"true"`
+	Model               string        `split_words:"true"` // read it through ModelName
+	ContextTokens       int           `split_words:"true"` // read it through Window
+	MaxOutputTokens     int           `split_words:"true"`
+	CallTimeout         time.Duration `split_words:"true"`
+	ProviderPatience    time.Duration `split_words:"true"`
+	ProviderConcurrency *int          `split_words:"true"` // read it through Concurrency
+	ProvidersFile       string        `split_words:"true"`
+
+	TemplatesDir string           `split_words:"true"`
+	Strategy     council.Strategy `split_words:"true"`
+	MaxRounds    int              `split_words:"true"`
+	Temperature  float64          `split_words:"true"`
+
+	WorkspaceRoot string `split_words:"true"` // empty turns workflow sessions off
+	WorkflowsDir  string `split_words:"true"`
+
+	Cache    CacheKind     `split_words:"true"`
+	CacheTTL time.Duration `split_words:"true"`
+	CacheDir string        `split_words:"true"`
+
+	EmbeddingModel string      `split_words:"true"` // read it through EmbeddingModelName
+	VectorStore    VectorStore `split_words:"true"`
+	VectorStoreURL string      `split_words:"true"`
+
+	DefaultTenant string        `split_words:"true"`
+	APIKeys       string        `split_words:"true"`
+	OutputDir     string        `split_words:"true"` // empty writes no files
+	LogLevel      zapcore.Level `split_words:"true"`
+}
+
+// A CacheKind says where results are kept for reuse.
+type CacheKind string
+
+// The kinds of cache.
+const (
+	CacheOff   CacheKind = "off"
+	CacheRedis CacheKind = "redis"
+	CacheFile  CacheKind = "file"
+)
+
+func parseCacheKind(kind CacheKind) (CacheKind, error) {
+	return council.Match(string(kind), CacheOff, CacheRedis, CacheFile)
+}
+
+// Default is the configuration of an empty environment.
+func Default() Config {
+	host, _ := os.Hostname() // the name only helps people tell workers apart
+	return Config{
+		HTTPAddr:          "127.0.0.1:8080",
+		KeyPrefix:         "delibera:",
+		StreamMaxlen:      10_000,
+		StateTTL:          24 * time.Hour,
+		MaxWait:           168 * time.Hour,
+		Block:             2 * time.Second,
+		BatchSize:         10,
+		StalledAfter:      30 * time.Second,
+		WorkerName:        cmp.Or(host, "worker"),
+		WorkerConcurrency: 16,
+		DrainTimeout:      90 * time.Second,
+		Provider:          Ollama,
+		MaxOutputTokens:   2048,
+		CallTimeout:       30 * time.Minute,
+		ProviderPatience:  15 * time.Minute,
+		Strategy:          council.Standard,
+		MaxRounds:         4,
+		Temperature:       0.7,
+		Cache:             CacheOff,
+		CacheTTL:          24 * time.Hour,
+		CacheDir:          "./debate_cache",
+		VectorStore:       StoreRedis,
+		DefaultTenant:     "default",
+		OutputDir:         "./debate_results",
+		LogLevel:          zapcore.InfoLevel,
+	}
+}

@@ -1,0 +1,128 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/kelseyhightower/envconfig"
+
+	"delibera/internal/engine/council"
+)
+
+const prefix = "DELIBERA"
+
+// Load reads the environment over [Default]. Its error names every bad value,
+// one a line, as the user spelled the variable. The warnings name variables
+// that nothing reads, and come with or without an error.
+//
+// Load does not check that the settings fit together, because a flag may yet
+// supply what is missing: call [Config.Validate] once they are final.
+//
+// It rewrites untidy variables while it runs and then restores them, so call
+// it before anything else reads the environment concurrently.
+func Load() (cfg Config, warnings []string, err error) {
+	names, err := settingNames()
+	if err != nil {
+		return Config{}, nil, err
+	}
+	env := readEnvironment()
+	warnings = env.warnings(names)
+	given, flaws := env.resolve(names)
+
+	cfg = Default()
+	unreadable, err := decode(&cfg, names, given)
+	if err != nil {
+		return Config{}, warnings, err
+	}
+	cfg.normalize()
+
+	for _, f := range append(unreadable, cfg.valueFlaws()...) {
+		if v, ok := given[f.variable]; ok {
+			f.variable = v.name
+		}
+		flaws = append(flaws, f)
+	}
+	if len(flaws) > 0 {
+		return Config{}, warnings, join(flaws)
+	}
+	return cfg, warnings, nil
+}
+
+// settingNames lists our variables as envconfig derives them from [Config].
+func settingNames() ([]string, error) {
+	var names strings.Builder
+	if err := envconfig.Usagef(prefix, &Config{}, &names, "{{range .}}{{usage_key .}} {{end}}"); err != nil {
+		return nil, fmt.Errorf("list the settings: %w", err)
+	}
+	return strings.Fields(names.String()), nil
+}
+
+// decode fills cfg from the given values. envconfig reads only the process's
+// environment and stops at the first bad value, so the values are put there
+// under our names, and each bad one is taken out before the next pass.
+func decode(cfg *Config, names []string, given map[string]variable) ([]flaw, error) {
+	for _, name := range names {
+		before, wasSet := os.LookupEnv(name)
+		defer putenv(name, before, wasSet)
+		v, ok := given[name]
+		putenv(name, v.value, ok)
+	}
+	var flaws []flaw
+	for {
+		err := envconfig.Process(prefix, cfg)
+		bad, ok := errors.AsType[*envconfig.ParseError](err)
+		if !ok {
+			return flaws, err
+		}
+		flaws = append(flaws, flaw{bad.KeyName, fmt.Errorf("%.60q is not %s", bad.Value, expected(bad.TypeName))})
+		putenv(bad.KeyName, "", false)
+	}
+}
+
+// putenv cannot fail: its names are ours, and its values hold no NUL because
+// they came from the environment.
+func putenv(name, value string, set bool) {
+	if set {
+		_ = os.Setenv(name, value)
+	} else {
+		_ = os.Unsetenv(name)
+	}
+}
+
+func expected(goType string) string {
+	switch goType {
+	case "bool":
+		return "true or false"
+	case "int", "*int":
+		return "a whole number"
+	case "float64":
+		return "a number such as 0.7"
+	case "time.Duration":
+		return "a duration such as 500ms, 90s or 24h"
+	case "zapcore.Level":
+		return "one of debug, info, warn, error"
+	default:
+		return "a valid " + goType
+	}
+}
+
+// normalize gives each value its one spelling. What it cannot read it leaves
+// for valueFlaws to report.
+func (c *Config) normalize() {
+	if provider, err := ParseProviderType(string(c.Provider)); err == nil {
+		c.Provider = provider
+	}
+	if strategy, err := council.ParseStrategy(string(c.Strategy)); err == nil {
+		c.Strategy = strategy
+	}
+	if kind, err := parseCacheKind(c.Cache); err == nil {
+		c.Cache = kind
+	}
+	if store, err := parseVectorStore(c.VectorStore); err == nil {
+		c.VectorStore = store
+	}
+	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
+	c.RedisURL = normalizeRedisURL(c.RedisURL)
+}

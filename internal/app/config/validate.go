@@ -1,0 +1,177 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/server/auth"
+)
+
+// Validate names every setting that is bad in itself or does not fit the
+// others, one a line. It never repeats a key or a URL.
+func (c Config) Validate() error {
+	return join(append(c.valueFlaws(), c.combinationFlaws()...))
+}
+
+// A flaw is the result of checking one variable; err is nil if it passed.
+type flaw struct {
+	variable string
+	err      error
+}
+
+func failed(checks []flaw) []flaw {
+	return slices.DeleteFunc(checks, func(f flaw) bool { return f.err == nil })
+}
+
+func join(flaws []flaw) error {
+	errs := make([]error, len(flaws))
+	for i, f := range flaws {
+		errs[i] = fmt.Errorf("%s: %w", f.variable, f.err)
+	}
+	return errors.Join(errs...)
+}
+
+func (c Config) valueFlaws() []flaw {
+	_, providerErr := ParseProviderType(string(c.Provider))
+	_, strategyErr := council.ParseStrategy(string(c.Strategy))
+	_, cacheErr := parseCacheKind(c.Cache)
+	_, storeErr := parseVectorStore(c.VectorStore)
+	_, keysErr := auth.ParseKeys(c.APIKeys)
+	return failed([]flaw{
+		{"DELIBERA_HTTP_ADDR", checkListenAddr(c.HTTPAddr)},
+		{"DELIBERA_PUBLIC_URL", checkPublicURL(c.PublicURL)},
+		{"DELIBERA_OPS_ADDR", unlessZero(c.OpsAddr, checkListenAddr(c.OpsAddr))},
+		{"DELIBERA_REDIS_URL", checkRedisURL(c.RedisURL)},
+		{"DELIBERA_KEY_PREFIX", checkKeyPrefix(c.KeyPrefix)},
+		{"DELIBERA_STREAM_MAXLEN", checkCount(c.StreamMaxlen, math.MaxInt32)},
+		{"DELIBERA_TENANT_MAX_PENDING", unlessZero(c.TenantMaxPending, checkCount(c.TenantMaxPending, math.MaxInt32))},
+		{"DELIBERA_STATE_TTL", unlessZero(c.StateTTL, checkDuration(c.StateTTL, time.Millisecond))},
+		{"DELIBERA_MAX_WAIT", checkDuration(c.MaxWait, time.Millisecond)},
+		// Redis counts in milliseconds, and BLOCK 0 never returns.
+		{"DELIBERA_BLOCK", checkDuration(c.Block, time.Millisecond)},
+		{"DELIBERA_BATCH_SIZE", checkCount(c.BatchSize, 100_000)},
+		// A shorter lease would run out between two renewals.
+		{"DELIBERA_STALLED_AFTER", checkDuration(c.StalledAfter, 100*time.Millisecond)},
+		{"DELIBERA_WORKER_NAME", checkName(c.WorkerName, 255)},
+		{"DELIBERA_WORKER_CONCURRENCY", checkCount(c.WorkerConcurrency, 100_000)},
+		{"DELIBERA_DRAIN_TIMEOUT", checkDuration(c.DrainTimeout, 0)},
+		{"DELIBERA_PROVIDER", providerErr},
+		{"DELIBERA_PROVIDER_URL", checkWebURL(c.ProviderURL)},
+		{"DELIBERA_PROVIDER_API_KEY", unlessZero(c.ProviderAPIKey, checkName(c.ProviderAPIKey, 16_384))},
+		{"DELIBERA_MODEL", unlessZero(c.Model, checkName(c.Model, 512))},
+		{"DELIBERA_CONTEXT_TOKENS", unlessZero(c.ContextTokens, checkCount(c.ContextTokens, 100_000_000))},
+		{"DELIBERA_MAX_OUTPUT_TOKENS", checkCount(c.MaxOutputTokens, 100_000_000)},
+		{"DELIBERA_CALL_TIMEOUT", checkDuration(c.CallTimeout, time.Millisecond)},
+		{"DELIBERA_PROVIDER_PATIENCE", checkDuration(c.ProviderPatience, 0)},
+		{"DELIBERA_PROVIDER_CONCURRENCY", unlessZero(c.Concurrency(), checkCount(c.Concurrency(), 100_000))},
+		{"DELIBERA_STRATEGY", strategyErr},
+		{"DELIBERA_MAX_ROUNDS", council.CheckRounds(c.MaxRounds)},
+		{"DELIBERA_TEMPERATURE", council.CheckTemperature(c.Temperature)},
+		{"DELIBERA_CACHE", cacheErr},
+		{"DELIBERA_CACHE_TTL", checkDuration(c.CacheTTL, time.Millisecond)},
+		{"DELIBERA_EMBEDDING_MODEL", unlessZero(c.EmbeddingModel, checkName(c.EmbeddingModel, 512))},
+		{"DELIBERA_VECTOR_STORE", storeErr},
+		{"DELIBERA_DEFAULT_TENANT", checkName(c.DefaultTenant, 128)},
+		{"DELIBERA_API_KEYS", keysErr},
+	})
+}
+
+func (c Config) combinationFlaws() []flaw {
+	return failed([]flaw{
+		{"DELIBERA_REDIS_URL", when(c.RequireRedis && c.RedisURL == "",
+			"it is required, because DELIBERA_REQUIRE_REDIS is true")},
+		{"DELIBERA_KEY_PREFIX", checkSlot(c.RedisURL, c.KeyPrefix)},
+		{"DELIBERA_PROVIDER_URL", when(c.ProvidersFile == "" && c.Provider == Azure && c.ProviderURL == "",
+			"azure needs your resource's address, such as https://NAME.openai.azure.com")},
+		{"DELIBERA_VECTOR_STORE_URL", when(c.VectorStoreURL == "" && (c.VectorStore == StorePgvector || c.VectorStore == StoreQdrant),
+			"it is required, because DELIBERA_VECTOR_STORE is %s", c.VectorStore)},
+		{"DELIBERA_VECTOR_STORE_URL", when(c.VectorStoreURL != "" && c.VectorStore == StoreRedis,
+			"nothing reads it unless DELIBERA_VECTOR_STORE is pgvector or qdrant")},
+		{"DELIBERA_MODEL", when(c.ProvidersFile == "" && c.ModelName() == "",
+			"name a model: the provider %.60q has no default", c.Provider)},
+		{"DELIBERA_MAX_OUTPUT_TOKENS", when(c.MaxOutputTokens > c.Window()/2,
+			"%d leaves too little of a %d-token window for the prompt; keep it to half, or raise DELIBERA_CONTEXT_TOKENS",
+			c.MaxOutputTokens, c.Window())},
+	})
+}
+
+func when(broken bool, format string, args ...any) error {
+	if broken {
+		return fmt.Errorf(format, args...)
+	}
+	return nil
+}
+
+// unlessZero excuses a setting whose zero value has a meaning of its own.
+func unlessZero[T comparable](value T, err error) error {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return err
+}
+
+func checkCount(n, most int) error {
+	return when(n < 1 || n > most, "it must be from 1 to %d, not %d", most, n)
+}
+
+func checkDuration(d, least time.Duration) error {
+	// The ceiling keeps sums such as MAX_WAIT + STATE_TTL from overflowing.
+	const century = 100 * 365 * 24 * time.Hour
+	return when(d < least || d > century, "it must be from %v to 100 years, not %v", least, d)
+}
+
+// checkName also serves for secrets, so it does not repeat the value.
+func checkName(s string, most int) error {
+	unprintable := !utf8.ValidString(s) || strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) })
+	return when(s == "" || unprintable || utf8.RuneCountInString(s) > most, "it must be 1 to %d printable characters", most)
+}
+
+// keyPrefix leaves out everything that SCAN would read as a pattern.
+var keyPrefix = regexp.MustCompile(`^[A-Za-z0-9_.:{}-]{1,128}$`)
+
+func checkKeyPrefix(s string) error {
+	return when(!keyPrefix.MatchString(s), "%.60q must be 1 to 128 letters, digits or characters from _.:{}-", s)
+}
+
+func checkListenAddr(s string) error {
+	_, port, err := net.SplitHostPort(s)
+	return when(err != nil || !isPort(port), "%.60q is not an address such as 127.0.0.1:8080 or :8080", s)
+}
+
+func checkWebURL(s string) error {
+	u, ok := parseURL(s)
+	web := ok && (u.Scheme == "http" || u.Scheme == "https")
+	return when(s != "" && !web, "it must be a URL such as http://host:port or https://host/path")
+}
+
+// checkPublicURL is stricter, since paths are appended to this URL and every
+// caller is shown the result.
+func checkPublicURL(s string) error {
+	if u, ok := parseURL(s); ok && (u.User != nil || strings.ContainsAny(s, "?#")) {
+		return errors.New("it must have no user, password or query")
+	}
+	return checkWebURL(s)
+}
+
+// parseURL drops the parser's error, which quotes the URL and its password.
+func parseURL(s string) (*url.URL, bool) {
+	u, err := url.Parse(s)
+	return u, err == nil && u.Hostname() != "" && u.Fragment == "" && (u.Port() == "" || isPort(u.Port()))
+}
+
+func isPort(s string) bool {
+	_, err := strconv.ParseUint(s, 10, 16)
+	return err == nil
+}

@@ -1,0 +1,166 @@
+// Package roster knows the configured providers, and which model takes which
+// seat. It imports no vendor.
+package roster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"delibera/internal/app/config"
+	"delibera/internal/engine/council"
+	"delibera/internal/llm"
+)
+
+// A Roster is the providers of one installation.
+type Roster struct {
+	providers []Provider
+	models    []llm.Model // the default first
+	seats     map[seat]llm.Model
+	// open lets a request name any model, as it may when no file lists them.
+	open bool
+}
+
+// A seat is what a rule applies to, in lower case. An empty part matches all.
+type seat struct{ template, role string }
+
+func newSeat(template, role string) seat {
+	return seat{strings.ToLower(strings.TrimSpace(template)), strings.ToLower(strings.TrimSpace(role))}
+}
+
+// New returns the roster of the providers file or, without one, of the single
+// provider in the settings, named for its type. It reads no key variable.
+func New(cfg config.Config) (*Roster, error) {
+	if cfg.ProvidersFile != "" {
+		r, err := load(cfg.ProvidersFile)
+		if err != nil {
+			return nil, fmt.Errorf("DELIBERA_PROVIDERS_FILE: %w", err)
+		}
+		return r, nil
+	}
+	name := string(cfg.Provider)
+	return &Roster{
+		providers: []Provider{{
+			Name: name, Type: cfg.Provider, Concurrency: cfg.Concurrency(), Models: []string{cfg.ModelName()},
+			endpoint: llm.Endpoint{URL: cfg.ProviderURL, APIKey: cfg.ProviderAPIKey},
+		}},
+		models: []llm.Model{{Provider: name, Name: cfg.ModelName(), ContextTokens: cfg.Window(), MaxOutputTokens: cfg.MaxOutputTokens}},
+		open:   true,
+	}, nil
+}
+
+// Providers lists them, the default first.
+func (r *Roster) Providers() []Provider { return r.providers }
+
+// Limits is the concurrency of each provider that has a limit, by name.
+func (r *Roster) Limits() map[string]int {
+	limits := map[string]int{}
+	for _, p := range r.providers {
+		if p.Concurrency > 0 {
+			limits[p.Name] = p.Concurrency
+		}
+	}
+	return limits
+}
+
+// ToolModels lists the models that have a tool capability, the best first.
+// Equals keep the order of the providers file.
+func (r *Roster) ToolModels() []llm.Model {
+	models := where(r.models, func(m llm.Model) bool { return m.Tools > 0 })
+	slices.SortStableFunc(models, func(a, b llm.Model) int { return cmp.Compare(b.Tools, a.Tools) })
+	return models
+}
+
+// Resolve returns the model for a seat. Either part of the choice may be empty;
+// if both are, the most specific seat rule decides.
+func (r *Roster) Resolve(template string, role council.Role, provider, model string) (llm.Model, error) {
+	provider, model = strings.TrimSpace(provider), strings.TrimSpace(model)
+	switch {
+	case provider == "" && model == "":
+		return r.seated(newSeat(template, string(role))), nil
+	case r.open:
+		return r.unlisted(provider, model)
+	default:
+		return r.find(provider, model)
+	}
+}
+
+func (r *Roster) seated(s seat) llm.Model {
+	for _, rule := range []seat{s, {role: s.role}, {template: s.template}, {}} {
+		if model, ok := r.seats[rule]; ok {
+			return model
+		}
+	}
+	return r.models[0]
+}
+
+// unlisted gives the only provider's limits to whichever model is named.
+func (r *Roster) unlisted(provider, name string) (llm.Model, error) {
+	model, err := r.find(provider, "")
+	if err == nil {
+		err = checkModelName(name)
+	}
+	if err != nil {
+		return llm.Model{}, err
+	}
+	// Made-up text must never carry a real model's name.
+	if r.providers[0].Type != config.Simulated {
+		model.Name = cmp.Or(name, model.Name)
+	}
+	return model, nil
+}
+
+func checkModelName(name string) error {
+	if len(name) > council.MaxNameChars || strings.ContainsFunc(name, unicode.IsControl) {
+		return errors.New("a model's name is one line of at most 200 characters")
+	}
+	return nil
+}
+
+// find looks among the listed models, in any letter case.
+func (r *Roster) find(provider, name string) (llm.Model, error) {
+	listed := r.models
+	if provider != "" {
+		var names []string
+		for _, p := range r.providers {
+			names = append(names, p.Name)
+		}
+		provider, err := council.Match(provider, names...)
+		if err != nil {
+			return llm.Model{}, fmt.Errorf("the provider %w", err)
+		}
+		listed = where(listed, func(m llm.Model) bool { return m.Provider == provider })
+	}
+	if name == "" {
+		return listed[0], nil
+	}
+	// A name may have a slash of its own, as in openai/gpt-4o at a gateway. The
+	// provider/model reading comes first, so that every model has a sure name.
+	found := where(listed, func(m llm.Model) bool { return strings.EqualFold(m.String(), name) })
+	if len(found) == 0 {
+		found = where(listed, func(m llm.Model) bool { return strings.EqualFold(m.Name, name) })
+	}
+	switch len(found) {
+	case 0:
+		return llm.Model{}, fmt.Errorf("the model %.60q is not one of %s", name, join(listed))
+	case 1:
+		return found[0], nil
+	default:
+		return llm.Model{}, fmt.Errorf("the model %.60q could be any of %s: name its provider", name, join(found))
+	}
+}
+
+func where(models []llm.Model, keep func(llm.Model) bool) []llm.Model {
+	return slices.DeleteFunc(slices.Clone(models), func(m llm.Model) bool { return !keep(m) })
+}
+
+func join(models []llm.Model) string {
+	names := make([]string, len(models))
+	for i, m := range models {
+		names[i] = m.String()
+	}
+	return council.Join(names)
+}

@@ -1,0 +1,222 @@
+package roster_test
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/app/config"
+	"delibera/internal/app/roster"
+	"delibera/internal/engine/council"
+	"delibera/internal/llm"
+)
+
+const example = "../../../examples/providers.yaml"
+
+func loadPath(path string) (*roster.Roster, error) {
+	cfg := config.Default()
+	cfg.ProvidersFile, cfg.Model, cfg.ContextTokens, cfg.ProviderAPIKey = path, "replaced", 9999, "replaced"
+	return roster.New(cfg)
+}
+
+func load(t *testing.T, text string) (*roster.Roster, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "providers.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return loadPath(path)
+}
+
+func TestExampleLoadsWithItsLimitsPricesAndFallback(t *testing.T) {
+	t.Parallel()
+	r, err := loadPath(example)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]int{"local": 2, "anthropic": 20}, r.Limits())
+	assert.Equal(t, []string{"gpt-4.1", "gpt-4.1-mini"}, r.Providers()[2].Models)
+
+	chair, err := r.Resolve("general", council.Chairman, "", "")
+	require.NoError(t, err)
+	assert.Equal(t, llm.Model{
+		Provider: "anthropic", Name: "claude-sonnet-4-5", ContextTokens: 200_000, MaxOutputTokens: 4096, Price: &llm.Price{Input: 3, Output: 15},
+		Fallback: &llm.Model{Provider: "openai", Name: "gpt-4.1", ContextTokens: 128_000, MaxOutputTokens: 4096, Price: &llm.Price{Input: 2, Output: 8}},
+	}, chair)
+}
+
+func TestFileAsWindowsSavesItGivesTheSameRoster(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile(example)
+	require.NoError(t, err)
+	want, err := loadPath(example)
+	require.NoError(t, err)
+	got, err := load(t, "\uFEFF"+strings.NewReplacer("\n", "\r\n", "type: ollama", "type: Ollama", "Chairman", "chairman").Replace(string(text)))
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+}
+
+const mixed = `
+providers:
+  - {name: a, type: ollama, models: [{name: one}, {name: twin}, {name: two}]}
+  - {name: b, type: ollama, concurrency: 0, models: [{name: three}, {name: twin}, {name: meta/llama}]}
+  - {name: demo, type: simulated}
+seats:
+  - {template: review, model: two}
+  - {template: review, role: QA, provider: b, model: twin}
+  - {role: QA, model: meta/llama}
+  - {role: Chairman, provider: b}
+`
+
+func TestRequestComesFirstAndThenTheMostSpecificRule(t *testing.T) {
+	t.Parallel()
+	r, err := load(t, mixed)
+	require.NoError(t, err)
+	assert.Equal(t, map[string]int{"a": 4}, r.Limits(), "Ollama has a limit unless it is lifted")
+	for _, c := range []struct{ template, role, provider, model, want string }{
+		{"general", "Skeptic", "", "", "a/one"},
+		{"review", "Skeptic", "", "", "a/two"},
+		{"general", "qa", "", "", "b/meta/llama"},
+		{"review", "Chairman", "", "", "b/three"},
+		{"Review", "QA", "", "", "b/twin"},
+		{"review", "QA", "A", "", "a/one"},
+		{"review", "QA", "a", "twin", "a/twin"},
+		{"review", "QA", "", " THREE ", "b/three"},
+		{"review", "QA", "", "a/twin", "a/twin"},
+		{"review", "QA", "demo", "", "demo/simulated"},
+	} {
+		model, err := r.Resolve(c.template, council.Role(c.role), c.provider, c.model)
+		require.NoError(t, err, c)
+		assert.Equal(t, c.want, model.String(), c)
+	}
+}
+
+func TestOnlyListedModelsMayBeRequested(t *testing.T) {
+	t.Parallel()
+	r, err := load(t, mixed)
+	require.NoError(t, err)
+	for _, c := range []struct{ provider, model, want string }{
+		{"c", "", `the provider "c" is not one of a, b, demo`},
+		{"a", "three", `the model "three" is not one of a/one, a/twin, a/two`},
+		{"", "twin", `the model "twin" could be any of a/twin, b/twin: name its provider`},
+	} {
+		_, err := r.Resolve("general", "QA", c.provider, c.model)
+		assert.EqualError(t, err, c.want)
+	}
+}
+
+func TestFallbacksChainInWhateverOrderTheyAreListed(t *testing.T) {
+	t.Parallel()
+	r, err := load(t, `providers: [{name: a, type: ollama, models: [{name: x, fallback: a/y}, {name: y, fallback: z}, {name: z}]}]`)
+	require.NoError(t, err)
+	model, err := r.Resolve("", "", "", "")
+	require.NoError(t, err)
+	assert.Equal(t, "a/z", model.Fallback.Fallback.String())
+}
+
+func TestFlawNamesItsLineAndRepeatsNoSecret(t *testing.T) {
+	t.Parallel()
+	const head = "providers:\n  - name: a\n    type: ollama\n    models:\n      - name: x\n" // five lines
+	for text, want := range map[string]string{
+		"providers: []":                           ":1: providers: list at least one",
+		head + "    apiKey: sk-secret":            `:6: unknown field "apiKey"`,
+		head + "    apiKeyEnv: gsk_secret":        ":6: providers[0].apiKeyEnv: it must name a variable",
+		head + "    url: user:secret@host":        ":6: providers[0].url: it must be a URL",
+		head + "    concurrency: -1":              ":6: providers[0].concurrency: it must be a whole number",
+		head + "    concurrency: 0.5":             ":6: providers[0].concurrency: it must be a whole number",
+		head + "        contextTokens: 0":         ":6: providers[0].models[0].contextTokens",
+		head + "        maxOutputTokens: 9000":    ":6: providers[0].models[0].maxOutputTokens: 9000 leaves too little",
+		head + "        price: {input: 1}":        ":6: providers[0].models[0].price.output",
+		head + "        price: {input: .nan}":     ":6: providers[0].models[0].price.input",
+		head + "        fallback: a/gone":         `:6: providers[0].models[0].fallback: the model "a/gone" is not one of a/x`,
+		head + "        fallback: a/x":            "circle: a/x -> a/x",
+		head + "      - name: X":                  `:6: providers[0].models[1].name: "X" is listed twice`,
+		head + "  - {name: A, type: simulated}":   `:6: providers[1].name: "A" is taken`,
+		head + "  - {name: b/c, type: simulated}": ":6: providers[1].name",
+		head + "  - {name: b, type: gemini}":      `:6: providers[1].type: "gemini" is not one of`,
+		head + "  - {name: b, type: azure}":       ":6: providers[1].url: azure needs",
+		head + "  - {name: b, type: openai}":      ":6: providers[1].models: list at least one",
+		head + "  -":                              ":6: providers[1].name",
+
+		head + "        fallback: y\n      - {name: y, fallback: x}":                 ":7: providers[0].models[1].fallback: the fallbacks go in a circle: a/y -> a/x -> a/y",
+		head + "        fallback: demo/simulated\n  - {name: demo, type: simulated}": ":6: providers[0].models[0].fallback: a simulated model cannot be a fallback",
+		head + "  - {name: demo, type: simulated, models: [{name: gpt-4.1}]}":        ":6: providers[1].models[0].name: a simulated provider's model",
+
+		head + "seats:\n  - role: QA":                                       ":7: seats[0]: name a provider, a model or both",
+		head + "seats:\n  - provider: b":                                    `:7: seats[0].provider: the provider "b"`,
+		head + "seats:\n  - model: y":                                       `:7: seats[0].model: the model "y"`,
+		head + "seats:\n  - {role: QA, model: x}\n  - {role: qa, model: x}": ":8: seats[1]: an earlier rule",
+	} {
+		_, err := load(t, text)
+		if assert.ErrorContains(t, err, want, text) {
+			assert.ErrorContains(t, err, "DELIBERA_PROVIDERS_FILE: providers.yaml:")
+			assert.NotContains(t, err.Error(), "secret")
+		}
+	}
+}
+
+func TestKeyIsReadOnlyFromItsOwnVariableAndOnlyWhenNeeded(t *testing.T) {
+	t.Setenv("ANTHROPIC_API_KEY", "")
+	t.Setenv("OPENAI_API_KEY", "sk-openai\r\n")
+	r, err := loadPath(example)
+	require.NoError(t, err, "the API starts without keys")
+
+	local, err := r.Providers()[0].Endpoint()
+	require.NoError(t, err)
+	assert.Empty(t, local.APIKey)
+	_, err = r.Providers()[1].Endpoint()
+	require.ErrorContains(t, err, "ANTHROPIC_API_KEY is not set")
+	openai, err := r.Providers()[2].Endpoint()
+	require.NoError(t, err)
+	assert.Equal(t, "sk-openai", openai.APIKey)
+	assert.Equal(t, "OPENAI_API_KEY", openai.Settings.APIKey)
+}
+
+func TestWithoutAFileAnyModelOfTheOneProviderMayBeNamed(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		kind                  config.ProviderType
+		provider, model, want string
+	}{
+		{"", "", "", "ollama/qwen2.5:14b"},
+		{"", "Ollama", "llama3", "ollama/llama3"},
+		{config.Simulated, "", "gpt-4.1", "simulated/simulated"},
+		{"", "openai", "gpt-4.1", `the provider "openai" is not one of ollama`},
+		{"", "", "two\nlines", "a model's name is one line of at most 200 characters"},
+	} {
+		cfg := config.Default()
+		cfg.Provider = cmp.Or(c.kind, cfg.Provider)
+		r, err := roster.New(cfg)
+		require.NoError(t, err)
+		if model, err := r.Resolve("general", "QA", c.provider, c.model); err != nil {
+			assert.EqualError(t, err, c.want)
+		} else {
+			assert.Equal(t, c.want, model.String())
+		}
+	}
+}
+
+func TestMissingFileIsNamedByItsWholePath(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "gone.yaml")
+	_, err := loadPath(path)
+	require.EqualError(t, err, "DELIBERA_PROVIDERS_FILE: there is no file "+path)
+}
+
+func TestToolModelsAreBestFirstAndEqualsKeepTheirOrder(t *testing.T) {
+	t.Parallel()
+	r, err := load(t, `
+providers:
+  - {name: a, type: ollama, models: [{name: unrated}, {name: fair, tools: 0.5}, {name: none, tools: 0}]}
+  - {name: b, type: ollama, models: [{name: also, tools: 0.5}, {name: best, tools: 1}]}
+`)
+	require.NoError(t, err)
+	assert.Equal(t, "[b/best a/fair b/also]", fmt.Sprint(r.ToolModels()))
+
+	for _, bad := range []string{"-1", "90", ".nan", "true"} {
+		_, err = load(t, "providers: [{name: a, type: ollama, models: [{name: m, tools: "+bad+"}]}]")
+		assert.ErrorContains(t, err, "providers.yaml:1", bad)
+	}
+}

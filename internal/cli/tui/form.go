@@ -1,0 +1,197 @@
+package tui
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"delibera/internal/cli/screen"
+	"delibera/internal/engine/debate"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+)
+
+const maxWorkspaceBytes = 255 // a folder's name
+
+// A form is the page that starts a run.
+type form struct {
+	*env
+	chosen          int
+	text, workspace *composer
+	// naming says that the cursor is in the workspace's field.
+	naming   bool
+	approval debate.Approval
+	// sending holds the form still, so that a second enter starts no second run.
+	sending bool
+}
+
+type startedMsg struct {
+	id  run.ID
+	err error
+}
+
+func newForm(e *env) *form {
+	f := &form{env: e, text: newComposer(api.MaxQuestionBytes), workspace: newComposer(maxWorkspaceBytes), approval: debate.ApprovalNever}
+	f.workspace.insert(e.Workspace)
+	return f
+}
+
+func (f *form) choice() Choice { return f.Choices[f.chosen] }
+
+func (f *form) field() *composer {
+	if f.naming {
+		return f.workspace
+	}
+	return f.text
+}
+
+func (f *form) update(msg tea.Msg) tea.Cmd {
+	if started, ok := msg.(startedMsg); ok {
+		if f.sending = false; started.err != nil {
+			return send(failure{started.err})
+		}
+		f.text.area.Reset()
+		f.naming = false
+		return send(openMsg{started.id})
+	}
+	if f.sending {
+		return nil
+	}
+	var key string
+	if press, ok := msg.(tea.KeyPressMsg); ok {
+		key = press.String()
+	}
+	switch tall := f.field().tall(); {
+	case key == "enter":
+		return f.submit()
+	case key == "ctrl+p", key == "up" && !tall:
+		f.choose(-1)
+	case key == "ctrl+n", key == "down" && !tall:
+		f.choose(1)
+	case key == "tab", key == "shift+tab":
+		f.tab()
+	default:
+		return f.field().update(msg)
+	}
+	return nil
+}
+
+func (f *form) choose(step int) {
+	f.chosen = (f.chosen + step + len(f.Choices)) % len(f.Choices)
+	f.naming = f.naming && f.choice().Workflow
+}
+
+// tab reaches the one thing that the choice needs besides the text.
+func (f *form) tab() {
+	if f.choice().Workflow {
+		f.naming = !f.naming
+		return
+	}
+	modes := []debate.Approval{debate.ApprovalNever, debate.ApprovalAlways, debate.ApprovalOnSplit}
+	f.approval = modes[(slices.Index(modes, f.approval)+1)%len(modes)]
+}
+
+func (f *form) submit() tea.Cmd {
+	order := Order{Choice: f.choice(), Text: f.text.value(), Workspace: f.workspace.value(), Approval: f.approval}
+	switch {
+	case order.Text == "":
+		f.naming = false
+		return nil
+	case order.Choice.Workflow && order.Workspace == "":
+		f.naming = true
+		return send(failure{errors.New("name the workspace that the session is to work in")})
+	}
+	f.sending = true
+	return func() tea.Msg {
+		id, err := f.server.Start(f.ctx, order)
+		return startedMsg{id, err}
+	}
+}
+
+func (f *form) hints() []hint {
+	choose, tab := hint{"↑↓", "choose"}, hint{"tab", "approval"}
+	if f.field().tall() {
+		choose.key = "ctrl+n/p"
+	}
+	if f.choice().Workflow {
+		tab.does = "field"
+	}
+	return []hint{{"enter", "start"}, choose, tab, {"ctrl+r", "recent"}, {"ctrl+j", "new line"}, {"alt+backspace", "delete word"}}
+}
+
+func (f *form) draw(width, height int) ([]string, *tea.Cursor) {
+	fields, cursor := f.drawFields(width, height)
+	room := height - len(fields)
+	list, at := f.drawChoices()
+	// The list comes first, and the details have what room it leaves.
+	menu := slices.Clone(around(list, at, room))
+	for _, detail := range f.drawDetails(width) {
+		if len(menu)+len(detail) <= room {
+			menu = append(menu, detail...)
+		}
+	}
+	return append(fill(menu, room), fields...), shift(cursor, 0, room)
+}
+
+func (f *form) drawFields(width, height int) ([]string, *tea.Cursor) {
+	choice := f.choice()
+	text := frame{
+		title: "Ask " + choice.ID, note: "approval: " + string(f.approval), placeholder: "What should the council decide?",
+		focused: !f.naming, least: 2, most: height/2 - 2,
+	}
+	if choice.Workflow {
+		text.title, text.note, text.placeholder = "Request for "+choice.ID, "", "What should be done?"
+	}
+	if f.sending {
+		text.note = "starting…"
+	}
+	rows, cursor := f.text.draw(width, text)
+	if !choice.Workflow {
+		return rows, cursor
+	}
+	above, naming := f.workspace.draw(width, frame{
+		title: "Workspace", placeholder: "A folder under the server's workspace root", focused: f.naming, least: 1, most: 1,
+	})
+	if cursor = shift(cursor, 0, len(above)); f.naming {
+		cursor = naming
+	}
+	return append(above, rows...), cursor
+}
+
+// drawChoices also returns the row of the chosen one.
+func (f *form) drawChoices() (rows []string, at int) {
+	const maxName = 30
+	column := 0
+	for _, choice := range f.Choices {
+		column = max(column, screen.Plain.Of(choice.ID).Head(maxName).Width()+2)
+	}
+	for i, choice := range f.Choices {
+		if i == 0 || choice.Workflow != f.Choices[i-1].Workflow {
+			heading := "Councils debate a question"
+			if choice.Workflow {
+				heading = "Workflows change a workspace"
+			}
+			rows = append(rows, paint(screen.Accent.Of(heading)))
+		}
+		if i == f.chosen {
+			at = len(rows)
+		}
+		mark, style := pointer(i == f.chosen)
+		rows = append(rows, paint(mark, style.Of(choice.ID).Head(maxName).Pad(column), screen.Dim.Of(choice.Description).Flat()))
+	}
+	return rows, at
+}
+
+func (f *form) drawDetails(width int) [][]string {
+	choice, label := f.choice(), "Members: "
+	if choice.Workflow {
+		label = "Stages: "
+	}
+	return [][]string{
+		{""},
+		wrap(width, screen.Dim.Of(label), screen.Plain.Of(strings.Join(choice.Cast, ", ")).Flat()),
+		wrap(width, screen.Dim.Of(choice.Description).Flat()),
+	}
+}

@@ -1,0 +1,172 @@
+package debate
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/llm"
+	"delibera/internal/queue/run"
+)
+
+const rulingStep run.Step = "ruling"
+
+// A Ruling is the chairman's account of the result.
+type Ruling struct {
+	// Winner is the author that the chairman picked from a tie on an open
+	// question, and Answer is what it wrote from the winning answer.
+	Winner council.Choice `json:"winner,omitempty"`
+	Answer string         `json:"answer,omitempty"`
+	council.Explanation
+	Citations []council.Citation `json:"citations,omitempty"`
+}
+
+type chairView struct {
+	exhibits
+	Persona string
+	Answers []llm.Block
+	Missing string
+	// Steer is the note of the person at the gate.
+	Steer    string
+	passages shelf
+
+	Open    bool
+	Leaders []council.Choice // by letter
+
+	Tally       string
+	Outcome     string
+	HeldBecause string
+	// Approving says that the outcome is one that the chairman can hold.
+	Approving bool
+}
+
+func (v chairView) task(answers []string, found []finding) task {
+	return task{
+		schema: v.schema(), answers: append([]string{v.Steer}, answers...), findings: found,
+		// The members have read the input, and the chairman of a vote only explains it.
+		excerptsOnly: !v.Open,
+		write: func(answers []string, shown exhibits) string {
+			v.exhibits, v.Steer, v.Answers = shown, answers[0], lettered(answers[1:])
+			return render("chair", v)
+		},
+	}
+}
+
+func (s *sitting) hearChair(ctx context.Context) error {
+	c := s.spec.Council
+	if c.Chair == nil || s.record.rejected() {
+		return nil
+	}
+	sofar := s.conclude(s.record)
+	view := chairView{
+		Persona: c.Chair.Persona, Open: s.spec.open(), Missing: absentees(c, s.record), passages: s.passages,
+		Tally: firstChoices(sofar.Voting), Outcome: sofar.Verdict.Recommendation, HeldBecause: sofar.Verdict.HeldBecause,
+		Approving: sofar.Verdict.Disposition == council.Approving,
+	}
+	if s.record.Decision.Answer == run.Steer {
+		view.Steer = s.record.Decision.Note
+	}
+	speeches := s.shuffled(rulingStep, len(s.record.Rounds))
+	labels, texts := blind(speeches)
+	if view.Open {
+		_, leaders := countRankings(c, s.record)
+		for i, speech := range speeches {
+			if slices.Contains(leaders, council.Choice(speech.Role)) {
+				view.Leaders = append(view.Leaders, labels[i])
+			}
+		}
+	}
+	_, err := consult(ctx, s, query[Ruling]{
+		typ: TypeRuling, step: rulingStep, role: council.Chairman,
+		prompt: s.composer(view.task(texts, s.findings(s.record))),
+		parse: func(object json.RawMessage) (Ruling, error) {
+			ruling, err := view.parse(object)
+			if i := slices.Index(labels, ruling.Winner); i >= 0 {
+				ruling.Winner = council.Choice(speeches[i].Role)
+			}
+			return ruling, err
+		},
+	})
+	return err
+}
+
+// absentees says how many seats missed the last round, and not which: the
+// chairman reads blind.
+func absentees(c council.Council, t *Transcript) string {
+	missing := len(c.Seats) - len(t.finalists(c))
+	if missing == 0 {
+		return ""
+	}
+	return count(missing, "seat") + " gave no final answer"
+}
+
+func (v chairView) schema() llm.Schema {
+	var properties []property
+	if len(v.Leaders) > 1 {
+		properties = append(properties, property{"vote", oneOf(v.Leaders)})
+	}
+	if v.Open {
+		properties = append(properties, property{"answer", textShape})
+	}
+	if len(v.passages) > 0 {
+		properties = append(properties, citationsProperty())
+	}
+	level := oneOf(council.RiskLevels())
+	risk := objectOf(property{"category", textShape}, property{"description", textShape},
+		property{"severity", level}, property{"mitigation", textShape})
+	return schemaOf("ruling", append(properties,
+		property{"rationale", textShape}, property{"conditions", listOf(textShape)}, property{"risks", listOf(risk)},
+		property{"riskLevel", level}, property{"objection", textShape}, property{"confidence", numberShape},
+	)...)
+}
+
+type rulingReply struct {
+	Vote       string          `json:"vote"`
+	Answer     string          `json:"answer"`
+	Rationale  string          `json:"rationale"`
+	Conditions []string        `json:"conditions"`
+	Risks      []council.Risk  `json:"risks"`
+	Citations  []citationReply `json:"citations"`
+	RiskLevel  string          `json:"riskLevel"`
+	Objection  string          `json:"objection"`
+	Confidence json.RawMessage `json:"confidence"`
+}
+
+func (v chairView) parse(object json.RawMessage) (Ruling, error) {
+	reply, err := decodeReply[rulingReply](object)
+	if err != nil {
+		return Ruling{}, err
+	}
+	var ruling Ruling
+	if len(v.Leaders) > 1 {
+		if ruling.Winner, err = pick("vote", reply.Vote, v.Leaders); err != nil {
+			return Ruling{}, err
+		}
+	}
+	if v.Open {
+		if ruling.Answer, err = required("answer", reply.Answer); err != nil {
+			return Ruling{}, err
+		}
+	}
+	if ruling.Rationale, err = required("rationale", reply.Rationale); err != nil {
+		return Ruling{}, err
+	}
+	for _, risk := range reply.Risks {
+		if risk.Severity, err = pick("severity", string(risk.Severity), council.RiskLevels()); err != nil {
+			return Ruling{}, err
+		}
+		ruling.Risks = append(ruling.Risks, risk)
+	}
+	ruling.Objection = strings.TrimSpace(reply.Objection)
+	// The level is optional. But beside an objection to an approval it decides the
+	// outcome, so there one that cannot be read is not passed over.
+	ruling.RiskLevel, err = pick("riskLevel", reply.RiskLevel, council.RiskLevels())
+	if err != nil && v.Approving && ruling.Objection != "" && !isBlank(reply.RiskLevel) {
+		return Ruling{}, err
+	}
+	ruling.Conditions = slices.DeleteFunc(reply.Conditions, isBlank)
+	ruling.Confidence, ruling.Citations = confidence(reply.Confidence), v.passages.cite(reply.Citations)
+	return ruling, nil
+}

@@ -1,0 +1,88 @@
+package debate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/evidence"
+)
+
+// Background is the name of the document that informs the council and is not
+// under review. A diff in it that is cut short hides no change.
+const Background = "knowledgeText"
+
+// coverage works out from the log which bytes of the input each seat read, and
+// whether some were read by less than a quorum.
+func (b *brief) coverage(t *Transcript) (coverage council.Coverage, shortOfQuorum bool) {
+	c := b.spec.Council
+	unread, skipped := b.source.Omissions()
+	coverage = council.Coverage{Gaps: []council.Gap{}, Unread: underReview(unread), Skipped: underReview(skipped), Binaries: b.source.Binaries()}
+	edges := map[int]int{} // how the number of seats that missed a byte changes there
+	for _, role := range c.Roles() {
+		for _, span := range t.unread(role, b.source.Whole()) {
+			edges[span.From]++
+			edges[span.To]--
+			coverage.Gaps = append(coverage.Gaps, council.Gap{
+				Role: role, Missed: b.source.Describe(span), Bytes: span.To - span.From, Reason: t.whyUnread(role, span),
+			})
+		}
+	}
+	missing := 0
+	for _, at := range slices.Sorted(maps.Keys(edges)) {
+		if missing += edges[at]; len(c.Seats)-missing < c.Quorum() {
+			shortOfQuorum = true
+		}
+	}
+	coverage.Complete = !shortOfQuorum && len(coverage.Unread) == 0
+	return coverage, shortOfQuorum
+}
+
+func underReview(omissions []evidence.Omission) []council.Omission {
+	var kept []council.Omission
+	for _, o := range omissions {
+		if o.Document != Background {
+			kept = append(kept, council.Omission{Path: cmp.Or(o.Path, o.Document), Reason: o.Reason})
+		}
+	}
+	return kept
+}
+
+// unread is what is left of the input after a seat's turns and readings.
+func (t *Transcript) unread(role council.Role, whole evidence.Span) []evidence.Span {
+	for _, speeches := range t.turns {
+		if speeches[role].Answer.SawInput {
+			return nil
+		}
+	}
+	return holes(whole, t.partsRead(role))
+}
+
+// holes are the stretches of whole that none of the parts, in order, has read.
+func holes(whole evidence.Span, parts []part) []evidence.Span {
+	var holes []evidence.Span
+	at := whole.From
+	for _, p := range parts {
+		if !p.done() {
+			continue
+		}
+		if p.Span.From > at {
+			holes = append(holes, evidence.Span{From: at, To: p.Span.From})
+		}
+		at = max(at, p.Span.To)
+	}
+	if at < whole.To {
+		holes = append(holes, evidence.Span{From: at, To: whole.To})
+	}
+	return holes
+}
+
+func (t *Transcript) whyUnread(role council.Role, gap evidence.Span) string {
+	for _, p := range t.partsRead(role) {
+		if !p.done() && p.Span.From < gap.To && gap.From < p.Span.To {
+			return p.Error
+		}
+	}
+	return cmp.Or(t.turns[len(t.Rounds)][role].Error, "it was not read")
+}

@@ -1,0 +1,114 @@
+package debate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/run"
+)
+
+const gateStep run.Step = "gate"
+
+// maxNoteTokens is what a budget sets aside for a steering note: the 8 KiB that
+// the API takes, and the words around it.
+const maxNoteTokens = 2800
+
+// An Approval says when a person must pass a debate before its verdict.
+type Approval string
+
+// The times to ask.
+const (
+	ApprovalNever  Approval = "Never"
+	ApprovalAlways Approval = "Always"
+	// ApprovalOnSplit asks about a holding outcome or a degraded council.
+	ApprovalOnSplit Approval = "OnSplit"
+)
+
+func (s Spec) gated() bool { return s.Approval == ApprovalAlways || s.Approval == ApprovalOnSplit }
+
+func (s *sitting) passGate(ctx context.Context) error {
+	if !s.spec.gated() {
+		return nil
+	}
+	// A ruling with no decision follows a gate that was not needed. Its objection
+	// may hold the outcome, but comes too late to open one.
+	if s.record.Decision.Answer == "" && s.record.ruling == nil {
+		if err := s.park(ctx); err != nil {
+			return err
+		}
+	}
+	if s.record.rejected() && s.spec.open() {
+		return run.ErrWithdrawn // there is no holding outcome to fall to
+	}
+	return nil
+}
+
+// park asks for a decision, if one is needed.
+func (s *sitting) park(ctx context.Context) error {
+	proposed := s.conclude(s.record).Verdict
+	var reasons []string
+	if proposed.Disposition == council.Holding {
+		reasons = append(reasons, "the outcome is a holding one")
+	}
+	if proposed.Degraded {
+		reasons = append(reasons, "the council was degraded")
+	}
+	if len(reasons) == 0 && s.spec.Approval == ApprovalOnSplit {
+		return nil
+	}
+	if len(reasons) == 0 {
+		reasons = []string{"approval is always required"}
+	}
+	detail, err := run.Encode(proposed)
+	if err != nil {
+		return err
+	}
+	_, err = s.journal.Pass(ctx, gateStep, run.Gate{Reason: strings.Join(reasons, ", and "), Subject: s.subject(proposed), Detail: detail})
+	return err
+}
+
+// subject tells the person at the gate what their approval would bring about.
+func (s *sitting) subject(proposed council.Verdict) string {
+	lines := append(proposed.Caveats(), proposed.Recommendation)
+	approved := *s.record
+	approved.Decision.Answer, approved.waivable = run.Approve, blocking(proposed.Findings)
+	after := s.conclude(&approved).Verdict
+	var waived []council.FindingID
+	for _, f := range after.Findings {
+		if f.Status == council.Waived {
+			waived = append(waived, f.ID)
+		}
+	}
+	if len(waived) > 0 {
+		lines = append(lines, fmt.Sprintf("Approving waives %s, and the outcome is then %s.", council.Join(waived), after.Recommendation))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// takeGate notes which findings a gate put before its person. A decision waives
+// those and no others, even if the rules have changed since the gate opened.
+func (t *Transcript) takeGate(e run.Entry) error {
+	gate, err := run.Decode[struct {
+		Proposed council.Verdict `json:"detail"`
+	}](e)
+	t.waivable = blocking(gate.Proposed.Findings)
+	return err
+}
+
+func blocking(findings []council.Finding) map[council.FindingID]bool {
+	ids := map[council.FindingID]bool{}
+	for _, f := range findings {
+		if f.Blocks() {
+			ids[f.ID] = true
+		}
+	}
+	return ids
+}
+
+func (t *Transcript) waives(id council.FindingID) bool {
+	return t.Decision.Answer != "" && !t.rejected() && t.waivable[id]
+}
+
+func (t *Transcript) rejected() bool { return t.Decision.Answer == run.Reject }

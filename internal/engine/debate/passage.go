@@ -1,0 +1,110 @@
+package debate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"delibera/internal/corpus"
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/evidence"
+	"delibera/internal/queue/run"
+)
+
+// A passage is a chunk of a corpus that the council has been given.
+type passage struct {
+	ID         string            `json:"id"`
+	DocumentID corpus.DocumentID `json:"documentId"`
+	Title      string            `json:"title"`
+	corpus.Chunk
+	// rank is its place among those of its round.
+	rank int
+}
+
+// A shelf is a debate's passages, in the order that they were retrieved.
+type shelf []passage
+
+func (t *Transcript) shelve(e run.Entry) error {
+	found, err := run.Decode[retrieval](e)
+	for i := range found.Passages {
+		found.Passages[i].rank = i
+	}
+	if t.passages = append(t.passages, found.Passages...); found.Hits == 0 {
+		t.fruitless = append(t.fruitless, fmt.Sprintf("round %d", e.Round))
+	}
+	return err
+}
+
+// list is the passages for a prompt, the best of each round first. When the
+// prompt must be cut, the later rounds then still get what was fetched for them.
+func (s shelf) list() string {
+	var list strings.Builder
+	for _, p := range slices.SortedStableFunc(slices.Values(s), func(p, q passage) int { return p.rank - q.rank }) {
+		source := strings.Join(strings.Fields(strings.TrimSuffix(p.Title+": "+p.Heading, ": ")), " ")
+		fmt.Fprintf(&list, "[%s] %s\n%s\n\n", p.ID, source, p.Text)
+	}
+	return strings.TrimSpace(list.String())
+}
+
+// find looks a quote up as [evidence.Source.Find] does in the input.
+func (s shelf) find(quote string) (place, bool) {
+	for _, p := range s {
+		if match, found := evidence.NewSource([]evidence.Document{{Text: p.Text}}).Find(quote, evidence.Hint{}, evidence.Span{}); found && match.Text != "" {
+			line := p.Line + strings.Count(p.Text[:match.Span.From], "\n")
+			return place{Quote: match.Text, Location: council.Location{Path: p.Title, Line: line, Page: p.Page, DocumentID: string(p.DocumentID)}}, true
+		}
+	}
+	return place{}, false
+}
+
+type citationReply struct {
+	Quote lenientText `json:"quote"`
+}
+
+func citationsProperty() property {
+	return property{"citations", listOf(objectOf(property{"quote", textShape}))}
+}
+
+// cite keeps the quotes that are in the passages. One that is not has no
+// document to be credited to.
+func (s shelf) cite(replies []citationReply) []council.Citation {
+	var citations []council.Citation
+	for _, reply := range replies {
+		if at, found := s.find(string(reply.Quote)); found {
+			citations = append(citations, citationAt(at.Location, at.Quote))
+		}
+	}
+	return citations
+}
+
+func citationAt(at council.Location, quote string) council.Citation {
+	return council.Citation{DocumentID: at.DocumentID, Title: at.Path, Quote: strings.TrimSpace(quote), Line: at.Line, Page: at.Page}
+}
+
+// citations are the chairman's, the members' from the last round to the first,
+// and the findings that quote a corpus. Each quote stands once.
+func (t *Transcript) citations(c council.Council, findings []council.Finding) []council.Citation {
+	var all []council.Citation
+	if t.ruling != nil {
+		all = slices.Clone(t.ruling.Citations)
+	}
+	for round := len(t.Rounds); round > 0; round-- {
+		for _, speech := range t.present(c, round) {
+			all = append(all, speech.Answer.Citations...)
+		}
+	}
+	for _, f := range findings {
+		if f.Location.DocumentID != "" {
+			all = append(all, citationAt(f.Location, f.Quote))
+		}
+	}
+	distinct := []council.Citation{}
+	for _, citation := range all {
+		if !slices.ContainsFunc(distinct, func(d council.Citation) bool {
+			return d.DocumentID == citation.DocumentID && strings.Contains(skeletonOf(d.Quote), skeletonOf(citation.Quote))
+		}) {
+			distinct = append(distinct, citation)
+		}
+	}
+	return distinct
+}

@@ -1,0 +1,142 @@
+package debate
+
+import (
+	"cmp"
+	"embed"
+	"slices"
+	"strings"
+	"text/template"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/llm"
+)
+
+//go:embed prompts
+var promptFiles embed.FS
+
+var prompts = template.Must(template.New("").
+	Funcs(template.FuncMap{"fence": llm.Fence, "join": council.Join[council.Choice]}).
+	ParseFS(promptFiles, "prompts/*.tmpl"))
+
+func render[T any](name string, data T) string {
+	var b strings.Builder
+	if err := prompts.ExecuteTemplate(&b, name+".tmpl", data); err != nil {
+		panic(err) // the templates and the types that fill them are compiled in
+	}
+	return b.String()
+}
+
+// A task is what a step asks of a model, before it is fitted to a window.
+type task struct {
+	schema llm.Schema
+	// answers and findings may be cut. So may the outline and the excerpts, which
+	// stand in for an input that does not fit.
+	answers  []string
+	findings []finding
+	// reader is the seat that is told which of the findings it backs.
+	reader council.Role
+	// excerptsOnly keeps the whole input out of the prompt even if it would fit.
+	excerptsOnly bool
+	// write is the end of the prompt.
+	write func(answers []string, exhibits exhibits) string
+}
+
+// A fitted prompt is a task in a model's window.
+type fitted struct {
+	llm.Prompt
+	// saved is how many tokens shorter than the input the excerpts are, if they stand in for it.
+	saved int
+}
+
+// exhibits are what a step is shown of the input and of what was found in it.
+type exhibits struct{ Findings, Passages, Outline, Excerpts string }
+
+// prompt puts first what every call of the debate shares, the rules and then
+// the matter, so that providers' prompt caches hit. The input stays out of the
+// system message, where a model would take it for instructions.
+func (b *brief) prompt(matter, ending string, schema llm.Schema) llm.Prompt {
+	return llm.Prompt{
+		System:   b.system,
+		Messages: []llm.Message{{Role: llm.User, Shared: matter, Text: ending}},
+		Schema:   schema,
+	}
+}
+
+// withInput is a prompt that shows the whole input, if that leaves the rest of
+// the task what it needs, or else a quarter of the room.
+func (b *brief) withInput(t task, room int) (llm.Prompt, bool) {
+	if t.excerptsOnly || b.inputTokens > room {
+		return llm.Prompt{}, false
+	}
+	texts := append([]string{listFindings(t.findings, t.reader), b.passages.list()}, t.answers...)
+	prompt, spare := fit(room, texts, func(texts []string) llm.Prompt {
+		return b.prompt(b.whole(), t.write(texts[2:], exhibits{Findings: texts[0], Passages: texts[1]}), t.schema)
+	})
+	return prompt, spare >= room/4 || len(b.spec.Input) == 0
+}
+
+// withExcerpts is a prompt that shows only the places that findings point to. They
+// stop at the length of the input, which they would otherwise only repeat.
+func (b *brief) withExcerpts(t task, room int) fitted {
+	var outline string
+	if len(b.spec.Input) > 0 {
+		outline = b.outline()
+	}
+	texts := []string{listFindings(t.findings, t.reader), b.passages.list(), outline, b.excerpts(t.findings, min(room, b.inputTokens))}
+	var shown int
+	prompt, _ := fit(room, append(texts, t.answers...), func(texts []string) llm.Prompt {
+		shown = llm.Tokens(texts[2]) + llm.Tokens(texts[3])
+		return b.prompt(b.bare, t.write(texts[4:], exhibits{texts[0], texts[1], texts[2], texts[3]}), t.schema)
+	})
+	return fitted{prompt, max(0, b.inputTokens-shown)}
+}
+
+// composer gives a task the whole input if it wants it and it fits, and else excerpts.
+func (b *brief) composer(t task) func(room int) (fitted, error) {
+	return func(room int) (fitted, error) {
+		if prompt, ok := b.withInput(t, room); ok {
+			return fitted{Prompt: prompt}, nil
+		}
+		return b.withExcerpts(t, room), nil
+	}
+}
+
+// fit builds a prompt with as much of the texts as room allows. Short texts
+// stay whole, and the long ones share what is left. If any was cut, spare is
+// the room that they had between them; otherwise it is all of room.
+func fit(room int, texts []string, build func(texts []string) llm.Prompt) (prompt llm.Prompt, spare int) {
+	const cut = " [cut to fit]"
+	if whole := build(texts); whole.Tokens() <= room {
+		return whole, room
+	}
+	kept := make([]string, len(texts))
+	var shortestFirst []int
+	for i, text := range texts {
+		if text != "" {
+			kept[i], shortestFirst = cut, append(shortestFirst, i)
+		}
+	}
+	spare = room - build(kept).Tokens()
+
+	slices.SortStableFunc(shortestFirst, func(a, b int) int { return cmp.Compare(len(texts[a]), len(texts[b])) })
+	left := spare
+	for done, i := range shortestFirst {
+		kept[i] = llm.Head(texts[i], max(0, left)/(len(shortestFirst)-done))
+		left -= llm.Tokens(kept[i])
+		if kept[i] != texts[i] {
+			kept[i] += cut
+		}
+	}
+	return build(kept), spare
+}
+
+// letter is the name under which the answer at a place in a shuffle is shown.
+func letter(place int) council.Choice { return council.Choice(rune('A' + place)) }
+
+func lettered(texts []string) []llm.Block {
+	blocks := make([]llm.Block, len(texts))
+	for i, text := range texts {
+		blocks[i] = llm.Block{Label: string(letter(i)), Text: text}
+	}
+	return blocks
+}

@@ -1,0 +1,188 @@
+package debate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/run"
+)
+
+// A Result is the data of the entry that completes a debate.
+type Result struct {
+	// Engine is the [Version] whose rules decided. Version 1 left it out.
+	Engine     int             `json:"engine,omitzero"`
+	Verdict    council.Verdict `json:"verdict"`
+	Voting     council.Voting  `json:"voting"`
+	StopReason StopReason      `json:"stopReason"`
+	Warnings   []string        `json:"warnings,omitempty"`
+	// SavedTokens estimates the input that prompts left out for excerpts.
+	SavedTokens int `json:"savedTokens,omitzero"`
+	// Digest is the SHA-256 of the rounds and the rest of the result. Stored
+	// digests are checked against this encoding, so a field that is added to
+	// either must be left out of the JSON when it is empty.
+	Digest string `json:"digest,omitempty"`
+}
+
+func (r Result) sealed(t *Transcript) Result {
+	r.Digest = ""
+	r.Digest = run.Digest(struct {
+		Rounds []Round
+		Result Result
+	}{t.Rounds, r})
+	return r
+}
+
+// conclude works out the result of a debate whose last round has closed. It
+// calls no model, and gives the same result for the same log.
+func (b *brief) conclude(t *Transcript) Result {
+	c := b.spec.Council
+	result := Result{Engine: Version, StopReason: t.stop, Warnings: t.retrievalWarnings(), SavedTokens: t.saved}
+	findings := []council.Finding{}
+	for _, f := range b.findings(t) {
+		findings = append(findings, f.Finding)
+	}
+	coverage, shortOfQuorum := b.coverage(t)
+	if b.spec.open() {
+		result.Verdict, result.Voting = answerOf(b.spec, t)
+	} else {
+		evidence := council.Evidence{Findings: findings, Unread: coverage.Unread, ShortOfQuorum: shortOfQuorum}
+		if t.ruling != nil {
+			evidence.Chair = t.ruling.Explanation
+		}
+		result.Verdict, result.Voting = outcomeOf(c, t, evidence)
+	}
+	verdict := &result.Verdict
+	verdict.Findings, verdict.Coverage, verdict.Dissent = findings, coverage, t.dissent(c, result.Voting.Winner)
+	verdict.Simulated, verdict.Citations = t.simulated, t.citations(c, findings)
+	verdict.Substitutions = t.substitutions(b.spec)
+	verdict.DegradedBecause = shortcomings(b.spec, t, coverage)
+	verdict.Degraded = len(verdict.DegradedBecause) > 0
+	if t.Decision.Answer != "" {
+		verdict.Approval = &council.Approval{Decision: string(t.Decision.Answer), Note: t.Decision.Note}
+	}
+	if t.ruling != nil {
+		verdict.Explanation = t.ruling.Explanation
+		raw, _ := run.Encode(t.ruling) // it was decoded from JSON
+		verdict.RawJSON = cmp.Or(string(t.output), string(raw))
+	}
+	return result
+}
+
+// findings is the pool after the last round, with what the ballots and the gate
+// make of it. A person who lets a rejection stand has waived nothing.
+func (b *brief) findings(t *Transcript) []finding {
+	c := b.spec.Council
+	var chosen council.Choice
+	if !b.spec.open() {
+		chosen = t.Rounds[len(t.Rounds)-1].Voting.Winner
+	}
+	findings := t.pool.findings(c)
+	for i := range findings {
+		f := &findings[i]
+		f.Blocking = c.Blocks(f.Finding, chosen)
+		if f.Blocking && t.waives(f.ID) && c.Outcomes.Disposition(chosen) == council.Approving {
+			f.Status, f.Blocking, f.UpheldBy = council.Waived, false, nil
+			f.StatusReason = strings.TrimSpace("A person let it pass at the approval gate. " + t.Decision.Note)
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b finding) int { return a.Compare(b.Finding) })
+	return findings
+}
+
+// substitutions lists the models that answered for a role and are not its own.
+func (t *Transcript) substitutions(spec Spec) []council.Substitution {
+	var found []council.Substitution
+	for _, role := range append(spec.Council.Roles(), council.Chairman) {
+		asked := spec.Models[role].String()
+		for _, answered := range slices.Sorted(maps.Keys(t.speakers[role])) {
+			if answered != asked {
+				found = append(found, council.Substitution{Role: role, Asked: asked, Answered: answered})
+			}
+		}
+	}
+	return found
+}
+
+func outcomeOf(c council.Council, t *Transcript, evidence council.Evidence) (council.Verdict, council.Voting) {
+	decision := c.Decide(t.ballots(c, len(t.Rounds)), evidence)
+	if t.rejected() {
+		decision.Outcome, decision.HeldBecause = c.Outcomes.FirstHolding(), []string{"it was rejected at the approval gate"}
+	}
+	verdict := council.Verdict{
+		Recommendation: string(decision.Outcome),
+		Disposition:    c.Outcomes.Disposition(decision.Outcome),
+		HeldBecause:    strings.Join(decision.HeldBecause, "; "),
+		FirstVote:      t.Rounds[0].Voting,
+	}
+	for _, round := range t.Rounds {
+		verdict.Moves = append(verdict.Moves, t.moves(c, round.RoundNumber)...)
+	}
+	reasons := []string{"First choices: " + firstChoices(decision.Voting) + "."}
+	for _, speech := range t.finalists(c) {
+		if turn := speech.Answer; turn.vote() == decision.Voting.Winner {
+			reasons = append(reasons, fmt.Sprintf("%s: %s", speech.Role, cmp.Or(turn.Reason, turn.Argument)))
+		}
+	}
+	verdict.Rationale = strings.Join(reasons, "\n")
+	return verdict, decision.Voting
+}
+
+func answerOf(spec Spec, t *Transcript) (council.Verdict, council.Voting) {
+	voting, leaders := countRankings(spec.Council, t)
+	var ruling Ruling
+	if t.ruling != nil {
+		ruling = *t.ruling
+	}
+	voting.Winner = cmp.Or(ruling.Winner, leaders[spec.random(rankingStep).IntN(len(leaders))])
+
+	var verdict council.Verdict
+	verdict.Recommendation = cmp.Or(ruling.Answer, t.turns[len(t.Rounds)][council.Role(voting.Winner)].Answer.Argument)
+	switch {
+	case len(voting.Tally) == 1:
+		verdict.Rationale = fmt.Sprintf("The answer of %s was the only one.", voting.Winner)
+	case len(leaders) > 1:
+		verdict.Rationale = fmt.Sprintf("The answer of %s was drawn by lot from a tie between %s.", voting.Winner, council.Join(leaders))
+	default:
+		verdict.Rationale = fmt.Sprintf("The members ranked the answer of %s highest. First choices: %s.", voting.Winner, firstChoices(voting))
+	}
+	return verdict, voting
+}
+
+// shortcomings name first each seat that missed a round, the ranking or some of
+// the input, with its last cause.
+func shortcomings(spec Spec, t *Transcript, coverage council.Coverage) []string {
+	var found []string
+	for _, role := range spec.Council.Roles() {
+		var missed []string
+		var cause string
+		for round := 1; round <= len(t.Rounds); round++ {
+			if speech := t.turns[round][role]; speech.Error != "" {
+				missed, cause = append(missed, fmt.Sprintf("round %d", round)), speech.Error
+			}
+		}
+		if speech := t.rankings[role]; speech.Error != "" {
+			missed, cause = append(missed, "the ranking"), speech.Error
+		}
+		if i := slices.IndexFunc(coverage.Gaps, func(g council.Gap) bool { return g.Role == role }); i >= 0 && t.hasSpoken(role) {
+			missed, cause = append(missed, "part of the input"), coverage.Gaps[i].Reason
+		}
+		if len(missed) > 0 {
+			found = append(found, fmt.Sprintf("%s missed %s (%s)", role, strings.Join(missed, ", "), cause))
+		}
+	}
+	if t.stop == StopBudget {
+		found = append(found, fmt.Sprintf("the budget of %d tokens ended the debate after round %d of %d", spec.TokenBudget, len(t.Rounds), spec.Rounds))
+	}
+	return found
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,64 @@
+package debate
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/llm"
+)
+
+// A shape is a JSON Schema in the subset that every vendor enforces. It is
+// built as text because the order of properties is the order in which a model
+// writes them, and it should reason before it votes.
+type shape string
+
+const (
+	textShape    shape = `{"type":"string"}`
+	integerShape shape = `{"type":"integer"}`
+	numberShape  shape = `{"type":"number"}`
+)
+
+type property struct {
+	name  string
+	shape shape
+}
+
+func objectOf(properties ...property) shape {
+	names, members := make([]string, len(properties)), make([]string, len(properties))
+	for i, p := range properties {
+		names[i] = `"` + p.name + `"`
+		members[i] = names[i] + ":" + string(p.shape)
+	}
+	return shape(fmt.Sprintf(`{"type":"object","properties":{%s},"required":[%s],"additionalProperties":false}`,
+		strings.Join(members, ","), strings.Join(names, ",")))
+}
+
+func listOf(item shape) shape { return `{"type":"array","items":` + item + `}` }
+
+func oneOf[T ~string](values []T) shape {
+	list, _ := json.Marshal(values) // strings always encode
+	return `{"type":"string","enum":` + shape(list) + `}`
+}
+
+func schemaOf(name string, properties ...property) llm.Schema {
+	return llm.Schema{Name: name, JSON: json.RawMessage(objectOf(properties...)), Strict: true}
+}
+
+func ballotProperties(choices []council.Choice) []property {
+	return []property{{"reason", textShape}, {"vote", oneOf(choices)}, {"ranking", listOf(oneOf(choices))}}
+}
+
+func placeProperties() []property {
+	return []property{{"quote", textShape}, {"path", textShape}, {"line", integerShape}}
+}
+
+func findingsProperty() property {
+	return property{"findings", listOf(objectOf(slices.Concat(
+		[]property{{"severity", oneOf(council.Severities())}, {"description", textShape}},
+		placeProperties(),
+		[]property{{"suggestion", textShape}},
+	)...))}
+}

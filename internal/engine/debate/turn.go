@@ -1,0 +1,203 @@
+package debate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/evidence"
+	"delibera/internal/llm"
+	"delibera/internal/queue/run"
+)
+
+// A Turn is what a member said in a round.
+type Turn struct {
+	Argument  string             `json:"argument"`
+	Findings  []claim            `json:"findings,omitempty"`
+	Citations []council.Citation `json:"citations,omitempty"`
+	Stances
+	Reason string `json:"reason,omitempty"`
+	// Ranking is the member's ballot, best first. An open question has none.
+	Ranking    []council.Choice `json:"ranking,omitempty"`
+	Confidence *float64         `json:"confidence,omitempty"`
+	// SawInput says that the prompt held the whole input.
+	SawInput bool `json:"sawInput,omitzero"`
+}
+
+func (t Turn) vote() council.Choice {
+	if len(t.Ranking) == 0 {
+		return ""
+	}
+	return t.Ranking[0]
+}
+
+// position is the turn with its vote, for a reader who may know it.
+func (t Turn) position() string {
+	if t.vote() == "" {
+		return t.Argument
+	}
+	return fmt.Sprintf("Voted %s. %s", t.vote(), t.Argument)
+}
+
+// A turnView is what a seat is told in a round.
+type turnView struct {
+	Seat          council.Seat
+	Opening       string
+	Round, Rounds int
+	Phase         Phase
+	Open, Last    bool
+	Outcomes      []council.Choice
+	// Pooled says that the findings are everyone's, to be supported or challenged.
+	Pooled bool
+
+	exhibits
+	Own, Notes string
+	Peers      []llm.Block
+}
+
+func (s *sitting) takeTurn(ctx context.Context, seat council.Seat, round int) error {
+	step := seatStep(roundStep(round), seat.Role)
+	// Peers' votes are kept back, because members copy a majority that they can see.
+	var own string
+	var peers []string
+	for _, speech := range s.shuffled(step, round-1) {
+		if speech.Role == seat.Role {
+			own = speech.Answer.position()
+		} else {
+			peers = append(peers, speech.Answer.Argument)
+		}
+	}
+	t := s.turnTask(seat, round, s.record.pool.findings(s.spec.Council), own, peers)
+	var sawInput bool
+	speech, err := consult(ctx, s, query[Turn]{
+		typ: TypeTurn, step: step, round: round, role: seat.Role,
+		prompt: func(room int) (fitted, error) {
+			whole, fits := s.withInput(t, room)
+			// Parts that an earlier worker had read are paid for, even if the input
+			// has come to fit since.
+			sawInput = fits && !s.record.hasRead(seat.Role, round)
+			switch {
+			case sawInput:
+				return fitted{Prompt: whole}, nil
+			case s.record.hasSpoken(seat.Role):
+				return s.withExcerpts(t, room), nil
+			default:
+				prompt, err := s.afterReading(ctx, seat, round, t, room)
+				return fitted{Prompt: prompt}, err
+			}
+		},
+		parse: func(object json.RawMessage) (Turn, error) { return s.parseTurn(object, sawInput) },
+	})
+	if err != nil {
+		return err
+	}
+	return s.askToQuoteAgain(ctx, step, round, requoteTask{seat: seat, claims: speech.Answer.Findings})
+}
+
+// The answers of a turn's task are the seat's own, its notes, and its peers'.
+const ownAnswer, notesAnswer, firstPeer = 0, 1, 2
+
+func (b *brief) turnTask(seat council.Seat, round int, found []finding, own string, peers []string) task {
+	spec := b.spec
+	view := turnView{
+		Seat: seat, Opening: spec.opening(), Round: round, Rounds: spec.Rounds, Phase: spec.phase(round),
+		Open: spec.open(), Last: round == spec.Rounds, Outcomes: spec.Council.Outcomes.Names(), Pooled: len(found) > 0,
+	}
+	properties := []property{{"argument", textShape}, findingsProperty()}
+	if len(b.passages) > 0 {
+		properties = append(properties, citationsProperty())
+	}
+	if view.Pooled {
+		properties = append(properties, stanceProperties()...)
+	}
+	if !view.Open {
+		properties = append(properties, ballotProperties(view.Outcomes)...)
+	}
+	return task{
+		schema:   schemaOf("turn", append(properties, property{"confidence", numberShape})...),
+		answers:  append([]string{own, ""}, peers...),
+		findings: found,
+		reader:   seat.Role,
+		write: func(answers []string, shown exhibits) string {
+			view.exhibits, view.Own, view.Notes, view.Peers = shown, answers[ownAnswer], answers[notesAnswer], lettered(answers[firstPeer:])
+			return render("turn", view)
+		},
+	}
+}
+
+// afterReading has a seat read the input in parts, and returns the prompt for
+// its one ballot over them all.
+func (s *sitting) afterReading(ctx context.Context, seat council.Seat, round int, t task, room int) (llm.Prompt, error) {
+	parts, err := s.readInput(ctx, seat, round, t)
+	if err != nil {
+		return llm.Prompt{}, err
+	}
+	if !slices.ContainsFunc(parts, part.done) {
+		return llm.Prompt{}, llm.Failure{Model: parts[0].Model, Cause: "it could read none of the input: " + parts[0].Error}
+	}
+	var notes []string
+	for _, span := range holes(s.source.Whole(), parts) {
+		notes = append(notes, "NOT READ: "+s.source.Describe(span))
+	}
+	for _, p := range parts {
+		if p.done() {
+			notes = append(notes, s.source.Describe(p.Span)+": "+p.Answer.Summary)
+		}
+	}
+	claims := appendReadings(nil, seat.Role, parts)
+	own := pool{}.after(roundOfClaims{claims: claims, ids: pool{}.identify(claims)}).findings(s.spec.Council)
+	if len(t.findings) == 0 {
+		t.findings = own
+	} else if parts[0].round == round {
+		// These are not pooled yet, so they have no ids to be listed under.
+		var unlisted []string
+		for _, f := range own {
+			unlisted = append(unlisted, fmt.Sprintf("You found (%s, %s): %s", f.Severity, describePlace(f.Claim), f.Description))
+		}
+		notes = append(unlisted, notes...)
+	}
+	t.answers = slices.Clone(t.answers)
+	t.answers[notesAnswer] = strings.Join(notes, "\n")
+	return s.withExcerpts(t, room).Prompt, nil
+}
+
+// shuffled is a round's answers in an order of the reading step's own, so that
+// no seat always comes first.
+func (s *sitting) shuffled(reader run.Step, round int) []Speech[Turn] {
+	speeches := s.record.present(s.spec.Council, round)
+	s.spec.random(reader+"/order").Shuffle(len(speeches), func(i, j int) { speeches[i], speeches[j] = speeches[j], speeches[i] })
+	return speeches
+}
+
+type turnReply struct {
+	ballotReply
+	stancesReply
+	Argument   string          `json:"argument"`
+	Findings   []claimReply    `json:"findings"`
+	Citations  []citationReply `json:"citations"`
+	Confidence json.RawMessage `json:"confidence"`
+}
+
+func (s *sitting) parseTurn(object json.RawMessage, sawInput bool) (Turn, error) {
+	reply, err := decodeReply[turnReply](object)
+	if err != nil {
+		return Turn{}, err
+	}
+	turn := Turn{
+		Reason: strings.TrimSpace(reply.Reason), Confidence: confidence(reply.Confidence), SawInput: sawInput && len(s.spec.Input) > 0,
+		Stances: reply.stances(s.record.pool), Citations: s.passages.cite(reply.Citations),
+	}
+	if turn.Argument, err = required("argument", reply.Argument); err != nil {
+		return Turn{}, err
+	}
+	if !s.spec.open() {
+		if turn.Ranking, err = reply.ranking(s.spec.Council.Outcomes.Names()); err != nil {
+			return Turn{}, err
+		}
+	}
+	turn.Findings, err = s.parseClaims(reply.Findings, evidence.Span{})
+	return turn, err
+}

@@ -1,0 +1,182 @@
+// Package feed fans run logs out to the viewers on one API node. However many
+// watch a run, each entry is read from the store once and rendered once. It
+// imports only package run.
+package feed
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"sync"
+	"time"
+
+	"go.uber.org/zap"
+
+	"delibera/internal/queue/run"
+)
+
+// ErrInterrupted ends a viewer who should resume from its cursor: the node is
+// stopping, or a failover rewrote the log.
+var ErrInterrupted = errors.New("the stream was interrupted")
+
+// maxRefreshes is how many watched logs are read at once. It is below the
+// smallest pool of connections, so that they cannot crowd requests out.
+const maxRefreshes = 8
+
+// A Source is the store. Its errors are those of package run.
+type Source interface {
+	Get(ctx context.Context, tenant run.Tenant, id run.ID) (run.State, error)
+	Tail(ctx context.Context, id run.ID, from int, previous string) ([]run.Entry, error)
+	Notices(ctx context.Context) iter.Seq2[[]run.Notice, error]
+}
+
+// A Renderer turns one run's entries, given in order, into what viewers get.
+type Renderer[E any] func(e run.Entry, at run.Cursor) (E, error)
+
+// A Feed serves events of type E.
+type Feed[E any] struct {
+	source   Source
+	renderer func(run.Header) Renderer[E]
+	recheck  time.Duration
+	log      *zap.Logger
+	// refreshes holds a token for each read of a log that is already being served.
+	refreshes chan struct{}
+
+	mu      sync.Mutex
+	topics  map[topicKey]*topic[E]
+	byRun   map[run.ID]*topic[E] // the topics whose tenant has been checked
+	viewers int
+	stopped bool
+	loaders sync.WaitGroup
+}
+
+type topicKey struct {
+	tenant run.Tenant
+	id     run.ID
+}
+
+// New returns a feed that compares every watched log with the store at the
+// interval recheck, in case a notice was missed.
+func New[E any](source Source, renderer func(run.Header) Renderer[E], recheck time.Duration, log *zap.Logger) *Feed[E] {
+	return &Feed[E]{
+		source: source, renderer: renderer, recheck: recheck, log: log, refreshes: make(chan struct{}, maxRefreshes),
+		topics: map[topicKey]*topic[E]{}, byRun: map[run.ID]*topic[E]{},
+	}
+}
+
+// Run is the node's one blocking reader. When ctx is done it interrupts every
+// viewer, and returns.
+func (f *Feed[E]) Run(ctx context.Context) error {
+	var backoff run.Backoff
+	for live := true; live; live = backoff.Wait(ctx) {
+		connected := false
+		for notices, err := range f.source.Notices(ctx) {
+			if err != nil {
+				if backoff.First() {
+					f.log.Warn("cannot read events; retrying", zap.Error(err))
+				}
+				break
+			}
+			f.notify(notices, !connected)
+			connected = true
+			backoff.Reset()
+		}
+	}
+	f.stop()
+	return nil
+}
+
+// Viewers is the number of viewers now.
+func (f *Feed[E]) Viewers() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.viewers
+}
+
+// notify wakes the topics that have something to read: after a reconnect, all.
+func (f *Feed[E]) notify(notices []run.Notice, all bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if all {
+		for _, t := range f.byRun {
+			t.wake()
+		}
+	}
+	for _, n := range notices {
+		if t := f.byRun[n.ID]; t != nil && n.Position >= t.length() {
+			t.wake()
+		}
+	}
+}
+
+func (f *Feed[E]) stop() {
+	f.mu.Lock()
+	f.stopped = true
+	for _, t := range f.topics {
+		t.cancel()
+	}
+	f.mu.Unlock()
+	f.loaders.Wait()
+}
+
+// join finds the run's topic or starts it. Topics are kept by tenant as well as
+// id, so the one check made for a topic holds for all of its viewers.
+func (f *Feed[E]) join(ctx context.Context, key topicKey) (*topic[E], error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.stopped {
+		return nil, ErrInterrupted
+	}
+	t := f.topics[key]
+	if t == nil {
+		// The topic outlives the viewer who happened to come first.
+		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		t = newTopic[E](key, cancel)
+		f.topics[key] = t
+		f.loaders.Go(func() {
+			err := run.Protect(func() error { return f.load(ctx, t) })
+			if err != nil {
+				f.drop(t)
+			}
+			t.end(err)
+		})
+	}
+	t.viewers++
+	f.viewers++
+	return t, nil
+}
+
+func (f *Feed[E]) leave(t *topic[E]) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.viewers--
+	if t.viewers--; t.viewers == 0 {
+		t.cancel()
+		f.unlist(t)
+	}
+}
+
+// listen routes the run's notices to the topic.
+func (f *Feed[E]) listen(t *topic[E]) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.topics[t.key] == t {
+		f.byRun[t.key.id] = t
+	}
+}
+
+// drop makes the next viewer start afresh.
+func (f *Feed[E]) drop(t *topic[E]) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.unlist(t)
+}
+
+func (f *Feed[E]) unlist(t *topic[E]) {
+	if f.topics[t.key] == t {
+		delete(f.topics, t.key)
+	}
+	if f.byRun[t.key.id] == t {
+		delete(f.byRun, t.key.id)
+	}
+}

@@ -1,0 +1,61 @@
+package run
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// A Job is a run's entry in the queue, as delivered to a worker.
+type Job struct {
+	// EntryID is the id of the stream entry. It changes when the run is queued again.
+	EntryID string
+	Run     ID
+}
+
+// A Lease is a worker's hold on a job. Every write names its token.
+type Lease struct {
+	Job
+	Token string
+}
+
+// A Claim is a job that a worker now owns, with all that it needs to run it.
+type Claim struct {
+	Lease
+	Header
+	Spec    json.RawMessage
+	Entries []Entry
+}
+
+// A Signal hurries workers along. It may be lost: what it tells is also stored.
+type Signal struct {
+	// Cancelled is a run to stop. If it is empty, a job was released and may
+	// be reclaimed.
+	Cancelled ID
+}
+
+// A Backlog counts the unfinished runs of all tenants.
+type Backlog struct {
+	// Queued runs wait for a worker.
+	Queued int
+	// Running runs are held by a worker, or by a dead one until they are reclaimed.
+	Running int
+	// Parked runs have left the queue to wait at a gate.
+	Parked int
+	// OldestWait is the longest that any queued run has waited.
+	OldestWait time.Duration
+}
+
+// Delta are a piece of what a model is writing. They are never stored, and may
+// be lost. A new attempt replaces the speaker's text so far.
+type Delta struct {
+	Round   int    `json:"roundNumber"`
+	Speaker string `json:"role"`
+	Attempt int    `json:"attempt"`
+	Text    string `json:"text"`
+}
+
+// EncodedDelta are [Delta] with their JSON, which is made once for all who listen.
+type EncodedDelta struct {
+	Delta
+	JSON json.RawMessage
+}

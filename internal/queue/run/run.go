@@ -1,0 +1,163 @@
+// Package run is the vocabulary of the queue: a run is a frozen spec and an
+// append-only log, with a status. Payloads are opaque here. It is a leaf, and
+// imports nothing of this module.
+package run
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+)
+
+// Errors of the store that holds runs.
+var (
+	// ErrNotFound is a run that does not exist, or belongs to another tenant.
+	ErrNotFound = errors.New("not found")
+	// ErrFinished is a change to a run that has ended.
+	ErrFinished = errors.New("already finished")
+	// ErrQueueFull and ErrTenantFull are refusals to admit a run.
+	ErrQueueFull  = errors.New("the queue is full")
+	ErrTenantFull = errors.New("the tenant has too many unfinished runs")
+	// ErrKeyReused is an idempotency key sent with a different request.
+	ErrKeyReused = errors.New("the idempotency key was used for a different request")
+	// ErrInUse is a refusal to admit a run that needs what another holds.
+	ErrInUse = errors.New("it is held by another run")
+	// ErrFenced is a write under a claim that no longer holds.
+	ErrFenced = errors.New("the claim on the run was revoked")
+	// ErrDiverged is a log that does not end where its reader or writer expects.
+	ErrDiverged = errors.New("the log is not as expected")
+	// ErrUnavailable is a store that cannot be reached or cannot take writes.
+	ErrUnavailable = errors.New("redis is unavailable")
+	// ErrTooNew is a run written by a later release than this one.
+	ErrTooNew = errors.New("the run was written by a newer release")
+)
+
+// An ID names a run. IDs sort by the time they were made.
+type ID string
+
+// NewID returns a fresh id.
+func NewID() ID { return ID(uuid.Must(uuid.NewV7()).String()) }
+
+// ParseID reads an id in any letter case. What is not an id names no run, so
+// the error is [ErrNotFound].
+func ParseID(s string) (ID, error) {
+	id, err := uuid.Parse(s)
+	if err != nil {
+		return "", ErrNotFound
+	}
+	return ID(id.String()), nil
+}
+
+// A Tenant owns runs, and sees no others. Letter case matters.
+type Tenant string
+
+// ParseTenant checks a tenant's name.
+func ParseTenant(s string) (Tenant, error) {
+	const maxChars = 128
+	if s == "" || utf8.RuneCountInString(s) > maxChars || !utf8.ValidString(s) ||
+		strings.ContainsFunc(s, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return "", fmt.Errorf("a tenant is 1 to %d printable characters", maxChars)
+	}
+	return Tenant(s), nil
+}
+
+// A Kind says which handler runs a job.
+type Kind string
+
+// A Status is where a run stands.
+type Status string
+
+// The statuses.
+const (
+	Pending          Status = "Pending"
+	Running          Status = "Running"
+	AwaitingApproval Status = "AwaitingApproval"
+	Completed        Status = "Completed"
+	Failed           Status = "Failed"
+	Cancelled        Status = "Cancelled"
+)
+
+// Statuses lists them all.
+func Statuses() []Status {
+	return []Status{Pending, Running, AwaitingApproval, Completed, Failed, Cancelled}
+}
+
+// Finished reports whether nothing more can happen to the run.
+func (s Status) Finished() bool { return s == Completed || s == Failed || s == Cancelled }
+
+// A Header is what is known of a run from the start, and never changes.
+type Header struct {
+	ID            ID
+	Kind          Kind
+	Tenant        Tenant
+	Template      string
+	Label         string
+	CorrelationID string
+	// Trace is the W3C traceparent of the request that made the run.
+	Trace     string
+	CreatedAt time.Time
+	RetryOf   ID
+	Cache     Cache
+	// Exclusive names something of the tenant's that no other run may have until this
+	// one has finished. Letter case does not count.
+	Exclusive string
+	// Warnings are about the request: what was ignored, and why.
+	Warnings []string
+}
+
+// Cache is how a run stands to the result cache. It is zero if that is not in use.
+type Cache struct {
+	Key string
+	Use CacheUse // empty for a miss whose result is not to be stored
+}
+
+// A CacheUse is what a run does with its cache key.
+type CacheUse string
+
+// The uses of a key.
+const (
+	CacheHit  CacheUse = "hit"
+	CacheFill CacheUse = "fill"
+)
+
+// A Submission is a run that asks to be admitted.
+type Submission struct {
+	Header
+	Spec json.RawMessage
+	// Entries start the log with work that was done for another run. If the last
+	// is [TypeCompleted], the run is stored as finished and is never queued.
+	Entries []Entry
+	// IdempotencyKey, if set, makes a repeat return the first run, provided
+	// that it has the same Fingerprint.
+	IdempotencyKey string
+	Fingerprint    string
+}
+
+// A State is a run as it stands now.
+type State struct {
+	Header
+	Status    Status
+	Round     int
+	Usage     Usage
+	WaitingOn string
+	LastError string
+	// ExpiresAt is zero for a run that is kept for ever.
+	ExpiresAt time.Time
+	// Last is the entry that ended or parked the run, if one has.
+	Last Entry
+}
+
+// A Query selects one page of a tenant's runs, newest first.
+type Query struct {
+	Kind     Kind
+	Template string // empty for all
+	Status   Status // empty for all
+	Offset   int
+	Limit    int
+}

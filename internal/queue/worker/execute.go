@@ -1,0 +1,174 @@
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"go.uber.org/zap"
+
+	"delibera/internal/queue/run"
+)
+
+// execute claims a job, runs it, and then ends it or hands it back.
+func (w *Worker) execute(work, drain context.Context, job run.Job) {
+	ctx, h := newHold(work, job, w.deadline())
+	defer h.stop(nil)
+	// Added before the claim, so that a cancellation right after it is heard.
+	w.leases.add(h)
+	log := w.log.With(zap.String("runId", string(job.Run)))
+
+	claim, err := w.claim(ctx, h)
+	if err == nil {
+		w.leases.confirm(h)
+		log = log.With(zap.String("tenant", string(claim.Tenant)), zap.String("correlationId", claim.CorrelationID))
+		log.Info("run claimed", zap.String("template", claim.Template), zap.Int("storedEntries", len(claim.Entries)))
+		err = w.complete(ctx, drain, h, claim, log)
+	}
+	// Removed before any hand-back, which a renewal would undo.
+	w.leases.remove(h)
+
+	switch {
+	case err == nil:
+		w.finished(context.WithoutCancel(ctx), claim.Header, log)
+	case errors.Is(err, run.ErrDraining), errors.Is(err, errDrainTimeout):
+		log.Info("run handed over")
+		w.handBack(work, w.queue.Release, h.lease)
+	case errors.Is(err, run.ErrParked):
+		log.Info("run awaits approval")
+	case errors.Is(err, run.ErrTooNew):
+		log.Warn("run left for a newer worker", zap.Error(err))
+		w.handBack(work, w.queue.Postpone, h.lease)
+	case errors.Is(err, run.ErrFenced), errors.Is(err, run.ErrNotFound):
+		log.Info("run was cancelled or is another worker's")
+	case errors.Is(err, run.ErrFinished):
+		log.Error("run failed: it used up its attempts")
+	default:
+		log.Warn("run left to be reclaimed", zap.Error(err))
+	}
+}
+
+// claim takes the run. The store counts the lease from the attempt that
+// succeeds, and so does the hold.
+func (w *Worker) claim(ctx context.Context, h *hold) (claim run.Claim, err error) {
+	err = persist(ctx, func() (err error) {
+		deadline := w.deadline()
+		if claim, err = w.queue.Claim(ctx, h.lease); err == nil {
+			h.extend(deadline)
+		}
+		return err
+	})
+	if err != nil {
+		return claim, err
+	}
+	h.check()
+	return claim, h.cause()
+}
+
+// complete runs the handler and stores the ending. An error means that the run
+// has not ended by this worker's hand.
+func (w *Worker) complete(ctx, drain context.Context, h *hold, claim run.Claim, log *zap.Logger) error {
+	handler, ok := w.opts.Handlers[claim.Kind]
+	if !ok {
+		return fmt.Errorf("%w: no handler for kind %q", run.ErrTooNew, claim.Kind)
+	}
+	journal := run.NewJournal(drain, leasedLog{w.queue, h}, claim.Entries)
+	var result json.RawMessage
+	failure := run.Protect(func() (err error) {
+		if result, err = handler(ctx, claim, journal); err == nil {
+			// A result that cannot be stored fails the run now, not after five attempts.
+			result, err = run.Encode(result)
+		}
+		return err
+	})
+
+	if panicked, ok := errors.AsType[*run.PanicError](failure); ok {
+		log.Error("run panicked", zap.String("panic", panicked.Value), zap.ByteString("stack", panicked.Stack))
+		failure = panicked
+	}
+	switch {
+	case errors.Is(failure, run.ErrParked):
+		return failure
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(failure, run.ErrDraining), errors.Is(failure, run.ErrTooNew), errors.Is(failure, run.ErrFenced):
+		return failure
+	case drain.Err() != nil && errors.Is(failure, context.Canceled):
+		return context.Cause(drain) // a wait that the drain cut short
+	case errors.Is(failure, run.ErrWithdrawn):
+		return journal.Append(ctx, run.NewEntry(run.TypeCancelled, run.StepEnd))
+	case failure != nil:
+		err := run.Record(ctx, journal, run.NewEntry(run.TypeFailed, run.StepEnd), run.Failure{Error: failure.Error()})
+		if err == nil {
+			log.Warn("run failed", zap.Error(failure))
+		}
+		return err
+	default:
+		err := run.Record(ctx, journal, run.NewEntry(run.TypeCompleted, run.StepEnd), result)
+		if err == nil {
+			log.Info("run completed")
+		}
+		return err
+	}
+}
+
+// finished calls the hook. The run has ended, so a panic is only logged.
+func (w *Worker) finished(ctx context.Context, header run.Header, log *zap.Logger) {
+	if w.opts.Finished == nil {
+		return
+	}
+	err := run.Protect(func() error {
+		w.opts.Finished(ctx, header)
+		return nil
+	})
+	if panicked, ok := errors.AsType[*run.PanicError](err); ok {
+		log.Error("panic after the run ended", zap.String("panic", panicked.Value), zap.ByteString("stack", panicked.Stack))
+	}
+}
+
+// handBack gives up a job, even after the drain time. If that fails, the job
+// is reclaimed when its lease ends.
+func (w *Worker) handBack(ctx context.Context, how func(context.Context, run.Lease) error, lease run.Lease) {
+	if err := how(context.WithoutCancel(ctx), lease); err != nil {
+		w.log.Warn("cannot hand a run back; it will be reclaimed", zap.String("runId", string(lease.Run)), zap.Error(err))
+	}
+}
+
+// A leasedLog is one run's log under one lease.
+type leasedLog struct {
+	queue Queue
+	hold  *hold
+}
+
+func (l leasedLog) Append(ctx context.Context, position int, e run.Entry) error {
+	// An entry that was stored stays a success, but no call may follow it.
+	defer l.hold.check()
+	return persist(ctx, func() error { return l.queue.Append(ctx, l.hold.lease, position, e) })
+}
+
+func (l leasedLog) Load(ctx context.Context) (entries []run.Entry, err error) {
+	err = persist(ctx, func() (err error) {
+		entries, err = l.queue.Log(ctx, l.hold.lease.Run)
+		return err
+	})
+	return entries, err
+}
+
+func (l leasedLog) SetWaiting(ctx context.Context, on string) {
+	_ = l.queue.SetWaiting(ctx, l.hold.lease, on) // only ever read by people
+}
+
+// persist repeats fn while the store is unavailable and the lease lasts.
+func persist(ctx context.Context, fn func() error) error {
+	var backoff run.Backoff
+	for {
+		err := fn()
+		if !errors.Is(err, run.ErrUnavailable) {
+			return err
+		}
+		if !backoff.Wait(ctx) {
+			return fmt.Errorf("%w (%w)", context.Cause(ctx), err)
+		}
+	}
+}

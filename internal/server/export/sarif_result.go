@@ -1,0 +1,119 @@
+package export
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"sync"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/evidence"
+)
+
+func isResult(f council.Finding) bool {
+	return !f.Ended() && (f.Verified || sarifLevel(f) == "error")
+}
+
+// sarifLevel is an error only for what forbids approval, since scanners fail a
+// check on one.
+func sarifLevel(f council.Finding) string {
+	switch {
+	case f.Blocks(), f.Status == council.Open && f.Severity == council.Blocker:
+		return "error"
+	case f.Severity.GraverThan(council.Minor):
+		return "warning"
+	default:
+		return "note"
+	}
+}
+
+// noteOn describes a finding that is no result.
+func noteOn(f council.Finding) string {
+	text := titleAndPlace(f) + ": " + f.Description
+	if f.StatusReason != "" {
+		text += "\n\nWhy it ended: " + f.StatusReason
+	}
+	return text
+}
+
+func titleAndPlace(f council.Finding) string {
+	if place := f.Place(); place != "" {
+		return f.Title() + " at " + place
+	}
+	return f.Title()
+}
+
+// sarifResults is never nil.
+func sarifResults(findings []council.Finding, input []evidence.Document) []sarifResult {
+	anchor := sync.OnceValue(func() council.Location { return firstChange(input) })
+	results, crowd := []sarifResult{}, crowdOf(findings)
+	for _, f := range findings {
+		if !isResult(f) {
+			continue
+		}
+		at := f.Location
+		if !f.Verified {
+			at = anchor()
+		}
+		results = append(results, sarifResult{
+			RuleID: f.Severity, Level: sarifLevel(f), Message: sarifMessage(alertText(f)),
+			Locations: []sarifLocation{sarifLocationOf(f, at)}, Fingerprints: crowd.fingerprints(f),
+			Properties: sarifFinding{ID: f.ID, Status: f.Status, Blocking: f.Blocks(), Verified: f.Verified, RaisedBy: f.RaisedBy},
+		})
+	}
+	return results
+}
+
+// alertText starts with the description, which a scanner takes for the title.
+func alertText(f council.Finding) string {
+	paragraphs := []string{cmp.Or(f.Description, f.Quote)}
+	if f.Suggestion != "" {
+		paragraphs = append(paragraphs, "Suggestion: "+f.Suggestion)
+	}
+	paragraphs = append(paragraphs, titleAndPlace(f)+".")
+	switch {
+	case !f.Verified:
+		paragraphs = append(paragraphs, "Its place was not found in the input, so it is not about the line that it is shown on.")
+		if f.Quote != "" {
+			paragraphs = append(paragraphs, "It quotes: "+f.Quote)
+		}
+	case f.Location.Removed:
+		paragraphs = append(paragraphs, "The removed text: "+f.Quote)
+	}
+	return strings.Join(paragraphs, "\n\n")
+}
+
+// sarifLocationOf always gives a line, which GitHub requires. It gives a snippet
+// only if that line of the new version holds the quote.
+func sarifLocationOf(f council.Finding, at council.Location) sarifLocation {
+	var location sarifLocation
+	location.Physical.Artifact.URI = (&url.URL{Path: strings.TrimLeft(at.Path, "/")}).String()
+	location.Physical.Region.StartLine = max(1, at.Line)
+	if f.Verified && !at.Removed {
+		location.Physical.Region.Snippet.Text = f.Quote
+	}
+	return location
+}
+
+// firstChange is where to show a finding that has no place. GitHub refuses a file
+// in which any result lacks a location, and a pull request shows only the alerts
+// on lines of its diff.
+func firstChange(input []evidence.Document) council.Location {
+	source := evidence.NewSource(input)
+	for _, marker := range []string{"+", "-"} {
+		for _, document := range input {
+			for line := range strings.Lines(document.Text) {
+				if !strings.HasPrefix(line, marker) || strings.HasPrefix(line, strings.Repeat(marker, 3)) {
+					continue
+				}
+				if match, found := source.Find(line, evidence.Hint{}, evidence.Span{}); found {
+					return council.Location{Path: match.Location.Path, Line: match.Location.Line}
+				}
+			}
+		}
+	}
+	if len(input) > 0 {
+		return council.Location{Path: input[0].Name}
+	}
+	return council.Location{Path: "question"}
+}

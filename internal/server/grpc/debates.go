@@ -1,0 +1,99 @@
+package grpc
+
+import (
+	"context"
+
+	"delibera/internal/engine/debate"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	pb "delibera/proto/delibera/v1"
+)
+
+func (s *server) CreateDebate(ctx context.Context, req *pb.CreateDebateRequest) (*pb.Debate, error) {
+	matter, err := matterOf(req)
+	if err != nil {
+		return nil, err
+	}
+	options := optionsOf(req.GetOptions())
+	if len(req.GetMemberWeights()) > 0 {
+		options.MemberWeights = map[string]float64{}
+		for role, weight := range req.GetMemberWeights() {
+			options.MemberWeights[role] = decimal(weight)
+		}
+	}
+	return answer(s.service.Create(ctx, callerOf(ctx), api.CreateDebate{TemplateID: req.GetTemplateId(), Matter: matter, Options: options}))
+}
+
+func (s *server) GetDebate(ctx context.Context, req *pb.GetDebateRequest) (*pb.Debate, error) {
+	id, err := run.ParseID(req.GetDebateId())
+	if err != nil {
+		return nil, err
+	}
+	return answer(s.service.Get(ctx, tenantOf(ctx), id))
+}
+
+func (s *server) ListDebates(ctx context.Context, req *pb.ListDebatesRequest) (*pb.ListDebatesResponse, error) {
+	filter := api.Filter{TemplateID: req.GetTemplateId(), Status: statusFilter(req.GetStatus())}
+	found, total, err := s.service.List(ctx, tenantOf(ctx), filter, pageOf(req))
+	if err != nil {
+		return nil, err
+	}
+	debates, err := each(found, debateOf)
+	return &pb.ListDebatesResponse{Debates: debates, Total: int32(total)}, err
+}
+
+// statusFilter passes an unknown number on, for the service to refuse.
+func statusFilter(wanted pb.DebateStatus) string {
+	if wanted == pb.DebateStatus_DEBATE_STATUS_UNSPECIFIED {
+		return ""
+	}
+	for status, number := range statuses() {
+		if number == wanted {
+			return string(status)
+		}
+	}
+	return wanted.String()
+}
+
+func (s *server) CancelDebate(ctx context.Context, req *pb.CancelDebateRequest) (*pb.CancelDebateResponse, error) {
+	id, err := run.ParseID(req.GetDebateId())
+	if err != nil {
+		return nil, err
+	}
+	return &pb.CancelDebateResponse{Cancelled: true}, s.service.Cancel(ctx, tenantOf(ctx), id)
+}
+
+func (s *server) ListRounds(ctx context.Context, req *pb.ListRoundsRequest) (*pb.ListRoundsResponse, error) {
+	id, err := run.ParseID(req.GetDebateId())
+	if err != nil {
+		return nil, err
+	}
+	found, total, err := s.service.Rounds(ctx, tenantOf(ctx), id, pageOf(req))
+	if err != nil {
+		return nil, err
+	}
+	rounds, err := each(found, func(r debate.Round) (*pb.Round, error) { return roundOf(id, r) })
+	return &pb.ListRoundsResponse{Rounds: rounds, Total: int32(total)}, err
+}
+
+func (s *server) ApproveDebate(ctx context.Context, req *pb.ApproveDebateRequest) (*pb.Debate, error) {
+	id, err := run.ParseID(req.GetDebateId())
+	if err != nil {
+		return nil, err
+	}
+	decision := api.Decision{Decision: req.GetDecision(), SteeringNote: req.GetSteeringNote(), RequestID: req.GetRequestId()}
+	return answer(s.service.Approve(ctx, tenantOf(ctx), id, decision))
+}
+
+func (s *server) RetryDebate(ctx context.Context, req *pb.RetryDebateRequest) (*pb.Debate, error) {
+	id, err := run.ParseID(req.GetDebateId())
+	if err != nil {
+		return nil, err
+	}
+	return answer(s.service.Retry(ctx, callerOf(ctx), id))
+}
+
+func (s *server) ListTemplates(context.Context, *pb.ListTemplatesRequest) (*pb.ListTemplatesResponse, error) {
+	templates, err := each(s.service.Templates(), func(t api.Template) (*pb.Template, error) { return fill(&pb.Template{}, t) })
+	return &pb.ListTemplatesResponse{Templates: templates}, err
+}

@@ -1,0 +1,48 @@
+package grpc
+
+import (
+	"net/http"
+	"time"
+
+	"connectrpc.com/connect"
+
+	"delibera/internal/server/api"
+	rpc "delibera/proto/delibera/v1/deliberav1connect"
+)
+
+// writeTimeout disconnects a client that has stopped reading. It can resume.
+const writeTimeout = 30 * time.Second
+
+func limitReads(spec connect.Spec) []connect.HandlerOption {
+	limit := api.MaxBodyBytes
+	if spec.Procedure == rpc.CorpusServiceIndexDocumentProcedure {
+		limit = api.MaxUploadBytes
+	}
+	return []connect.HandlerOption{connect.WithReadMaxBytes(limit)}
+}
+
+// limitWrites gives a client a fixed time to take each message.
+func limitWrites(next http.Handler, timeout time.Duration) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		next.ServeHTTP(timedWriter{w, http.NewResponseController(w), timeout}, r)
+	})
+}
+
+// A timedWriter ignores the controller's errors, which show in the next write.
+type timedWriter struct {
+	http.ResponseWriter
+	controller *http.ResponseController
+	timeout    time.Duration
+}
+
+func (w timedWriter) Write(p []byte) (int, error) {
+	_ = w.controller.SetWriteDeadline(time.Now().Add(w.timeout))
+	return w.ResponseWriter.Write(p)
+}
+
+// Flush ends a message. It lifts the deadline, which over HTTP/2 would reset a
+// stream that is merely quiet.
+func (w timedWriter) Flush() {
+	_ = w.controller.Flush()
+	_ = w.controller.SetWriteDeadline(time.Time{})
+}

@@ -1,0 +1,125 @@
+package grpc
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/internal/server/service"
+	"delibera/internal/text/plain"
+	pb "delibera/proto/delibera/v1"
+)
+
+func (s *server) StartScenario(ctx context.Context, req *pb.Scenario) (*pb.Debate, error) {
+	return answer(withScenario(ctx, req, s.service.CreateScenario))
+}
+
+func (s *server) RunScenario(ctx context.Context, req *pb.Scenario) (*pb.Debate, error) {
+	d, err := withScenario(ctx, req, s.service.CreateScenario)
+	if err != nil {
+		return nil, err
+	}
+	if d = s.service.Await(ctx, d); d.Status == run.Failed {
+		return nil, &api.Problem{
+			Status: http.StatusBadGateway, DebateID: d.DebateID, Detail: fmt.Sprintf("debate %s failed: %s", d.DebateID, d.ErrorMessage),
+		}
+	}
+	return answer(d, ctx.Err())
+}
+
+// ValidateScenario reports the scenario's own faults in its reply. Only a check
+// that could not be made is an error.
+func (s *server) ValidateScenario(ctx context.Context, req *pb.Scenario) (*pb.ValidateScenarioResponse, error) {
+	check, err := withScenario(ctx, req, s.service.ValidateScenario)
+	if err == nil {
+		reply, err := fill(&pb.ValidateScenarioResponse{}, check)
+		reply.IsValid = true
+		return reply, err
+	}
+	p := service.Explain(err)
+	if p.Status >= http.StatusInternalServerError {
+		return nil, err
+	}
+	faults := renamed(p.Errors)
+	if len(faults) == 0 {
+		// Only a corpus is looked up, and its error starts with the field.
+		faults.Addf("corpus_ids", "%s", strings.TrimPrefix(p.Detail, "corpusIds: "))
+	}
+	reply := &pb.ValidateScenarioResponse{}
+	for _, field := range slices.Sorted(maps.Keys(faults)) {
+		for _, fault := range faults[field] {
+			reply.Errors = append(reply.Errors, plain.Text(field+": "+fault))
+		}
+	}
+	return reply, nil
+}
+
+// withScenario calls a use case with the request as the service takes it.
+func withScenario[R any](
+	ctx context.Context, req *pb.Scenario, use func(context.Context, service.Caller, api.Scenario) (R, error),
+) (R, error) {
+	scenario, err := scenarioOf(req)
+	if err != nil {
+		return *new(R), err
+	}
+	var warnings []string
+	if len(req.GetMetadata()) > 0 {
+		warnings = append(warnings, "metadata was ignored: put what the council should read in input_data")
+	}
+	return use(ctx, callerOf(ctx, warnings...), scenario)
+}
+
+func scenarioOf(req *pb.Scenario) (api.Scenario, error) {
+	matter, err := matterOf(req)
+	if err != nil {
+		return api.Scenario{}, err
+	}
+	scenario := api.Scenario{
+		Matter: matter, Label: req.GetName(), SystemPrompt: req.GetSystemPrompt(), Strategy: req.GetStrategy(),
+		Temperature: optional(req.Temperature, decimal), Options: optionsOf(req.GetOptions()),
+	}
+	for i, member := range req.GetMembers() {
+		scenario.Members = append(scenario.Members, memberOf(i, member))
+	}
+	for _, o := range req.GetOutcomes() {
+		scenario.Outcomes = append(scenario.Outcomes, api.Outcome{
+			Name: o.GetName(), Disposition: o.GetDisposition(), Meaning: o.GetMeaning(), Tolerates: o.GetTolerates(),
+		})
+	}
+	if chair := req.GetChairman(); chair != nil {
+		scenario.Chairman = &api.Chairman{
+			ModelChoice:  api.ModelChoice{Provider: chair.GetProvider(), Model: chair.GetModel()},
+			SystemPrompt: chair.GetSystemPrompt(), OpeningStatement: chair.GetOpeningStatement(),
+		}
+	}
+	if schema := req.GetOutputSchema(); schema != "" {
+		scenario.OutputSchema, err = run.Encode(schema)
+	}
+	return scenario, err
+}
+
+func memberOf(i int, m *pb.Member) api.Member {
+	persona := strings.TrimSpace(m.GetRole())
+	seat := cmp.Or(strings.TrimSpace(m.GetName()), asName(persona), fmt.Sprintf("Member %d", i+1))
+	member := api.Member{Role: seat, Persona: persona, ModelChoice: api.ModelChoice{Provider: m.GetProvider(), Model: m.GetModel()}}
+	// The field has no presence, so 0 is a weight that was not set.
+	if m.GetWeight() != 0 {
+		member.Weight = new(decimal(m.GetWeight()))
+	}
+	return member
+}
+
+// asName is the text if it can name a seat, and otherwise empty.
+func asName(text string) string {
+	if plain.Line(text, council.MaxNameChars) != text {
+		return ""
+	}
+	return text
+}

@@ -1,0 +1,157 @@
+package grpc
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"connectrpc.com/connect"
+	"go.uber.org/zap"
+	"google.golang.org/genproto/googleapis/rpc/errdetails"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/internal/server/service"
+	"delibera/internal/telemetry"
+	"delibera/internal/text/plain"
+)
+
+// A status travels in trailers, of which many clients take only 8 KiB.
+const (
+	maxMessageChars   = 800
+	maxViolations     = 10
+	maxViolationChars = 250
+)
+
+func (s *server) explainErrors(next connect.UnaryFunc) connect.UnaryFunc {
+	return func(ctx context.Context, req connect.AnyRequest) (connect.AnyResponse, error) {
+		resp, err := next(ctx, req)
+		return resp, s.explain(ctx, err)
+	}
+}
+
+// explain turns an error, if there is one, into the status that the caller gets.
+func (s *server) explain(ctx context.Context, err error) error {
+	if _, done := errors.AsType[*connect.Error](err); done || err == nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	p := service.Explain(err)
+	if errors.Is(err, run.ErrNotFound) {
+		p.Detail = "there is no such debate for this tenant; it may have expired"
+	}
+	s.report(ctx, p.Status, err)
+	return statusOf(p)
+}
+
+// report shows a refusal to the operator, to whom every gRPC response is a 200.
+func (s *server) report(ctx context.Context, status int, err error) {
+	code := codeOf(status).String()
+	log := s.log.With(zap.String("code", code), zap.String("correlationId", callerOf(ctx).CorrelationID))
+	if status >= http.StatusInternalServerError {
+		telemetry.Fail(ctx, code)
+	}
+	switch status {
+	case http.StatusInternalServerError:
+		log.Error("request failed", zap.Error(err))
+	case http.StatusServiceUnavailable:
+		log.Warn("request refused", zap.Error(err))
+	default:
+		// The cause may quote the caller's text.
+		log.Info("request refused")
+	}
+}
+
+func statusOf(p api.Problem) *connect.Error {
+	var about proto.Message
+	switch {
+	case len(p.Errors) > 0:
+		faults := renamed(p.Errors)
+		p.Detail, about = faults.Error(), violationsOf(faults)
+	case p.DebateID != "":
+		about = &errdetails.ResourceInfo{ResourceType: "delibera.v1.Debate", ResourceName: string(p.DebateID)}
+	case p.Status == http.StatusTooManyRequests:
+		about = &errdetails.RetryInfo{RetryDelay: durationpb.New(5 * time.Second)}
+	case p.Status == http.StatusServiceUnavailable:
+		about = &errdetails.RetryInfo{RetryDelay: durationpb.New(time.Second)}
+	}
+	status := connect.NewError(codeOf(p.Status), errors.New(plain.Line(p.Detail, maxMessageChars)))
+	if about != nil {
+		if detail, err := connect.NewErrorDetail(about); err == nil {
+			status.AddDetail(detail)
+		}
+	}
+	return status
+}
+
+func codeOf(status int) connect.Code {
+	switch status {
+	case http.StatusBadRequest:
+		return connect.CodeInvalidArgument
+	case http.StatusUnauthorized:
+		return connect.CodeUnauthenticated
+	case http.StatusForbidden:
+		return connect.CodePermissionDenied
+	case http.StatusNotFound:
+		return connect.CodeNotFound
+	case http.StatusConflict:
+		return connect.CodeFailedPrecondition
+	case http.StatusRequestEntityTooLarge, http.StatusTooManyRequests:
+		return connect.CodeResourceExhausted
+	case http.StatusBadGateway:
+		// Clients repeat an UNAVAILABLE call by themselves, and would pay again.
+		return connect.CodeAborted
+	case http.StatusServiceUnavailable:
+		return connect.CodeUnavailable
+	default:
+		return connect.CodeInternal
+	}
+}
+
+func violationsOf(faults api.Invalid) *errdetails.BadRequest {
+	bad := &errdetails.BadRequest{}
+	for _, field := range slices.Sorted(maps.Keys(faults))[:min(len(faults), maxViolations)] {
+		bad.FieldViolations = append(bad.FieldViolations, &errdetails.BadRequest_FieldViolation{
+			Field:       plain.Line(field, maxViolationChars),
+			Description: plain.Line(strings.Join(faults[field], "; "), maxViolationChars),
+		})
+	}
+	return bad
+}
+
+var (
+	// fieldNames is the start of a path. What follows may be the caller's map key.
+	fieldNames = regexp.MustCompile(`^(options\.)?[a-zA-Z]+`)
+	capital    = regexp.MustCompile(`[A-Z]`)
+	memberRole = regexp.MustCompile(`^(members\[\d+\])\.role$`)
+)
+
+// renamed gives faults the paths of the .proto files in place of JSON's.
+func renamed(faults api.Invalid) api.Invalid {
+	named := api.Invalid{}
+	for path, messages := range faults {
+		path = fieldNames.ReplaceAllStringFunc(path, func(name string) string {
+			switch name {
+			case "options.memberWeights":
+				return "member_weights"
+			case "file":
+				return "content"
+			case "source":
+				return "file_name"
+			default:
+				return strings.ToLower(capital.ReplaceAllString(name, "_$0"))
+			}
+		})
+		named[memberRole.ReplaceAllString(path, "$1.name")] = messages
+	}
+	return named
+}

@@ -1,0 +1,45 @@
+package mcp
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/server/api"
+	"delibera/test/rig/counciltest"
+)
+
+func TestTheTextOfAVerdictOrAProposalSaysWhereEachFindingStands(t *testing.T) {
+	t.Parallel()
+	held := counciltest.Held()
+	proposed, err := json.Marshal(held)
+	require.NoError(t, err)
+
+	assert.Regexp(t, `^SUBSTITUTED: .*\n\nHELD: a Blocker is still Open`, present(api.Debate{Verdict: &held}).text())
+	for _, d := range []api.Debate{{Verdict: &held}, {PendingApproval: &api.PendingApproval{Proposed: proposed}}} {
+		live, ended, _ := strings.Cut(present(d).text(), "\nEnded findings:")
+		assert.Contains(t, live, "\n- F2 Blocker (Open, blocking, unverified): The card number is logged. Suggestion: Mask it.\n")
+		assert.Contains(t, live, "\n- F3 Major (Open) at billing/refund.go:48 (removed): ")
+		assert.Contains(t, ended, "\n- F6 Withdrawn (was Blocker) at billing/refund.go:45: A negative refund passes. Why it ended: Cents is unsigned.\n")
+		assert.Contains(t, ended, "Unread changes:\n- lib/pay.jar (binary)\n\nSkipped files:\n- logo.png (image)")
+	}
+}
+
+func TestTheTextOfAVerdictWithoutStatusesInventsNone(t *testing.T) {
+	t.Parallel()
+	text := present(api.Debate{Verdict: new(counciltest.WithoutStatuses())}).text()
+
+	assert.Regexp(t, `(?s)F1 Blocker \(blocking\).*F2 Blocker \(unverified\).*not reviewed:\n- lib/pay.jar`, text)
+	assert.NotContains(t, text, "Open")
+}
+
+func TestAScenarioOffersAnOutcomesTolerance(t *testing.T) {
+	t.Parallel()
+	outcomes := inputSchema[scenarioArgs]().Properties["outcomes"]
+
+	assert.Contains(t, outcomes.Items.Properties, "tolerates")
+	assert.Contains(t, outcomes.Description, "Major, Minor or Nitpick")
+}

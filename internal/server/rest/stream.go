@@ -1,0 +1,168 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/feed"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/internal/server/service"
+)
+
+const (
+	// heartbeat is well inside the minute after which proxies close a quiet stream.
+	heartbeat = 15 * time.Second
+	// writeTimeout disconnects a viewer who has stopped reading. It can resume.
+	writeTimeout = 30 * time.Second
+)
+
+// A detail is how much of a debate a stream shows.
+type detail string
+
+const (
+	detailRounds detail = "rounds"
+	detailTurns  detail = "turns"
+	detailTokens detail = "tokens"
+)
+
+func detailOf(c echo.Context) (detail, error) {
+	text := query(c, "detail")
+	if text == "" {
+		return detailRounds, nil
+	}
+	d, err := council.Match(text, detailRounds, detailTurns, detailTokens)
+	if err != nil {
+		return "", api.Invalid{"detail": {err.Error()}}
+	}
+	return d, nil
+}
+
+func (d detail) shows(name api.EventName) bool {
+	return name != "" && (name != api.EventTurn || d != detailRounds)
+}
+
+// A follower starts a viewer of one kind of run.
+type follower func(context.Context, run.Tenant, run.ID, run.Cursor) (*feed.Viewer[api.Event], error)
+
+func (s *server) streamOf(follow follower) func(echo.Context, run.ID) error {
+	return func(c echo.Context, id run.ID) error { return s.stream(c, id, follow) }
+}
+
+func (s *server) stream(c echo.Context, id run.ID, follow follower) error {
+	ctx := c.Request().Context()
+	level, err := detailOf(c)
+	if err != nil {
+		return err
+	}
+	viewer, err := follow(ctx, tenantOf(c), id, run.Cursor(c.Request().Header.Get("Last-Event-ID")))
+	if err != nil {
+		return err
+	}
+	defer viewer.Close()
+	if viewer.Ended() {
+		// The one status that stops a browser from reconnecting without an error.
+		return c.NoContent(http.StatusNoContent)
+	}
+
+	var words <-chan *run.EncodedDelta
+	if level == detailTokens {
+		var stop func()
+		words, stop = s.service.FollowDeltas(viewer)
+		defer stop()
+	}
+	relay(ctx, viewer, words, level, openStream(c.Response()))
+	return nil
+}
+
+// relay sends events until the debate ends, the node stops or the viewer leaves.
+func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *run.EncodedDelta, level detail, out *eventStream) {
+	beat := time.NewTicker(heartbeat)
+	defer beat.Stop()
+	// Deltas travel apart from the log, and may arrive after their finished turn.
+	spoke := map[council.Role]int{}
+	for out.flush() {
+		events, changed, err := viewer.Read()
+		for _, event := range events {
+			if level.shows(event.Name) {
+				out.send(event)
+			}
+			if words != nil {
+				spoke[event.Seat.Role] = event.Seat.Round
+			}
+		}
+		if errors.Is(err, run.ErrNotFound) {
+			out.send(service.Vanished(viewer))
+		}
+		if err != nil {
+			return
+		}
+		if len(events) > 0 {
+			continue
+		}
+		select {
+		case <-changed:
+		case w := <-words:
+			if w.Round > spoke[council.Role(w.Speaker)] {
+				out.send(api.Event{Name: api.EventDelta, Data: w.JSON})
+			}
+		case <-beat.C:
+			out.write([]byte(": still here\n\n"))
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// An eventStream writes server-sent events. After one error it writes no more.
+type eventStream struct {
+	response   *echo.Response
+	controller *http.ResponseController
+	head       []byte // the lines before an event's data, kept for its capacity
+	err        error
+}
+
+func openStream(response *echo.Response) *eventStream {
+	header := response.Header()
+	header.Set(echo.HeaderContentType, "text/event-stream")
+	header.Set(echo.HeaderCacheControl, "no-cache")
+	header.Set("X-Accel-Buffering", "no")
+	response.WriteHeader(http.StatusOK)
+	return &eventStream{response: response, controller: http.NewResponseController(response.Writer)}
+}
+
+// send writes an event. Its data is compact JSON, so it is one line.
+func (s *eventStream) send(event api.Event) {
+	s.head = s.head[:0]
+	if event.ID != "" {
+		s.head = append(s.head, "id: "+event.ID+"\n"...)
+	}
+	s.head = append(s.head, "event: "+event.Name+"\ndata: "...)
+	s.write(s.head, event.Data, []byte("\n\n"))
+}
+
+func (s *eventStream) write(pieces ...[]byte) {
+	_ = s.controller.SetWriteDeadline(time.Now().Add(writeTimeout)) // a failure shows in the write
+	for _, piece := range pieces {
+		if s.err == nil {
+			_, s.err = s.response.Write(piece)
+		}
+	}
+}
+
+// flush reports whether the viewer is still there. It lifts the deadline, which
+// over HTTP/2 would reset a stream that is merely quiet.
+func (s *eventStream) flush() bool {
+	if s.err == nil {
+		s.err = s.controller.Flush()
+	}
+	if s.err == nil {
+		_ = s.controller.SetWriteDeadline(time.Time{})
+	}
+	return s.err == nil
+}

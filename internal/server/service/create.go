@@ -1,0 +1,69 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"delibera/internal/engine/debate"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/internal/text/plain"
+)
+
+const (
+	defaultTemplate = "general"
+	labelChars      = 80
+)
+
+// Create puts a debate on the queue. A bad request is an [api.Invalid].
+func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebate) (api.Debate, error) {
+	tmpl, err := s.opts.Templates.Get(cmp.Or(strings.TrimSpace(req.TemplateID), defaultTemplate))
+	if err != nil {
+		return api.Debate{}, api.Invalid{"templateId": {err.Error()}}
+	}
+	d := s.newDraft(tmpl)
+	d.setMatter(req.Matter)
+	s.setCorpora(d, req.CorpusIDs)
+	d.setOptions("options.", req.Options)
+	if err := s.freeze(d); err != nil {
+		return api.Debate{}, err
+	}
+	return s.submit(ctx, caller, d, fingerprint(req))
+}
+
+func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerprint string) (api.Debate, error) {
+	header := caller.header(debate.Kind, d.template, cmp.Or(d.label, plain.Line(d.spec.Question, labelChars)))
+	if err := s.openCorpora(ctx, caller.Tenant, d); err != nil {
+		return api.Debate{}, err
+	}
+	if s.opts.Cache != nil && d.retryOf == "" && d.behavior != cacheDisabled {
+		s.opts.Cache.consult(ctx, caller.Tenant, d)
+	}
+	spec, err := run.Encode(d.spec)
+	if err != nil {
+		return api.Debate{}, err
+	}
+	header.RetryOf, header.Cache, header.Warnings = d.retryOf, d.cache, slices.Concat(caller.Warnings, d.warnings)
+	state, err := s.opts.Runs.Enqueue(ctx, run.Submission{
+		Header:         header,
+		Spec:           spec,
+		Entries:        d.entries,
+		IdempotencyKey: caller.IdempotencyKey,
+		Fingerprint:    fingerprint,
+	})
+	if err != nil {
+		return api.Debate{}, err
+	}
+	if state.ID == header.ID && d.cache.Use == run.CacheHit {
+		s.opts.Archive.Save(ctx, state.Header) // no worker will
+	}
+	return present(state)
+}
+
+// fingerprint tells a repeated request from another with the same idempotency
+// key. It is taken after decoding, so spacing and letter case do not count.
+func fingerprint[T any](req T) string {
+	return run.Digest(req)[:32]
+}

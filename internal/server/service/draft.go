@@ -1,0 +1,128 @@
+package service
+
+import (
+	"cmp"
+	"errors"
+	"math/rand/v2"
+	"strings"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/debate"
+	"delibera/internal/engine/evidence"
+	"delibera/internal/engine/template"
+	"delibera/internal/llm"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+)
+
+// A draft is a spec being put together from a request. It gathers every fault,
+// so that one 400 names them all.
+type draft struct {
+	template string
+	label    string
+	spec     debate.Spec
+	// retryOf and entries are the debate that this one goes on from, and its work.
+	retryOf run.ID
+	entries []run.Entry
+
+	modelFields map[council.Role]string // where the request named each model
+	weighted    bool                    // the request set weights
+	seeded      bool                    // and the seed
+	behavior    cacheBehavior           // empty unless the request set it
+	cache       run.Cache
+	faults      api.Invalid
+	warnings    []string
+}
+
+// newSeed is small enough to survive a client that reads every number as a float.
+func newSeed() int64 { return rand.Int64N(1 << 53) }
+
+func (s *Service) newDraft(tmpl template.Template) *draft {
+	return &draft{
+		template: string(tmpl.ID),
+		spec: debate.Spec{
+			Engine:      debate.Version,
+			Council:     tmpl.Council,
+			Requested:   map[council.Role]debate.ModelChoice{},
+			Strategy:    cmp.Or(tmpl.Strategy, s.opts.Defaults.Strategy),
+			Rounds:      cmp.Or(tmpl.MaxRounds, s.opts.Defaults.Rounds),
+			Temperature: s.opts.Defaults.Temperature,
+			EarlyStop:   true,
+			Approval:    debate.ApprovalNever,
+			Seed:        newSeed(),
+		},
+		modelFields: map[council.Role]string{},
+		faults:      api.Invalid{},
+	}
+}
+
+func (d *draft) setMatter(m api.Matter) {
+	d.spec.Question = strings.TrimSpace(m.Question)
+	switch {
+	case d.spec.Question == "":
+		d.faults.Addf("question", "a question is required")
+	case len(m.Question) > api.MaxQuestionBytes:
+		d.faults.Addf("question", "a question is at most %d KiB: put long material in inputData", api.MaxQuestionBytes>>10)
+	}
+	var warnings []string
+	d.spec.Input, warnings = documents(m)
+	d.warnings = append(d.warnings, warnings...)
+	for i, doc := range d.spec.Input {
+		if strings.EqualFold(doc.Name, "diff") {
+			d.faults.Check("inputData.diff", evidence.CheckDiff(doc.Text))
+		}
+		// A coloured diff would be read as prose, and what it lacks would go unnoticed.
+		d.spec.Input[i].Text = evidence.StripColour(doc.Text)
+	}
+}
+
+// speakers are the roles that need a model.
+func (d *draft) speakers() []council.Role {
+	if d.spec.Council.Chair == nil {
+		return d.spec.Council.Roles()
+	}
+	return append(d.spec.Council.Roles(), council.Chairman)
+}
+
+// freeze resolves what is left to the server, and reports the draft's faults.
+func (s *Service) freeze(d *draft) error {
+	d.spec.Phases = s.strategies[d.spec.Strategy]
+	s.resolveModels(d)
+	if d.weighted && d.spec.Council.Voting == council.Majority {
+		d.warnings = append(d.warnings, "weights were ignored: Majority gives each seat one vote; set votingStrategy to Weighted")
+	}
+	if s.opts.Cache == nil && (d.behavior.reads() || d.behavior.writes()) {
+		d.warnings = append(d.warnings, "cacheBehavior was ignored: this server's cache is off")
+	}
+	d.behavior = cmp.Or(d.behavior, cacheReadWrite)
+	return d.check()
+}
+
+// check adds the faults that only a sound draft can be measured for.
+func (d *draft) check() error {
+	if len(d.faults) > 0 {
+		return d.faults
+	}
+	err := d.spec.CheckFit()
+	switch {
+	case errors.Is(err, debate.ErrTooManyParts):
+		d.faults.Check("inputData", err)
+	case err != nil:
+		d.faults.Check("question", err)
+	case d.spec.TokenBudget > 0:
+		if need := d.spec.MinBudget(); need > d.spec.TokenBudget {
+			d.faults.Addf("options.tokenBudget", "the first round and the verdict may take up to %d tokens, which is more than %d", need, d.spec.TokenBudget)
+		}
+	}
+	return d.faults.Err()
+}
+
+func (s *Service) resolveModels(d *draft) {
+	d.spec.Models = map[council.Role]llm.Model{}
+	for _, role := range d.speakers() {
+		chosen := d.spec.Requested[role]
+		model, err := s.opts.Roster.Resolve(d.template, role, chosen.Provider, chosen.Model)
+		d.faults.Check(cmp.Or(d.modelFields[role], "options.models"), err)
+		d.spec.Models[role] = model
+	}
+}

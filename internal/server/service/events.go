@@ -1,0 +1,125 @@
+package service
+
+import (
+	"context"
+	"fmt"
+
+	"delibera/internal/engine/debate"
+	"delibera/internal/engine/workflow"
+	"delibera/internal/queue/feed"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+)
+
+// Follow starts a viewer of a debate's events after the cursor.
+func (s *Service) Follow(ctx context.Context, tenant run.Tenant, id run.ID, after run.Cursor) (*feed.Viewer[api.Event], error) {
+	return s.follow(ctx, debate.Kind, tenant, id, after)
+}
+
+func (s *Service) follow(ctx context.Context, kind run.Kind, tenant run.Tenant, id run.ID, after run.Cursor) (*feed.Viewer[api.Event], error) {
+	viewer, err := s.opts.Feed.Follow(ctx, tenant, id, after)
+	if err == nil && viewer.Kind() != kind {
+		viewer.Close()
+		return nil, run.ErrNotFound
+	}
+	return viewer, err
+}
+
+// FollowDeltas delivers the words of a debate that the viewer follows, as they are
+// written, until stop is called.
+func (s *Service) FollowDeltas(viewer *feed.Viewer[api.Event]) (words <-chan *run.EncodedDelta, stop func()) {
+	return s.opts.Deltas.Listen(viewer.Run())
+}
+
+// Await returns the debate once it has finished or waits at a gate. If ctx ends first, or the node
+// stops, or the store fails, it returns the debate as last seen: the debate
+// goes on, and the caller still needs its id.
+func (s *Service) Await(ctx context.Context, d api.Debate) api.Debate {
+	return s.Watch(ctx, d, func(api.Event) {})
+}
+
+// Watch is [Service.Await] that shows each event on the way, from the first.
+func (s *Service) Watch(ctx context.Context, d api.Debate, see func(api.Event)) api.Debate {
+	if d.Status.Finished() {
+		return d
+	}
+	if viewer, err := s.Follow(ctx, d.TenantID, d.DebateID, ""); err == nil {
+		for event := range viewer.All(ctx) {
+			see(event)
+			if event.Name == api.EventApproval && viewer.Level() {
+				break
+			}
+		}
+		viewer.Close()
+	}
+	if latest, err := s.Get(context.WithoutCancel(ctx), d.TenantID, d.DebateID); err == nil {
+		return latest
+	}
+	return d
+}
+
+// Renderer turns a run's log into its events. The feed calls it once for
+// each entry, however many are watching.
+func Renderer(header run.Header) feed.Renderer[api.Event] {
+	if header.Kind == workflow.Kind {
+		return func(e run.Entry, at run.Cursor) (api.Event, error) {
+			event, err := sessionEvent(header.ID, e)
+			event.ID = at
+			return event, err
+		}
+	}
+	var transcript debate.Transcript
+	return func(e run.Entry, at run.Cursor) (api.Event, error) {
+		if err := transcript.Apply(e); err != nil {
+			return api.Event{}, err
+		}
+		event, err := eventOf(header.ID, e, &transcript)
+		event.ID = at
+		return event, err
+	}
+}
+
+func eventOf(id run.ID, e run.Entry, transcript *debate.Transcript) (api.Event, error) {
+	switch e.Type {
+	case debate.TypeTurn:
+		message, err := debate.MessageOf(e)
+		event, err := encode(api.EventTurn, api.Turn{RoundNumber: e.Round, Message: message}, err)
+		event.Seat = api.Seat{Round: e.Round, Role: message.Role}
+		return event, err
+	case run.TypeGate:
+		pending, err := pendingOf(e)
+		return encode(api.EventApproval, api.Approval{DebateID: id, PendingApproval: pending}, err)
+	case run.TypeDecision:
+		return encode(api.EventDecision, api.Decided{DebateID: id, Decision: transcript.Decision}, nil)
+	case debate.TypeRound:
+		return encode(api.EventRound, transcript.Rounds[len(transcript.Rounds)-1], nil)
+	case run.TypeCompleted:
+		result, err := run.Decode[debate.Result](e)
+		return encode(api.EventCompleted, api.Completed{
+			DebateID: id, Status: run.Completed, Verdict: result.Verdict.Text(), CompletedAt: e.At, Result: result.Verdict,
+		}, err)
+	case run.TypeFailed:
+		failure, err := run.Decode[run.Failure](e)
+		return encode(api.EventError, api.Failed{DebateID: id, Status: run.Failed, Error: failure.Error}, err)
+	case run.TypeCancelled:
+		return encode(api.EventCancelled, api.Cancelled{DebateID: id}, nil)
+	default:
+		return api.Event{}, nil
+	}
+}
+
+// Vanished is the terminal event of a run whose keys went while it was watched.
+func Vanished(viewer *feed.Viewer[api.Event]) api.Event {
+	e := run.NewEntry(run.TypeFailed, run.StepEnd)
+	e.Data, _ = run.Encode(run.Failure{Error: fmt.Sprintf("the %s is no longer in Redis", viewer.Kind())})
+	event, _ := Renderer(run.Header{ID: viewer.Run(), Kind: viewer.Kind()})(e, "") // it has just been encoded
+	return event
+}
+
+func encode[T any](name api.EventName, payload T, err error) (api.Event, error) {
+	if err != nil {
+		return api.Event{}, err
+	}
+	data, err := run.Encode(payload)
+	return api.Event{Name: name, Data: data}, err
+}

@@ -1,0 +1,52 @@
+package service
+
+import (
+	"errors"
+	"net/http"
+
+	"delibera/internal/corpus"
+	"delibera/internal/queue/feed"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/internal/server/auth"
+)
+
+// ErrDraining is the answer of a node that is stopping, when asked if it is ready.
+var ErrDraining = errors.New("this node is shutting down")
+
+// Explain is what a caller is told of an error, on any transport. One that it
+// does not know has the status 500, and its text is for the log alone.
+func Explain(err error) api.Problem {
+	if p, ok := errors.AsType[*api.Problem](err); ok {
+		return *p
+	}
+	if invalid, ok := errors.AsType[api.Invalid](err); ok {
+		return api.Problem{Status: http.StatusBadRequest, Detail: invalid.Error(), Errors: invalid}
+	}
+	if errors.Is(err, run.ErrUnavailable) {
+		return api.Problem{
+			Status: http.StatusServiceUnavailable,
+			Detail: "Redis is unavailable or full. A create may still have been applied: repeat it with the same Idempotency-Key",
+		}
+	}
+	for _, kind := range []struct {
+		status int
+		causes []error
+	}{
+		{http.StatusBadRequest, []error{corpus.ErrInvalid}},
+		{http.StatusUnauthorized, []error{auth.ErrNoKey}},
+		{http.StatusForbidden, []error{auth.ErrWrongTenant}},
+		{http.StatusNotFound, []error{run.ErrNotFound, run.ErrNotPending, corpus.ErrNotFound}},
+		{http.StatusConflict, []error{ErrConflict, run.ErrKeyReused, corpus.ErrConflict}},
+		{http.StatusTooManyRequests, []error{run.ErrQueueFull, run.ErrTenantFull}},
+		{http.StatusBadGateway, []error{corpus.ErrEmbedding}},
+		{http.StatusServiceUnavailable, []error{ErrDraining, feed.ErrInterrupted, run.ErrTooNew, corpus.ErrUnavailable}},
+	} {
+		for _, cause := range kind.causes {
+			if errors.Is(err, cause) {
+				return api.Problem{Status: kind.status, Detail: err.Error()}
+			}
+		}
+	}
+	return api.Problem{Status: http.StatusInternalServerError, Detail: "internal error; the server's log has it under this correlation id"}
+}

@@ -1,0 +1,114 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/schema"
+	"delibera/internal/engine/template"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/internal/text/plain"
+)
+
+// scenarioTemplate is the templateId of a debate whose request brought its own council.
+const scenarioTemplate = "scenario"
+
+// CreateScenario puts a debate of the request's own council on the queue. A bad
+// request is an [api.Invalid].
+func (s *Service) CreateScenario(ctx context.Context, caller Caller, req api.Scenario) (api.Debate, error) {
+	d, err := s.draftScenario(req)
+	if err != nil {
+		return api.Debate{}, err
+	}
+	return s.submit(ctx, caller, d, fingerprint(req))
+}
+
+// ValidateScenario makes every check that [Service.CreateScenario] would, and
+// queues nothing.
+func (s *Service) ValidateScenario(ctx context.Context, caller Caller, req api.Scenario) (api.ScenarioCheck, error) {
+	d, err := s.draftScenario(req)
+	if err == nil {
+		err = s.openCorpora(ctx, caller.Tenant, d)
+	}
+	if err != nil {
+		return api.ScenarioCheck{}, err
+	}
+	c := d.spec.Council
+	return api.ScenarioCheck{
+		Valid: true, MemberCount: len(c.Seats), Strategy: d.spec.Strategy, MaxRounds: d.spec.Rounds,
+		HasChairman: c.Chair != nil, VotingStrategy: c.Voting, Roles: c.Roles(),
+		Warnings: append(caller.Warnings, d.warnings...),
+	}, nil
+}
+
+func (s *Service) draftScenario(req api.Scenario) (*draft, error) {
+	d := s.newDraft(template.Template{ID: scenarioTemplate})
+	d.label = plain.Line(req.Label, council.MaxNameChars)
+	d.setMatter(req.Matter)
+	s.setCorpora(d, req.CorpusIDs)
+	if d.setCouncil(req); len(req.Members) > council.MaxSeats {
+		return nil, d.faults
+	}
+	if req.Strategy != "" {
+		if strategy, err := council.ParseStrategy(req.Strategy); d.faults.Check("strategy", err) {
+			d.spec.Strategy = strategy
+		}
+	}
+	d.setOptions("", api.Options{
+		MaxRounds: req.MaxRounds, Temperature: req.Temperature, VotingStrategy: req.VotingStrategy, MemberWeights: req.MemberWeights,
+	})
+	d.setOptions("options.", req.Options)
+	if d.spec.Council.Voting == "" {
+		d.spec.Council.Voting = council.Borda
+		if d.weighted {
+			d.spec.Council.Voting = council.Weighted
+		}
+	}
+	d.setOutputSchema(req.OutputSchema)
+	return d, s.freeze(d)
+}
+
+func (d *draft) setCouncil(req api.Scenario) {
+	c := council.Council{Brief: strings.TrimSpace(req.SystemPrompt)}
+	for i, member := range req.Members {
+		role := council.Role(strings.TrimSpace(member.Role))
+		c.Seats = append(c.Seats, council.Seat{Role: role, Persona: strings.TrimSpace(member.Persona), Weight: *cmp.Or(member.Weight, new(1.0))})
+		d.weighted = d.weighted || c.Seats[i].Weight != 1
+		d.request(role, member.ModelChoice, fmt.Sprintf("members[%d]", i))
+	}
+	var flaws []council.Flaw
+	for i, o := range req.Outcomes {
+		outcome, wrong := council.ParseOutcome(i, o.Name, o.Disposition, o.Meaning, o.Tolerates)
+		c.Outcomes, flaws = append(c.Outcomes, outcome), append(flaws, wrong...)
+	}
+	if chair := req.Chairman; chair != nil {
+		c.Chair = &council.Chair{Persona: strings.TrimSpace(chair.SystemPrompt), Opening: strings.TrimSpace(chair.OpeningStatement)}
+		d.request(council.Chairman, chair.ModelChoice, "chairman")
+	}
+	for _, flaw := range append(flaws, c.Flaws()...) {
+		d.faults.Addf(flaw.Field, "%s", flaw.Message)
+	}
+	d.spec.Council = c
+}
+
+// setOutputSchema takes a schema as an object, or as a string that holds one.
+func (d *draft) setOutputSchema(given json.RawMessage) {
+	const field = "outputSchema"
+	source := json.RawMessage(strings.TrimSpace(textOf(given)))
+	switch {
+	case len(source) == 0:
+	case len(source) > api.MaxSchemaBytes:
+		d.faults.Addf(field, "a schema is at most %d KiB", api.MaxSchemaBytes>>10)
+	case api.Depth(source) > api.MaxDepth:
+		d.faults.Addf(field, "JSON may nest at most %d levels deep", api.MaxDepth)
+	case d.spec.Council.Chair == nil:
+		d.faults.Addf(field, `the chairman fills the schema: add "chairman": {}`)
+	case d.faults.Check(field, schema.CheckObject(source)):
+		d.spec.OutputSchema, _ = run.Encode(source) // it has just been parsed
+	}
+}

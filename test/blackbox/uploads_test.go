@@ -1,0 +1,57 @@
+package blackbox_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/server/api"
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/debatetest"
+)
+
+func TestAScannedPageWithOnlyAStampIsNamedInAWarning(t *testing.T) {
+	t.Parallel()
+	_, node := apptest.Start(t, debatetest.Agree)
+	s := newShelf(t, node.Client, "Contracts")
+	add := func(content string) api.Document {
+		return apptest.As[api.Document](s.upload("contract.pdf", onePagePDF(content)), http.StatusCreated)
+	}
+
+	scan := add("/I Do BT /F 10 Tf (Scanned with an app) Tj ET")
+
+	require.Len(t, scan.Warnings, 1)
+	assert.Regexp(t, `page 1\b.*OCR`, scan.Warnings[0])
+	assert.Empty(t, add("BT /F 10 Tf (A short page) Tj ET").Warnings)
+	assert.Empty(t, add("/I Do BT /F 10 Tf ("+strings.Repeat("Text under a logo. ", 20)+") Tj ET").Warnings)
+}
+
+func TestAFormWithAMistakeStoresNothing(t *testing.T) {
+	t.Parallel()
+	_, node := apptest.Start(t, debatetest.Agree)
+	s := newShelf(t, node.Client, "Notes")
+	const field = "--b\r\nContent-Disposition: form-data; name="
+	for want, form := range map[string]string{
+		"file=@":   field + "file\r\n\r\nnotes.md\r\n",
+		"metadata": field + "file; filename=a.txt\r\n\r\nText.\r\n" + field + "metadata\r\n\r\n{\"by\": \"Ren\xe9\"}\r\n",
+	} {
+		reply := s.With("Content-Type", "multipart/form-data; boundary=b").Post(s.path+"/documents", form+"--b--\r\n")
+		assert.Equal(t, http.StatusBadRequest, reply.Status)
+		assert.Contains(t, reply.Body, want)
+	}
+	assert.Empty(t, s.documents())
+}
+
+func TestUploadsFromAPipeDoNotReplaceEachOther(t *testing.T) {
+	t.Parallel()
+	_, node := apptest.Start(t, debatetest.Agree)
+	s := newShelf(t, node.Client, "Notes")
+
+	s.upload("-", "The first.")
+	s.upload("-", "The second.")
+
+	assert.Len(t, s.documents(), 2)
+}

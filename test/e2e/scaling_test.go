@@ -1,0 +1,66 @@
+package e2e_test
+
+import (
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"delibera/internal/server/api"
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/llmtest"
+	"delibera/test/rig/stack"
+)
+
+const (
+	threeRounds = `{"question": "Tabs or spaces?", "options": {"maxRounds": 3}}`
+	seats       = 3
+	// allCalls are three rounds, the ranking and the chairman.
+	allCalls = 4*seats + 1
+)
+
+func requireWhole(t *testing.T, events []api.Event) {
+	t.Helper()
+	require.Equal(t, []api.EventName{api.EventRound, api.EventRound, api.EventRound, api.EventCompleted}, apptest.Names(events))
+	require.False(t, apptest.Data[api.Completed](t, events[3]).Result.Degraded)
+}
+
+func TestScalingDownBySIGTERMRepeatsNoCall(t *testing.T) {
+	t.Parallel()
+	gate := apptest.PauseRound(2)
+	model := llmtest.NewServer(t, gate.Respond)
+	// Only a hand-over, and no reclaim, can move the debate in time.
+	env := installation(t, model).With(stack.Env{"DELIBERA_STALLED_AFTER": "1h"})
+	node, leaving := startAPI(t, env), startWorker(t, env)
+	stream := node.Stream(node.Create(threeRounds).DebateID)
+	gate.Await(t, seats)
+	staying := startWorker(t, env)
+
+	require.NoError(t, leaving.Signal(syscall.SIGTERM))
+	_, err := leaving.Await(patiently(t), `"draining"`)
+	require.NoError(t, err)
+	gate.Open()
+
+	requireWhole(t, stream.Rest())
+	assert.Len(t, model.Calls(), allCalls)
+	assert.Contains(t, staying.Output(), "run claimed")
+	assert.NoError(t, leaving.Wait(patiently(t)))
+}
+
+func TestAfterSIGKILLOnlyTheCallsInFlightRepeat(t *testing.T) {
+	t.Parallel()
+	gate := apptest.PauseRound(2)
+	model := llmtest.NewServer(t, gate.Respond)
+	env := installation(t, model).With(stack.Env{"DELIBERA_STALLED_AFTER": "3s"})
+	node, doomed := startAPI(t, env), startWorker(t, env)
+	stream := node.Stream(node.Create(threeRounds).DebateID)
+	gate.Await(t, seats)
+	startWorker(t, env)
+
+	doomed.Kill()
+	gate.Open()
+
+	requireWhole(t, stream.Rest())
+	assert.Len(t, model.Calls(), allCalls+seats)
+}
