@@ -56,7 +56,7 @@ func TestALargePostAndItsStreamURLWorkThroughTheDocumentedNginx(t *testing.T) {
 	cluster, node := apptest.Start(t, debatetest.Agree, func(c *config.Config) { c.ContextTokens, c.MaxRounds = 2_000_000, 1 })
 	const last = "The last line of the input."
 	text := strings.Repeat("A line of input.\n", 125_000) + last
-	body := apptest.JSON(t, api.CreateDebate{Matter: api.Matter{Question: "Is it sound?", KnowledgeText: text}})
+	body := apptest.JSON(t, api.CreateDebate{DebateInput: api.DebateInput{Question: "Is it sound?", KnowledgeText: text}})
 	require.Greater(t, len(body), 2<<20)
 
 	client := behindNginx(t, node, read(t, "nginx.conf"))

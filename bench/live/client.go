@@ -30,7 +30,7 @@ func Review(question string, inputBytes, rounds int, options api.Options) []byte
 	input, _ := json.Marshal(map[string]string{"diff": diff}) // strings always encode
 	options.MaxRounds, options.EarlyStop = &rounds, new(false)
 	body, _ := json.Marshal(api.CreateDebate{
-		TemplateID: "code-review", Matter: api.Matter{Question: question, InputData: input}, Options: options,
+		TemplateID: "code-review", DebateInput: api.DebateInput{Question: question, InputData: input}, Options: options,
 	})
 	return body
 }

@@ -105,7 +105,7 @@ func (n *node) newFront(embedded bool) (*front, error) {
 		return nil, fmt.Errorf("DELIBERA_API_KEYS: %w", err)
 	}
 	f.service, err = service.New(service.Options{
-		Runs: n.runs, Feed: f.feed, Templates: templates, Roster: n.roster, Archive: n.archive, Deltas: f.deltas, Cache: n.cache, Library: n.library,
+		Runs: n.runs, Feed: f.feed, Templates: templates, Roster: n.roster, Output: n.archive, Deltas: f.deltas, Cache: n.cache, Library: n.library,
 		Defaults:  service.Defaults{Strategy: n.cfg.Strategy, Rounds: n.cfg.MaxRounds, Temperature: n.cfg.Temperature},
 		Workflows: workflows,
 	})

@@ -26,7 +26,7 @@ type node struct {
 	runs      *runs.Store
 	board     *presence.Board
 	roster    *roster.Roster
-	archive   *service.Archive
+	archive   *service.OutputDir
 	cache     *service.Cache  // nil if it is off
 	library   *corpus.Library // nil if corpora are off
 	telemetry *telemetry.Telemetry
@@ -48,7 +48,7 @@ func withNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 	n.runs = runs.New(n.db, runs.Options{
 		MaxLen: cfg.StreamMaxlen, TenantMax: cfg.TenantMaxPending, StateTTL: cfg.StateTTL, MaxWait: cfg.MaxWait,
 	})
-	n.board, n.archive = presence.New(n.db), service.NewArchive(n.runs, cfg.OutputDir, log)
+	n.board, n.archive = presence.New(n.db), service.NewOutputDir(n.runs, cfg.OutputDir, log)
 	n.cache = n.newCache()
 	var closeIndex func()
 	if n.library, closeIndex, err = n.openLibrary(); err != nil {

@@ -8,11 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"delibera/internal/cli/input"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
-func (s *shell) askCommand() *cobra.Command {
+func (inv *invocation) askCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ask QUESTION",
 		Short: "Put a question to a council and print its verdict",
@@ -24,34 +25,35 @@ Ctrl-C cancels the debate.`,
   delibera ask -t legal-contract-review -i contract.txt "We are the buyer. May we sign?"`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	m := s.summonsFlags(cmd, "general")
-	detachFlag(cmd, &m.detach)
+	flags := inv.addDebateFlags(cmd, "general")
+	detachFlag(cmd, &flags.detach)
 	inputs := cmd.Flags().StringArrayP("input", "i", nil, "a text `file` for the council to read, or - for standard input; may be repeated")
-	cmd.RunE = s.do(func(ctx context.Context, args []string) (err error) {
-		matter := api.Matter{Question: strings.TrimSpace(strings.Join(args, " "))}
-		if matter.Question == "" {
+	cmd.RunE = inv.do(func(ctx context.Context, args []string) (err error) {
+		question := api.DebateInput{Question: strings.TrimSpace(strings.Join(args, " "))}
+		if question.Question == "" {
 			return errors.New(`ask needs a question, as in: delibera ask "Should we move to microservices?"`)
 		}
-		// Reading it unasked would hang wherever a parent leaves its pipe open.
-		if s.piped() && !slices.Contains(*inputs, stdinName) && !slices.Contains(m.knowledge, stdinName) {
-			s.warn("standard input is not read unless you add --input -")
+		// Standard input is read only on request, because reading would hang if a parent process left its pipe open.
+		if inv.in.IsPiped() && !slices.Contains(*inputs, input.Stdin) && !slices.Contains(flags.knowledge, input.Stdin) {
+			inv.warn("standard input is not read unless you add --input -")
 		}
 		files := map[string]string{}
 		for _, name := range *inputs {
 			key := name
-			if name == stdinName {
+			if name == input.Stdin {
 				key = "input"
 			}
-			if files[key], err = s.readProse(ctx, name); err != nil {
+			if files[key], err = inv.in.Prose(ctx, name); err != nil {
 				return err
 			}
 		}
 		if len(files) > 0 {
-			if matter.InputData, err = run.Encode(files); err != nil {
+			question.InputData, err = run.Encode(files)
+			if err != nil {
 				return err
 			}
 		}
-		return s.convene(ctx, m, matter)
+		return inv.runDebate(ctx, flags, question)
 	})
 	return cmd
 }

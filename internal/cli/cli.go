@@ -1,5 +1,5 @@
-// Package cli is the delibera command. It is a client of the HTTP API: of a
-// server that is named to it, or else of one that it starts inside its own process.
+// Package cli is the delibera command. It is a client of the HTTP API, either of a server that is named to it or of one
+// that it starts inside its own process. It may import any package but store; only cmd/delibera imports it.
 package cli
 
 import (
@@ -15,17 +15,19 @@ import (
 
 	"delibera/internal/app/version"
 	"delibera/internal/cli/client"
+	"delibera/internal/cli/input"
 	"delibera/internal/cli/screen"
+	"delibera/internal/engine/debate"
 )
 
-// A Process is what a command sees of the world.
+// A Process is the standard streams and the environment of a command.
 type Process struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Getenv         func(string) string
 }
 
-// An exit is an exit code. As an error, it is one whose cause has been printed.
+// An exit is an exit code. It is returned as an error when there is nothing more to print.
 type exit int
 
 const (
@@ -37,38 +39,41 @@ const (
 
 func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// A shell is one run of the command: its streams and its global flags.
-type shell struct {
+// An invocation is one run of the command: its streams, its global flags and its connection.
+type invocation struct {
 	Process
+	in input.Reader
 	// out takes results, and log takes progress, warnings and errors.
 	out, log *screen.Screen
 
 	server, apiKey, tenant string
 	timeout                time.Duration
-	// embedded says that the server is this process, so nothing outlasts it.
+	// client is nil until the command has connected.
+	client *client.Client
+	// embedded says that the server runs in this process, so nothing is kept when it ends.
 	embedded bool
 }
 
 // Run runs the command line and returns its exit code. When ctx ends, a debate
 // that the command started is cancelled.
 func Run(ctx context.Context, args []string, p Process) int {
-	s := &shell{Process: p, out: screen.New(p.Stdout, p.Getenv), log: screen.New(p.Stderr, p.Getenv)}
-	root := s.rootCommand()
-	root.SetArgs(append([]string{}, args...)) // nil would stand for os.Args
+	inv := &invocation{Process: p, in: input.Reader{Stdin: p.Stdin}, out: screen.New(p.Stdout, p.Getenv), log: screen.New(p.Stderr, p.Getenv)}
+	root := inv.rootCommand()
+	root.SetArgs(append([]string{}, args...)) // Cobra would read os.Args in place of nil.
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
 
 	err := root.ExecuteContext(ctx)
 	code, printed := errors.AsType[exit](err)
-	if unwritten := s.out.Err(); unwritten != nil {
+	if unwritten := inv.out.Err(); unwritten != nil {
 		err, printed = unwritten, false
 	}
 	if err == nil || printed {
 		return int(code)
 	}
-	s.log.Print(screen.Bad.Of("delibera: "), screen.Plain.Of(err.Error()))
+	inv.log.Print(screen.Bad.Of("delibera: "), screen.Plain.Of(err.Error()))
 	if hint := hintFor(err); hint != "" {
-		s.log.Printf("%s", hint)
+		inv.log.Printf("%s", hint)
 	}
 	return int(exitError)
 }
@@ -88,14 +93,14 @@ func hintFor(err error) string {
 	}
 }
 
-func (s *shell) rootCommand() *cobra.Command {
+func (inv *invocation) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "delibera",
 		Short: "Ask a council of language models",
 		Long: `Ask a council of language models.
 
 With --server or DELIBERA_SERVER, commands go to that server. Without one, the
-council sits in this process, and nothing is kept when it ends.`,
+council runs in this process, and nothing is kept when it ends.`,
 		Example: `  delibera ask --provider simulated "Should we move to microservices?"
   git diff | delibera review`,
 		Version:       version.String(),
@@ -104,10 +109,10 @@ council sits in this process, and nothing is kept when it ends.`,
 	}
 	root.SetFlagErrorFunc(misuse)
 	flags := root.PersistentFlags()
-	flags.StringVar(&s.server, "server", "", "the server's `URL` (default: DELIBERA_SERVER)")
-	flags.StringVar(&s.apiKey, "api-key", "", "the server's `key`; other users can see a flag, so prefer DELIBERA_API_KEY")
-	flags.StringVar(&s.tenant, "tenant", "", "the tenant's `name` (default: DELIBERA_TENANT)")
-	flags.DurationVar(&s.timeout, "timeout", 0, "give up after this long, as in 90s or 10m, and cancel what was started")
+	flags.StringVar(&inv.server, "server", "", "the server's `URL` (default: DELIBERA_SERVER)")
+	flags.StringVar(&inv.apiKey, "api-key", "", "the server's `key`; other users can see a flag, so prefer DELIBERA_API_KEY")
+	flags.StringVar(&inv.tenant, "tenant", "", "the tenant's `name` (default: DELIBERA_TENANT)")
+	flags.DurationVar(&inv.timeout, "timeout", 0, "give up after this long, as in 90s or 10m, and cancel what was started")
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
@@ -116,44 +121,44 @@ council sits in this process, and nothing is kept when it ends.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("With or without a server:", s.askCommand(), s.reviewCommand(), s.sessionCommand(), s.tuiCommand(), s.templatesCommand(), s.workflowsCommand())
-	group("On a server:", s.listCommand(), s.showCommand(runIDs), s.watchCommand(), s.approveCommand(), s.cancelCommand(runIDs),
-		s.retryCommand(), s.exportCommand(), s.eventsCommand(), s.replayCommand(), s.corpusCommand())
-	root.AddCommand(s.doctorCommand())
+	group("With or without a server:", inv.askCommand(), inv.reviewCommand(), inv.sessionCommand(), inv.tuiCommand(), inv.templatesCommand(), inv.workflowsCommand())
+	group("On a server:", inv.listCommand(debate.Kind, "template", "t", "council", templateIDs), inv.showCommand(""), inv.watchCommand(), inv.approveCommand(), inv.cancelCommand(""),
+		inv.retryCommand(), inv.exportCommand(), inv.eventsCommand(), inv.replayCommand(), inv.corpusCommand())
+	root.AddCommand(inv.doctorCommand())
 	return root
 }
 
 // begin applies the global flags. A flag that is given wins over its variable
 // even if it is empty, so --server= means no server.
-func (s *shell) begin(cmd *cobra.Command) (context.Context, context.CancelFunc) {
+func (inv *invocation) begin(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	inherit := func(value *string, flag, variable string) {
 		if !cmd.Flags().Changed(flag) {
-			*value = s.Getenv(variable)
+			*value = inv.Getenv(variable)
 		}
 	}
-	inherit(&s.server, "server", "DELIBERA_SERVER")
-	inherit(&s.apiKey, "api-key", "DELIBERA_API_KEY")
-	inherit(&s.tenant, "tenant", "DELIBERA_TENANT")
-	if s.timeout == 0 {
+	inherit(&inv.server, "server", "DELIBERA_SERVER")
+	inherit(&inv.apiKey, "api-key", "DELIBERA_API_KEY")
+	inherit(&inv.tenant, "tenant", "DELIBERA_TENANT")
+	if inv.timeout == 0 {
 		return context.WithCancel(cmd.Context())
 	}
-	return context.WithTimeoutCause(cmd.Context(), s.timeout, fmt.Errorf("--timeout %s has passed", s.timeout))
+	return context.WithTimeoutCause(cmd.Context(), inv.timeout, fmt.Errorf("--timeout %s has passed", inv.timeout))
 }
 
 // An action is a command's work, under the global flags.
 type action func(ctx context.Context, args []string) error
 
-func (s *shell) do(act action) func(*cobra.Command, []string) error {
+func (inv *invocation) do(act action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		ctx, cancel := s.begin(cmd)
+		ctx, cancel := inv.begin(cmd)
 		defer cancel()
 		return act(ctx, args)
 	}
 }
 
-func (s *shell) warn(warnings ...string) {
+func (inv *invocation) warn(warnings ...string) {
 	for _, warning := range warnings {
-		s.log.Print(screen.Warn.Of("warning: "), screen.Plain.Of(warning))
+		inv.log.Print(screen.Warn.Of("warning: "), screen.Plain.Of(warning))
 	}
 }
 
@@ -178,8 +183,8 @@ func takes(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// parent makes a command that only holds others. Left to itself, cobra would
-// answer a mistyped one with help and success.
+// parent makes a command that only groups others. It takes no arguments, because cobra would otherwise answer a
+// mistyped subcommand with help and exit code 0.
 func parent(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: name + " COMMAND", Short: short, Args: takes(0, 0),

@@ -3,28 +3,30 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"delibera/internal/cli/client"
+	"delibera/internal/cli/view"
 	"delibera/internal/engine/council"
 	"delibera/internal/queue/run"
-	"delibera/internal/server/api"
 	"delibera/internal/text/plain"
 )
 
 // A lookup lists what an argument can be.
 type lookup func(context.Context, *client.Client) ([]cobra.Completion, error)
 
-// completion asks the server, or an embedded one. A shell has no place for an error.
-func (s *shell) completion(look lookup) cobra.CompletionFunc {
+// completion completes an argument from the server, or from an embedded one. It drops errors, which a shell cannot
+// show.
+func (inv *invocation) completion(look lookup) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) (found []cobra.Completion, _ cobra.ShellCompDirective) {
-		s.timeout = 3 * time.Second
-		ctx, cancel := s.begin(cmd)
+		inv.timeout = 3 * time.Second
+		ctx, cancel := inv.begin(cmd)
 		defer cancel()
-		_ = s.connect(ctx, noModel(), func(ctx context.Context, c *client.Client) (err error) {
-			found, err = look(ctx, c)
+		_ = inv.connect(ctx, noModel(), func(ctx context.Context) (err error) {
+			found, err = look(ctx, inv.client)
 			return err
 		})
 		return found, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
@@ -32,57 +34,32 @@ func (s *shell) completion(look lookup) cobra.CompletionFunc {
 }
 
 // first completes a command's first argument, and leaves the rest to the shell.
-func (s *shell) first(look lookup) cobra.CompletionFunc {
+func (inv *invocation) first(look lookup) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if len(args) > 0 {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
-		return s.completion(look)(cmd, args, typed)
+		return inv.completion(look)(cmd, args, typed)
 	}
 }
 
-// candidate is one line of the completion protocol, whatever its text.
+// candidate flattens its texts, because the completion protocol has one line for each.
 func candidate(name, description string) cobra.Completion {
 	return cobra.CompletionWithDesc(plain.Line(name, council.MaxNameChars), plain.Line(description, 60))
 }
 
-// An idLookup lists the runs whose status is wanted.
-type idLookup func(wanted func(run.Status) bool) lookup
-
-func debateIDs(wanted func(run.Status) bool) lookup {
+// runIDs lists the recent runs of a kind that are in one of the statuses. No kind, or no status, matches any.
+func runIDs(kind run.Kind, statuses ...run.Status) lookup {
 	return func(ctx context.Context, c *client.Client) (found []cobra.Completion, err error) {
-		debates, _, err := c.List(ctx, api.Filter{}, api.Page{Size: api.MaxPageSize})
-		for _, d := range debates {
-			if wanted(d.Status) {
-				found = append(found, candidate(string(d.DebateID), fmt.Sprintf("%s: %s", d.Status, d.Label)))
+		runs, err := c.Recent(ctx)
+		for _, r := range runs {
+			if info := r.Info(); (kind == "" || kind == r.Kind()) && (statuses == nil || slices.Contains(statuses, info.Status)) {
+				found = append(found, candidate(string(r.ID()), fmt.Sprintf("%s: %s", info.Status, info.Label)))
 			}
 		}
 		return found, err
 	}
 }
-
-func sessionIDs(wanted func(run.Status) bool) lookup {
-	return func(ctx context.Context, c *client.Client) (found []cobra.Completion, err error) {
-		sessions, _, err := c.Sessions(ctx, api.SessionFilter{}, api.Page{Size: api.MaxPageSize})
-		for _, s := range sessions {
-			if wanted(s.Status) {
-				found = append(found, candidate(string(s.SessionID), fmt.Sprintf("%s: %s", s.Status, s.Label)))
-			}
-		}
-		return found, err
-	}
-}
-
-func runIDs(wanted func(run.Status) bool) lookup {
-	return func(ctx context.Context, c *client.Client) ([]cobra.Completion, error) {
-		debates, err := debateIDs(wanted)(ctx, c)
-		sessions, _ := sessionIDs(wanted)(ctx, c) // they may be turned off
-		return append(debates, sessions...), err
-	}
-}
-
-func anyStatus(run.Status) bool    { return true }
-func unfinished(s run.Status) bool { return !s.Finished() }
 
 func templateIDs(ctx context.Context, c *client.Client) (found []cobra.Completion, err error) {
 	templates, err := c.Templates(ctx)
@@ -95,7 +72,7 @@ func templateIDs(ctx context.Context, c *client.Client) (found []cobra.Completio
 func corpusNames(ctx context.Context, c *client.Client) (found []cobra.Completion, err error) {
 	corpora, err := c.Corpora(ctx)
 	for _, each := range corpora {
-		found = append(found, candidate(each.Name, count(each.DocumentCount, "document")))
+		found = append(found, candidate(each.Name, view.Count(each.DocumentCount, "document")))
 	}
 	return found, err
 }

@@ -21,84 +21,77 @@ import (
 	"delibera/internal/server/api"
 )
 
-func (s *shell) hasServer() bool { return strings.TrimSpace(s.server) != "" }
+func (inv *invocation) hasServer() bool { return strings.TrimSpace(inv.server) != "" }
 
 // needServer is the error of a command or a flag that has nothing to act on without one.
 func needServer(what string) error {
 	return fmt.Errorf("%s needs a server, since nothing is kept without one: give --server URL or set DELIBERA_SERVER", what)
 }
 
-func (s *shell) dial() (*client.Client, error) {
-	return client.New(s.server, client.Options{APIKey: s.apiKey, Tenant: s.tenant})
-}
-
-// remote is the body of a command that makes sense only with a server.
-func (s *shell) remote(act func(ctx context.Context, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
+// remote returns the body of a command that makes sense only with a server.
+func (inv *invocation) remote(act action) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		ctx, cancel := s.begin(cmd)
+		ctx, cancel := inv.begin(cmd)
 		defer cancel()
-		if !s.hasServer() {
+		if !inv.hasServer() {
 			return needServer("`" + cmd.CommandPath() + "`")
 		}
-		c, err := s.dial()
-		if err != nil {
-			return err
-		}
-		return act(ctx, c, args)
+		return inv.connect(ctx, embedOptions{}, func(ctx context.Context) error { return act(ctx, args) })
 	}
 }
 
-// A need is what a command asks of an embedded server.
-type need struct {
+// embedOptions say what a command needs from an embedded server.
+type embedOptions struct {
 	// model overrides the settings.
 	model api.ModelChoice
-	// calls says that the model will be called, and so is checked first.
-	calls bool
-	// workspaces says that the command is of no use without DELIBERA_WORKSPACE_ROOT.
+	// checkModel says that the model will be called, and so is checked first.
+	checkModel bool
+	// workspaces says that the command needs DELIBERA_WORKSPACE_ROOT.
 	workspaces bool
-	// standInRoot turns sessions on without that, for a command that lists workflows and starts none.
-	standInRoot string
+	// defaultRoot stands in for that variable, so that a command can list workflows without it.
+	defaultRoot string
 }
 
-// noModel is the need of a command that only reads, and so should want no provider's key.
-func noModel() need {
-	return need{model: api.ModelChoice{Provider: string(config.Simulated)}, standInRoot: os.TempDir()}
+// noModel is for a command that only reads, and so should need no provider's key.
+func noModel() embedOptions {
+	return embedOptions{model: api.ModelChoice{Provider: string(config.Simulated)}, defaultRoot: os.TempDir()}
 }
 
 // connect runs fn against the named server, or else an embedded one.
-func (s *shell) connect(ctx context.Context, n need, fn func(context.Context, *client.Client) error) error {
-	if s.hasServer() {
-		c, err := s.dial()
+func (inv *invocation) connect(ctx context.Context, opts embedOptions, fn func(context.Context) error) (err error) {
+	if inv.hasServer() {
+		inv.client, err = client.New(inv.server, client.Options{APIKey: inv.apiKey, Tenant: inv.tenant})
 		if err != nil {
 			return err
 		}
-		return fn(ctx, c)
+		return fn(ctx)
 	}
-	cfg, err := s.settings(n)
+	cfg, err := inv.settings(opts)
 	if err != nil {
 		return err
 	}
-	if cfg.WorkspaceRoot = cmp.Or(cfg.WorkspaceRoot, n.standInRoot); cfg.WorkspaceRoot == "" && n.workspaces {
+	cfg.WorkspaceRoot = cmp.Or(cfg.WorkspaceRoot, opts.defaultRoot)
+	if cfg.WorkspaceRoot == "" && opts.workspaces {
 		return errors.New("a session needs a server, or else DELIBERA_WORKSPACE_ROOT: the folder that holds TENANT/WORKSPACE")
 	}
-	if n.calls {
+	if opts.checkModel {
 		if err := app.CheckModel(ctx, cfg); err != nil {
 			return fmt.Errorf("%w\nTo try it with no model, add --provider simulated", err)
 		}
 	}
-	return s.embed(ctx, cfg, fn)
+	return inv.embed(ctx, cfg, fn)
 }
 
 // embed runs an API, a worker and a Redis inside this process for as long as fn runs.
-func (s *shell) embed(ctx context.Context, cfg config.Config, fn func(context.Context, *client.Client) error) error {
+func (inv *invocation) embed(ctx context.Context, cfg config.Config, fn func(context.Context) error) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
-	// The key keeps the machine's other users from this port, and so from the provider's key.
+	// A random key stops other users of this machine from spending the provider's key through this port.
 	key := rand.Text()
-	cfg.APIKeys, s.embedded = cmp.Or(strings.TrimSpace(s.tenant), cfg.DefaultTenant)+":"+key, true
-	c, err := client.New(listener.Addr().String(), client.Options{APIKey: key})
+	cfg.APIKeys, inv.embedded = cmp.Or(strings.TrimSpace(inv.tenant), cfg.DefaultTenant)+":"+key, true
+	inv.client, err = client.New(listener.Addr().String(), client.Options{APIKey: key})
 	if err != nil {
 		return err
 	}
@@ -107,19 +100,19 @@ func (s *shell) embed(ctx context.Context, cfg config.Config, fn func(context.Co
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return app.ServeAPI(serving, listener, cfg, zap.NewNop()) })
-	err = fn(ctx, c)
+	err = fn(ctx)
 	stop()
 	return cmp.Or(group.Wait(), err)
 }
 
-func (s *shell) settings(n need) (config.Config, error) {
+func (inv *invocation) settings(opts embedOptions) (config.Config, error) {
 	cfg, warnings, err := config.Load()
-	s.warn(warnings...)
+	inv.warn(warnings...)
 	if err != nil {
 		return cfg, err
 	}
-	if n.model.Provider != "" {
-		provider, err := config.ParseProviderType(n.model.Provider)
+	if opts.model.Provider != "" {
+		provider, err := config.ParseProviderType(opts.model.Provider)
 		if err != nil {
 			return cfg, fmt.Errorf("--provider: %w", err)
 		}
@@ -129,12 +122,12 @@ func (s *shell) settings(n need) (config.Config, error) {
 		}
 		cfg.Provider, cfg.ProvidersFile = provider, ""
 	}
-	cfg.Model = cmp.Or(n.model.Model, cfg.Model)
+	cfg.Model = cmp.Or(opts.model.Model, cfg.Model)
 
 	cfg.RedisURL, cfg.RequireRedis, cfg.OutputDir, cfg.OpsAddr, cfg.APIKeys = "", false, "", "", ""
 	cfg.VectorStore, cfg.VectorStoreURL = config.StoreOff, ""
-	// Someone is waiting: for the exit, which follows the worker's last read,
-	// and for word that the model has gone.
+	// A person is waiting, so two waits are shortened: the worker's blocking read, which delays the exit, and the wait
+	// for a provider that is down.
 	cfg.Block = 100 * time.Millisecond
 	cfg.ProviderPatience = min(cfg.ProviderPatience, time.Minute)
 	return cfg, cfg.Validate()

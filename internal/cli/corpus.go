@@ -9,15 +9,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
+	"delibera/internal/cli/view"
 	"delibera/internal/corpus"
 	"delibera/internal/server/api"
 )
 
-func (s *shell) corpusCommand() *cobra.Command {
+func (inv *invocation) corpusCommand() *cobra.Command {
 	cmd := parent("corpus", "Keep documents for councils to draw on",
-		s.corpusCreateCommand(), s.corpusAddCommand(), s.corpusSearchCommand(), s.corpusListCommand(), s.corpusDeleteCommand())
+		inv.corpusCreateCommand(), inv.corpusAddCommand(), inv.corpusSearchCommand(), inv.corpusListCommand(), inv.corpusDeleteCommand())
 	cmd.Aliases = []string{"corpora"}
 	cmd.Example = `  delibera corpus create policies
   delibera corpus add policies ./docs
@@ -26,8 +26,8 @@ func (s *shell) corpusCommand() *cobra.Command {
 }
 
 // findCorpus takes a name or an id, in any letter case.
-func findCorpus(ctx context.Context, c *client.Client, name string) (corpus.Corpus, error) {
-	all, err := c.Corpora(ctx)
+func (inv *invocation) findCorpus(ctx context.Context, name string) (corpus.Corpus, error) {
+	all, err := inv.client.Corpora(ctx)
 	if err != nil {
 		return corpus.Corpus{}, err
 	}
@@ -43,47 +43,47 @@ func findCorpus(ctx context.Context, c *client.Client, name string) (corpus.Corp
 }
 
 // onCorpus is the body of a command whose first argument names a corpus.
-func (s *shell) onCorpus(act func(context.Context, *client.Client, corpus.Corpus, []string) error) func(*cobra.Command, []string) error {
-	return s.remote(func(ctx context.Context, c *client.Client, args []string) error {
-		found, err := findCorpus(ctx, c, args[0])
+func (inv *invocation) onCorpus(act func(context.Context, corpus.Corpus, []string) error) func(*cobra.Command, []string) error {
+	return inv.remote(func(ctx context.Context, args []string) error {
+		found, err := inv.findCorpus(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		return act(ctx, c, found, args[1:])
+		return act(ctx, found, args[1:])
 	})
 }
 
-func (s *shell) corpusCreateCommand() *cobra.Command {
+func (inv *invocation) corpusCreateCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "create NAME", Short: "Make an empty corpus, and print its id", Args: takes(1, 1), ValidArgsFunction: cobra.NoFileCompletions}
 	description := cmd.Flags().String("description", "", "what it holds")
-	cmd.RunE = s.remote(func(ctx context.Context, c *client.Client, args []string) error {
-		made, err := c.CreateCorpus(ctx, api.CreateCorpus{Name: args[0], Description: *description})
+	cmd.RunE = inv.remote(func(ctx context.Context, args []string) error {
+		made, err := inv.client.CreateCorpus(ctx, api.CreateCorpus{Name: args[0], Description: *description})
 		if err != nil {
 			return err
 		}
-		s.warn(made.Warnings...)
-		s.out.Printf("%s", made.ID)
+		inv.warn(made.Warnings...)
+		inv.out.Printf("%s", made.ID)
 		return nil
 	})
 	return cmd
 }
 
-func (s *shell) corpusListCommand() *cobra.Command {
+func (inv *invocation) corpusListCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "list [CORPUS]", Aliases: []string{"ls"}, Short: "List the corpora, or the documents of one",
-		Args: takes(0, 1), ValidArgsFunction: s.first(corpusNames),
+		Args: takes(0, 1), ValidArgsFunction: inv.first(corpusNames),
 	}
 	var f format
 	formatFlag(cmd, &f, formatText, formatJSON)
-	cmd.RunE = s.remote(func(ctx context.Context, c *client.Client, args []string) error {
+	cmd.RunE = inv.remote(func(ctx context.Context, args []string) error {
 		if len(args) == 1 {
-			return s.listDocuments(ctx, c, args[0], f)
+			return inv.listDocuments(ctx, args[0], f)
 		}
-		corpora, err := c.Corpora(ctx)
+		corpora, err := inv.client.Corpora(ctx)
 		if err != nil {
 			return err
 		}
-		tabulate(s, f, corpora, "corpora", []string{"ID", "NAME", "DOCUMENTS", "DESCRIPTION"}, func(c corpus.Corpus) screen.Line {
+		tabulate(inv, f, corpora, "corpora", []string{"ID", "NAME", "DOCUMENTS", "DESCRIPTION"}, func(c corpus.Corpus) screen.Line {
 			return screen.Line{screen.Dim.Of(string(c.ID)), screen.Bold.Of(c.Name), screen.Plain.Of(strconv.Itoa(c.DocumentCount)), screen.Plain.Of(c.Description)}
 		})
 		return nil
@@ -91,40 +91,40 @@ func (s *shell) corpusListCommand() *cobra.Command {
 	return cmd
 }
 
-func (s *shell) listDocuments(ctx context.Context, c *client.Client, name string, f format) error {
-	found, err := findCorpus(ctx, c, name)
+func (inv *invocation) listDocuments(ctx context.Context, name string, f format) error {
+	found, err := inv.findCorpus(ctx, name)
 	if err != nil {
 		return err
 	}
-	documents, err := c.Documents(ctx, found.ID)
+	documents, err := inv.client.Documents(ctx, found.ID)
 	if err != nil {
 		return err
 	}
-	tabulate(s, f, documents, "documents", []string{"ID", "SOURCE", "CHUNKS", "TITLE"}, func(d corpus.Document) screen.Line {
+	tabulate(inv, f, documents, "documents", []string{"ID", "SOURCE", "CHUNKS", "TITLE"}, func(d corpus.Document) screen.Line {
 		return screen.Line{screen.Dim.Of(string(d.ID)), screen.Plain.Of(d.Source), screen.Plain.Of(strconv.Itoa(d.Chunks)), screen.Plain.Of(d.Title)}
 	})
 	return nil
 }
 
-func (s *shell) corpusSearchCommand() *cobra.Command {
+func (inv *invocation) corpusSearchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "search CORPUS QUERY", Short: "Print the passages that best match a query",
-		Args: takes(2, many), ValidArgsFunction: s.first(corpusNames),
+		Args: takes(2, many), ValidArgsFunction: inv.first(corpusNames),
 	}
 	var f format
 	formatFlag(cmd, &f, formatText, formatJSON)
 	limit := cmd.Flags().IntP("limit", "n", corpus.DefaultTopK, "the most passages to print")
-	cmd.RunE = s.onCorpus(func(ctx context.Context, c *client.Client, found corpus.Corpus, words []string) error {
-		hits, err := c.Search(ctx, found.ID, api.Search{Query: strings.Join(words, " "), TopK: limit})
+	cmd.RunE = inv.onCorpus(func(ctx context.Context, found corpus.Corpus, words []string) error {
+		hits, err := inv.client.Search(ctx, found.ID, api.Search{Query: strings.Join(words, " "), TopK: limit})
 		switch {
 		case err != nil:
 			return err
 		case f == formatJSON:
-			s.out.JSON(hits, "  ")
+			inv.out.JSON(hits, "  ")
 		case len(hits) == 0:
-			s.log.Printf("No passage matches.")
+			inv.log.Printf("No passage matches.")
 		default:
-			printHits(s.out, hits)
+			printHits(inv.out, hits)
 		}
 		return nil
 	})
@@ -145,30 +145,30 @@ func printHits(out *screen.Screen, hits []corpus.Hit) {
 	}
 }
 
-func (s *shell) corpusDeleteCommand() *cobra.Command {
+func (inv *invocation) corpusDeleteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "delete CORPUS [DOCUMENT]", Aliases: []string{"rm"}, Short: "Delete a corpus, or one document by its source or id",
-		Args: takes(1, 2), ValidArgsFunction: s.first(corpusNames),
+		Args: takes(1, 2), ValidArgsFunction: inv.first(corpusNames),
 	}
 	force := cmd.Flags().Bool("force", false, "delete a corpus that still has documents")
-	cmd.RunE = s.onCorpus(func(ctx context.Context, c *client.Client, found corpus.Corpus, args []string) error {
+	cmd.RunE = inv.onCorpus(func(ctx context.Context, found corpus.Corpus, args []string) error {
 		if len(args) == 1 {
-			return s.deleteDocument(ctx, c, found, args[0])
+			return inv.deleteDocument(ctx, found, args[0])
 		}
 		if found.DocumentCount > 0 && !*force {
-			return fmt.Errorf("%s has %s: add --force to delete it all", found.Name, count(found.DocumentCount, "document"))
+			return fmt.Errorf("%s has %s: add --force to delete it all", found.Name, view.Count(found.DocumentCount, "document"))
 		}
-		if err := c.DeleteCorpus(ctx, found.ID); err != nil {
+		if err := inv.client.DeleteCorpus(ctx, found.ID); err != nil {
 			return err
 		}
-		s.out.Printf("Deleted %s", found.Name)
+		inv.out.Printf("Deleted %s", found.Name)
 		return nil
 	})
 	return cmd
 }
 
-func (s *shell) deleteDocument(ctx context.Context, c *client.Client, from corpus.Corpus, name string) error {
-	documents, err := c.Documents(ctx, from.ID)
+func (inv *invocation) deleteDocument(ctx context.Context, from corpus.Corpus, name string) error {
+	documents, err := inv.client.Documents(ctx, from.ID)
 	if err != nil {
 		return err
 	}
@@ -178,9 +178,9 @@ func (s *shell) deleteDocument(ctx context.Context, c *client.Client, from corpu
 	if i < 0 {
 		return fmt.Errorf("%s has no document %.200q: `delibera corpus list CORPUS` shows them", from.Name, name)
 	}
-	if err := c.DeleteDocument(ctx, from.ID, documents[i].ID); err != nil {
+	if err := inv.client.DeleteDocument(ctx, from.ID, documents[i].ID); err != nil {
 		return err
 	}
-	s.out.Printf("Deleted %s from %s", documents[i].Title, from.Name)
+	inv.out.Printf("Deleted %s from %s", documents[i].Title, from.Name)
 	return nil
 }

@@ -16,10 +16,11 @@ import (
 
 	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
+	"delibera/internal/cli/view"
 	"delibera/internal/server/api"
 )
 
-func (s *shell) doctorCommand() *cobra.Command {
+func (inv *invocation) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the server, Redis, workers and models, and say what to fix",
 		Long: `Check the server, its Redis, its workers and their models, and say how to fix
@@ -29,32 +30,32 @@ It exits 3 if a check fails, and 0 if there are only warnings.`,
 	}
 	var model api.ModelChoice
 	modelFlags(cmd, &model)
-	cmd.RunE = s.do(func(ctx context.Context, _ []string) error {
-		e := &exam{out: s.out}
-		err := s.connect(ctx, need{model: model}, func(ctx context.Context, c *client.Client) error {
-			d, err := diagnose(ctx, c)
+	cmd.RunE = inv.do(func(ctx context.Context, _ []string) error {
+		l := &checklist{out: inv.out}
+		err := inv.connect(ctx, embedOptions{model: model}, func(ctx context.Context) error {
+			d, err := diagnose(ctx, inv.client)
 			switch {
 			case err != nil:
 				return err
-			case s.embedded:
-				e.check(sound, "Server", "none is named, so councils sit in this process")
-				e.check(sound, "Settings", "valid")
+			case inv.embedded:
+				l.check(healthy, "Server", "none is named, so councils run in this process")
+				l.check(healthy, "Settings", "valid")
 			default:
-				e.check(sound, "Server", c.Server())
-				e.installation(d)
+				l.check(healthy, "Server", inv.client.Server())
+				l.installation(d)
 			}
-			e.models(d.Workers)
+			l.models(d.Workers)
 			return nil
 		})
 		if err != nil {
-			e.unexamined(err, s.hasServer())
+			l.connectFailed(err, inv.hasServer())
 		}
-		return e.conclude()
+		return l.finish()
 	})
 	return cmd
 }
 
-// diagnose gives a worker that has just started the time to check its models.
+// diagnose fetches the diagnostics. It waits a little for a worker that has just started to check its models.
 func diagnose(ctx context.Context, c *client.Client) (api.Diagnostics, error) {
 	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(100 * time.Millisecond) {
 		d, err := c.Diagnostics(ctx)
@@ -68,143 +69,146 @@ func diagnose(ctx context.Context, c *client.Client) (api.Diagnostics, error) {
 type health int
 
 const (
-	sound health = iota
-	doubtful
+	healthy health = iota
+	suspect
 	broken
 )
 
-// An exam prints checks as they are made, and the fixes at the end.
-type exam struct {
+// A checklist prints checks as they are made, and the fixes at the end.
+type checklist struct {
 	out    *screen.Screen
 	faults int
 	fixes  []string
 }
 
-func (e *exam) check(h health, topic, finding string) {
-	mark := map[health]screen.Span{sound: screen.Good.Of("✓"), doubtful: screen.Warn.Of("!"), broken: screen.Bad.Of("✗")}[h]
-	e.out.Print(mark, screen.Bold.Sprintf(" %-9s", topic), screen.Plain.Of(finding).Flat())
+func (l *checklist) check(h health, topic, finding string) {
+	mark := map[health]screen.Span{healthy: screen.Good.Of("✓"), suspect: screen.Warn.Of("!"), broken: screen.Bad.Of("✗")}[h]
+	l.out.Print(mark, screen.Bold.Sprintf(" %-9s", topic), screen.Plain.Of(finding).Flat())
 	if h == broken {
-		e.faults++
+		l.faults++
 	}
 }
 
-func (e *exam) fix(advice string) {
-	if !slices.Contains(e.fixes, advice) {
-		e.fixes = append(e.fixes, advice)
+func (l *checklist) fix(advice string) {
+	if !slices.Contains(l.fixes, advice) {
+		l.fixes = append(l.fixes, advice)
 	}
 }
 
-func (e *exam) unexamined(err error, remote bool) {
+func (l *checklist) connectFailed(err error, remote bool) {
 	problem, _ := errors.AsType[*api.Problem](err)
 	switch {
 	case !remote:
-		e.check(broken, "Settings", "Delibera cannot start on them")
-		e.fix(err.Error())
+		l.check(broken, "Settings", "Delibera cannot start on them")
+		l.fix(err.Error())
 	case client.Status(err) == http.StatusServiceUnavailable && problem.CorrelationID != "":
-		e.check(sound, "Server", "answers")
-		e.check(broken, "Redis", err.Error())
-		e.fix("Start Redis, or correct the server's DELIBERA_REDIS_URL. The server's log has the cause.")
+		l.check(healthy, "Server", "answers")
+		l.check(broken, "Redis", err.Error())
+		l.fix("Start Redis, or correct the server's DELIBERA_REDIS_URL. The server's log has the cause.")
 	case client.Status(err) == http.StatusUnauthorized, client.Status(err) == http.StatusForbidden:
-		e.check(broken, "Key", err.Error())
-		e.fix(hintFor(err))
+		l.check(broken, "Key", err.Error())
+		l.fix(hintFor(err))
 	default:
-		e.check(broken, "Server", err.Error())
-		e.fix(hintFor(client.ErrUnreachable))
+		l.check(broken, "Server", err.Error())
+		l.fix(hintFor(client.ErrUnreachable))
 	}
 }
 
-// installation leaves to the server's own warnings the fixes that they give.
-func (e *exam) installation(d api.Diagnostics) {
-	e.fixes = append(e.fixes, d.Warnings...)
-	e.redis(d)
+// installation checks Redis, the workers and the queue. It adds no fix that the server's own warnings already give.
+func (l *checklist) installation(d api.Diagnostics) {
+	l.fixes = append(l.fixes, d.Warnings...)
+	l.redis(d)
 
 	running, slots := 0, 0
 	for _, w := range d.Workers {
-		if running += w.Running; !w.Draining {
+		running += w.Running
+		if !w.Draining {
 			slots += w.Concurrency
 		}
 	}
 	switch {
 	case len(d.Workers) == 0:
-		e.check(broken, "Workers", "none")
+		l.check(broken, "Workers", "none")
 	case slots == 0:
-		e.check(broken, "Workers", "all are shutting down")
-		e.fix("Start a worker with the same Redis address and key prefix.")
+		l.check(broken, "Workers", "all are shutting down")
+		l.fix("Start a worker with the same Redis address and key prefix.")
 	default:
-		e.check(sound, "Workers", fmt.Sprintf("%d live, with %d of %d slots in use", len(d.Workers), running, slots))
+		l.check(healthy, "Workers", fmt.Sprintf("%d live, with %d of %d slots in use", len(d.Workers), running, slots))
 	}
 
-	b, h := d.Backlog, sound
+	b, h := d.Backlog, healthy
 	switch wait := time.Duration(b.OldestWaitMs) * time.Millisecond; {
 	case b.Queued+b.Running+b.AwaitingApproval >= b.Capacity:
 		h = broken
-		e.fix("The queue is full and refuses new work: add workers, answer or cancel what waits, or raise DELIBERA_STREAM_MAXLEN.")
+		l.fix("The queue is full and refuses new work: add workers, answer or cancel what waits, or raise DELIBERA_STREAM_MAXLEN.")
 	case wait > time.Minute:
-		h = doubtful
-		e.fix(fmt.Sprintf("A run has waited %s for a worker: add workers, or raise DELIBERA_WORKER_CONCURRENCY.", wait.Round(time.Second)))
+		h = suspect
+		l.fix(fmt.Sprintf("A run has waited %s for a worker: add workers, or raise DELIBERA_WORKER_CONCURRENCY.", wait.Round(time.Second)))
 	}
-	e.check(h, "Queue", fmt.Sprintf("%d queued, %d running, %d at a gate; it holds %d", b.Queued, b.Running, b.AwaitingApproval, b.Capacity))
+	l.check(h, "Queue", fmt.Sprintf("%d queued, %d running, %d at a gate; it holds %d", b.Queued, b.Running, b.AwaitingApproval, b.Capacity))
 }
 
-func (e *exam) redis(d api.Diagnostics) {
+func (l *checklist) redis(d api.Diagnostics) {
 	if d.Embedded {
-		e.check(doubtful, "Redis", "embedded in the server")
+		l.check(suspect, "Redis", "embedded in the server")
 		return
 	}
-	r, h := d.Redis, sound
+	r, h := d.Redis, healthy
 	if r.AppendOnly != "yes" {
-		h = doubtful
+		h = suspect
 	}
 	switch r.EvictionPolicy {
 	case "noeviction":
 	case "":
-		h = doubtful
-		e.fix("Redis does not tell its settings: see for yourself that maxmemory-policy is noeviction and appendonly is yes.")
+		h = suspect
+		l.fix("Redis does not tell its settings: see for yourself that maxmemory-policy is noeviction and appendonly is yes.")
 	default:
 		h = broken
 	}
 	major, _, _ := strings.Cut(r.Version, ".")
 	if n, err := strconv.Atoi(major); err == nil && n < 7 {
 		h = broken
-		e.fix("Upgrade Redis to 7.0 or later.")
+		l.fix("Upgrade Redis to 7.0 or later.")
 	}
-	e.check(h, "Redis", fmt.Sprintf("version %s, maxmemory-policy %s, appendonly %s",
+	l.check(h, "Redis", fmt.Sprintf("version %s, maxmemory-policy %s, appendonly %s",
 		cmp.Or(r.Version, "unknown"), cmp.Or(r.EvictionPolicy, "unknown"), cmp.Or(r.AppendOnly, "unknown")))
 }
 
 // models reports each model once, however many workers have checked it.
-func (e *exam) models(workers []api.Worker) {
+func (l *checklist) models(workers []api.Worker) {
 	failing := map[string][]string{}
 	for _, w := range workers {
 		if len(w.Providers) == 0 {
-			e.check(doubtful, "Model", w.Name+" has not checked its models yet")
+			l.check(suspect, "Model", w.Name+" has not checked its models yet")
 		}
 		for _, m := range w.Providers {
 			name := m.Provider + "/" + m.Model
-			if failing[name] = append([]string{}, failing[name]...); !m.OK {
-				failing[name] = append(failing[name], w.Name)
-				e.fix(name + ": " + m.Error)
+			names := failing[name]
+			if !m.OK {
+				names = append(names, w.Name)
+				l.fix(name + ": " + m.Error)
 			}
+			failing[name] = names
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(failing)) {
 		switch n := len(failing[name]); {
 		case n == len(workers):
-			e.check(broken, "Model", name+" cannot be called")
+			l.check(broken, "Model", name+" cannot be called")
 		case n > 0:
-			e.check(broken, "Model", name+" cannot be called from "+strings.Join(failing[name], ", "))
+			l.check(broken, "Model", name+" cannot be called from "+strings.Join(failing[name], ", "))
 		case strings.HasSuffix(name, "/simulated"):
-			e.check(doubtful, "Model", name+" makes its verdicts up")
-			e.fix("For real verdicts, set DELIBERA_PROVIDER and DELIBERA_MODEL.")
+			l.check(suspect, "Model", name+" makes its verdicts up")
+			l.fix("For real verdicts, set DELIBERA_PROVIDER and DELIBERA_MODEL.")
 		default:
-			e.check(sound, "Model", name)
+			l.check(healthy, "Model", name)
 		}
 	}
 }
 
-func (e *exam) conclude() error {
-	bullets(e.out, "To fix", e.fixes, func(fix string) string { return fix })
-	if e.faults > 0 {
+func (l *checklist) finish() error {
+	view.Bullets(l.out, "To fix", l.fixes, func(fix string) string { return fix })
+	if l.faults > 0 {
 		return exitError
 	}
 	return nil

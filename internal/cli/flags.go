@@ -4,8 +4,10 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"delibera/internal/engine/council"
+	"delibera/internal/server/api"
 )
 
 // A format is how a result is printed.
@@ -50,5 +52,22 @@ func (c choice[T]) Set(text string) (err error) {
 }
 
 func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
-	_ = cmd.RegisterFlagCompletionFunc(name, complete) // it fails only for a flag that does not exist
+	_ = cmd.RegisterFlagCompletionFunc(name, complete) // This fails only for a flag that does not exist.
+}
+
+func modelFlags(cmd *cobra.Command, model *api.ModelChoice) {
+	cmd.Flags().StringVar(&model.Provider, "provider", "", "ollama, openai, azure, anthropic, or simulated to try it with no model (default: DELIBERA_PROVIDER)")
+	cmd.Flags().StringVar(&model.Model, "model", "", "the model for every seat (default: DELIBERA_MODEL)")
+}
+
+func detachFlag(cmd *cobra.Command, detach *bool) {
+	cmd.Flags().BoolVarP(detach, "detach", "d", false, "print the id and leave the work to the server")
+}
+
+// ifSet returns a flag's value, or nil if the flag was left out.
+func ifSet[T any](flags *pflag.FlagSet, name string, value T) *T {
+	if !flags.Changed(name) {
+		return nil
+	}
+	return &value
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -12,88 +11,85 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
-	"delibera/internal/engine/council"
+	"delibera/internal/cli/view"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
-func (s *shell) approveCommand() *cobra.Command {
+func (inv *invocation) approveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "approve ID",
 		Short:             "Answer an approval gate: approve, reject or steer",
 		Example:           `  delibera approve ID --steer "Ship it behind a flag."`,
 		Args:              takes(1, 1),
-		ValidArgsFunction: s.first(runIDs(func(status run.Status) bool { return status == run.AwaitingApproval })),
+		ValidArgsFunction: inv.first(runIDs("", run.AwaitingApproval)),
 	}
 	reject := cmd.Flags().Bool("reject", false, "reject what the gate proposes")
 	note := cmd.Flags().String("steer", "", "approve, and give this `note`")
 	request := cmd.Flags().String("request", "", "answer only the gate with this request `id` (default: the open one)")
 	cmd.MarkFlagsMutuallyExclusive("reject", "steer")
-	cmd.RunE = s.remote(func(ctx context.Context, c *client.Client, args []string) error {
-		j, err := s.find(ctx, c, args[0])
-		if err != nil {
-			return err
-		}
-		at, answer := j.standing(), run.Approve
+	cmd.RunE = inv.onRun(func(ctx context.Context, r api.Run) error {
+		gate, answer := r.Info().PendingApproval, run.Approve
 		switch {
 		case *reject:
 			answer = run.Reject
 		case cmd.Flags().Changed("steer"):
 			answer = run.Steer
 		}
-		if at.gate != nil {
-			*request = cmp.Or(*request, at.gate.RequestID)
+		if gate != nil {
+			*request = cmp.Or(*request, gate.RequestID)
 		}
 		if *request == "" {
-			return fmt.Errorf("the %s is %s, and waits at no gate", at.noun, at.status)
+			return fmt.Errorf("the %s is %s, and waits at no gate", r.Kind(), r.Info().Status)
 		}
-		if err := j.decide(ctx, api.Decision{Decision: string(answer), SteeringNote: *note, RequestID: *request}); err != nil {
+		if err := inv.client.Approve(ctx, r, api.Decision{Decision: string(answer), SteeringNote: *note, RequestID: *request}); err != nil {
 			return err
 		}
-		s.out.Printf("%s is recorded. To see what follows: delibera watch %s", answer, at.id)
+		inv.out.Printf("%s is recorded. To see what follows: delibera watch %s", answer, r.ID())
 		return nil
 	})
 	return cmd
 }
 
-// checkGate asks the server, because a stream replays gates that have long been answered.
-func (a *attendance) checkGate(ctx context.Context) (err error) {
-	if a.job, err = a.job.refresh(ctx); err != nil {
+// checkGate shows the gate that is open now, if any. It asks the server, because a stream also replays gates that have
+// already been answered.
+func (f *follower) checkGate(ctx context.Context) (err error) {
+	f.run, err = f.client.Get(ctx, f.run.ID())
+	if err != nil {
 		return err
 	}
-	at := a.job.standing()
-	if at.gate == nil || at.gate.RequestID == a.announced {
+	gate := f.run.Info().PendingApproval
+	if gate == nil || gate.RequestID == f.announced {
 		return nil
 	}
-	a.announced = at.gate.RequestID
-	interactive := a.atKeyboard() && a.log.Live()
-	if a.owner && !interactive {
+	f.announced = gate.RequestID
+	interactive := f.in.IsTerminal() && f.log.Live()
+	if f.owner && !interactive {
 		return errAtGate
 	}
-	printGate(a.log, *at.gate)
-	if !a.owner {
-		a.log.Printf("\nTo answer it: delibera approve %s [--reject | --steer NOTE]\n", at.id)
+	view.PrintGate(f.log, *gate)
+	if !f.owner {
+		f.log.Printf("\nTo answer it: delibera approve %s [--reject | --steer NOTE]\n", f.run.ID())
 		return nil
 	}
-	a.log.Print()
-	a.ask()
+	f.log.Print()
+	f.ask()
 	return nil
 }
 
-func (a *attendance) ask() {
-	a.asking = true
-	a.log.Prompt(screen.Bold.Of("approve, reject, steer NOTE, or later? "))
-	if a.typed != nil {
+func (f *follower) ask() {
+	f.asking = true
+	f.log.Prompt(screen.Bold.Of("approve, reject, steer NOTE, or later? "))
+	if f.typed != nil {
 		return
 	}
 	typed := make(chan string)
-	a.typed = typed
-	// A read of the terminal cannot be interrupted, so this ends with the process.
+	f.typed = typed
+	// A read of the terminal cannot be interrupted, so this goroutine ends only with the process.
 	go func() {
 		defer close(typed)
-		for lines := bufio.NewScanner(a.Stdin); lines.Scan(); {
+		for lines := bufio.NewScanner(f.Stdin); lines.Scan(); {
 			typed <- lines.Text()
 		}
 	}()
@@ -101,18 +97,18 @@ func (a *attendance) ask() {
 
 // answer acts on a typed line. One that comes between two gates is dropped, so that
 // a repeated answer does not pass the next.
-func (a *attendance) answer(ctx context.Context, line string, open bool) error {
+func (f *follower) answer(ctx context.Context, line string, open bool) error {
 	if !open {
-		a.typed = nil
+		f.typed = nil
 	}
-	if !a.asking {
+	if !f.asking {
 		return nil
 	}
 	word, note, _ := strings.Cut(strings.TrimSpace(line), " ")
-	decision := api.Decision{RequestID: a.announced, SteeringNote: strings.TrimSpace(note)}
+	decision := api.Decision{RequestID: f.announced, SteeringNote: strings.TrimSpace(note)}
 	switch word = strings.ToLower(word); {
 	case !open, word == "l", word == "later":
-		a.log.Print()
+		f.log.Print()
 		return errAtGate
 	case note == "" && (word == "a" || word == "approve"):
 		decision.Decision = string(run.Approve)
@@ -121,29 +117,15 @@ func (a *attendance) answer(ctx context.Context, line string, open bool) error {
 	case note != "" && (word == "s" || word == "steer"):
 		decision.Decision = string(run.Steer)
 	default:
-		a.ask()
+		f.ask()
 		return nil
 	}
-	a.asking = false
-	err := a.job.decide(ctx, decision)
+	f.asking = false
+	err := f.client.Approve(ctx, f.run, decision)
 	if problem, refused := errors.AsType[*api.Problem](err); refused && problem.Status < http.StatusInternalServerError {
-		a.warn(problem.Detail)
-		a.announced = ""
-		return a.checkGate(ctx)
+		f.warn(problem.Detail)
+		f.announced = ""
+		return f.checkGate(ctx)
 	}
 	return err
-}
-
-func printGate(out *screen.Screen, gate api.PendingApproval) {
-	out.Print(screen.Warn.Of("Awaiting approval: "), screen.Plain.Of(gate.Reason).Flat())
-	out.Block("  ", screen.Plain.Of(gate.Subject))
-	// A session's gate may propose something else than a verdict, which then has no findings.
-	var proposed council.Verdict
-	if json.Unmarshal(gate.Proposed, &proposed) == nil {
-		printEvidence(out, proposed)
-	}
-}
-
-func printDecision(out *screen.Screen, d run.Decision) {
-	out.Print(screen.Bold.Of("At the gate: "), screen.Plain.Sprintf("%s %s", d.Answer, d.Note).Flat())
 }

@@ -3,68 +3,55 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
+	"delibera/internal/cli/view"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
-// A listing is the flags that lists of runs share.
-type listing struct {
-	status run.Status
-	limit  int
-	format format
-}
-
-func listingFlags(cmd *cobra.Command) *listing {
-	l := new(listing)
-	choiceFlag(cmd, &l.status, "status", "s", "list only", run.Statuses()...)
-	cmd.Flags().IntVarP(&l.limit, "limit", "n", api.DefaultPageSize, "the most to list")
-	formatFlag(cmd, &l.format, formatText, formatJSON)
-	return l
-}
-
-func (s *shell) listCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List debates, newest first", Args: takes(0, 0)}
-	l := listingFlags(cmd)
-	template := cmd.Flags().StringP("template", "t", "", "list only the debates of the council with this `id`")
-	completeFlag(cmd, "template", s.completion(templateIDs))
-	cmd.RunE = s.remote(func(ctx context.Context, c *client.Client, _ []string) error {
-		debates, total, err := gather(l.limit, func(d api.Debate) run.ID { return d.DebateID }, func(page api.Page) ([]api.Debate, int, error) {
-			return c.List(ctx, api.Filter{TemplateID: *template, Status: string(l.status)}, page)
-		})
+// listCommand lists the runs of one kind. The named flag narrows the list to one council or workflow, which is the noun.
+func (inv *invocation) listCommand(kind run.Kind, flag, shorthand, noun string, ids lookup) *cobra.Command {
+	plural := string(kind) + "s"
+	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List " + plural + ", newest first", Args: takes(0, 0)}
+	var status run.Status
+	var f format
+	choiceFlag(cmd, &status, "status", "s", "list only", run.Statuses()...)
+	formatFlag(cmd, &f, formatText, formatJSON)
+	limit := cmd.Flags().IntP("limit", "n", api.DefaultPageSize, "the most to list")
+	templateID := cmd.Flags().StringP(flag, shorthand, "", fmt.Sprintf("list only the %s of the %s with this `id`", plural, noun))
+	completeFlag(cmd, flag, inv.completion(ids))
+	cmd.RunE = inv.remote(func(ctx context.Context, _ []string) error {
+		runs, total, err := inv.listRuns(ctx, kind, api.Filter{TemplateID: *templateID, Status: string(status)}, *limit)
 		if err != nil {
 			return err
 		}
-		tabulate(s, l.format, debates, "debates", []string{"ID", "STATUS", "VERDICT", "COUNCIL", "AGE", "QUESTION"}, func(d api.Debate) screen.Line {
-			return screen.Line{
-				screen.Plain.Of(string(d.DebateID)), statusSpan(d.Status), outcomeSpan(d),
-				screen.Plain.Of(d.TemplateID), screen.Dim.Of(age(d.CreatedAt)), screen.Plain.Of(d.Label),
-			}
-		})
-		s.noteMore(len(debates), total)
+		tabulate(inv, f, runs, plural, view.KindOf(kind).Columns, view.KindOf(kind).Row)
+		if len(runs) < total {
+			inv.log.Print(screen.Dim.Sprintf("%d of %d; --limit lists more.", len(runs), total))
+		}
 		return nil
 	})
 	return cmd
 }
 
-// gather reads pages up to a limit. A run made meanwhile pushes one onto the next page too.
-func gather[T any](limit int, id func(T) run.ID, read func(api.Page) ([]T, int, error)) (all []T, total int, err error) {
+// listRuns reads pages up to a limit. It skips repeats, because a run created meanwhile pushes one onto the next page.
+func (inv *invocation) listRuns(ctx context.Context, kind run.Kind, filter api.Filter, limit int) (all []api.Run, total int, err error) {
 	if limit < 1 {
 		return nil, 0, errors.New("--limit is at least 1")
 	}
 	seen := map[run.ID]bool{}
 	for page := (api.Page{Number: 1, Size: min(limit, api.MaxPageSize)}); ; page.Number++ {
-		var items []T
-		if items, total, err = read(page); err != nil {
+		runs, total, err := inv.client.List(ctx, kind, filter, page)
+		if err != nil {
 			return nil, 0, err
 		}
-		for _, item := range items {
-			if !seen[id(item)] && len(all) < limit {
-				seen[id(item)], all = true, append(all, item)
+		for _, r := range runs {
+			if !seen[r.ID()] && len(all) < limit {
+				seen[r.ID()], all = true, append(all, r)
 			}
 		}
 		if len(all) == limit || page.Number*page.Size >= total {
@@ -73,44 +60,18 @@ func gather[T any](limit int, id func(T) run.ID, read func(api.Page) ([]T, int, 
 	}
 }
 
-func (s *shell) noteMore(shown, total int) {
-	if shown < total {
-		s.log.Print(screen.Dim.Sprintf("%d of %d; --limit lists more.", shown, total))
-	}
-}
-
 // tabulate prints a list as a table or as JSON.
-func tabulate[T any](s *shell, f format, items []T, plural string, header []string, row func(T) screen.Line) {
+func tabulate[T any](inv *invocation, f format, items []T, plural string, header []string, row func(T) screen.Line) {
 	switch {
 	case f == formatJSON:
-		s.out.JSON(append([]T{}, items...), "  ")
+		inv.out.JSON(append([]T{}, items...), "  ")
 	case len(items) == 0:
-		s.log.Printf("No %s.", plural)
+		inv.log.Printf("No %s.", plural)
 	default:
 		rows := make([]screen.Line, len(items))
 		for i, item := range items {
 			rows[i] = row(item)
 		}
-		s.out.Table(header, rows)
-	}
-}
-
-// outcomeSpan is a verdict in a word, with whatever makes it less than it seems.
-func outcomeSpan(d api.Debate) screen.Span {
-	v := d.Verdict
-	if v == nil {
-		return screen.Dim.Of("-")
-	}
-	outcome := v.Recommendation
-	if v.Disposition == "" {
-		outcome = "answered"
-	}
-	switch {
-	case v.Simulated:
-		return screen.Warn.Of(outcome + " (simulated)")
-	case v.Degraded:
-		return screen.Warn.Of(outcome + " (degraded)")
-	default:
-		return styleOf(v.Disposition).Of(outcome)
+		inv.out.Table(header, rows)
 	}
 }

@@ -6,153 +6,156 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"delibera/internal/cli/client"
+	"delibera/internal/cli/input"
 	"delibera/internal/cli/screen"
+	"delibera/internal/cli/view"
+	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
-// onRun is the body of a command whose one argument is a run's id.
-func (s *shell) onRun(act func(context.Context, job) error) func(*cobra.Command, []string) error {
-	return s.remote(func(ctx context.Context, c *client.Client, args []string) error {
-		j, err := s.find(ctx, c, args[0])
+func parseID(text string) (run.ID, error) {
+	id, err := run.ParseID(strings.TrimSpace(text))
+	if err != nil {
+		return "", fmt.Errorf("%.60q is not an id: `delibera list` shows them", text)
+	}
+	return id, nil
+}
+
+// find returns the run that an argument names.
+func (inv *invocation) find(ctx context.Context, arg string) (api.Run, error) {
+	id, err := parseID(arg)
+	if err != nil {
+		return nil, err
+	}
+	r, err := inv.client.Get(ctx, id)
+	if client.Status(err) == http.StatusNotFound {
+		return nil, fmt.Errorf("there is no debate or session %s for this tenant at %s; it may have expired", id, inv.client.Server())
+	}
+	return r, err
+}
+
+// onRun returns the body of a command whose one argument is a run's id.
+func (inv *invocation) onRun(act func(context.Context, api.Run) error) func(*cobra.Command, []string) error {
+	return inv.remote(func(ctx context.Context, args []string) error {
+		r, err := inv.find(ctx, args[0])
 		if err != nil {
 			return err
 		}
-		return act(ctx, j)
+		return act(ctx, r)
 	})
 }
 
-func (s *shell) showCommand(ids idLookup) *cobra.Command {
+func (inv *invocation) showCommand(kind run.Kind) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "show ID", Short: "Print where a debate or a session stands, and its result",
-		Args: takes(1, 1), ValidArgsFunction: s.first(ids(anyStatus)),
+		Args: takes(1, 1), ValidArgsFunction: inv.first(runIDs(kind)),
 	}
 	var f format
 	formatFlag(cmd, &f, verdictFormats()...)
-	cmd.RunE = s.onRun(func(ctx context.Context, j job) error {
+	cmd.RunE = inv.onRun(func(ctx context.Context, r api.Run) error {
 		if f == formatText {
-			printStanding(s.out, j.standing())
+			view.PrintSummary(inv.out, r)
 		}
-		return j.report(ctx, f)
+		return inv.printResult(ctx, r, f)
 	})
 	return cmd
 }
 
-func printStanding(out *screen.Screen, at standing) {
-	out.Print(screen.Bold.Of(at.title+": "), screen.Plain.Of(at.label).Flat())
-	field(out, "Id", string(at.id))
-	out.Hanging(fieldName("Status"), "", statusSpan(at.status))
-	field(out, "Created", at.createdAt.Local().Format(time.DateTime)+" ("+age(at.createdAt)+" ago)")
-	field(out, "Spent", spent(at))
-	field(out, "Held up", at.waitingOn)
-	field(out, "Error", at.failure)
-	for _, warning := range at.warnings {
-		field(out, "Warning", warning)
-	}
-	out.Print()
-}
-
-func fieldName(name string) string { return fmt.Sprintf("  %-10s", name) }
-
-func field(out *screen.Screen, name, value string) {
-	if value != "" {
-		out.Hanging(fieldName(name), fieldName(""), screen.Plain.Of(value))
-	}
-}
-
-func (s *shell) watchCommand() *cobra.Command {
+func (inv *invocation) watchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "watch ID", Short: "Follow a debate or a session to its end",
 		Long: "Follow a debate or a session from its start to its end, waiting at any gate.\nCtrl-C stops watching, and the work goes on.",
-		Args: takes(1, 1), ValidArgsFunction: s.first(runIDs(anyStatus)),
+		Args: takes(1, 1), ValidArgsFunction: inv.first(runIDs("")),
 	}
-	how := deliveryFlags(cmd)
-	cmd.RunE = s.onRun(func(ctx context.Context, j job) error {
-		if err := j.offers(how.format); err != nil {
+	output := addOutputFlags(cmd)
+	cmd.RunE = inv.onRun(func(ctx context.Context, r api.Run) error {
+		if err := checkFormat(r, output.format); err != nil {
 			return err
 		}
-		latest, err := s.attend(ctx, j, false)
+		latest, err := inv.follow(ctx, r, false)
 		if err != nil && ctx.Err() != nil {
-			return fmt.Errorf("%w: the %s goes on", context.Cause(ctx), j.standing().noun)
+			return fmt.Errorf("%w: the %s goes on", context.Cause(ctx), r.Kind())
 		}
 		if err != nil {
 			return err
 		}
-		return s.conclude(ctx, j, latest, *how)
+		return inv.finish(ctx, r, latest, *output)
 	})
 	return cmd
 }
 
-func deliveryFlags(cmd *cobra.Command) *delivery {
-	how := new(delivery)
-	formatFlag(cmd, &how.format, verdictFormats()...)
-	cmd.Flags().BoolVar(&how.judge, "exit-code", false, "exit with the verdict, as review does")
-	return how
+func addOutputFlags(cmd *cobra.Command) *outputFlags {
+	output := new(outputFlags)
+	formatFlag(cmd, &output.format, verdictFormats()...)
+	cmd.Flags().BoolVar(&output.exitCode, "exit-code", false, "exit with the verdict, as review does")
+	return output
 }
 
-func (s *shell) cancelCommand(ids idLookup) *cobra.Command {
+func (inv *invocation) cancelCommand(kind run.Kind) *cobra.Command {
 	return &cobra.Command{
 		Use: "cancel ID...", Short: "Cancel debates or sessions",
-		Args: takes(1, many), ValidArgsFunction: s.completion(ids(unfinished)),
-		RunE: s.remote(func(ctx context.Context, c *client.Client, args []string) error {
+		Args: takes(1, many), ValidArgsFunction: inv.completion(runIDs(kind, run.Pending, run.Running, run.AwaitingApproval)),
+		RunE: inv.remote(func(ctx context.Context, args []string) error {
 			var failures []error
 			for _, arg := range args {
-				j, err := s.find(ctx, c, arg)
+				r, err := inv.find(ctx, arg)
 				if err == nil {
-					err = j.cancel(ctx)
+					err = inv.client.Cancel(ctx, r)
 				}
 				if err != nil {
 					failures = append(failures, fmt.Errorf("%.60s: %w", arg, err))
 					continue
 				}
-				s.out.Printf("Cancelled %s %s", j.standing().noun, j.standing().id)
+				inv.out.Printf("Cancelled %s %s", r.Kind(), r.ID())
 			}
 			return errors.Join(failures...)
 		}),
 	}
 }
 
-func (s *shell) retryCommand() *cobra.Command {
+func (inv *invocation) retryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "retry ID", Short: "Go on from a failed or cancelled debate, keeping its paid answers",
 		Args:              takes(1, 1),
-		ValidArgsFunction: s.first(debateIDs(func(status run.Status) bool { return status == run.Failed || status == run.Cancelled })),
+		ValidArgsFunction: inv.first(runIDs(debate.Kind, run.Failed, run.Cancelled)),
 	}
-	how := deliveryFlags(cmd)
-	detachFlag(cmd, &how.detach)
+	output := addOutputFlags(cmd)
+	detachFlag(cmd, &output.detach)
 	cmd.MarkFlagsMutuallyExclusive("detach", "exit-code")
-	cmd.RunE = s.remote(func(ctx context.Context, c *client.Client, args []string) error {
+	cmd.RunE = inv.remote(func(ctx context.Context, args []string) error {
 		id, err := parseID(args[0])
 		if err != nil {
 			return err
 		}
-		return s.launch(ctx, c, *how, func(ctx context.Context) (api.Debate, error) { return c.Retry(ctx, id) })
+		return inv.start(ctx, *output, func(ctx context.Context) (api.Run, error) { return inv.client.Retry(ctx, id) })
 	})
 	return cmd
 }
 
-func (s *shell) exportCommand() *cobra.Command {
+func (inv *invocation) exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "export ID", Short: "Write a debate's transcript, or its findings as SARIF",
-		Args: takes(1, 1), ValidArgsFunction: s.first(debateIDs(anyStatus)),
+		Args: takes(1, 1), ValidArgsFunction: inv.first(runIDs(debate.Kind)),
 	}
 	var f format
 	formatFlag(cmd, &f, formatMarkdown, formatSARIF, formatJSON)
 	path := cmd.Flags().StringP("output", "o", "", "the `file` to write (default: standard output)")
-	cmd.RunE = s.onRun(func(ctx context.Context, j job) error {
-		if *path == "" || *path == stdinName {
-			return j.report(ctx, f)
+	cmd.RunE = inv.onRun(func(ctx context.Context, r api.Run) error {
+		if *path == "" || *path == input.Stdin {
+			return inv.printResult(ctx, r, f)
 		}
-		// The file is touched only once there is something to put in it.
+		// The output is buffered, so that a failed export leaves an existing file as it was.
 		var text bytes.Buffer
-		s.out = screen.New(&text, s.Getenv)
-		if err := cmp.Or(j.report(ctx, f), s.out.Err()); err != nil {
+		inv.out = screen.New(&text, inv.Getenv)
+		if err := cmp.Or(inv.printResult(ctx, r, f), inv.out.Err()); err != nil {
 			return err
 		}
 		return os.WriteFile(*path, text.Bytes(), 0o666)

@@ -15,11 +15,12 @@ import (
 
 	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
+	"delibera/internal/cli/view"
 	"delibera/internal/corpus"
 	"delibera/internal/server/api"
 )
 
-func (s *shell) corpusAddCommand() *cobra.Command {
+func (inv *invocation) corpusAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add CORPUS PATH...", Short: "Index files, and the documents in folders",
 		Long: `Index files, and the documents in folders and their sub-folders. Hidden files
@@ -27,10 +28,10 @@ and links inside a folder are passed over.
 
 A document is known by its path from the folder's own name on, as in
 docs/api.md, and adding it again replaces it.`,
-		Args: takes(2, many), ValidArgsFunction: s.first(corpusNames),
+		Args: takes(2, many), ValidArgsFunction: inv.first(corpusNames),
 	}
 	extensions := cmd.Flags().StringSlice("ext", strings.Fields("md markdown mdx txt rst adoc html htm pdf"), "the `kinds` of file to take from a folder")
-	cmd.RunE = s.onCorpus(func(ctx context.Context, c *client.Client, found corpus.Corpus, paths []string) error {
+	cmd.RunE = inv.onCorpus(func(ctx context.Context, found corpus.Corpus, paths []string) error {
 		b := batch{sources: map[string]string{}}
 		for _, ext := range *extensions {
 			b.extensions = append(b.extensions, strings.ToLower(strings.TrimLeft(strings.TrimSpace(ext), "*.")))
@@ -43,7 +44,7 @@ docs/api.md, and adding it again replaces it.`,
 		if len(b.files) == 0 {
 			return fmt.Errorf("found no file that ends in %s: --ext names other kinds", strings.Join(b.extensions, ", "))
 		}
-		return s.upload(ctx, c, found, b)
+		return inv.upload(ctx, found, b)
 	})
 	return cmd
 }
@@ -52,7 +53,7 @@ docs/api.md, and adding it again replaces it.`,
 type batch struct {
 	extensions []string
 	files      []document
-	// sources gives the absolute path of each source that is taken.
+	// sources maps each source name in use to the absolute path of its file.
 	sources map[string]string
 	// others counts the files of other kinds, and the links.
 	others int
@@ -98,41 +99,41 @@ func (b *batch) add(path, source string) error {
 	return nil
 }
 
-// errUnreadable is a file's own fault, which need not stop the rest.
+// errUnreadable marks a problem with one file, which does not stop the other uploads.
 var errUnreadable = errors.New("cannot be read")
 
-func (s *shell) upload(ctx context.Context, c *client.Client, into corpus.Corpus, b batch) error {
+func (inv *invocation) upload(ctx context.Context, into corpus.Corpus, b batch) error {
 	added, chunks := 0, 0
 	for i, file := range b.files {
-		s.log.Draw(append(bar(i, len(b.files)), screen.Dim.Of(file.source).Flat()))
-		indexed, err := send(ctx, c, into.ID, file)
+		inv.log.Draw(append(bar(i, len(b.files)), screen.Dim.Of(file.source).Flat()))
+		indexed, err := inv.uploadFile(ctx, into.ID, file)
 		switch status := client.Status(err); {
 		case err == nil:
 			added, chunks = added+1, chunks+indexed.Chunks
-			if !s.log.Live() {
-				s.log.Printf("[%d/%d] %s", i+1, len(b.files), file.source)
+			if !inv.log.Live() {
+				inv.log.Printf("[%d/%d] %s", i+1, len(b.files), file.source)
 			}
 			for _, warning := range indexed.Warnings {
-				s.warn(file.source + ": " + warning)
+				inv.warn(file.source + ": " + warning)
 			}
 		case errors.Is(err, errUnreadable), status == http.StatusBadRequest, status == http.StatusRequestEntityTooLarge:
-			s.log.Print(screen.Bad.Of("✗ "), screen.Plain.Sprintf("%s: %v", file.source, err).Flat())
+			inv.log.Print(screen.Bad.Of("✗ "), screen.Plain.Sprintf("%s: %v", file.source, err).Flat())
 		default:
 			return fmt.Errorf("stopped at %s, with %d of %d added: %w", file.source, added, len(b.files), err)
 		}
 	}
-	s.log.Draw()
-	s.out.Printf("Added %s (%s) to %s.", count(added, "document"), count(chunks, "chunk"), into.Name)
+	inv.log.Draw()
+	inv.out.Printf("Added %s (%s) to %s.", view.Count(added, "document"), view.Count(chunks, "chunk"), into.Name)
 	if b.others > 0 {
-		s.log.Printf("Passed over %s; --ext names the kinds to take.", count(b.others, "other file"))
+		inv.log.Printf("Passed over %s; --ext names the kinds to take.", view.Count(b.others, "other file"))
 	}
 	if added < len(b.files) {
-		return fmt.Errorf("%s could not be added", count(len(b.files)-added, "file"))
+		return fmt.Errorf("%s could not be added", view.Count(len(b.files)-added, "file"))
 	}
 	return nil
 }
 
-func send(ctx context.Context, c *client.Client, id corpus.ID, file document) (api.Document, error) {
+func (inv *invocation) uploadFile(ctx context.Context, id corpus.ID, file document) (api.Document, error) {
 	if info, err := os.Stat(file.path); err == nil && (info.Size() > api.MaxUploadBytes || !info.Mode().IsRegular()) {
 		return api.Document{}, fmt.Errorf("%w: an upload is a plain file of at most %d MiB", errUnreadable, api.MaxUploadBytes>>20)
 	}
@@ -140,7 +141,7 @@ func send(ctx context.Context, c *client.Client, id corpus.ID, file document) (a
 	if err != nil {
 		return api.Document{}, fmt.Errorf("%w: %w", errUnreadable, err)
 	}
-	return c.Upload(ctx, id, file.source, api.File{Name: filepath.Base(file.path), Data: data})
+	return inv.client.Upload(ctx, id, file.source, api.File{Name: filepath.Base(file.path), Data: data})
 }
 
 func bar(done, total int) screen.Line {

@@ -25,7 +25,7 @@ func sample(t *testing.T, name string) string {
 }
 
 func reviewOf(t *testing.T, template, key, input string) string {
-	return apptest.JSON(t, api.CreateDebate{TemplateID: template, Matter: api.Matter{
+	return apptest.JSON(t, api.CreateDebate{TemplateID: template, DebateInput: api.DebateInput{
 		Question: "May this go ahead?", InputData: json.RawMessage(apptest.JSON(t, map[string]string{key: input})),
 	}})
 }

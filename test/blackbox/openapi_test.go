@@ -161,14 +161,14 @@ func describeDebates(c contract) {
 
 	review := c.debate("runDebate", http.StatusAccepted, apptest.JSON(c.t, api.CreateDebate{
 		TemplateID: "code-review", Options: api.Options{Approval: "Always"},
-		Matter: api.Matter{Question: "Merge?", InputData: []byte(apptest.JSON(c.t, map[string]string{"diff": diffWithDefect(0)}))},
+		DebateInput: api.DebateInput{Question: "Merge?", InputData: []byte(apptest.JSON(c.t, map[string]string{"diff": diffWithDefect(0)}))},
 	}))
 	c.call("getResult", http.StatusConflict, "", review)
 	c.call("exportSarif", http.StatusOK, "", review)
 	c.call("approveDebate", http.StatusOK, c.example("approveDebate"), review)
 	c.follow("streamDebate", review)
 	require.NotEmpty(c.t, apptest.As[council.Verdict](c.call("getResult", http.StatusOK, "", review), http.StatusOK).Findings)
-	for _, id := range []string{"getDebate", "listRounds", "getDebateLog", "exportMarkdown", "exportSarif"} {
+	for _, id := range []string{"getDebate", "getRun", "listRounds", "getDebateLog", "exportMarkdown", "exportSarif"} {
 		c.call(id, http.StatusOK, "", review)
 	}
 	c.call("approveDebate", http.StatusNotFound, c.example("approveDebate"), review)
@@ -231,6 +231,7 @@ func describeSessions(c contract) {
 	c.call("approveSession", http.StatusOK, c.example("approveSession"), id)
 	c.follow("streamSession", id)
 	c.call("getSession", http.StatusOK, "", id)
+	c.call("getRun", http.StatusOK, "", id)
 	c.asking("pageSize=100").call("getSessionLog", http.StatusOK, "", id)
 
 	parked := start(c.example("startSession"))

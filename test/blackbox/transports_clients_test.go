@@ -20,7 +20,7 @@ import (
 )
 
 func (o order) request() api.CreateDebate {
-	req := api.CreateDebate{TemplateID: o.template, Matter: api.Matter{Question: o.question}}
+	req := api.CreateDebate{TemplateID: o.template, DebateInput: api.DebateInput{Question: o.question}}
 	if o.rounds != 0 {
 		req.Options.MaxRounds = &o.rounds
 	}

@@ -39,7 +39,7 @@ func TestAReviewPostedToOneNodeStreamsFromAnother(t *testing.T) {
 	}))
 	env := installation(t, model).With(stack.Env{"DELIBERA_WORKER_CONCURRENCY": "1"})
 	one, other := startAPI(t, env), startAPI(t, env)
-	body := apptest.JSON(t, api.CreateDebate{TemplateID: "code-review", Options: api.Options{EarlyStop: new(false)}, Matter: api.Matter{
+	body := apptest.JSON(t, api.CreateDebate{TemplateID: "code-review", Options: api.Options{EarlyStop: new(false)}, DebateInput: api.DebateInput{
 		Question: "Is this safe to merge?", InputData: json.RawMessage(apptest.JSON(t, map[string]string{"diff": string(diff)})),
 	}})
 	id, second := one.Create(body).DebateID, one.Create(body).DebateID

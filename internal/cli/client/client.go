@@ -1,5 +1,5 @@
-// Package client calls the HTTP API as any outside program would. Of this
-// module it needs only the types that the API sends.
+// Package client calls the HTTP API as any outside program would. Of this module it imports only the types that the API
+// sends.
 package client
 
 import (
@@ -32,7 +32,8 @@ type Client struct {
 	server string
 	header http.Header
 	http   *http.Client
-	// reached tells a server that is restarting from an address that is wrong.
+	// reached is set once the server has answered. After that, a refused connection means a restart, not a wrong
+	// address.
 	reached atomic.Bool
 
 	// patience is how long a server may stay unavailable.
@@ -72,7 +73,7 @@ func parseServer(server string) (string, error) {
 		server = "http://" + server
 	}
 	u, err := url.Parse(server)
-	// The address is not quoted, since it may hold a password.
+	// The address is not quoted, since it may contain a password.
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" {
 		return "", errors.New("a server's address looks like http://localhost:8080, with no user and no query")
 	}

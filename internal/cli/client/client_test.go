@@ -14,13 +14,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/cli/client"
+	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 )
 
-var question = api.CreateDebate{Matter: api.Matter{Question: "Tabs or spaces?"}}
+var question = api.CreateDebate{DebateInput: api.DebateInput{Question: "Tabs or spaces?"}}
+
+var someDebate = &api.Debate{DebateID: run.NewID()}
 
 func dial(t *testing.T, server string) *client.Client {
 	t.Helper()
@@ -71,13 +74,13 @@ func TestACreateWhoseReplyIsLostMakesOneDebate(t *testing.T) {
 	require.NoError(t, err)
 
 	lose.Store(true)
-	d, err := c.Create(t.Context(), question)
+	d, err := client.Start(t.Context(), c, debate.Kind, question)
 
 	require.NoError(t, err)
-	all, total, err := c.List(t.Context(), api.Filter{}, api.Page{})
+	all, total, err := c.List(t.Context(), debate.Kind, api.Filter{}, api.Page{})
 	require.NoError(t, err)
 	require.Equal(t, 1, total)
-	assert.Equal(t, d.DebateID, all[0].DebateID)
+	assert.Equal(t, d.ID(), all[0].ID())
 }
 
 func TestFollowGivesEachEventOnceAcrossARestart(t *testing.T) {
@@ -85,11 +88,11 @@ func TestFollowGivesEachEventOnceAcrossARestart(t *testing.T) {
 	gate := apptest.PauseRound(2)
 	_, node := apptest.Start(t, gate.Respond)
 	c := dial(t, node.URL)
-	d, err := c.Create(t.Context(), question)
+	d, err := client.Start(t.Context(), c, debate.Kind, question)
 	require.NoError(t, err)
 
 	var events []api.Event
-	for event, err := range c.Follow(t.Context(), d.DebateID, client.Rounds) {
+	for event, err := range c.Follow(t.Context(), d, client.Rounds) {
 		require.NoError(t, err)
 		if events = append(events, event); len(events) == 1 {
 			node.Stop()
@@ -121,7 +124,7 @@ func TestFollowKeepsItsPlaceThroughSilenceAndDeltas(t *testing.T) {
 	c.Hurry(time.Minute, 3*time.Second)
 
 	var events []api.Event
-	for event, err := range c.Follow(t.Context(), run.NewID(), client.Tokens) {
+	for event, err := range c.Follow(t.Context(), someDebate, client.Tokens) {
 		require.NoError(t, err)
 		events = append(events, event)
 	}
@@ -135,7 +138,7 @@ func TestFollowGivesUpOnAServerThatStaysAway(t *testing.T) {
 	c.Hurry(0, 200*time.Millisecond)
 
 	var errs []error
-	for _, err := range c.Follow(t.Context(), run.NewID(), client.Rounds) {
+	for _, err := range c.Follow(t.Context(), someDebate, client.Rounds) {
 		errs = append(errs, err)
 	}
 
@@ -151,7 +154,7 @@ func TestADecisionThatNamesNoGateIsSentOnce(t *testing.T) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	})
 
-	_, err := c.Approve(t.Context(), run.NewID(), api.Decision{Decision: "APPROVE"})
+	err := c.Approve(t.Context(), someDebate, api.Decision{Decision: "APPROVE"})
 
 	assert.Equal(t, http.StatusServiceUnavailable, client.Status(err))
 	assert.EqualValues(t, 1, sent.Load())
@@ -164,10 +167,10 @@ func TestAnotherKindOfServerIsNeverASuccess(t *testing.T) {
 		http.Redirect(w, r, page.Server()+r.URL.Path, http.StatusMovedPermanently)
 	})
 
-	_, err := page.Get(t.Context(), run.NewID())
+	_, err := page.Get(t.Context(), someDebate.ID())
 	assert.ErrorContains(t, err, "does not answer like a Delibera server")
-	assert.ErrorContains(t, page.Cancel(t.Context(), run.NewID()), "does not answer like a Delibera server")
-	assert.ErrorContains(t, moved.Cancel(t.Context(), run.NewID()), "redirects to "+page.Server()+": use that address")
+	assert.ErrorContains(t, page.Cancel(t.Context(), someDebate), "does not answer like a Delibera server")
+	assert.ErrorContains(t, moved.Cancel(t.Context(), someDebate), "redirects to "+page.Server()+": use that address")
 }
 
 func TestALongLogIsReadWhole(t *testing.T) {
@@ -175,11 +178,11 @@ func TestALongLogIsReadWhole(t *testing.T) {
 	_, node := apptest.Start(t, debatetest.Agree)
 	c, long := dial(t, node.URL), question
 	long.TemplateID, long.Options = "code-review", api.Options{MaxRounds: new(20), EarlyStop: new(false)}
-	d, err := c.Create(t.Context(), long)
+	d, err := client.Start(t.Context(), c, debate.Kind, long)
 	require.NoError(t, err)
-	node.Await(d.DebateID)
+	node.Await(d.ID())
 
-	log, err := c.Log(t.Context(), d.DebateID)
+	log, err := c.Log(t.Context(), d)
 
 	require.NoError(t, err)
 	require.Greater(t, log.Total, api.MaxPageSize)

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +16,7 @@ import (
 	"delibera/internal/server/api"
 )
 
-const maxEventBytes = 128 << 20 // a round of the most seats with the longest replies
+const maxEventBytes = 128 << 20 // This fits a round of the most seats with the longest replies.
 
 // A Detail is how much of a debate a stream shows. Each includes the one before.
 type Detail string
@@ -29,31 +28,17 @@ const (
 	Tokens Detail = "tokens"
 )
 
-// Follow yields a debate's events from the first to the terminal one, or else
-// ends with an error. It stays open at a gate, and resumes a stream that drops.
-// No event comes twice, unless Redis lost writes and the stream had to start over.
-func (c *Client) Follow(ctx context.Context, id run.ID, detail Detail) iter.Seq2[api.Event, error] {
-	return c.follow(ctx, debatePath(id)+"/stream?detail="+string(detail))
-}
-
-// Data decodes an event as the type that its name stands for.
-func Data[T any](event api.Event) (T, error) {
-	var v T
-	if err := json.Unmarshal(event.Data, &v); err != nil {
-		return v, fmt.Errorf("read a %s event: %w", event.Name, err)
-	}
-	return v, nil
-}
-
-func (c *Client) follow(ctx context.Context, path string) iter.Seq2[api.Event, error] {
+// Follow yields a run's events from the first to the terminal one, or else ends with an error. It stays open at a
+// gate, and resumes a stream that drops. No event comes twice, unless Redis lost writes and the stream started over.
+func (c *Client) Follow(ctx context.Context, r api.Run, detail Detail) iter.Seq2[api.Event, error] {
 	return func(yield func(api.Event, error) bool) {
-		s := stream{client: c, path: path, yield: yield, heard: time.Now()}
+		s := stream{client: c, path: runPath(r) + "/stream?detail=" + string(detail), yield: yield, lastRead: time.Now()}
 		for {
 			err := s.connect(ctx)
 			if err == nil {
 				return
 			}
-			again := c.passing(err) && time.Since(s.heard) <= c.patience+c.silence && s.backoff.Wait(ctx)
+			again := c.temporary(err) && time.Since(s.lastRead) <= c.patience+c.silence && s.backoff.Wait(ctx)
 			if ctx.Err() != nil {
 				err = context.Cause(ctx)
 			}
@@ -65,20 +50,37 @@ func (c *Client) follow(ctx context.Context, path string) iter.Seq2[api.Event, e
 	}
 }
 
+// A Message is one item of [Client.Follow], in a form that a channel can carry.
+type Message struct {
+	Event api.Event
+	Err   error
+}
+
+// Relay sends events to a channel until they end or ctx does, for a caller that waits on other things too.
+func Relay(ctx context.Context, events iter.Seq2[api.Event, error], to chan<- Message) {
+	for event, err := range events {
+		select {
+		case to <- Message{event, err}:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
 // A stream is one viewer's place in a run, across connections.
 type stream struct {
-	client  *Client
-	path    string
-	yield   func(api.Event, error) bool
-	after   run.Cursor
-	heard   time.Time
-	backoff run.Backoff
+	client   *Client
+	path     string
+	yield    func(api.Event, error) bool
+	after    run.Cursor
+	lastRead time.Time
+	backoff  run.Backoff
 }
 
 // connect relays the events of one connection. It returns nil if no more are wanted.
 func (s *stream) connect(ctx context.Context) error {
 	c := s.client
-	// A connection that a network dropped without a word would block for ever.
+	// The watchdog ends a connection that the network dropped silently, which would otherwise block for ever.
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(c.silence, func() { cancel(fmt.Errorf("%w from %s for %s", ErrUnreachable, c.server, c.silence)) })
@@ -96,14 +98,14 @@ func (s *stream) connect(ctx context.Context) error {
 	if !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
 		return fmt.Errorf("%s sent no event stream", c.server)
 	}
-	s.heard = time.Now()
-	body := watched{resp.Body, func() { watchdog.Reset(c.silence); s.heard = time.Now() }}
+	s.lastRead = time.Now()
+	body := notifyingReader{resp.Body, func() { watchdog.Reset(c.silence); s.lastRead = time.Now() }}
 	for message, err := range sse.Read(body, &sse.ReadConfig{MaxEventSize: maxEventBytes}) {
 		if err != nil {
 			return c.unreachable(ctx, err)
 		}
 		s.backoff.Reset()
-		// Deltas have no id, and one may be the first that a connection brings.
+		// Deltas have no id, so one that opens a connection must not clear the cursor.
 		if message.LastEventID != "" {
 			s.after = run.Cursor(message.LastEventID)
 		}
@@ -115,13 +117,13 @@ func (s *stream) connect(ctx context.Context) error {
 	return c.unreachable(ctx, errors.New("the stream was cut short"))
 }
 
-// watched calls alive whenever bytes arrive, a heartbeat's included.
-type watched struct {
+// A notifyingReader calls alive whenever bytes arrive, including those of a heartbeat.
+type notifyingReader struct {
 	io.Reader
 	alive func()
 }
 
-func (w watched) Read(p []byte) (int, error) {
+func (w notifyingReader) Read(p []byte) (int, error) {
 	n, err := w.Reader.Read(p)
 	if n > 0 {
 		w.alive()

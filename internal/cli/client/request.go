@@ -32,7 +32,7 @@ type request struct {
 	method, path string
 	header       http.Header
 	body         []byte
-	// once marks a request whose repeat would not come to the same.
+	// once marks a request that is not safe to repeat.
 	once bool
 	// timeout replaces replyTimeout.
 	timeout time.Duration
@@ -45,7 +45,7 @@ type reply struct {
 
 func get(path string) request { return request{method: http.MethodGet, path: path} }
 
-// route joins a path, in which each id stays one segment.
+// route appends ids to a path, escaping each so that it stays one segment.
 func route(collection string, ids ...string) string {
 	for _, id := range ids {
 		collection += "/" + url.PathEscape(id)
@@ -74,22 +74,28 @@ func counted[T any](ctx context.Context, c *Client, req request) (v T, total int
 	if err != nil {
 		return v, 0, err
 	}
-	if err := json.Unmarshal(r.body, &v); err != nil {
-		return v, 0, fmt.Errorf("%s does not answer like a Delibera server: %w", c.server, err)
+	total, _ = strconv.Atoi(r.header.Get("X-Total-Count")) // Only lists have this header.
+	err = c.decode(r.body, &v)
+	return v, total, err
+}
+
+func (c *Client) decode(body []byte, into any) error {
+	if err := json.Unmarshal(body, into); err != nil {
+		return fmt.Errorf("%s does not answer like a Delibera server: %w", c.server, err)
 	}
-	total, _ = strconv.Atoi(r.header.Get("X-Total-Count")) // only lists have it
-	return v, total, nil
+	return nil
 }
 
 func post[T, B any](ctx context.Context, c *Client, req request, body B) (v T, err error) {
 	req.method = http.MethodPost
-	if req.body, err = run.Encode(body); err != nil {
+	req.body, err = run.Encode(body)
+	if err != nil {
 		return v, err
 	}
 	return call[T](ctx, c, req)
 }
 
-// creation is a request that makes one run, however often it has to be sent.
+// creation returns a request with an idempotency key, so that it makes one run however often it is sent.
 func creation(path string) request {
 	return request{method: http.MethodPost, path: path, header: http.Header{"Idempotency-Key": {rand.Text()}}}
 }
@@ -105,14 +111,14 @@ func (c *Client) remove(ctx context.Context, req request) error {
 
 func (c *Client) do(ctx context.Context, req request) (reply, error) {
 	var backoff run.Backoff
-	// A first request gets little patience: someone is waiting to hear what is wrong.
+	// Until the server has answered once, retries are brief, so that a wrong address is reported quickly.
 	patience := min(c.patience, 2*time.Second)
 	if c.reached.Load() {
 		patience = c.patience
 	}
 	for began := time.Now(); ; {
 		r, err := c.attempt(ctx, req)
-		if req.once || !c.passing(err) || time.Since(began) > patience {
+		if req.once || !c.temporary(err) || time.Since(began) > patience {
 			return r, err
 		}
 		if !backoff.Wait(ctx) {
@@ -158,7 +164,7 @@ func (c *Client) open(ctx context.Context, r request) (*http.Response, error) {
 	}
 	defer resp.Body.Close()
 	var problem api.Problem
-	// A proxy's error page is no problem+json, and then the status is all there is.
+	// The error is ignored, because a proxy's error page is not JSON. The status is then all that is known.
 	_ = json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&problem)
 	if target, _, _ := strings.Cut(resp.Header.Get("Location"), prefix); target != "" {
 		problem.Detail = fmt.Sprintf("%s redirects to %s: use that address", c.server, target)
@@ -172,13 +178,13 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // which only adds the method and the URL
+		err = wrapped.Err // The wrapper only adds the method and the URL.
 	}
 	return fmt.Errorf("%w from %s: %w", ErrUnreachable, c.server, err)
 }
 
-// passing reports whether trying again may mend an error.
-func (c *Client) passing(err error) bool {
+// temporary reports whether an error may go away if the request is sent again.
+func (c *Client) temporary(err error) bool {
 	switch Status(err) {
 	case http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return true

@@ -13,14 +13,13 @@ type Paragraph struct {
 	Detail bool
 }
 
-// Record returns a live screen for a program that owns the whole window. It
-// hands over each line, block and table row, and shows nothing else.
+// Record returns a live screen for a program that draws the whole window itself. The screen passes each line, block and
+// table row to keep, and writes nothing.
 func Record(keep func(Paragraph), width func() int) *Screen {
 	return &Screen{w: io.Discard, colour: true, keep: keep, size: func() (int, int) { return width() + 1, 0 }}
 }
 
-// Detail adds a block to the line before it, for a person to unfold. Only a
-// screen from [Record] has it.
+// Detail adds a block that a person can unfold under the previous line. Only a screen from [Record] shows it.
 func (s *Screen) Detail(text string) {
 	const margin = "    │ "
 	if s.keep != nil && text != "" {

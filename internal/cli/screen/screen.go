@@ -1,6 +1,5 @@
-// Package screen writes the command line's output: styled, wrapped and redrawn
-// on a terminal, and plain anywhere else. Text can reach it only through
-// package plain, which is all that it imports of this module.
+// Package screen writes the command line's output: styled, wrapped and redrawn on a terminal, and plain anywhere else.
+// All text passes through package plain, which is its only import from this module.
 package screen
 
 import (
@@ -28,10 +27,10 @@ const (
 // A Screen is one output stream, for use by one goroutine.
 type Screen struct {
 	w      io.Writer
-	size   func() (width, height int) // nil unless it is a terminal
+	size   func() (width, height int) // size is nil unless w is a terminal.
 	colour bool
-	drawn  int             // the rows that the last Draw left above the cursor
-	keep   func(Paragraph) // set by [Record], and used in place of w
+	drawn  int             // drawn counts the rows that the last Draw left above the cursor.
+	keep   func(Paragraph) // keep is set by [Record], and used in place of w.
 	err    error
 }
 
@@ -42,7 +41,7 @@ func New(w io.Writer, getenv func(string) string) *Screen {
 		return &Screen{w: w}
 	}
 	return &Screen{w: w, colour: getenv("NO_COLOR") == "", size: func() (int, int) {
-		width, height, _ := term.GetSize(int(file.Fd())) // some terminals do not say
+		width, height, _ := term.GetSize(int(file.Fd())) // Some terminals report no size.
 		return cmp.Or(width, 80), cmp.Or(height, 24)
 	}}
 }
@@ -80,6 +79,19 @@ func (s *Screen) Prompt(spans ...Span) { s.write(Line(spans).render(s.colour)) }
 // Block writes a paragraph with the margin before each of its rows, so that no
 // row of a model's text can pass for a heading. It wraps only on a terminal.
 func (s *Screen) Block(margin string, spans ...Span) { s.Hanging(margin, margin, spans...) }
+
+// Heading writes a title after an empty line.
+func (s *Screen) Heading(title string) {
+	s.Print()
+	s.Print(Bold.Of(title + ":"))
+}
+
+// Field writes a name and its value in two columns, or nothing if the value is empty.
+func (s *Screen) Field(name string, value Span) {
+	if value.text != "" {
+		s.Hanging(fmt.Sprintf("  %-10s", name), strings.Repeat(" ", 12), value)
+	}
+}
 
 // Bullet writes an item of a list.
 func (s *Screen) Bullet(spans ...Span) { s.Hanging("  - ", "    ", spans...) }

@@ -8,19 +8,26 @@ import (
 
 	"delibera/internal/cli/screen"
 	"delibera/internal/engine/workflow"
+	"delibera/internal/server/api"
 )
 
-// A board is where a session's stages and tasks stand.
+// A board shows the status of a session's stages and tasks.
 type board struct {
 	*workflow.State
-	// stages are the graph's, in its order.
+	// stages are those of the workflow, in its order.
 	stages []string
 	// busy marks what is under way, or was when the session stopped.
 	busy screen.Span
 }
 
-func (w *watch) board() board {
-	b := board{State: w.view.Work, busy: w.Spinner()}
+// board reports false for a run that is not a session.
+func (w *watch) board() (board, bool) {
+	session, isSession := w.run.(*api.Session)
+	progress, hasState := w.view.(interface{ State() *workflow.State })
+	if !isSession || !hasState {
+		return board{}, false
+	}
+	b := board{State: progress.State(), busy: w.Spinner()}
 	switch {
 	case w.atGate():
 		b.busy = screen.Warn.Of("?")
@@ -28,8 +35,8 @@ func (w *watch) board() board {
 		b.busy = screen.Bad.Of("✗")
 	}
 	for _, choice := range w.Choices {
-		if choice.Workflow && choice.ID == w.view.Workflow {
-			b.stages = slices.Clone(choice.Cast)
+		if choice.Workflow && choice.ID == session.Workflow {
+			b.stages = slices.Clone(choice.Parts)
 		}
 	}
 	// The graph may have changed since the session began.
@@ -38,11 +45,11 @@ func (w *watch) board() board {
 			b.stages = append(b.stages, string(visit.Stage))
 		}
 	}
-	return b
+	return b, true
 }
 
 // stage is a stage's name, marked by its latest visit.
-func (b board) stage(id string) (row string, present bool) {
+func (b board) stage(id string) (row string, current bool) {
 	var status workflow.VisitStatus
 	for _, visit := range b.Visits {
 		if string(visit.Stage) == id {
@@ -78,8 +85,8 @@ func marked(mark screen.Span, style screen.Style, name string) string {
 	return paint(mark, screen.Plain.Of(" "), style.Of(name).Flat())
 }
 
-// settled is how many tasks have been carried out.
-func (b board) settled() (n int) {
+// finished is how many tasks have been carried out.
+func (b board) finished() (n int) {
 	for _, t := range b.Tasks {
 		if t.Status == workflow.TaskDone || t.Status == workflow.TaskApproved {
 			n++
@@ -88,15 +95,15 @@ func (b board) settled() (n int) {
 	return n
 }
 
-// strip is the board in one row, for a narrow window. The present stage is always in it.
+// strip is the board in one row, for a narrow window. The current stage is always in it.
 func (b board) strip(width int) string {
 	var stages, tasks string
 	if len(b.Tasks) > 0 {
-		tasks = paint(screen.Dim.Sprintf("tasks %d/%d", b.settled(), len(b.Tasks)))
+		tasks = paint(screen.Dim.Sprintf("tasks %d/%d", b.finished(), len(b.Tasks)))
 	}
 	for _, id := range b.stages {
-		row, present := b.stage(id)
-		if present && ansi.StringWidth(stages+row+tasks)+2 > width {
+		row, current := b.stage(id)
+		if current && ansi.StringWidth(stages+row+tasks)+2 > width {
 			stages = "… "
 		}
 		stages += row + "  "
@@ -114,10 +121,10 @@ func (b board) column(height int) []string {
 	if len(b.Tasks) == 0 {
 		return rows
 	}
-	rows = append(rows, "", paint(screen.Accent.Of("Tasks"), screen.Dim.Sprintf(" %d/%d", b.settled(), len(b.Tasks))))
+	rows = append(rows, "", paint(screen.Accent.Of("Tasks"), screen.Dim.Sprintf(" %d/%d", b.finished(), len(b.Tasks))))
 	tasks := make([]string, len(b.Tasks))
 	for i, t := range b.Tasks {
 		tasks[i] = b.task(t)
 	}
-	return append(rows, around(tasks, b.settled(), height-len(rows))...)
+	return append(rows, around(tasks, b.finished(), height-len(rows))...)
 }

@@ -12,11 +12,10 @@ import (
 	"delibera/internal/text/plain"
 )
 
-// maxLines is below the number at which a textarea drops lines without a word.
+// maxLines is below the limit at which a textarea silently drops lines.
 const maxLines = 5000
 
-// A composer is a bordered field that wraps and grows with its text. Enter is
-// its owner's to handle.
+// A composer is a bordered text field that wraps and grows with its text. The page that owns it handles the enter key.
 type composer struct {
 	area     textarea.Model
 	maxBytes int
@@ -25,7 +24,7 @@ type composer struct {
 func newComposer(maxBytes int) *composer {
 	area := textarea.New()
 	area.Prompt, area.ShowLineNumbers, area.DynamicHeight, area.MaxWidth = "", false, true, 0
-	// The terminal pastes. The first of these would run a program to read the clipboard.
+	// Pasting is left to the terminal, because the textarea would run a program to read the clipboard.
 	area.KeyMap.Paste.SetEnabled(false)
 	area.KeyMap.InsertNewline.SetEnabled(false)
 	// With no colour of its own, it suits a light terminal and a dark one.
@@ -56,7 +55,7 @@ func (c *composer) update(msg tea.Msg) (cmd tea.Cmd) {
 	return cmd
 }
 
-// insert takes all of a text or none. A terminal may send a pasted line's end as CR.
+// insert adds the whole text, or nothing if it is too long. A terminal may send a pasted line's end as CR.
 func (c *composer) insert(text string) (cmd tea.Cmd) {
 	text = plain.Text(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", "    ", "\ufeff", "").Replace(text))
 	if len(c.area.Value())+len(text) > c.maxBytes || c.area.LineCount()+strings.Count(text, "\n") > maxLines {
@@ -70,17 +69,17 @@ func (c *composer) insert(text string) (cmd tea.Cmd) {
 type frame struct {
 	title, note, placeholder string
 	focused                  bool
-	// least and most are its rows of text.
+	// least and most bound the number of rows of text.
 	least, most int
 }
 
 func (c *composer) draw(width int, f frame) ([]string, *tea.Cursor) {
 	c.area.Placeholder = f.placeholder
-	// Fitting goes through the whole text, which is too slow to do for each key.
+	// Resizing goes through the whole text, which is too slow to do for each key.
 	if inner, most := width-2*boxMargin, max(f.least, f.most); inner != c.area.Width() || most != c.area.MaxHeight {
 		c.area.MinHeight, c.area.MaxHeight = f.least, most
 		c.area.SetWidth(inner)
-		c.area, _ = c.area.Update(nil) // scrolls to the cursor
+		c.area, _ = c.area.Update(nil) // This scrolls to the cursor.
 	}
 	rows := strings.Split(c.area.View(), "\n")
 	if lines := c.area.LineCount(); lines > len(rows) {

@@ -10,7 +10,7 @@ import (
 	"delibera/internal/cli/screen"
 )
 
-// paint always colours: Bubble Tea leaves out what the terminal, or NO_COLOR, does not want.
+// paint always adds colour. Bubble Tea removes it if the terminal or NO_COLOR requires that.
 func paint(spans ...screen.Span) string { return screen.Line(spans).Painted() }
 
 // cut is as much of painted text as fits one row.
@@ -25,7 +25,7 @@ func wrapPainted(width int, text string) []string {
 	return strings.Split(lipgloss.Wrap(strings.ReplaceAll(text, "\t", "    "), max(width, 1), ""), "\n")
 }
 
-// spread puts two texts at the ends of a row. The left one gives way.
+// spread puts two texts at the ends of a row, and cuts the left one if both do not fit.
 func spread(width int, left, right string) string {
 	const gap = 2
 	right = cut(right, width/2)
@@ -37,14 +37,14 @@ func pad(text string, width int) string {
 	return text + strings.Repeat(" ", max(0, width-ansi.StringWidth(text)))
 }
 
-// fill returns exactly so many rows.
+// fill cuts or pads rows to exactly the height.
 func fill(rows []string, height int) []string {
 	filled := make([]string, max(height, 0))
 	copy(filled, rows)
 	return filled
 }
 
-// around is the rows that fit the height, with the one at an index in the middle if need be.
+// around returns the rows that fit the height, scrolled so that the one at the index is near the middle.
 func around(rows []string, index, height int) []string {
 	height = max(height, 0)
 	top := max(0, min(index-height/2, len(rows)-height))
@@ -89,7 +89,7 @@ func shift(cursor *tea.Cursor, x, y int) *tea.Cursor {
 // A hint is a key and what it does.
 type hint struct{ key, does string }
 
-// helpLine has as many hints as fit, and always the way out.
+// helpLine shows as many hints as fit, and always the key that quits.
 func helpLine(width int, hints []hint) string {
 	text := func(h hint) string { return paint(screen.Plain.Of(h.key), screen.Dim.Of(" "+h.does)) }
 	line, quit := "", text(hint{"ctrl+c", "quit"})

@@ -14,33 +14,37 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"delibera/internal/cli/screen"
+	"delibera/internal/cli/view"
+	"delibera/internal/engine/council"
 	"delibera/internal/engine/workflow"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
-// A stage is a server with one run, whose events are lines of text.
-type stage struct {
+// A fakeServer is a server with one run, whose events are lines of text.
+type fakeServer struct {
 	events chan api.Event
 	work   *workflow.State
 
-	mu        sync.Mutex
-	at        Standing
-	result    string
-	refusal   error
-	orders    []Order
-	decisions []api.Decision
-	streams   int
+	mu          sync.Mutex
+	at          api.RunInfo
+	title       string
+	disposition council.Disposition
+	result      string
+	refusal     error
+	requests    []Request
+	decisions   []api.Decision
+	streams     int
 }
 
-func (s *stage) change(fn func()) {
+func (s *fakeServer) change(fn func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	fn()
 }
 
 // call takes a moment, as a server does.
-func (s *stage) call(fn func()) (err error) {
+func (s *fakeServer) call(fn func()) (err error) {
 	time.Sleep(time.Millisecond)
 	s.change(func() {
 		if err = s.refusal; err == nil {
@@ -50,51 +54,56 @@ func (s *stage) call(fn func()) (err error) {
 	return err
 }
 
-func (s *stage) Recent(context.Context) (runs []Standing, err error) {
-	err = s.call(func() { runs = []Standing{{ID: "newer", Label: "Another question"}, s.at} })
+// current returns a copy of the run: a session if the test has set work, and otherwise a debate.
+func (s *fakeServer) current(id run.ID) api.Run {
+	if s.work != nil {
+		return &api.Session{SessionID: id, Workflow: "role_pipeline", RunInfo: s.at}
+	}
+	return &api.Debate{DebateID: id, TemplateID: s.title, RunInfo: s.at, Verdict: &council.Verdict{Recommendation: s.result, Disposition: s.disposition}}
+}
+
+func (s *fakeServer) Recent(context.Context) (runs []api.Run, err error) {
+	err = s.call(func() {
+		runs = []api.Run{&api.Debate{DebateID: "newer", RunInfo: api.RunInfo{Label: "Another question"}}, s.current("the-id")}
+	})
 	return runs, err
 }
 
-func (s *stage) Start(_ context.Context, order Order) (run.ID, error) {
-	return "the-id", s.call(func() { s.orders = append(s.orders, order) })
+func (s *fakeServer) Start(_ context.Context, req Request) (api.Run, error) {
+	return &api.Debate{DebateID: "the-id"}, s.call(func() { s.requests = append(s.requests, req) })
 }
 
-func (s *stage) Open(ctx context.Context, id run.ID, progress, report *screen.Screen) (Run, error) {
-	return staged{stage: s, id: id, progress: progress, report: report}.Refresh(ctx)
-}
-
-type staged struct {
-	*stage
-	id               run.ID
-	progress, report *screen.Screen
-	fetched          Standing
-}
-
-func (r staged) Standing() Standing { return r.fetched }
-
-func (r staged) Refresh(context.Context) (Run, error) {
-	err := r.call(func() { r.fetched = r.at })
-	r.fetched.ID = r.id
+func (s *fakeServer) Get(_ context.Context, id run.ID) (r api.Run, err error) {
+	err = s.call(func() { r = s.current(id) })
 	return r, err
 }
 
-func (r staged) Follow(ctx context.Context) (View, iter.Seq2[api.Event, error]) {
-	view := View{
-		Work: r.work, Workflow: "role_pipeline",
-		Apply: func(event api.Event) (bool, error) {
-			if len(event.Data) > 0 {
-				r.progress.Print(screen.Plain.Of(string(event.Data)).Head(r.progress.Width()))
-			}
-			return event.Name == api.EventApproval, nil
-		},
-		Rows: func(spinner screen.Span) []screen.Line { return []screen.Line{{spinner, screen.Plain.Of(" working")}} },
+// textProgress prints the data of each event as one line.
+type textProgress struct {
+	screen *screen.Screen
+	work   *workflow.State
+}
+
+func (p textProgress) State() *workflow.State { return p.work }
+
+func (p textProgress) Apply(event api.Event) (bool, error) {
+	if len(event.Data) > 0 {
+		p.screen.Print(screen.Plain.Of(string(event.Data)).Head(p.screen.Width()))
 	}
-	return view, func(yield func(api.Event, error) bool) {
-		r.change(func() { r.streams++ })
-		defer r.change(func() { r.streams-- })
+	return event.Name == api.EventApproval, nil
+}
+
+func (textProgress) Rows(spinner screen.Span) []screen.Line {
+	return []screen.Line{{spinner, screen.Plain.Of(" working")}}
+}
+
+func (s *fakeServer) Stream(ctx context.Context, _ api.Run, to *screen.Screen) (view.Progress, iter.Seq2[api.Event, error]) {
+	return textProgress{to, s.work}, func(yield func(api.Event, error) bool) {
+		s.change(func() { s.streams++ })
+		defer s.change(func() { s.streams-- })
 		for {
 			select {
-			case event := <-r.events:
+			case event := <-s.events:
 				if !yield(event, nil) || event.Name.Terminal() {
 					return
 				}
@@ -105,22 +114,17 @@ func (r staged) Follow(ctx context.Context) (View, iter.Seq2[api.Event, error]) 
 	}
 }
 
-func (r staged) Cancel(context.Context) error {
-	return r.call(func() { r.at.Status, r.at.Gate = run.Cancelled, nil })
+func (s *fakeServer) Cancel(context.Context, api.Run) error {
+	return s.call(func() { s.at.Status, s.at.PendingApproval = run.Cancelled, nil })
 }
 
-func (r staged) Decide(_ context.Context, d api.Decision) error {
-	return r.call(func() { r.decisions, r.at.Status, r.at.Gate = append(r.decisions, d), run.Running, nil })
-}
-
-func (r staged) Report(context.Context) error {
-	r.change(func() { r.report.Block("", screen.Plain.Of(r.result)) })
-	return nil
+func (s *fakeServer) Approve(_ context.Context, _ api.Run, d api.Decision) error {
+	return s.call(func() { s.decisions, s.at.Status, s.at.PendingApproval = append(s.decisions, d), run.Running, nil })
 }
 
 // A person sits at the model, and runs its commands as Bubble Tea would.
 type person struct {
-	*stage
+	*fakeServer
 	model *model
 	inbox chan tea.Msg
 	quit  bool
@@ -130,8 +134,8 @@ type person struct {
 func sit(t *testing.T, test func(*testing.T, *person)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		s := &stage{events: make(chan api.Event, 100), at: Standing{ID: "the-id", Noun: "debate", Label: "The question", Status: run.Running}}
-		p := &person{stage: s, inbox: make(chan tea.Msg, 100), model: newModel(t.Context(), s, Options{
+		s := &fakeServer{events: make(chan api.Event, 100), at: api.RunInfo{Label: "The question", Status: run.Running}}
+		p := &person{fakeServer: s, inbox: make(chan tea.Msg, 100), model: newModel(t.Context(), s, Options{
 			Choices: []Choice{{ID: "general"}, {ID: "code-review"}, {ID: "role_pipeline", Workflow: true}},
 			Address: "http://server", Spinner: func() screen.Span { return screen.Plain.Of("*") },
 		})}
@@ -190,7 +194,7 @@ func (p *person) ask() {
 	p.do(key(tea.KeyEnter))
 }
 
-func (p *person) hear(lines ...string) {
+func (p *person) receive(lines ...string) {
 	for _, line := range lines {
 		p.events <- api.Event{Name: api.EventTurn, Data: []byte(line)}
 	}
@@ -199,7 +203,7 @@ func (p *person) hear(lines ...string) {
 
 func (p *person) meetGate(id string) {
 	p.change(func() {
-		p.at.Status, p.at.Gate = run.AwaitingApproval, &api.PendingApproval{RequestID: id, Subject: "Subject of " + id}
+		p.at.Status, p.at.PendingApproval = run.AwaitingApproval, &api.PendingApproval{RequestID: id, Subject: "Subject of " + id}
 	})
 	p.events <- api.Event{Name: api.EventApproval}
 	p.do()

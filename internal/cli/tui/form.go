@@ -9,26 +9,25 @@ import (
 
 	"delibera/internal/cli/screen"
 	"delibera/internal/engine/debate"
-	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
-const maxWorkspaceBytes = 255 // a folder's name
+const maxWorkspaceBytes = 255 // This is the limit on a folder's name.
 
 // A form is the page that starts a run.
 type form struct {
 	*env
 	chosen          int
 	text, workspace *composer
-	// naming says that the cursor is in the workspace's field.
-	naming   bool
-	approval debate.Approval
-	// sending holds the form still, so that a second enter starts no second run.
+	// inWorkspace says that the cursor is in the workspace's field.
+	inWorkspace bool
+	approval    debate.Approval
+	// sending makes the form ignore keys, so that a second enter does not start a second run.
 	sending bool
 }
 
 type startedMsg struct {
-	id  run.ID
+	run api.Run
 	err error
 }
 
@@ -41,7 +40,7 @@ func newForm(e *env) *form {
 func (f *form) choice() Choice { return f.Choices[f.chosen] }
 
 func (f *form) field() *composer {
-	if f.naming {
+	if f.inWorkspace {
 		return f.workspace
 	}
 	return f.text
@@ -49,12 +48,13 @@ func (f *form) field() *composer {
 
 func (f *form) update(msg tea.Msg) tea.Cmd {
 	if started, ok := msg.(startedMsg); ok {
-		if f.sending = false; started.err != nil {
+		f.sending = false
+		if started.err != nil {
 			return send(failure{started.err})
 		}
 		f.text.area.Reset()
-		f.naming = false
-		return send(openMsg{started.id})
+		f.inWorkspace = false
+		return send(openMsg{started.run.ID()})
 	}
 	if f.sending {
 		return nil
@@ -80,13 +80,13 @@ func (f *form) update(msg tea.Msg) tea.Cmd {
 
 func (f *form) choose(step int) {
 	f.chosen = (f.chosen + step + len(f.Choices)) % len(f.Choices)
-	f.naming = f.naming && f.choice().Workflow
+	f.inWorkspace = f.inWorkspace && f.choice().Workflow
 }
 
-// tab reaches the one thing that the choice needs besides the text.
+// tab switches between the two fields for a workflow, and to the next approval mode for a council.
 func (f *form) tab() {
 	if f.choice().Workflow {
-		f.naming = !f.naming
+		f.inWorkspace = !f.inWorkspace
 		return
 	}
 	modes := []debate.Approval{debate.ApprovalNever, debate.ApprovalAlways, debate.ApprovalOnSplit}
@@ -94,19 +94,19 @@ func (f *form) tab() {
 }
 
 func (f *form) submit() tea.Cmd {
-	order := Order{Choice: f.choice(), Text: f.text.value(), Workspace: f.workspace.value(), Approval: f.approval}
+	req := Request{Choice: f.choice(), Text: f.text.value(), Workspace: f.workspace.value(), Approval: f.approval}
 	switch {
-	case order.Text == "":
-		f.naming = false
+	case req.Text == "":
+		f.inWorkspace = false
 		return nil
-	case order.Choice.Workflow && order.Workspace == "":
-		f.naming = true
+	case req.Choice.Workflow && req.Workspace == "":
+		f.inWorkspace = true
 		return send(failure{errors.New("name the workspace that the session is to work in")})
 	}
 	f.sending = true
 	return func() tea.Msg {
-		id, err := f.server.Start(f.ctx, order)
-		return startedMsg{id, err}
+		started, err := f.server.Start(f.ctx, req)
+		return startedMsg{started, err}
 	}
 }
 
@@ -139,7 +139,7 @@ func (f *form) drawFields(width, height int) ([]string, *tea.Cursor) {
 	choice := f.choice()
 	text := frame{
 		title: "Ask " + choice.ID, note: "approval: " + string(f.approval), placeholder: "What should the council decide?",
-		focused: !f.naming, least: 2, most: height/2 - 2,
+		focused: !f.inWorkspace, least: 2, most: height/2 - 2,
 	}
 	if choice.Workflow {
 		text.title, text.note, text.placeholder = "Request for "+choice.ID, "", "What should be done?"
@@ -151,11 +151,12 @@ func (f *form) drawFields(width, height int) ([]string, *tea.Cursor) {
 	if !choice.Workflow {
 		return rows, cursor
 	}
-	above, naming := f.workspace.draw(width, frame{
-		title: "Workspace", placeholder: "A folder under the server's workspace root", focused: f.naming, least: 1, most: 1,
+	above, workspaceCursor := f.workspace.draw(width, frame{
+		title: "Workspace", placeholder: "A folder under the server's workspace root", focused: f.inWorkspace, least: 1, most: 1,
 	})
-	if cursor = shift(cursor, 0, len(above)); f.naming {
-		cursor = naming
+	cursor = shift(cursor, 0, len(above))
+	if f.inWorkspace {
+		cursor = workspaceCursor
 	}
 	return append(above, rows...), cursor
 }
@@ -191,7 +192,7 @@ func (f *form) drawDetails(width int) [][]string {
 	}
 	return [][]string{
 		{""},
-		wrap(width, screen.Dim.Of(label), screen.Plain.Of(strings.Join(choice.Cast, ", ")).Flat()),
+		wrap(width, screen.Dim.Of(label), screen.Plain.Of(strings.Join(choice.Parts, ", ")).Flat()),
 		wrap(width, screen.Dim.Of(choice.Description).Flat()),
 	}
 }

@@ -25,7 +25,7 @@ func TestTheComposerWrapsInsideItsBorderAndAddsNoLineBreak(t *testing.T) {
 		for _, row := range rows {
 			assert.Regexp(t, `^ │ (wrapped )+(end)? *│$`, row)
 		}
-		assert.Equal(t, question, p.orders[0].Text)
+		assert.Equal(t, question, p.requests[0].Text)
 	})
 }
 
@@ -34,7 +34,7 @@ func TestAltBackspaceDeletesOneWord(t *testing.T) {
 		p.write("keep these naïve")
 		p.do(tea.KeyPressMsg{Code: tea.KeyBackspace, Mod: tea.ModAlt}, key(tea.KeyEnter))
 
-		assert.Equal(t, "keep these", p.orders[0].Text)
+		assert.Equal(t, "keep these", p.requests[0].Text)
 	})
 }
 
@@ -43,14 +43,14 @@ func TestAPasteIsOneBlockWhateverEndsItsLines(t *testing.T) {
 		tail := strings.Repeat("\nmore", 200)
 
 		p.do(tea.PasteMsg{Content: "\ufeffone\r\ntwo\rthree\n\n\x1b[31mred\x1b[0m" + tail})
-		require.Empty(t, p.orders)
+		require.Empty(t, p.requests)
 		assert.Contains(t, p.sees(), "(205 lines)")
 		p.do(ctrl('j'))
 		p.write("last")
 		assert.Len(t, p.rowsWith("last"), 1, "the cursor's row is in view")
 		p.do(key(tea.KeyEnter))
 
-		assert.Equal(t, "one\ntwo\nthree\n\nred"+tail+"\nlast", p.orders[0].Text)
+		assert.Equal(t, "one\ntwo\nthree\n\nred"+tail+"\nlast", p.requests[0].Text)
 	})
 }
 
@@ -72,7 +72,7 @@ func TestEnterTwiceStartsOneRunOfTheChosenCouncil(t *testing.T) {
 		p.write("May we?")
 		p.do(key(tea.KeyDown), key(tea.KeyTab), key(tea.KeyEnter), key(tea.KeyEnter))
 
-		assert.Equal(t, []Order{{Choice: Choice{ID: "code-review"}, Text: "May we?", Approval: debate.ApprovalAlways}}, p.orders)
+		assert.Equal(t, []Request{{Choice: Choice{ID: "code-review"}, Text: "May we?", Approval: debate.ApprovalAlways}}, p.requests)
 	})
 }
 
@@ -90,13 +90,13 @@ func TestAWorkflowAsksForItsWorkspace(t *testing.T) {
 	sit(t, func(t *testing.T, p *person) {
 		p.do(key(tea.KeyUp))
 		p.ask()
-		require.Empty(t, p.orders)
+		require.Empty(t, p.requests)
 		assert.Contains(t, p.sees(), "name the workspace")
 
 		p.write("shop")
 		p.do(key(tea.KeyEnter))
 
-		assert.Equal(t, []string{"role_pipeline", "shop", "May we?"}, []string{p.orders[0].Choice.ID, p.orders[0].Workspace, p.orders[0].Text})
+		assert.Equal(t, []string{"role_pipeline", "shop", "May we?"}, []string{p.requests[0].Choice.ID, p.requests[0].Workspace, p.requests[0].Text})
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// The least window in which a page is drawn.
+// These are the size of the smallest window in which a page is drawn.
 const minWidth, minHeight = 40, 14
 
 // A page fills the window between the title and the help line.
@@ -49,7 +49,7 @@ type model struct {
 
 	form   *form
 	recent *recent
-	// browsing puts the recent runs before the form, and watch goes before both.
+	// The page in front is watch if it is set, then recent if browsing is true, and otherwise form.
 	browsing bool
 	watch    *watch
 
@@ -93,7 +93,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		return m, m.watch.open()
 	case backMsg:
 		m.browsing = m.browsing && m.watch != nil
-		if m.closeWatch(); m.browsing {
+		m.closeWatch()
+		if m.browsing {
 			return m, m.recent.load(0)
 		}
 	case startedMsg:
@@ -122,8 +123,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	m.notice, m.quitting = screen.Span{}, false
 	switch key.String() {
 	case "ctrl+c":
-		if loss := m.loss(); loss != "" && !confirmed {
-			m.notice, m.quitting = screen.Warn.Of(loss+" Press ctrl+c again to quit."), true
+		if warning := m.quitWarning(); warning != "" && !confirmed {
+			m.notice, m.quitting = screen.Warn.Of(warning+" Press ctrl+c again to quit."), true
 			return nil
 		}
 		return tea.Quit
@@ -136,8 +137,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	}
 }
 
-// loss says what quitting would throw away.
-func (m *model) loss() string {
+// quitWarning says what quitting would throw away.
+func (m *model) quitWarning() string {
 	switch {
 	case m.form.text.value() != "":
 		return "What you typed has not been sent."

@@ -10,8 +10,8 @@ import (
 	"delibera/internal/server/api"
 )
 
-// A prompt stands between one key and what cannot be undone: an answer to a
-// gate, or else the cancelling of the run.
+// A prompt asks for confirmation of something that cannot be undone: an answer to a gate or, if answer is empty,
+// cancelling the run.
 type prompt struct {
 	answer run.Answer
 	// gate is the request that was on the screen when the key was pressed.
@@ -41,7 +41,7 @@ func (w *watch) input(msg tea.Msg) tea.Cmd {
 	case key == "enter":
 		return w.confirm(p)
 	case p.note == nil:
-		// Any other key says that the first was a stray one.
+		// Any other key closes the prompt, since the key that opened it was probably a slip.
 		if !w.scroll.press(key) {
 			w.prompt = nil
 		}
@@ -54,7 +54,7 @@ func (w *watch) input(msg tea.Msg) tea.Cmd {
 }
 
 func (w *watch) press(key string) tea.Cmd {
-	switch gate := gateID(w.at); {
+	switch gate := gateID(w.info); {
 	case key == "esc":
 		return send(backMsg{})
 	case key == "tab":
@@ -75,8 +75,8 @@ func (w *watch) press(key string) tea.Cmd {
 	return nil
 }
 
-func (w *watch) active() bool { return w.run != nil && w.broken == nil && !w.at.Status.Finished() }
-func (w *watch) atGate() bool { return w.active() && w.at.Gate != nil }
+func (w *watch) active() bool { return w.run != nil && w.broken == nil && !w.info.Status.Finished() }
+func (w *watch) atGate() bool { return w.active() && w.info.PendingApproval != nil }
 
 func (w *watch) confirm(p *prompt) tea.Cmd {
 	decision := api.Decision{Decision: string(p.answer), RequestID: p.gate}
@@ -90,14 +90,14 @@ func (w *watch) confirm(p *prompt) tea.Cmd {
 	target := w.run
 	return w.async(func() tea.Msg {
 		if p.answer == "" {
-			return answeredMsg{p, target.Cancel(w.ctx)}
+			return answeredMsg{p, w.server.Cancel(w.ctx, target)}
 		}
-		return answeredMsg{p, target.Decide(w.ctx, decision)}
+		return answeredMsg{p, w.server.Approve(w.ctx, target, decision)}
 	})
 }
 
-// answered leaves a prompt that failed open, with its note. One that worked is
-// closed by the news that its gate or its run has gone.
+// answered leaves the prompt open with its note if the request failed. If it worked, the prompt closes when the refresh
+// shows that the gate is gone or the run has ended.
 func (w *watch) answered(msg answeredMsg) tea.Cmd {
 	w.scroll.pinned = false
 	if msg.err == nil {
@@ -150,12 +150,12 @@ func (w *watch) drawPrompt(width, height int) ([]string, *tea.Cursor) {
 	case p == nil:
 		return nil, nil
 	case p.answer == run.Approve:
-		return ask(screen.Good, "Approve?", screen.Plain.Of(w.at.Gate.Subject).Flat())
+		return ask(screen.Good, "Approve?", screen.Plain.Of(w.info.PendingApproval.Subject).Flat())
 	case p.answer == run.Reject:
 		return write("Reject", "Say why, if you like")
 	case p.answer == run.Steer:
 		return write("Steer", "A note to go with your approval")
 	default:
-		return ask(screen.Bad, "Cancel this "+w.at.Noun+"?", screen.Plain.Of("It stops now. What it has done so far stays."))
+		return ask(screen.Bad, "Cancel this "+string(w.run.Kind())+"?", screen.Plain.Of("It stops now. What it has done so far stays."))
 	}
 }

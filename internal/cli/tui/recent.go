@@ -6,15 +6,17 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"delibera/internal/cli/screen"
+	"delibera/internal/cli/view"
+	"delibera/internal/server/api"
 )
 
 // recent is the page that lists runs.
 type recent struct {
 	*env
-	runs    []Standing
+	runs    []api.Run
 	chosen  int
 	loading bool
-	// loads counts them, so that only the latest is shown and leads to another.
+	// loads counts the requests for the list, so that only the latest reply is shown and schedules the next.
 	loads int
 }
 
@@ -22,7 +24,7 @@ const reloadInterval = 3 * time.Second
 
 type recentMsg struct {
 	load int
-	runs []Standing
+	runs []api.Run
 	err  error
 }
 
@@ -41,13 +43,14 @@ func (r *recent) update(msg tea.Msg) tea.Cmd {
 		if msg.load != r.loads {
 			return nil
 		}
-		if r.loading = false; msg.err != nil {
+		r.loading = false
+		if msg.err != nil {
 			return send(failure{msg.err})
 		}
-		// New runs push the others down, and the pointer goes with its own.
+		// New runs push the others down, so the selection follows the run that it was on.
 		chosen := 0
-		for i, at := range msg.runs {
-			if len(r.runs) > 0 && at.ID == r.runs[r.chosen].ID {
+		for i, item := range msg.runs {
+			if len(r.runs) > 0 && item.ID() == r.runs[r.chosen].ID() {
 				chosen = i
 			}
 		}
@@ -66,7 +69,7 @@ func (r *recent) press(key string) tea.Cmd {
 		return send(backMsg{})
 	case "enter":
 		if len(r.runs) > 0 {
-			return send(openMsg{r.runs[r.chosen].ID})
+			return send(openMsg{r.runs[r.chosen].ID()})
 		}
 	case "up":
 		r.chosen--
@@ -95,15 +98,15 @@ func (r *recent) draw(_, height int) ([]string, *tea.Cursor) {
 	}
 	const maxColumn, ageColumn = 24, 5
 	var badges, titles int
-	for _, at := range r.runs {
-		badges = max(badges, at.Badge.Head(maxColumn).Width()+2)
-		titles = max(titles, screen.Plain.Of(at.Title).Head(maxColumn).Width()+2)
+	for _, item := range r.runs {
+		badges = max(badges, view.Badge(item).Head(maxColumn).Width()+2)
+		titles = max(titles, screen.Plain.Of(item.Title()).Head(maxColumn).Width()+2)
 	}
 	rows := make([]string, len(r.runs))
-	for i, at := range r.runs {
+	for i, item := range r.runs {
 		mark, style := pointer(i == r.chosen)
-		rows[i] = paint(mark, screen.Dim.Of(at.Age).Pad(ageColumn), at.Badge.Head(maxColumn).Pad(badges),
-			screen.Dim.Of(at.Title).Head(maxColumn).Pad(titles), style.Of(at.Label).Flat())
+		rows[i] = paint(mark, screen.Dim.Of(view.Age(item.Info().CreatedAt)).Pad(ageColumn), view.Badge(item).Head(maxColumn).Pad(badges),
+			screen.Dim.Of(item.Title()).Head(maxColumn).Pad(titles), style.Of(item.Info().Label).Flat())
 	}
 	return around(rows, r.chosen, height), nil
 }

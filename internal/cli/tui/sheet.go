@@ -28,8 +28,8 @@ type layout struct {
 	folded bool
 }
 
-// wholeLine is so wide that views leave the cutting of a line to the sheet, and
-// bounds what is kept of a tool's output.
+// wholeLine is the width that the screen normally claims. It is so wide that views leave the cutting of lines to the
+// sheet, and it also bounds what is kept of a tool's output.
 const wholeLine = 8000
 
 func newSheet() *sheet {
@@ -55,13 +55,14 @@ func (s *sheet) refit(l layout, row int) int {
 	beyond := row - len(s.rows)
 	next, _ := slices.BinarySearch(s.starts, row+1)
 	s.layout, s.rows, s.starts = l, nil, nil
-	if s.lay(); beyond >= 0 {
+	s.lay()
+	if beyond >= 0 {
 		return len(s.rows) + beyond
 	}
 	return s.starts[next-1]
 }
 
-// lay returns the rows, which the caller must not change.
+// lay lays out any new paragraphs and returns all the rows, which the caller must not change.
 func (s *sheet) lay() []string {
 	for _, p := range s.paragraphs[len(s.starts):] {
 		s.starts, s.rows = append(s.starts, len(s.rows)), append(s.rows, s.layout.rows(p)...)
@@ -70,7 +71,7 @@ func (s *sheet) lay() []string {
 }
 
 func (l layout) rows(p screen.Paragraph) []string {
-	const lineIndent = "      " // deeper than any row starts, so that a model's words cannot pass for one
+	const lineIndent = "      " // This is deeper than any row starts, so a model's text cannot imitate a row.
 	if p.Detail && l.folded {
 		return nil
 	}

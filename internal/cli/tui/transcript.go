@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"delibera/internal/cli/screen"
+	"delibera/internal/cli/view"
 	"delibera/internal/queue/run"
 )
 
@@ -13,7 +14,7 @@ func (w *watch) title() string {
 	if w.run == nil {
 		return string(w.id)
 	}
-	return w.at.Title
+	return w.run.Title()
 }
 
 func (w *watch) draw(width, height int) ([]string, *tea.Cursor) {
@@ -22,13 +23,14 @@ func (w *watch) draw(width, height int) ([]string, *tea.Cursor) {
 		return append(fill([]string{paint(screen.Dim.Of("Opening…"))}, height-len(foot)), foot...), nil
 	}
 	head := []string{
-		spread(width, paint(screen.Bold.Of(w.at.Label).Flat()), paint(w.at.Badge.Flat())),
-		spread(width, paint(screen.Dim.Sprintf("%s %s", w.at.Noun, w.at.ID)), paint(screen.Dim.Of(w.at.Spent))),
+		spread(width, paint(screen.Bold.Of(w.info.Label).Flat()), paint(view.Badge(w.run).Flat())),
+		spread(width, paint(screen.Dim.Sprintf("%s %s", w.run.Kind(), w.id)), paint(screen.Dim.Of(view.Spent(&w.info)))),
 	}
 	const wide, columnWidth = 100, 32
-	beside := w.view.Work != nil && width >= wide
-	if w.view.Work != nil && !beside {
-		head = append(head, w.board().strip(width))
+	b, hasBoard := w.board()
+	beside := hasBoard && width >= wide
+	if hasBoard && !beside {
+		head = append(head, b.strip(width))
 	}
 	head = append(head, rule(width))
 	room := height - len(head) - len(foot)
@@ -38,19 +40,19 @@ func (w *watch) draw(width, height int) ([]string, *tea.Cursor) {
 	if beside {
 		width -= columnWidth
 	}
-	rows, news := w.transcript(width - barWidth)
-	body := w.scroll.draw(rows, news, width, max(room, 0))
+	rows, focus := w.transcript(width - barWidth)
+	body := w.scroll.draw(rows, focus, width, max(room, 0))
 	if beside {
-		for i, row := range fill(w.board().column(room), room) {
+		for i, row := range fill(b.column(room), room) {
 			body[i] = pad(cut(row, columnWidth-3), columnWidth-2) + paint(screen.Dim.Of("│ ")) + body[i]
 		}
 	}
 	return slices.Concat(head, body, foot), shift(cursor, 0, len(head)+len(body))
 }
 
-// transcript is all the rows that can be scrolled through, and the first of the
-// report, or else the last of all.
-func (w *watch) transcript(width int) (rows []string, news int) {
+// transcript returns all the rows that can be scrolled through, and the row to keep in view: the first of the report,
+// or else the end.
+func (w *watch) transcript(width int) (rows []string, focus int) {
 	w.scroll.top = w.progress.refit(layout{width, !w.unfolded}, w.scroll.top)
 	rows = slices.Clip(w.progress.lay())
 	w.report.refit(layout{width: width}, 0)
@@ -67,9 +69,9 @@ func (w *watch) transcript(width int) (rows []string, news int) {
 			}
 		})
 	}
-	// Every run is queued for a moment, which is no news.
-	if w.at.Notice != "" && (w.at.Status != run.Pending || w.frames > framesPerPoll+framesPerPoll/2) {
-		rows = append(rows, wrap(width, screen.Warn.Of(w.at.Notice).Flat())...)
+	// Every run is queued for a moment, so that notice is shown only after a poll has confirmed it.
+	if w.notice != "" && (w.info.Status != run.Pending || w.frames > framesPerPoll+framesPerPoll/2) {
+		rows = append(rows, wrap(width, screen.Warn.Of(w.notice).Flat())...)
 	}
 	return rows, len(rows)
 }
@@ -77,11 +79,10 @@ func (w *watch) transcript(width int) (rows []string, news int) {
 // barWidth is the scroll bar and the space before it.
 const barWidth = 2
 
-// A scroll is a window on rows. Until the person moves it, it keeps the news in
-// view: a verdict is read from its start, and progress at its end.
+// A scroll is a window on rows. Until the person moves it, it shows the start of the report or the end of the progress.
 type scroll struct {
 	pinned bool
-	// These are as they were last drawn. Home is where it rests if it is not pinned.
+	// These are as they were last drawn. home is the top row while the person has not scrolled.
 	top, home, last, height int
 }
 
@@ -109,9 +110,10 @@ func (s *scroll) press(key string) bool {
 	return true
 }
 
-func (s *scroll) draw(rows []string, news, width, height int) []string {
+func (s *scroll) draw(rows []string, focus, width, height int) []string {
 	s.height, s.last = height, max(0, len(rows)-height)
-	if s.home = min(news, s.last); !s.pinned {
+	s.home = min(focus, s.last)
+	if !s.pinned {
 		s.top = s.home
 	}
 	s.top = min(s.top, s.last)

@@ -1,7 +1,6 @@
-// Package tui is the full-screen program that starts and follows debates and
-// workflow sessions. It lays out what the command line's views print, and takes
-// the keys. Text reaches the terminal only as a [screen.Span], and so through
-// package plain.
+// Package tui is the full-screen program that starts and follows debates and workflow sessions. It lays out what
+// package view prints, and handles the keys. Text reaches the terminal only as a [screen.Span], which makes it safe. It
+// imports its sibling packages and the API's types, and never package cli.
 package tui
 
 import (
@@ -12,68 +11,34 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"delibera/internal/cli/screen"
+	"delibera/internal/cli/view"
 	"delibera/internal/engine/debate"
-	"delibera/internal/engine/workflow"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
-// A Server is the API, for runs of both kinds.
+// A Server is the part of the API that the pages call.
 type Server interface {
 	// Recent lists the latest runs, newest first.
-	Recent(context.Context) ([]Standing, error)
-	Start(context.Context, Order) (run.ID, error)
-	// Open finds a run that will print its progress to one screen, and its report to the other.
-	Open(ctx context.Context, id run.ID, progress, report *screen.Screen) (Run, error)
+	Recent(context.Context) ([]api.Run, error)
+	Start(context.Context, Request) (api.Run, error)
+	Get(context.Context, run.ID) (api.Run, error)
+	Cancel(context.Context, api.Run) error
+	Approve(context.Context, api.Run, api.Decision) error
+	// Stream returns a run's events, and the progress view that prints them to a screen.
+	Stream(context.Context, api.Run, *screen.Screen) (view.Progress, iter.Seq2[api.Event, error])
 }
 
-// A Run is a debate or a session as it was when fetched.
-type Run interface {
-	Standing() Standing
-	Refresh(context.Context) (Run, error)
-	Follow(context.Context) (View, iter.Seq2[api.Event, error])
-	Cancel(context.Context) error
-	Decide(context.Context, api.Decision) error
-	// Report prints the result, or what a gate proposes. It calls no server.
-	Report(context.Context) error
-}
-
-// A View shows a run's progress.
-type View struct {
-	// Apply prints what an event settles. It reports whether a gate has opened or closed.
-	Apply func(api.Event) (gate bool, err error)
-	// Rows are what is under way, the first being a heading.
-	Rows func(spinner screen.Span) []screen.Line
-	// Work is what Apply has read of a session of the Workflow. It is nil for a debate.
-	Work     *workflow.State
-	Workflow string
-}
-
-// A Standing is what is shown of any run.
-type Standing struct {
-	ID run.ID
-	// Noun is "debate" or "session", and Title is the council or the workflow.
-	Noun, Title, Label string
-	Status             run.Status
-	// Badge is the status or the verdict, in a word.
-	Badge      screen.Span
-	Age, Spent string
-	// Notice says why nothing is happening, and Failure why nothing will.
-	Notice, Failure string
-	Warnings        []string
-	Gate            *api.PendingApproval
-}
-
-// A Choice is a council or a workflow that can be put to work.
+// A Choice is a council or a workflow that the person can start.
 type Choice struct {
 	ID, Description string
 	Workflow        bool
-	// Cast are its members or its stages.
-	Cast []string
+	// Parts are the council's members or the workflow's stages.
+	Parts []string
 }
 
-// An Order is what a person has asked for.
-type Order struct {
+// A Request is what a person has asked for.
+type Request struct {
 	Choice Choice
 	Text   string
 	// Workspace is for a workflow, and Approval for a council.
@@ -88,7 +53,7 @@ type Options struct {
 	// Address names the server. It is empty for one that ends with the program.
 	Address   string
 	Workspace string
-	// Spinner is the present frame of the mark of work under way.
+	// Spinner returns the current frame of the busy mark.
 	Spinner func() screen.Span
 }
 

@@ -2,19 +2,20 @@ package tui
 
 import (
 	"context"
-	"iter"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
+	"delibera/internal/cli/view"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
 const (
-	frameInterval = 100 * time.Millisecond
-	// framesPerPoll is for what no event tells: the cost, and that a run is queued or held up.
+	// framesPerPoll sets how often the run is fetched again. No event reports the cost, or that a run is queued or
+	// delayed.
 	framesPerPoll = 20
 	// backlog is how many events may be taken between two frames.
 	backlog = 256
@@ -23,24 +24,26 @@ const (
 // A watch is the page that follows one run.
 type watch struct {
 	*env
-	// following ends when the page is left. An answer or a cancellation outlasts it.
+	// following ends when the page is left. Answers and cancellations use env.ctx, so that they are still sent.
 	following context.Context
 	stop      context.CancelFunc
 	id        run.ID
 
-	// run is nil until it has been found.
-	run              Run
-	at               Standing
-	view             View
-	arrivals         <-chan arrival
+	// run is nil until it has been found. Until then info, a copy of its shared fields, is zero.
+	run  api.Run
+	info api.RunInfo
+	// notice says why nothing is happening, if there is a reason.
+	notice           string
+	view             view.Progress
+	messages         <-chan client.Message
 	progress, report *sheet
-	// ended says that the stream has, and broken why, if it was too soon.
+	// ended says that the stream has sent its last event. broken is the error that stopped it before that.
 	ended  bool
 	broken error
 
-	// One refresh is out at a time, so that an old answer never follows a newer one.
+	// Only one refresh runs at a time, so that an old reply never follows a newer one. stale asks for another after it.
 	refreshing, stale bool
-	// frames have passed since the run's status last changed.
+	// frames counts the frames since the run's status last changed.
 	frames int
 
 	scroll   scroll
@@ -57,22 +60,17 @@ type watchMsg struct {
 
 type (
 	openedMsg struct {
-		run      Run
-		view     View
-		arrivals <-chan arrival
+		run      api.Run
+		view     view.Progress
+		messages <-chan client.Message
 		err      error
 	}
 	refreshedMsg struct {
-		run Run
+		run api.Run
 		err error
 	}
 	frameMsg struct{}
 )
-
-type arrival struct {
-	event api.Event
-	err   error
-}
 
 func newWatch(e *env, id run.ID) *watch {
 	w := &watch{env: e, id: id, progress: newSheet(), report: newSheet()}
@@ -87,34 +85,26 @@ func (w *watch) async(do func() tea.Msg) tea.Cmd {
 
 func (w *watch) open() tea.Cmd {
 	return w.async(func() tea.Msg {
-		found, err := w.server.Open(w.following, w.id, w.progress.Screen, w.report.Screen)
+		found, err := w.server.Get(w.following, w.id)
 		if err != nil {
 			return openedMsg{err: err}
 		}
-		view, events := found.Follow(w.following)
-		arrivals := make(chan arrival, backlog)
-		go relay(w.following, events, arrivals)
-		return openedMsg{run: found, view: view, arrivals: arrivals}
+		progress, events := w.server.Stream(w.following, found, w.progress.Screen)
+		messages := make(chan client.Message, backlog)
+		go func() {
+			defer close(messages)
+			client.Relay(w.following, events, messages)
+		}()
+		return openedMsg{run: found, view: progress, messages: messages}
 	})
 }
 
-func relay(ctx context.Context, events iter.Seq2[api.Event, error], to chan<- arrival) {
-	defer close(to)
-	for event, err := range events {
-		select {
-		case to <- arrival{event, err}:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// listen waits for one event and takes those behind it too, so that a replay is not drawn event by event.
+// listen waits for one event and takes any that are queued behind it, so that a replay is not drawn event by event.
 func (w *watch) listen() tea.Cmd {
 	return w.async(func() tea.Msg {
-		var batch []arrival
-		for got := range w.arrivals {
-			if batch = append(batch, got); len(w.arrivals) == 0 || len(batch) == backlog {
+		var batch []client.Message
+		for got := range w.messages {
+			if batch = append(batch, got); len(w.messages) == 0 || len(batch) == backlog {
 				break
 			}
 		}
@@ -123,20 +113,21 @@ func (w *watch) listen() tea.Cmd {
 }
 
 func (w *watch) nextFrame() tea.Cmd {
-	return tea.Tick(frameInterval, func(time.Time) tea.Msg { return watchMsg{w, frameMsg{}} })
+	return tea.Tick(view.FrameInterval, func(time.Time) tea.Msg { return watchMsg{w, frameMsg{}} })
 }
 
 func (w *watch) update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case openedMsg:
-		if w.broken = msg.err; msg.err != nil {
+		if msg.err != nil {
+			w.broken = msg.err
 			return nil
 		}
-		w.view, w.arrivals = msg.view, msg.arrivals
-		w.settle(msg.run)
+		w.view, w.messages = msg.view, msg.messages
+		w.setRun(msg.run)
 		return tea.Batch(w.listen(), w.nextFrame())
-	case []arrival:
-		return w.hear(msg)
+	case []client.Message:
+		return w.apply(msg)
 	case refreshedMsg:
 		return w.refreshed(msg)
 	case frameMsg:
@@ -148,24 +139,24 @@ func (w *watch) update(msg tea.Msg) tea.Cmd {
 	}
 }
 
-func (w *watch) hear(batch []arrival) tea.Cmd {
+func (w *watch) apply(batch []client.Message) tea.Cmd {
 	var changed bool
 	for _, got := range batch {
-		gate, err := false, got.err
+		gate, err := false, got.Err
 		if err == nil {
-			gate, err = w.view.Apply(got.event)
+			gate, err = w.view.Apply(got.Event)
 		}
 		if err != nil {
 			w.broken, w.prompt = err, nil
 			w.stop()
 			return nil
 		}
-		changed, w.ended = changed || gate, got.event.Name.Terminal()
+		changed, w.ended = changed || gate, got.Event.Name.Terminal()
 	}
 	switch {
 	case w.ended || len(batch) == 0:
 		return w.refresh()
-	case changed || w.at.Status == run.Pending:
+	case changed || w.info.Status == run.Pending:
 		// The server is asked, because a stream replays gates that have long been answered.
 		return tea.Batch(w.refresh(), w.listen())
 	default:
@@ -174,35 +165,37 @@ func (w *watch) hear(batch []arrival) tea.Cmd {
 }
 
 func (w *watch) frame() tea.Cmd {
-	if w.at.Status.Finished() || w.broken != nil {
+	if w.info.Status.Finished() || w.broken != nil {
 		return nil
 	}
-	if w.frames++; w.frames%framesPerPoll == 0 {
+	w.frames++
+	if w.frames%framesPerPoll == 0 {
 		return tea.Batch(w.refresh(), w.nextFrame())
 	}
 	return w.nextFrame()
 }
 
 func (w *watch) refresh() tea.Cmd {
-	if w.stale = w.refreshing; w.stale {
+	w.stale = w.refreshing
+	if w.stale {
 		return nil
 	}
 	w.refreshing = true
-	last := w.run
 	return w.async(func() tea.Msg {
-		const patience = 6 * time.Second
-		ctx, cancel := context.WithTimeout(w.following, patience)
+		const timeout = 6 * time.Second
+		ctx, cancel := context.WithTimeout(w.following, timeout)
 		defer cancel()
-		latest, err := last.Refresh(ctx)
+		latest, err := w.server.Get(ctx, w.id)
 		return refreshedMsg{latest, err}
 	})
 }
 
 func (w *watch) refreshed(msg refreshedMsg) tea.Cmd {
-	if w.refreshing = false; msg.err == nil {
-		w.settle(msg.run)
+	w.refreshing = false
+	if msg.err == nil {
+		w.setRun(msg.run)
 	} else {
-		w.at.Notice = "The server is not answering; trying again."
+		w.notice = view.NoAnswer
 	}
 	if w.stale {
 		return w.refresh()
@@ -210,39 +203,42 @@ func (w *watch) refreshed(msg refreshedMsg) tea.Cmd {
 	return nil
 }
 
-// settle takes the run as it now stands.
-func (w *watch) settle(latest Run) {
-	before := w.at
-	w.run, w.at = latest, latest.Standing()
-	if w.at.Status == before.Status && gateID(w.at) == gateID(before) {
+// setRun takes the latest state of the run, and prints the report again if its status or its gate has changed.
+func (w *watch) setRun(latest api.Run) {
+	before := w.info
+	w.run, w.info, w.notice = latest, *latest.Info(), view.Delay(latest.Info())
+	if w.info.Status == before.Status && gateID(w.info) == gateID(before) {
 		return
 	}
 	w.frames = 0
 	// An answer that was meant for one gate must not go to the next.
-	if w.prompt != nil && (w.at.Status.Finished() || w.prompt.answer != "" && w.prompt.gate != gateID(w.at)) {
+	if w.prompt != nil && (w.info.Status.Finished() || w.prompt.answer != "" && w.prompt.gate != gateID(w.info)) {
 		w.prompt = nil
 	}
 	w.report.clear()
-	if w.at.Gate == nil && !w.at.Status.Finished() {
+	if w.info.PendingApproval == nil && !w.info.Status.Finished() {
 		return
 	}
-	if err := latest.Report(w.following); err != nil {
-		w.broken = err
+	if gate := w.info.PendingApproval; gate != nil {
+		// The gate is printed alone, because a summary would push the work that led to it out of view.
+		view.PrintGate(w.report.Screen, *gate)
+	} else {
+		view.KindOf(latest.Kind()).PrintResult(w.report.Screen, latest)
 	}
-	switch w.at.Status {
+	switch w.info.Status {
 	case run.Failed:
-		w.report.Block("", screen.Bad.Sprintf("The %s failed: ", w.at.Noun), screen.Plain.Of(w.at.Failure))
+		w.report.Block("", screen.Bad.Sprintf("The %s failed: ", w.run.Kind()), screen.Plain.Of(w.info.ErrorMessage))
 	case run.Cancelled:
-		w.report.Block("", screen.Warn.Sprintf("The %s was cancelled.", w.at.Noun))
+		w.report.Block("", screen.Warn.Sprintf("The %s was cancelled.", w.run.Kind()))
 	}
-	for _, warning := range w.at.Warnings {
+	for _, warning := range w.info.Warnings {
 		w.report.Block("", screen.Warn.Of("warning: "), screen.Plain.Of(warning))
 	}
 }
 
-func gateID(at Standing) string {
-	if at.Gate == nil {
+func gateID(info api.RunInfo) string {
+	if info.PendingApproval == nil {
 		return ""
 	}
-	return at.Gate.RequestID
+	return info.PendingApproval.RequestID
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/cli/screen"
+	"delibera/internal/engine/council"
 	"delibera/internal/engine/workflow"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
@@ -29,7 +29,7 @@ func numbered(word string, n int) []string {
 func TestASummaryOfManyLinesTakesOneRowUntilItIsUnfolded(t *testing.T) {
 	sit(t, func(t *testing.T, p *person) {
 		p.ask()
-		p.hear(strings.Join(numbered("line", 30), "\n"))
+		p.receive(strings.Join(numbered("line", 30), "\n"))
 		assert.Len(t, p.rowsWith("line-"), 1)
 		assert.NotContains(t, p.sees(), "line-29")
 
@@ -42,14 +42,14 @@ func TestASummaryOfManyLinesTakesOneRowUntilItIsUnfolded(t *testing.T) {
 	})
 }
 
-func TestScrollingHoldsItsPlaceAndAVerdictIsShownFromItsStart(t *testing.T) {
+func TestScrollingKeepsItsPlaceAndAVerdictIsShownFromItsStart(t *testing.T) {
 	sit(t, func(t *testing.T, p *person) {
 		p.ask()
-		p.hear(numbered("old", 40)...)
+		p.receive(numbered("old", 40)...)
 		assert.Contains(t, p.sees(), "old-39")
 
 		p.do(key(tea.KeyHome))
-		p.hear("news")
+		p.receive("news")
 		assert.Contains(t, p.sees(), "old-00")
 
 		p.do(key(tea.KeyEnd))
@@ -131,11 +131,11 @@ func TestCancellingAsksFirst(t *testing.T) {
 func TestARunSaysWhyItWaitsAndWhyItFailed(t *testing.T) {
 	sit(t, func(t *testing.T, p *person) {
 		p.ask()
-		p.change(func() { p.at.Notice = "Held up: a rate limit" })
+		p.change(func() { p.at.WaitingOn = "a rate limit" })
 		p.wait(3 * time.Second)
 		assert.Contains(t, p.sees(), "Held up: a rate limit")
 
-		p.change(func() { p.at.Failure = "no quorum" })
+		p.change(func() { p.at.ErrorMessage = "no quorum" })
 		p.finish(run.Failed, "")
 		assert.Contains(t, p.sees(), "The debate failed: no quorum")
 		assert.NotContains(t, p.sees(), "working")
@@ -154,7 +154,7 @@ func TestARecentRunOpensAndLeavingItClosesItsStream(t *testing.T) {
 		assert.Zero(t, p.streams)
 		assert.Equal(t, run.Running, p.at.Status)
 
-		p.change(func() { p.at.Badge = screen.Plain.Of("Merge") })
+		p.change(func() { p.at.Status, p.result, p.disposition = run.Completed, "Merge", council.Approving })
 		p.wait(reloadInterval)
 		assert.Contains(t, p.rowsWith("❯")[0], "Merge", "the list keeps up")
 	})
@@ -164,7 +164,7 @@ func TestUnfoldingKeepsTheReadersPlace(t *testing.T) {
 	sit(t, func(t *testing.T, p *person) {
 		p.ask()
 		for _, line := range numbered("call", 60) {
-			p.hear(line + strings.Repeat(" output", 30))
+			p.receive(line + strings.Repeat(" output", 30))
 		}
 		p.do(key(tea.KeyPgUp))
 		top := p.rowsWith("call-")[0][:10]
@@ -177,7 +177,7 @@ func TestUnfoldingKeepsTheReadersPlace(t *testing.T) {
 
 func TestTheBoardShowsStagesAndTasksInAnyWidth(t *testing.T) {
 	sit(t, func(t *testing.T, p *person) {
-		p.model.Choices[2].Cast = []string{"planner", "implementer", "reviewer"}
+		p.model.Choices[2].Parts = []string{"planner", "implementer", "reviewer"}
 		p.work = &workflow.State{
 			Visits: []workflow.Visit{
 				{Stage: "planner", Exit: workflow.Exit{Status: workflow.Completed}},
@@ -214,21 +214,25 @@ func TestEveryPageFitsEveryWindowAndNoTextActsOnTheTerminal(t *testing.T) {
 				}
 			}
 		}
-		p.model.Choices[2] = Choice{ID: text, Description: text, Cast: []string{text}, Workflow: true}
-		p.at = Standing{Title: text, Label: text, Badge: screen.Plain.Of(text), Notice: text, Failure: text, Status: run.Running}
+		p.model.Choices[2] = Choice{ID: text, Description: text, Parts: []string{text}, Workflow: true}
+		p.at = api.RunInfo{Label: text, WaitingOn: text, ErrorMessage: text, Status: run.Running}
+		p.title, p.disposition = text, council.Approving
 
 		p.do(key(tea.KeyUp), tea.PasteMsg{Content: text}, failure{errors.New(text)})
 		check()
 		p.do(ctrl('r'))
 		check()
 		p.do(key(tea.KeyEnter))
-		p.hear(text)
+		p.receive(text)
 		check()
 		p.meetGate(text)
 		p.write("s")
 		p.do(tea.PasteMsg{Content: text}, failure{errors.New(text)})
 		check()
 		p.finish(run.Failed, text)
+		check()
+		p.finish(run.Completed, text)
+		p.do(ctrl('r'))
 		check()
 	})
 }

@@ -9,7 +9,7 @@ import (
 // Limits on the corpus routes.
 const (
 	MaxUploadBytes = 32 << 20
-	MaxCorpora     = 16 // for one debate
+	MaxCorpora     = 16 // The most that one debate may draw on.
 	// MaxDetailBytes bounds a description, a title, a source or a query.
 	MaxDetailBytes   = 4 << 10
 	MaxMetadataBytes = 16 << 10
@@ -19,17 +19,17 @@ const (
 type CreateCorpus struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
-	// VectorStore is accepted, and the server's setting decides.
+	// VectorStore is accepted but has no effect, because the server's setting chooses the store.
 	VectorStore string `json:"vectorStore,omitempty"`
 }
 
-// A Corpus is one that has just been made.
+// A Corpus is the reply to [CreateCorpus].
 type Corpus struct {
 	corpus.Corpus
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// A Document is one that has just been indexed.
+// A Document is the reply to [AddDocument].
 type Document struct {
 	corpus.Document
 	Warnings []string `json:"warnings,omitempty"`

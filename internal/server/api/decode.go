@@ -97,7 +97,7 @@ type unknownKeys []string
 
 const maxUnknownKeys = 20
 
-// walk ignores errors, because the whole of raw has already been decoded as t.
+// walk ignores decoding errors, because all of raw has already been decoded as t.
 func (u *unknownKeys) walk(path string, raw json.RawMessage, t reflect.Type) {
 	if len(*u) > maxUnknownKeys {
 		return
@@ -118,8 +118,8 @@ func (u *unknownKeys) walk(path string, raw json.RawMessage, t reflect.Type) {
 			at := strings.TrimPrefix(path+"."+key, ".")
 			if member, known := memberType(t, key); known {
 				u.walk(at, members[key], member)
-			} else if *u = append(*u, at); len(*u) > maxUnknownKeys {
-				return
+			} else if len(*u) <= maxUnknownKeys {
+				*u = append(*u, at)
 			}
 		}
 	}

@@ -2,11 +2,12 @@ package api
 
 import (
 	"encoding/json"
-	"slices"
+	"strings"
 	"time"
 
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/debate"
+	"delibera/internal/engine/workflow"
 	"delibera/internal/queue/run"
 )
 
@@ -25,20 +26,18 @@ const (
 	EventCancelled EventName = "debate-cancelled" // a [Cancelled]
 )
 
-// Terminal reports whether the event is the last of its stream.
+// Terminal reports whether the event is the last of its stream. Every kind of run uses the same three suffixes.
 func (n EventName) Terminal() bool {
-	return slices.Contains([]EventName{
-		EventCompleted, EventError, EventCancelled, EventSessionCompleted, EventSessionError, EventSessionCancelled,
-	}, n)
+	_, suffix, _ := strings.Cut(string(n), "-")
+	return suffix == "completed" || suffix == "error" || suffix == "cancelled"
 }
 
-// An Event is one message of a stream. A log entry that viewers are not shown
-// has no name.
+// An Event is one message of a stream. Its name is empty for a log entry that viewers are not shown.
 type Event struct {
 	ID   run.Cursor
 	Name EventName
 	Data json.RawMessage
-	// Seat is whose message an [EventTurn] is. It is not sent.
+	// Seat says who wrote an [EventTurn], and in which round. It is used by the server and not sent.
 	Seat Seat
 }
 
@@ -54,7 +53,7 @@ type Approval struct {
 	PendingApproval
 }
 
-// Decided says what that person answered.
+// Decided says what a person answered at the gate.
 type Decided struct {
 	DebateID run.ID `json:"debateId"`
 	run.Decision
@@ -75,14 +74,30 @@ type Completed struct {
 	Result      council.Verdict `json:"result"`
 }
 
-// Failed ends the stream of a debate that could not.
+// Failed ends the stream of a debate that failed.
 type Failed struct {
 	DebateID run.ID     `json:"debateId"`
 	Status   run.Status `json:"status"`
 	Error    string     `json:"error"`
 }
 
-// Cancelled ends the stream of a debate that was called off.
+// Cancelled ends the stream of a debate that was cancelled.
 type Cancelled struct {
 	DebateID run.ID `json:"debateId"`
+}
+
+// The events of a session's stream. Every one but EventEntry ends the stream, and carries a [SessionEnd].
+const (
+	EventEntry            EventName = "session-entry" // a [run.Entry]
+	EventSessionCompleted EventName = "session-completed"
+	EventSessionError     EventName = "session-error"
+	EventSessionCancelled EventName = "session-cancelled"
+)
+
+// A SessionEnd ends the stream of a session.
+type SessionEnd struct {
+	SessionID run.ID           `json:"sessionId"`
+	Status    run.Status       `json:"status"`
+	Result    *workflow.Result `json:"result,omitempty"`
+	Error     string           `json:"error,omitempty"`
 }

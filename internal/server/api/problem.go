@@ -9,7 +9,7 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// A Problem is the body of an HTTP error, after RFC 9457.
+// A Problem is the body of an HTTP error, in the form of RFC 9457.
 type Problem struct {
 	Type          string  `json:"type"`
 	Title         string  `json:"title"`
@@ -22,10 +22,10 @@ type Problem struct {
 
 func (p *Problem) Error() string { return p.Detail }
 
-// Invalid is a refused request: what is wrong with it, by field.
+// Invalid is the error of a bad request. It maps each field to what is wrong with it.
 type Invalid map[string][]string
 
-// Addf notes a fault in a field.
+// Addf records a fault in a field. It stops at 50 fields, so that a reply stays small.
 func (v Invalid) Addf(field, format string, args ...any) {
 	const maxFields = 50
 	if len(v) < maxFields {
@@ -33,7 +33,7 @@ func (v Invalid) Addf(field, format string, args ...any) {
 	}
 }
 
-// Check notes the error of a field, if there is one, and reports whether it is sound.
+// Check records a field's error, if there is one, and reports whether the field is valid.
 func (v Invalid) Check(field string, err error) bool {
 	if err != nil {
 		v.Addf(field, "%v", err)
@@ -41,7 +41,7 @@ func (v Invalid) Check(field string, err error) bool {
 	return err == nil
 }
 
-// Err is nil if nothing was noted.
+// Err returns nil if no fault was recorded.
 func (v Invalid) Err() error {
 	if len(v) == 0 {
 		return nil

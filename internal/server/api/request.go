@@ -1,8 +1,12 @@
-// Package api holds the JSON that clients send and get, whatever the transport.
-// Its names are public: add to them, and never change one.
+// Package api defines the JSON that clients send and get, whatever the transport. Its JSON names are public: add to
+// them, and never change one. It imports the types of queue/run, corpus and engine, and nothing else of server.
 package api
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+)
 
 // Limits on a request.
 const (
@@ -15,15 +19,15 @@ const (
 	DefaultPageSize  = 20
 )
 
-// CreateDebate asks one of the templates' councils a question.
+// CreateDebate is the request that puts a question to the council of a template.
 type CreateDebate struct {
 	TemplateID string `json:"templateId,omitempty"`
-	Matter
+	DebateInput
 	Options Options `json:"options,omitzero"`
 }
 
-// Matter is what a council is asked and given to read.
-type Matter struct {
+// DebateInput is what a council is asked and given to read.
+type DebateInput struct {
 	Question string `json:"question"`
 	// InputData is any JSON. A pull request goes in its "diff".
 	InputData     json.RawMessage `json:"inputData,omitempty"`
@@ -43,7 +47,7 @@ type Options struct {
 	TokenBudget   *int   `json:"tokenBudget,omitempty"`
 	Approval      string `json:"approval,omitempty"`
 	CacheBehavior string `json:"cacheBehavior,omitempty"`
-	// Models are by role, the chairman's included.
+	// Models chooses a model for each role, including the chairman.
 	Models map[string]ModelChoice `json:"models,omitempty"`
 
 	// StreamingEnabled and CompressionStrategy are accepted and unnecessary:
@@ -58,7 +62,14 @@ type ModelChoice struct {
 	Model    string `json:"model,omitempty"`
 }
 
-// A Decision answers an approval gate: the open one, unless RequestID names one.
+// CreateSession asks for a workflow to be run on a workspace.
+type CreateSession struct {
+	Workflow  string `json:"workflow"`
+	Request   string `json:"request"`
+	Workspace string `json:"workspace"`
+}
+
+// A Decision answers the approval gate that RequestID names, or the open one if that is empty.
 type Decision struct {
 	Decision     string `json:"decision"`
 	SteeringNote string `json:"steeringNote,omitempty"`
@@ -71,8 +82,21 @@ type Page struct {
 	Size   int
 }
 
-// A Filter narrows a list of debates. An empty field matches all.
+// Bounds returns the items that the page covers, and adds to faults whatever is out of range.
+func (p Page) Bounds(faults Invalid) (offset, limit int) {
+	number, size := cmp.Or(p.Number, 1), cmp.Or(p.Size, DefaultPageSize)
+	if number < 1 || number > math.MaxInt32 {
+		faults.Addf("page", "pages are numbered from 1 to %d", math.MaxInt32)
+	}
+	if size < 1 || size > MaxPageSize {
+		faults.Addf("pageSize", "a page holds 1 to %d items", MaxPageSize)
+	}
+	return (number - 1) * size, size
+}
+
+// A Filter narrows a list of runs. An empty field matches all.
 type Filter struct {
+	// TemplateID is the council of a debate, or the workflow of a session.
 	TemplateID string
 	Status     string
 }

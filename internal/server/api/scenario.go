@@ -8,7 +8,7 @@ import (
 
 // A Scenario is a question that brings its own council.
 type Scenario struct {
-	Matter
+	DebateInput
 	Label   string   `json:"label,omitempty"`
 	Members []Member `json:"members"`
 	// Chairman is nil for a verdict that is written by code.
@@ -21,7 +21,7 @@ type Scenario struct {
 	// OutputSchema is a JSON Schema for the verdict's rawJson, as an object or a string.
 	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
 
-	// These four yield to the same fields of Options.
+	// The same fields in Options take precedence over these four.
 	VotingStrategy string             `json:"votingStrategy,omitempty"`
 	MemberWeights  map[string]float64 `json:"memberWeights,omitempty"`
 	MaxRounds      *int               `json:"maxRounds,omitempty"`
@@ -49,7 +49,7 @@ type Outcome struct {
 	Name        string `json:"name"`
 	Disposition string `json:"disposition"`
 	Meaning     string `json:"meaning,omitempty"`
-	// Tolerates is the gravest finding that most of the council may back beside it.
+	// Tolerates is the gravest open finding that most of the council may support without blocking this outcome.
 	Tolerates string `json:"tolerates,omitempty"`
 }
 

@@ -19,11 +19,10 @@ var (
 	ErrBadTenant   = errors.New("X-Tenant-Id is not valid")
 )
 
-// Keys are the API keys of an installation. With none, callers are taken at
-// their word.
+// Keys are the API keys of an installation. With none, a caller is whichever tenant it names.
 type Keys []key
 
-// A key is kept as a digest, so that comparing tells nothing of its length.
+// A key is kept as a digest, so that the time a comparison takes reveals nothing about its length.
 type key struct {
 	digest [sha256.Size]byte
 	tenant run.Tenant
@@ -47,16 +46,15 @@ func ParseKeys(text string) (Keys, error) {
 		}
 		keys = append(keys, key{sha256.Sum256([]byte(secret)), tenant})
 	}
-	// Whoever set the variable meant to close the door.
+	// Whoever set the variable meant to require keys, so it must not be read as "no keys".
 	if len(keys) == 0 && text != "" {
 		return nil, errors.New("it holds no tenant:key")
 	}
 	return keys, nil
 }
 
-// Identify returns the tenant of a request with these Authorization and
-// X-Tenant-Id headers. A request that needs no key and names no tenant is the
-// fallback's.
+// Identify returns the tenant of a request with these Authorization and X-Tenant-Id headers. If no key is needed and no
+// tenant is named, it returns the fallback.
 func (k Keys) Identify(authorization, named string, fallback run.Tenant) (run.Tenant, error) {
 	if len(k) == 0 {
 		return claimed(named, fallback)
@@ -84,7 +82,7 @@ func claimed(named string, fallback run.Tenant) (run.Tenant, error) {
 	return tenant, nil
 }
 
-// owner compares the secret with every key, whichever matches.
+// owner returns the tenant of a secret. It compares every key, so that its timing does not reveal which one matched.
 func (k Keys) owner(secret string) run.Tenant {
 	digest := sha256.Sum256([]byte(secret))
 	var owner run.Tenant

@@ -89,7 +89,8 @@ func (c *chromium) read(messages *os.File) {
 func (c *chromium) listen(session string, listener func(string, gjson.Result)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.listeners[session] = listener; listener == nil {
+	c.listeners[session] = listener
+	if listener == nil {
 		delete(c.listeners, session)
 	}
 }

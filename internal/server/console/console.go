@@ -4,6 +4,7 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -42,7 +43,7 @@ func readOnly(next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// redirect is relative, so that it holds behind a proxy that strips a prefix.
+// redirect uses a relative URL, so that it works behind a proxy that strips a prefix.
 func redirect(w http.ResponseWriter, _ *http.Request) {
 	w.Header().Set("Location", "."+Path)
 	w.WriteHeader(http.StatusFound)
@@ -62,26 +63,19 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 	header.Set("Content-Security-Policy", policy)
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Content-Type", contentType(name))
-	// Asking each time means that an upgrade never mixes old and new modules.
+	// The browser revalidates every file, so that an upgrade never mixes old and new modules.
 	header.Set("Cache-Control", "no-cache")
 	header.Set("ETag", fmt.Sprintf(`"%.12x"`, sha256.Sum256(content)))
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }
 
-// contentType does not ask the host, whose table may call a module plain text.
+// contentType does not use the host's MIME table, which may call a JavaScript module plain text.
 func contentType(name string) string {
-	switch path.Ext(name) {
-	case ".html":
-		return "text/html; charset=utf-8"
-	case ".js":
-		return "text/javascript; charset=utf-8"
-	case ".css":
-		return "text/css; charset=utf-8"
-	case ".svg":
-		return "image/svg+xml"
-	case ".woff2":
-		return "font/woff2"
-	default:
-		return "text/plain; charset=utf-8"
-	}
+	return cmp.Or(map[string]string{
+		".html":  "text/html; charset=utf-8",
+		".js":    "text/javascript; charset=utf-8",
+		".css":   "text/css; charset=utf-8",
+		".svg":   "image/svg+xml",
+		".woff2": "font/woff2",
+	}[path.Ext(name)], "text/plain; charset=utf-8")
 }

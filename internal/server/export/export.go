@@ -1,5 +1,5 @@
-// Package export writes a debate as a file for people or for other tools. It
-// imports no store and no transport.
+// Package export writes a debate as a file for people or for other tools. It imports api and the engine's types, and no
+// store or transport.
 package export
 
 import (

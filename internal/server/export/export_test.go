@@ -41,7 +41,7 @@ func saying(t *testing.T, text string, disposition council.Disposition) export.R
 	require.NoError(t, transcript.Apply(run.Entry{Type: debate.TypeTurn, Round: 2, Data: data}))
 
 	return export.Record{Spec: debate.Spec{Question: text}, Transcript: transcript, Debate: api.Debate{
-		DebateID: "d1", Status: run.Completed, TemplateID: text, Label: text, ErrorMessage: text,
+		DebateID: "d1", TemplateID: text, RunInfo: api.RunInfo{Status: run.Completed, Label: text, ErrorMessage: text},
 		Voting: &council.Voting{Strategy: council.Majority, Winner: choice, Tally: []council.Count{{Candidate: choice, Votes: 1}}},
 		Verdict: &council.Verdict{
 			Recommendation: text, Disposition: disposition, HeldBecause: text,
@@ -87,7 +87,7 @@ func TestJSONKeepsTextExactlyAndCarriesItsFormat(t *testing.T) {
 
 func TestADebateThatNeverBeganExportsWithNoVerdict(t *testing.T) {
 	t.Parallel()
-	record := export.Record{Debate: api.Debate{Status: run.Cancelled}, Transcript: new(debate.Transcript)}
+	record := export.Record{Debate: api.Debate{RunInfo: api.RunInfo{Status: run.Cancelled}}, Transcript: new(debate.Transcript)}
 
 	data, err := export.JSON(record)
 	require.NoError(t, err)

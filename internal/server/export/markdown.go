@@ -30,9 +30,9 @@ func Markdown(r Record) ([]byte, error) {
 
 var (
 	markup = regexp.MustCompile("[\\\\`*_\\[\\]<>#&|~]")
-	// underline would make a heading of the line above it.
+	// underline matches a line that would turn the line above it into a heading.
 	underline = regexp.MustCompile(`(?m)^([ \t]*)([-=:]+[ \t]*)$`)
-	// address is what a viewer would make a link of, though it has no brackets.
+	// address matches text that a viewer would turn into a link even without brackets.
 	address   = regexp.MustCompile(`(?i)(www)(\.)|(://|@)`)
 	backticks = regexp.MustCompile("`+")
 )
@@ -49,7 +49,7 @@ func quote(text string) string {
 	return "> " + strings.ReplaceAll(escape(strings.TrimSpace(plain.Text(text))), "\n", "\n> ")
 }
 
-// code fences text with more backticks than it holds in a row.
+// code puts text in a fence that is longer than any run of backticks inside it.
 func code(text string) string {
 	text = plain.Text(text)
 	longest := 2

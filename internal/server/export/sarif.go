@@ -24,8 +24,7 @@ type (
 			Driver sarifDriver `json:"driver"`
 		} `json:"tool"`
 		Invocations []sarifInvocation `json:"invocations"`
-		// Results is null, not empty, if there is no verdict: SARIF reads an
-		// empty list as a clean bill.
+		// Results is null if there is no verdict, because SARIF reads an empty list as "no problems found".
 		Results    []sarifResult `json:"results"`
 		Properties sarifSummary  `json:"properties"`
 	}
@@ -83,9 +82,9 @@ type (
 	}
 )
 
-// SARIF is the live findings as results for a code-scanning tool. GitHub raises
-// an alert for every result, even one with suppressions, so a finding that has
-// ended is a notification. So is an unverified one, unless it is an error.
+// SARIF writes the open findings as results for a code-scanning tool. GitHub raises an alert for every result, even a
+// suppressed one, so a finding that has ended becomes a notification. So does an unverified one, unless its level is
+// error.
 func SARIF(r Record) ([]byte, error) {
 	d := r.Debate
 	out := sarifRun{Properties: sarifSummary{DebateID: d.DebateID, Status: d.Status}}

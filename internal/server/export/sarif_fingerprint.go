@@ -8,15 +8,15 @@ import (
 	"delibera/internal/engine/council"
 )
 
-// A crowd counts a verdict's findings on each line and with each quote. Those that
-// have ended count too, so that a live one never takes over another's alert.
-type crowd struct {
+// findingCounts count a verdict's findings on each line and with each quote. Those that have ended count too, so that
+// an open one never takes over another's alert.
+type findingCounts struct {
 	lines  map[council.Location]int
 	quotes map[string]int
 }
 
-func crowdOf(findings []council.Finding) crowd {
-	c := crowd{lines: map[council.Location]int{}, quotes: map[string]int{}}
+func countFindings(findings []council.Finding) findingCounts {
+	c := findingCounts{lines: map[council.Location]int{}, quotes: map[string]int{}}
 	for _, f := range findings {
 		c.lines[shownLine(f)]++
 		c.quotes[quotedCode(f)]++
@@ -24,9 +24,9 @@ func crowdOf(findings []council.Finding) crowd {
 	return c
 }
 
-// fingerprints let a scanner know an alert again. The wording changes from one debate
-// to the next and the code does not, so the code is used wherever it is enough.
-func (c crowd) fingerprints(f council.Finding) map[string]string {
+// fingerprints let a scanner recognise an alert in a later review. The wording changes from one debate to the next and
+// the code does not, so the quoted code alone is used wherever it is unique.
+func (c findingCounts) fingerprints(f council.Finding) map[string]string {
 	if f.Verified && f.Quote != "" && c.lines[shownLine(f)] == 1 && c.quotes[quotedCode(f)] == 1 {
 		return map[string]string{"quote/v1": digest(quotedCode(f))}
 	}

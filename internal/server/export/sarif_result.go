@@ -14,8 +14,7 @@ func isResult(f council.Finding) bool {
 	return !f.Ended() && (f.Verified || sarifLevel(f) == "error")
 }
 
-// sarifLevel is an error only for what forbids approval, since scanners fail a
-// check on one.
+// sarifLevel returns "error" only for a finding that forbids approval, because an error makes scanners fail the check.
 func sarifLevel(f council.Finding) string {
 	switch {
 	case f.Blocks(), f.Status == council.Open && f.Severity == council.Blocker:
@@ -27,7 +26,7 @@ func sarifLevel(f council.Finding) string {
 	}
 }
 
-// noteOn describes a finding that is no result.
+// noteOn describes a finding that is reported as a notification instead of a result.
 func noteOn(f council.Finding) string {
 	text := titleAndPlace(f) + ": " + f.Description
 	if f.StatusReason != "" {
@@ -43,10 +42,10 @@ func titleAndPlace(f council.Finding) string {
 	return f.Title()
 }
 
-// sarifResults is never nil.
+// sarifResults never returns nil, which would be written as null and mean that there is no verdict.
 func sarifResults(findings []council.Finding, input []evidence.Document) []sarifResult {
 	anchor := sync.OnceValue(func() council.Location { return firstChange(input) })
-	results, crowd := []sarifResult{}, crowdOf(findings)
+	results, counts := []sarifResult{}, countFindings(findings)
 	for _, f := range findings {
 		if !isResult(f) {
 			continue
@@ -57,7 +56,7 @@ func sarifResults(findings []council.Finding, input []evidence.Document) []sarif
 		}
 		results = append(results, sarifResult{
 			RuleID: f.Severity, Level: sarifLevel(f), Message: sarifMessage(alertText(f)),
-			Locations: []sarifLocation{sarifLocationOf(f, at)}, Fingerprints: crowd.fingerprints(f),
+			Locations: []sarifLocation{sarifLocationOf(f, at)}, Fingerprints: counts.fingerprints(f),
 			Properties: sarifFinding{ID: f.ID, Status: f.Status, Blocking: f.Blocks(), Verified: f.Verified, RaisedBy: f.RaisedBy},
 		})
 	}
@@ -83,8 +82,8 @@ func alertText(f council.Finding) string {
 	return strings.Join(paragraphs, "\n\n")
 }
 
-// sarifLocationOf always gives a line, which GitHub requires. It gives a snippet
-// only if that line of the new version holds the quote.
+// sarifLocationOf always gives a line, which GitHub requires. It gives a snippet only if that line of the new version
+// contains the quote.
 func sarifLocationOf(f council.Finding, at council.Location) sarifLocation {
 	var location sarifLocation
 	location.Physical.Artifact.URI = (&url.URL{Path: strings.TrimLeft(at.Path, "/")}).String()

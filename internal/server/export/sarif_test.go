@@ -31,7 +31,7 @@ func finding(severity council.Severity, path, description string, upheldBy ...co
 }
 
 func finished(findings ...council.Finding) api.Debate {
-	return api.Debate{Status: run.Completed, Verdict: &council.Verdict{Findings: findings, Coverage: council.Coverage{Complete: true}}}
+	return api.Debate{RunInfo: api.RunInfo{Status: run.Completed}, Verdict: &council.Verdict{Findings: findings, Coverage: council.Coverage{Complete: true}}}
 }
 
 func TestWithoutStatusesOnlyVerifiedFindingsAreResultsAndOnlyAnUpheldBlockerIsAnError(t *testing.T) {
@@ -60,9 +60,9 @@ func TestSARIFIsNoCleanBillWithoutAWholeReview(t *testing.T) {
 	t.Parallel()
 	unread, simulated := finished(), finished()
 	unread.Verdict.Coverage.Complete, simulated.Verdict.Simulated = false, true
-	failed := api.Debate{Status: run.Failed, ErrorMessage: "no quorum"}
+	failed := api.Debate{RunInfo: api.RunInfo{Status: run.Failed, ErrorMessage: "no quorum"}}
 
-	for _, d := range []api.Debate{unread, simulated, failed, {Status: run.Running}} {
+	for _, d := range []api.Debate{unread, simulated, failed, {RunInfo: api.RunInfo{Status: run.Running}}} {
 		assert.Equal(t, "false", sarifOf(t, d).Get("invocations.0.executionSuccessful").Raw)
 	}
 	assert.Equal(t, "null", sarifOf(t, failed).Get("results").Raw)

@@ -8,84 +8,48 @@ import (
 
 	"delibera/internal/corpus"
 	"delibera/internal/server/api"
+	"delibera/internal/server/service"
 	pb "delibera/proto/delibera/v1"
 )
 
-func (s *server) ListCorpora(ctx context.Context, req *pb.ListCorporaRequest) (*pb.ListCorporaResponse, error) {
-	corpora, err := s.service.Corpora()
-	if err != nil {
+type corpusServer struct{ corpora service.Corpora }
+
+// ListCorpora returns every corpus unless the request asks for a page.
+func (s corpusServer) ListCorpora(ctx context.Context, req *pb.ListCorporaRequest) (*pb.ListCorporaResponse, error) {
+	all, err := s.corpora.List(ctx, tenantOf(ctx))
+	faults, offset, limit := api.Invalid{}, 0, len(all)
+	if page := pageOf(req); page != (api.Page{}) {
+		offset, limit = page.Bounds(faults)
+	}
+	if err := cmp.Or(err, faults.Err()); err != nil {
 		return nil, err
 	}
-	all, err := corpora.List(ctx, tenantOf(ctx))
-	if err != nil {
-		return nil, err
-	}
-	shown, err := cut(all, pageOf(req))
-	if err != nil {
-		return nil, err
-	}
-	messages, err := each(shown, corpusOf)
+	messages, err := each(all[min(offset, len(all)):min(offset+limit, len(all))], corpusOf)
 	return &pb.ListCorporaResponse{Corpora: messages, Total: int32(len(all))}, err
 }
 
-// cut returns a page of the corpora, or all of them if no page was asked for.
-func cut(all []corpus.Corpus, page api.Page) ([]corpus.Corpus, error) {
-	if page == (api.Page{}) {
-		return all, nil
-	}
-	faults := api.Invalid{}
-	number, size := cmp.Or(page.Number, 1), cmp.Or(page.Size, api.DefaultPageSize)
-	if number < 1 {
-		faults.Addf("page", "pages are numbered from 1")
-	}
-	if size < 1 || size > api.MaxPageSize {
-		faults.Addf("pageSize", "a page holds 1 to %d items", api.MaxPageSize)
-	}
-	if err := faults.Err(); err != nil {
-		return nil, err
-	}
-	return all[min((number-1)*size, len(all)):min(number*size, len(all))], nil
-}
-
-func (s *server) CreateCorpus(ctx context.Context, req *pb.CreateCorpusRequest) (*pb.Corpus, error) {
-	corpora, err := s.service.Corpora()
-	if err != nil {
-		return nil, err
-	}
-	made, err := corpora.Create(ctx, tenantOf(ctx), api.CreateCorpus{Name: req.GetName(), Description: req.GetDescription()})
+func (s corpusServer) CreateCorpus(ctx context.Context, req *pb.CreateCorpusRequest) (*pb.Corpus, error) {
+	made, err := s.corpora.Create(ctx, tenantOf(ctx), read[api.CreateCorpus](req))
 	if err != nil {
 		return nil, err
 	}
 	return corpusOf(made)
 }
 
-func (s *server) GetCorpus(ctx context.Context, req *pb.GetCorpusRequest) (*pb.Corpus, error) {
-	corpora, err := s.service.Corpora()
-	if err != nil {
-		return nil, err
-	}
-	found, err := corpora.Get(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()))
+func (s corpusServer) GetCorpus(ctx context.Context, req *pb.GetCorpusRequest) (*pb.Corpus, error) {
+	found, err := s.corpora.Get(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()))
 	if err != nil {
 		return nil, err
 	}
 	return corpusOf(found)
 }
 
-func (s *server) DeleteCorpus(ctx context.Context, req *pb.DeleteCorpusRequest) (*pb.DeleteCorpusResponse, error) {
-	corpora, err := s.service.Corpora()
-	if err != nil {
-		return nil, err
-	}
-	return &pb.DeleteCorpusResponse{}, corpora.Delete(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()))
+func (s corpusServer) DeleteCorpus(ctx context.Context, req *pb.DeleteCorpusRequest) (*pb.DeleteCorpusResponse, error) {
+	return &pb.DeleteCorpusResponse{}, s.corpora.Delete(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()))
 }
 
-func (s *server) SearchCorpus(ctx context.Context, req *pb.SearchCorpusRequest) (*pb.SearchCorpusResponse, error) {
-	corpora, err := s.service.Corpora()
-	if err != nil {
-		return nil, err
-	}
-	search := api.Search{Query: req.GetQuery(), TopK: optional(req.TopK, whole)}
-	found, err := corpora.Search(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()), search)
+func (s corpusServer) SearchCorpus(ctx context.Context, req *pb.SearchCorpusRequest) (*pb.SearchCorpusResponse, error) {
+	found, err := s.corpora.Search(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()), read[api.Search](req))
 	if err != nil {
 		return nil, err
 	}
@@ -93,12 +57,8 @@ func (s *server) SearchCorpus(ctx context.Context, req *pb.SearchCorpusRequest) 
 	return &pb.SearchCorpusResponse{Hits: hits}, err
 }
 
-func (s *server) ListDocuments(ctx context.Context, req *pb.ListDocumentsRequest) (*pb.ListDocumentsResponse, error) {
-	corpora, err := s.service.Corpora()
-	if err != nil {
-		return nil, err
-	}
-	found, err := corpora.Documents(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()))
+func (s corpusServer) ListDocuments(ctx context.Context, req *pb.ListDocumentsRequest) (*pb.ListDocumentsResponse, error) {
+	found, err := s.corpora.Documents(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()))
 	if err != nil {
 		return nil, err
 	}
@@ -106,16 +66,12 @@ func (s *server) ListDocuments(ctx context.Context, req *pb.ListDocumentsRequest
 	return &pb.ListDocumentsResponse{Documents: documents}, err
 }
 
-func (s *server) IndexDocument(ctx context.Context, req *pb.IndexDocumentRequest) (*pb.IndexDocumentResponse, error) {
-	corpora, err := s.service.Corpora()
-	if err != nil {
-		return nil, err
-	}
+func (s corpusServer) IndexDocument(ctx context.Context, req *pb.IndexDocumentRequest) (*pb.IndexDocumentResponse, error) {
 	metadata, err := jsonOf("metadata", req.GetMetadata())
 	if err != nil {
 		return nil, err
 	}
-	added, err := corpora.Add(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()), api.AddDocument{
+	added, err := s.corpora.Add(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()), api.AddDocument{
 		Title: req.GetTitle(), Metadata: metadata,
 		File: &api.File{Name: req.GetFileName(), ContentType: req.GetContentType(), Data: req.GetContent()},
 	})
@@ -126,12 +82,8 @@ func (s *server) IndexDocument(ctx context.Context, req *pb.IndexDocumentRequest
 	return &pb.IndexDocumentResponse{Document: document, Warnings: added.Warnings}, err
 }
 
-func (s *server) DeleteDocument(ctx context.Context, req *pb.DeleteDocumentRequest) (*pb.DeleteDocumentResponse, error) {
-	corpora, err := s.service.Corpora()
-	if err != nil {
-		return nil, err
-	}
-	err = corpora.DeleteDocument(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()), corpus.DocumentID(req.GetDocumentId()))
+func (s corpusServer) DeleteDocument(ctx context.Context, req *pb.DeleteDocumentRequest) (*pb.DeleteDocumentResponse, error) {
+	err := s.corpora.DeleteDocument(ctx, tenantOf(ctx), corpus.ID(req.GetCorpusId()), corpus.DocumentID(req.GetDocumentId()))
 	return &pb.DeleteDocumentResponse{}, err
 }
 
@@ -150,14 +102,14 @@ func documentOf(d corpus.Document) (*pb.Document, error) {
 	return message, err
 }
 
-// flatten gives an object's strings as they are, and its other values as JSON.
+// flatten turns a JSON object into a map of strings. A string is kept as it is, and any other value becomes its JSON.
 func flatten(object json.RawMessage) map[string]string {
 	var members map[string]json.RawMessage
-	_ = json.Unmarshal(object, &members) // it was checked when it was stored, or is empty
+	_ = json.Unmarshal(object, &members) // It was checked when it was stored, or is empty.
 	flat := map[string]string{}
 	for key, value := range members {
 		text := strings.ToValidUTF8(string(value), "\uFFFD")
-		_ = json.Unmarshal(value, &text) // which changes it only for a string
+		_ = json.Unmarshal(value, &text) // This replaces text only if the value is a string.
 		flat[key] = text
 	}
 	return flat

@@ -6,22 +6,19 @@ import (
 	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/server/service"
 	pb "delibera/proto/delibera/v1"
 )
 
 func (s *server) CreateDebate(ctx context.Context, req *pb.CreateDebateRequest) (*pb.Debate, error) {
-	matter, err := matterOf(req)
+	input, err := inputOf(req)
 	if err != nil {
 		return nil, err
 	}
-	options := optionsOf(req.GetOptions())
-	if len(req.GetMemberWeights()) > 0 {
-		options.MemberWeights = map[string]float64{}
-		for role, weight := range req.GetMemberWeights() {
-			options.MemberWeights[role] = decimal(weight)
-		}
-	}
-	return answer(s.service.Create(ctx, callerOf(ctx), api.CreateDebate{TemplateID: req.GetTemplateId(), Matter: matter, Options: options}))
+	options := read[api.Options](req.GetOptions())
+	// The weights are a field of the request itself, not of its options.
+	options.MemberWeights = read[api.Options](req).MemberWeights
+	return answer(s.service.Create(ctx, callerOf(ctx), api.CreateDebate{TemplateID: req.GetTemplateId(), DebateInput: input, Options: options}))
 }
 
 func (s *server) GetDebate(ctx context.Context, req *pb.GetDebateRequest) (*pb.Debate, error) {
@@ -29,12 +26,12 @@ func (s *server) GetDebate(ctx context.Context, req *pb.GetDebateRequest) (*pb.D
 	if err != nil {
 		return nil, err
 	}
-	return answer(s.service.Get(ctx, tenantOf(ctx), id))
+	return answer(s.service.Debate(ctx, tenantOf(ctx), id))
 }
 
 func (s *server) ListDebates(ctx context.Context, req *pb.ListDebatesRequest) (*pb.ListDebatesResponse, error) {
 	filter := api.Filter{TemplateID: req.GetTemplateId(), Status: statusFilter(req.GetStatus())}
-	found, total, err := s.service.List(ctx, tenantOf(ctx), filter, pageOf(req))
+	found, total, err := s.service.List(ctx, tenantOf(ctx), debate.Kind, filter, pageOf(req))
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +39,7 @@ func (s *server) ListDebates(ctx context.Context, req *pb.ListDebatesRequest) (*
 	return &pb.ListDebatesResponse{Debates: debates, Total: int32(total)}, err
 }
 
-// statusFilter passes an unknown number on, for the service to refuse.
+// statusFilter returns the name of a status. It passes an unknown number on, so that the service refuses it.
 func statusFilter(wanted pb.DebateStatus) string {
 	if wanted == pb.DebateStatus_DEBATE_STATUS_UNSPECIFIED {
 		return ""
@@ -60,7 +57,7 @@ func (s *server) CancelDebate(ctx context.Context, req *pb.CancelDebateRequest) 
 	if err != nil {
 		return nil, err
 	}
-	return &pb.CancelDebateResponse{Cancelled: true}, s.service.Cancel(ctx, tenantOf(ctx), id)
+	return &pb.CancelDebateResponse{Cancelled: true}, s.service.Cancel(ctx, service.DebateRef(tenantOf(ctx), id))
 }
 
 func (s *server) ListRounds(ctx context.Context, req *pb.ListRoundsRequest) (*pb.ListRoundsResponse, error) {
@@ -81,8 +78,10 @@ func (s *server) ApproveDebate(ctx context.Context, req *pb.ApproveDebateRequest
 	if err != nil {
 		return nil, err
 	}
-	decision := api.Decision{Decision: req.GetDecision(), SteeringNote: req.GetSteeringNote(), RequestID: req.GetRequestId()}
-	return answer(s.service.Approve(ctx, tenantOf(ctx), id, decision))
+	if err := s.service.Approve(ctx, service.DebateRef(tenantOf(ctx), id), read[api.Decision](req)); err != nil {
+		return nil, err
+	}
+	return answer(s.service.Debate(ctx, tenantOf(ctx), id))
 }
 
 func (s *server) RetryDebate(ctx context.Context, req *pb.RetryDebateRequest) (*pb.Debate, error) {

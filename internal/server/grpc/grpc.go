@@ -1,6 +1,5 @@
-// Package grpc serves the services of proto/ over gRPC, gRPC-Web and Connect, as
-// HTTP handlers that share the REST port. It only translates: every decision is
-// the service's, and it imports no store.
+// Package grpc serves the services of proto/ over gRPC, gRPC-Web and Connect, as HTTP handlers that share the REST
+// port. It only translates: the service makes every decision. It imports no store and no other transport.
 package grpc
 
 import (
@@ -61,7 +60,8 @@ func New(svc *service.Service, opts Options, log *zap.Logger) map[string]http.Ha
 	)
 	mount(rpc.NewDebateServiceHandler(s, guarded))
 	mount(rpc.NewScenarioServiceHandler(s, guarded))
-	mount(rpc.NewCorpusServiceHandler(s, guarded))
+	corpora, disabled := svc.Corpora()
+	mount(rpc.NewCorpusServiceHandler(corpusServer{corpora}, guarded, unless(disabled)))
 
 	open := connect.WithReadMaxBytes(maxProbeBytes)
 	reflector := grpcreflect.NewStaticReflector(append(serviceNames(), grpchealth.HealthV1ServiceName)...)
@@ -69,6 +69,16 @@ func New(svc *service.Service, opts Options, log *zap.Logger) map[string]http.Ha
 	mount(grpcreflect.NewHandlerV1(reflector, open))
 	mount(grpcreflect.NewHandlerV1Alpha(reflector, open))
 	return mounts
+}
+
+// unless makes every call of a service fail with the error, if there is one.
+func unless(disabled error) connect.HandlerOption {
+	return connect.WithInterceptors(connect.UnaryInterceptorFunc(func(next connect.UnaryFunc) connect.UnaryFunc {
+		if disabled == nil {
+			return next
+		}
+		return func(context.Context, connect.AnyRequest) (connect.AnyResponse, error) { return nil, disabled }
+	}))
 }
 
 func serviceNames() []string {

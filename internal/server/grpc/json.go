@@ -14,7 +14,7 @@ func strictJSON() connect.HandlerOption {
 	return connect.WithHandlerOptions(connect.WithCodec(jsonCodec("json")), connect.WithCodec(jsonCodec("json; charset=utf-8")))
 }
 
-// A jsonCodec is named by its content type's subtype.
+// A jsonCodec's value is the subtype of the content type that it handles.
 type jsonCodec string
 
 func (c jsonCodec) Name() string { return string(c) }

@@ -28,7 +28,7 @@ func limitWrites(next http.Handler, timeout time.Duration) http.Handler {
 	})
 }
 
-// A timedWriter ignores the controller's errors, which show in the next write.
+// A timedWriter sets a deadline for each write. It ignores the controller's errors, which also show in the next write.
 type timedWriter struct {
 	http.ResponseWriter
 	controller *http.ResponseController

@@ -12,9 +12,8 @@ import (
 	pb "delibera/proto/delibera/v1"
 )
 
-// fill sets the fields of a message that have the same names in a value's JSON,
-// and leaves the rest to its caller. Going through JSON also mends invalid
-// UTF-8, which protobuf refuses to send.
+// fill sets each field of a message that has the same name in a value's JSON, and leaves the rest to its caller. Going
+// through JSON also replaces invalid UTF-8, which protobuf refuses to send.
 func fill[M proto.Message, T any](message M, from T) (M, error) {
 	data, err := json.Marshal(from)
 	if err == nil {
@@ -45,18 +44,18 @@ func statuses() map[run.Status]pb.DebateStatus {
 	}
 }
 
-func debateOf(d api.Debate) (*pb.Debate, error) {
+func debateOf(d api.Run) (*pb.Debate, error) {
 	message, err := fill(&pb.Debate{}, d)
-	message.Status = statuses()[d.Status]
+	message.Status = statuses()[d.Info().Status]
 	return message, err
 }
 
-// answer is the reply to a use case that gives a debate.
+// answer converts the result of a use case that returns a debate.
 func answer(d api.Debate, err error) (*pb.Debate, error) {
 	if err != nil {
 		return nil, err
 	}
-	return debateOf(d)
+	return debateOf(&d)
 }
 
 func roundOf(id run.ID, r debate.Round) (*pb.Round, error) {

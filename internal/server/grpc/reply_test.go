@@ -72,7 +72,7 @@ func TestEveryFieldOfAJSONReplyHasAPlaceInItsMessage(t *testing.T) {
 func TestInvalidUTF8DoesNotBreakAReply(t *testing.T) {
 	const broken, mended = "caf\xe9", "caf\uFFFD"
 
-	d, err := debateOf(api.Debate{Warnings: []string{broken}, Verdict: &council.Verdict{Recommendation: broken}})
+	d, err := debateOf(&api.Debate{RunInfo: api.RunInfo{Warnings: []string{broken}}, Verdict: &council.Verdict{Recommendation: broken}})
 	require.NoError(t, err)
 	document, err := documentOf(corpus.Document{Metadata: json.RawMessage(`{"a":"` + broken + `","b":["` + broken + `"],"c":null}`)})
 	require.NoError(t, err)

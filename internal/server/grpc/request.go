@@ -3,30 +3,33 @@ package grpc
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strconv"
+	"strings"
 
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
-	pb "delibera/proto/delibera/v1"
 )
 
-// An asking is a request that puts a question to a council.
-type asking interface {
+// A questionRequest is a message that puts a question to a council.
+type questionRequest interface {
 	GetQuestion() string
 	GetInputData() *structpb.Struct
 	GetKnowledgeText() string
 	GetCorpusIds() []string
 }
 
-func matterOf(req asking) (api.Matter, error) {
-	input, err := jsonOf("inputData", req.GetInputData())
-	return api.Matter{Question: req.GetQuestion(), InputData: input, KnowledgeText: req.GetKnowledgeText(), CorpusIDs: req.GetCorpusIds()}, err
+func inputOf(req questionRequest) (api.DebateInput, error) {
+	data, err := jsonOf("inputData", req.GetInputData())
+	return api.DebateInput{Question: req.GetQuestion(), InputData: data, KnowledgeText: req.GetKnowledgeText(), CorpusIDs: req.GetCorpusIds()}, err
 }
 
-// jsonOf avoids protojson, whose spacing varies between builds on purpose:
-// these bytes decide whether a request is a repeat.
+// jsonOf encodes a Struct the same way in every build, because these bytes decide whether a request is a repeat.
+// protojson varies its spacing on purpose.
 func jsonOf(field string, object *structpb.Struct) (json.RawMessage, error) {
 	if object == nil {
 		return nil, nil
@@ -39,23 +42,39 @@ func jsonOf(field string, object *structpb.Struct) (json.RawMessage, error) {
 	return data, err
 }
 
-func optionsOf(o *pb.DebateOptions) api.Options {
-	if o == nil {
-		return api.Options{}
+// read returns a T whose fields are copied from the message's fields of the same JSON names, so that a new option
+// needs no code here. It does not go through protojson, which writes an int64 or a NaN as a string.
+func read[T any](message proto.Message) (v T) {
+	assign(reflect.ValueOf(&v).Elem(), protoreflect.ValueOfMessage(message.ProtoReflect()))
+	return v
+}
+
+// assign panics if the two types do not match. No input can cause that, and a test copies every field.
+func assign(to reflect.Value, from protoreflect.Value) {
+	if to.Kind() == reflect.Pointer {
+		to.Set(reflect.New(to.Type().Elem()))
+		to = to.Elem()
 	}
-	models := map[string]api.ModelChoice{}
-	for role, choice := range o.GetModels() {
-		models[role] = api.ModelChoice{Provider: choice.GetProvider(), Model: choice.GetModel()}
+	switch from := from.Interface().(type) {
+	case protoreflect.Message:
+		for _, field := range reflect.VisibleFields(to.Type()) {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			if source := from.Descriptor().Fields().ByJSONName(name); source != nil && from.Has(source) {
+				assign(to.FieldByIndex(field.Index), from.Get(source))
+			}
+		}
+	case protoreflect.Map:
+		to.Set(reflect.MakeMap(to.Type()))
+		for key, value := range from.Range {
+			element := reflect.New(to.Type().Elem()).Elem()
+			assign(element, value)
+			to.SetMapIndex(reflect.ValueOf(key.String()), element)
+		}
+	case float32:
+		to.SetFloat(decimal(from))
+	default:
+		to.Set(reflect.ValueOf(from).Convert(to.Type()))
 	}
-	options := api.Options{
-		MaxRounds: optional(o.MaxRounds, whole), Temperature: optional(o.Temperature, decimal), TokenBudget: optional(o.TokenBudget, whole),
-		Seed: o.Seed, EarlyStop: o.EarlyStop,
-		VotingStrategy: o.GetVotingStrategy(), Approval: o.GetApproval(), CacheBehavior: o.GetCacheBehavior(),
-	}
-	if len(models) > 0 {
-		options.Models = models
-	}
-	return options
 }
 
 type paging interface {
@@ -67,18 +86,9 @@ func pageOf(req paging) api.Page {
 	return api.Page{Number: int(req.GetPage()), Size: int(req.GetPageSize())}
 }
 
-// decimal is the number that the caller wrote. A plain conversion would make 0.7
-// into 0.699999988, which changes ties between weights, and cache keys.
+// decimal widens a float to the decimal number that the caller wrote. A plain conversion would turn 0.7 into
+// 0.699999988, which would change cache keys and break ties between weights.
 func decimal(f float32) float64 {
-	wide, _ := strconv.ParseFloat(strconv.FormatFloat(float64(f), 'g', -1, 32), 64) // it reads all that it writes
+	wide, _ := strconv.ParseFloat(strconv.FormatFloat(float64(f), 'g', -1, 32), 64) // ParseFloat reads whatever FormatFloat writes.
 	return wide
-}
-
-func whole(n int32) int { return int(n) }
-
-func optional[From, To any](value *From, convert func(From) To) *To {
-	if value == nil {
-		return nil
-	}
-	return new(convert(*value))
 }

@@ -49,7 +49,7 @@ func (s *server) ValidateScenario(ctx context.Context, req *pb.Scenario) (*pb.Va
 	}
 	faults := renamed(p.Errors)
 	if len(faults) == 0 {
-		// Only a corpus is looked up, and its error starts with the field.
+		// A fault with no field can only come from looking up a corpus.
 		faults.Addf("corpus_ids", "%s", strings.TrimPrefix(p.Detail, "corpusIds: "))
 	}
 	reply := &pb.ValidateScenarioResponse{}
@@ -77,27 +77,25 @@ func withScenario[R any](
 }
 
 func scenarioOf(req *pb.Scenario) (api.Scenario, error) {
-	matter, err := matterOf(req)
+	input, err := inputOf(req)
 	if err != nil {
 		return api.Scenario{}, err
 	}
 	scenario := api.Scenario{
-		Matter: matter, Label: req.GetName(), SystemPrompt: req.GetSystemPrompt(), Strategy: req.GetStrategy(),
-		Temperature: optional(req.Temperature, decimal), Options: optionsOf(req.GetOptions()),
+		DebateInput: input, Label: req.GetName(), SystemPrompt: req.GetSystemPrompt(), Strategy: req.GetStrategy(),
+		Options: read[api.Options](req.GetOptions()),
 	}
 	for i, member := range req.GetMembers() {
 		scenario.Members = append(scenario.Members, memberOf(i, member))
 	}
-	for _, o := range req.GetOutcomes() {
-		scenario.Outcomes = append(scenario.Outcomes, api.Outcome{
-			Name: o.GetName(), Disposition: o.GetDisposition(), Meaning: o.GetMeaning(), Tolerates: o.GetTolerates(),
-		})
+	for _, outcome := range req.GetOutcomes() {
+		scenario.Outcomes = append(scenario.Outcomes, read[api.Outcome](outcome))
 	}
 	if chair := req.GetChairman(); chair != nil {
-		scenario.Chairman = &api.Chairman{
-			ModelChoice:  api.ModelChoice{Provider: chair.GetProvider(), Model: chair.GetModel()},
-			SystemPrompt: chair.GetSystemPrompt(), OpeningStatement: chair.GetOpeningStatement(),
-		}
+		scenario.Chairman = new(read[api.Chairman](chair))
+	}
+	if req.Temperature != nil {
+		scenario.Temperature = new(decimal(req.GetTemperature()))
 	}
 	if schema := req.GetOutputSchema(); schema != "" {
 		scenario.OutputSchema, err = run.Encode(schema)
@@ -108,15 +106,15 @@ func scenarioOf(req *pb.Scenario) (api.Scenario, error) {
 func memberOf(i int, m *pb.Member) api.Member {
 	persona := strings.TrimSpace(m.GetRole())
 	seat := cmp.Or(strings.TrimSpace(m.GetName()), asName(persona), fmt.Sprintf("Member %d", i+1))
-	member := api.Member{Role: seat, Persona: persona, ModelChoice: api.ModelChoice{Provider: m.GetProvider(), Model: m.GetModel()}}
-	// The field has no presence, so 0 is a weight that was not set.
+	member := api.Member{Role: seat, Persona: persona, ModelChoice: read[api.ModelChoice](m)}
+	// Protobuf cannot tell a weight of 0 from one that was not set.
 	if m.GetWeight() != 0 {
 		member.Weight = new(decimal(m.GetWeight()))
 	}
 	return member
 }
 
-// asName is the text if it can name a seat, and otherwise empty.
+// asName returns the text if it is short and plain enough to name a seat, and otherwise "".
 func asName(text string) string {
 	if plain.Line(text, council.MaxNameChars) != text {
 		return ""

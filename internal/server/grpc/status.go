@@ -1,6 +1,7 @@
 package grpc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -23,7 +24,7 @@ import (
 	"delibera/internal/text/plain"
 )
 
-// A status travels in trailers, of which many clients take only 8 KiB.
+// These limits keep a status small, because it is sent in trailers, of which many clients accept only 8 KiB.
 const (
 	maxMessageChars   = 800
 	maxViolations     = 10
@@ -53,7 +54,7 @@ func (s *server) explain(ctx context.Context, err error) error {
 	return statusOf(p)
 }
 
-// report shows a refusal to the operator, to whom every gRPC response is a 200.
+// report logs and traces an error. The request log cannot show it, because every gRPC response has the HTTP status 200.
 func (s *server) report(ctx context.Context, status int, err error) {
 	code := codeOf(status).String()
 	log := s.log.With(zap.String("code", code), zap.String("correlationId", callerOf(ctx).CorrelationID))
@@ -66,7 +67,7 @@ func (s *server) report(ctx context.Context, status int, err error) {
 	case http.StatusServiceUnavailable:
 		log.Warn("request refused", zap.Error(err))
 	default:
-		// The cause may quote the caller's text.
+		// The error is left out of the log, because it may quote the caller's text.
 		log.Info("request refused")
 	}
 }
@@ -94,27 +95,18 @@ func statusOf(p api.Problem) *connect.Error {
 }
 
 func codeOf(status int) connect.Code {
-	switch status {
-	case http.StatusBadRequest:
-		return connect.CodeInvalidArgument
-	case http.StatusUnauthorized:
-		return connect.CodeUnauthenticated
-	case http.StatusForbidden:
-		return connect.CodePermissionDenied
-	case http.StatusNotFound:
-		return connect.CodeNotFound
-	case http.StatusConflict:
-		return connect.CodeFailedPrecondition
-	case http.StatusRequestEntityTooLarge, http.StatusTooManyRequests:
-		return connect.CodeResourceExhausted
-	case http.StatusBadGateway:
-		// Clients repeat an UNAVAILABLE call by themselves, and would pay again.
-		return connect.CodeAborted
-	case http.StatusServiceUnavailable:
-		return connect.CodeUnavailable
-	default:
-		return connect.CodeInternal
-	}
+	return cmp.Or(map[int]connect.Code{
+		http.StatusBadRequest:            connect.CodeInvalidArgument,
+		http.StatusUnauthorized:          connect.CodeUnauthenticated,
+		http.StatusForbidden:             connect.CodePermissionDenied,
+		http.StatusNotFound:              connect.CodeNotFound,
+		http.StatusConflict:              connect.CodeFailedPrecondition,
+		http.StatusRequestEntityTooLarge: connect.CodeResourceExhausted,
+		http.StatusTooManyRequests:       connect.CodeResourceExhausted,
+		// A failed debate is not UNAVAILABLE, because clients repeat such a call by themselves and would pay again.
+		http.StatusBadGateway:         connect.CodeAborted,
+		http.StatusServiceUnavailable: connect.CodeUnavailable,
+	}[status], connect.CodeInternal)
 }
 
 func violationsOf(faults api.Invalid) *errdetails.BadRequest {
@@ -129,13 +121,14 @@ func violationsOf(faults api.Invalid) *errdetails.BadRequest {
 }
 
 var (
-	// fieldNames is the start of a path. What follows may be the caller's map key.
+	// fieldNames matches the start of a path. The rest is left alone, because it may be a map key that the caller
+	// chose.
 	fieldNames = regexp.MustCompile(`^(options\.)?[a-zA-Z]+`)
 	capital    = regexp.MustCompile(`[A-Z]`)
 	memberRole = regexp.MustCompile(`^(members\[\d+\])\.role$`)
 )
 
-// renamed gives faults the paths of the .proto files in place of JSON's.
+// renamed changes the field paths of faults from their JSON names to those of the .proto files.
 func renamed(faults api.Invalid) api.Invalid {
 	named := api.Invalid{}
 	for path, messages := range faults {

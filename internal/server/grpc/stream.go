@@ -11,6 +11,7 @@ import (
 	"delibera/internal/queue/feed"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/server/service"
 	pb "delibera/proto/delibera/v1"
 )
 
@@ -27,12 +28,12 @@ func (s *server) stream(ctx context.Context, req *pb.StreamDebateRequest, out *e
 	if err != nil {
 		return err
 	}
-	viewer, err := s.service.Follow(ctx, tenantOf(ctx), id, run.Cursor(req.GetAfter()))
+	viewer, err := s.service.Follow(ctx, service.DebateRef(tenantOf(ctx), id), run.Cursor(req.GetAfter()))
 	if err != nil {
 		return err
 	}
 	defer viewer.Close()
-	d, err := answer(s.service.Get(ctx, tenantOf(ctx), id))
+	d, err := answer(s.service.Debate(ctx, tenantOf(ctx), id))
 	if err != nil {
 		return err
 	}
@@ -44,7 +45,7 @@ func (s *server) stream(ctx context.Context, req *pb.StreamDebateRequest, out *e
 	// that resumes past the end of the log gets one too.
 	end, err := relay(ctx, viewer, req, out)
 	if err == nil {
-		d, err = answer(s.service.Get(ctx, tenantOf(ctx), id))
+		d, err = answer(s.service.Debate(ctx, tenantOf(ctx), id))
 	}
 	if errors.Is(err, run.ErrNotFound) {
 		d = &pb.Debate{Status: pb.DebateStatus_DEBATE_STATUS_FAILED, ErrorMessage: "the debate is no longer in Redis"}

@@ -18,9 +18,9 @@ type askArgs struct {
 	IdempotencyKey string          `json:"idempotencyKey,omitempty" jsonschema:"Any unique text. Repeating a call with the same key returns the same debate instead of paying for another."`
 }
 
-// matter puts the diff where a REST request has it.
-func (a askArgs) matter(knowledge string) (api.Matter, error) {
-	m := api.Matter{Question: a.Question, InputData: a.InputData, KnowledgeText: knowledge, CorpusIDs: a.CorpusIDs}
+// input moves the diff into inputData, where a REST request has it.
+func (a askArgs) input(knowledge string) (api.DebateInput, error) {
+	m := api.DebateInput{Question: a.Question, InputData: a.InputData, KnowledgeText: knowledge, CorpusIDs: a.CorpusIDs}
 	if a.Diff == "" {
 		return m, nil
 	}
@@ -50,8 +50,8 @@ type startArgs struct {
 }
 
 func (a startArgs) request() (api.CreateDebate, error) {
-	matter, err := a.matter(a.Context)
-	return api.CreateDebate{TemplateID: a.TemplateID, Matter: matter, Options: a.Options}, err
+	input, err := a.input(a.Context)
+	return api.CreateDebate{TemplateID: a.TemplateID, DebateInput: input, Options: a.Options}, err
 }
 
 type waitArgs struct {
@@ -93,12 +93,11 @@ func (a scenarioArgs) request() (api.Scenario, []string, error) {
 	if strings.TrimSpace(a.ChairmanPrompt) != "" || len(a.OutputSchema) > 0 && string(a.OutputSchema) != "null" {
 		req.Chairman = &api.Chairman{SystemPrompt: a.ChairmanPrompt}
 	}
-	req.Matter, err = a.matter(a.KnowledgeText)
+	req.DebateInput, err = a.input(a.KnowledgeText)
 	return req, warnings, err
 }
 
-// A jsonText is JSON inside a string. Models often send the JSON itself, which
-// is as good.
+// A jsonText is JSON inside a string. Models often send the JSON itself, which is accepted too.
 type jsonText string
 
 func (t *jsonText) UnmarshalJSON(data []byte) error {

@@ -19,8 +19,7 @@ func checkWait(seconds *int) error {
 	return nil
 }
 
-// await reports a debate's progress for as long as the service waits for it,
-// which is at most the seconds, if there are any.
+// await waits for a debate and reports its progress. If seconds is set, it waits no longer than that.
 func (s *server) await(ctx context.Context, c *call, d api.Debate, seconds *int) api.Debate {
 	if d.Status.Finished() || seconds != nil && *seconds == 0 {
 		return d

@@ -33,8 +33,8 @@ type call struct {
 	steps int
 }
 
-// report tells a client that wants to know how far the tool has come. There is
-// no total: a debate may stop early, and long input adds turns.
+// report sends a progress notification, if the client asked for them. It gives no total, because a debate may stop
+// early and long input adds turns.
 func (c *call) report(message string) {
 	if c.notify == nil {
 		return
@@ -45,8 +45,8 @@ func (c *call) report(message string) {
 	c.notify(c.steps, message)
 }
 
-// keepAlive sends something at every heartbeat until ctx is done: progress if
-// it may, because only that resets a client's timeout, or else a comment.
+// keepAlive writes at every heartbeat until ctx is done. It sends progress if the client asked for it, because only
+// that resets a client's timeout, and otherwise an SSE comment.
 func (c *call) keepAlive(ctx context.Context) {
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
@@ -59,7 +59,7 @@ func (c *call) keepAlive(ctx context.Context) {
 		if c.notify != nil {
 			c.report("Still working")
 		} else {
-			_, _ = io.WriteString(c.out, ": still here\n\n") // a failure ends ctx
+			_, _ = io.WriteString(c.out, ": still here\n\n") // A failed write ends ctx.
 		}
 	}
 }
@@ -99,13 +99,13 @@ func add[In, Out any](s *server, tools *sdk.Server, tool *sdk.Tool, do func(cont
 
 // begin starts a call, whose context ends when its client leaves.
 func begin(ctx context.Context, req *sdk.CallToolRequest) (_ context.Context, _ *call, end func()) {
-	v, _ := ctx.Value(visitKey{}).(visit)
+	v, _ := ctx.Value(requestKey{}).(requestInfo)
 	ctx, cancel := context.WithCancel(ctx)
-	stop := v.afterLeaving(cancel)
+	stop := v.onDisconnect(cancel)
 	c := &call{Caller: v.caller, out: v.out}
 	if token := req.Params.GetProgressToken(); token != nil {
 		c.notify = func(step int, message string) {
-			// A failure ends ctx.
+			// The error is ignored, because a failed write ends ctx.
 			_ = req.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: float64(step), Message: message})
 		}
 	}
@@ -133,7 +133,7 @@ func resultOf[Out any](out Out) (*sdk.CallToolResult, error) {
 	return result, nil
 }
 
-// toolError is for the model to read, so that it can mend its call.
+// toolError describes an error for the model to read, so that it can correct its call.
 func (s *server) toolError(ctx context.Context, c *call, err error) *sdk.CallToolResult {
 	p := service.Explain(err)
 	text := http.StatusText(p.Status) + ": " + p.Detail
@@ -142,7 +142,7 @@ func (s *server) toolError(ctx context.Context, c *call, err error) *sdk.CallToo
 		fields = append(fields, zap.String("stack", string(panicked.Stack)))
 	}
 	switch {
-	case ctx.Err() != nil: // nobody is listening
+	case ctx.Err() != nil: // The client has gone, so there is nothing to add.
 	case p.Status == http.StatusInternalServerError:
 		s.log.Error("tool failed", fields...)
 		text += ": " + c.CorrelationID

@@ -20,7 +20,7 @@ func (s *server) listCorpora(ctx context.Context, c *call, _ struct{}) (corpusLi
 		return corpusList{}, err
 	}
 	all, err := corpora.List(ctx, c.Tenant)
-	return corpusList{append([]corpus.Corpus{}, all...)}, err // never null
+	return corpusList{append([]corpus.Corpus{}, all...)}, err // An empty list is sent as [], not null.
 }
 
 type hitList struct {

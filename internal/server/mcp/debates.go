@@ -6,8 +6,10 @@ import (
 	"net/http"
 	"strings"
 
+	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/server/service"
 )
 
 func (s *server) startDebate(ctx context.Context, c *call, args startArgs) (debateResult, error) {
@@ -41,7 +43,7 @@ func (s *server) runDebate(ctx context.Context, c *call, waitSeconds *int, creat
 		return debateResult{}, err
 	}
 	result := present(s.await(ctx, c, d, waitSeconds))
-	// Whoever asked for a verdict has none.
+	// The caller asked for a verdict, so a cancelled debate is an error here.
 	result.isError = result.isError || result.Status == run.Cancelled
 	return result, nil
 }
@@ -64,17 +66,17 @@ func (s *server) cancelDebate(ctx context.Context, c *call, args debateArgs) (de
 	if err != nil {
 		return debateResult{}, err
 	}
-	if err := s.service.Cancel(ctx, c.Tenant, d.DebateID); err != nil {
+	if err := s.service.Cancel(ctx, service.DebateRef(c.Tenant, d.DebateID)); err != nil {
 		return debateResult{}, err
 	}
-	d, err = s.service.Get(ctx, c.Tenant, d.DebateID)
+	d, err = s.service.Debate(ctx, c.Tenant, d.DebateID)
 	return present(d), err
 }
 
 func (s *server) find(ctx context.Context, c *call, args debateArgs) (d api.Debate, err error) {
 	id, err := run.ParseID(strings.TrimSpace(args.DebateID))
 	if err == nil {
-		d, err = s.service.Get(ctx, c.Tenant, id)
+		d, err = s.service.Debate(ctx, c.Tenant, id)
 	}
 	if errors.Is(err, run.ErrNotFound) {
 		err = &api.Problem{Status: http.StatusNotFound, Detail: "debateId names none of your debates, or one that has expired; list_debates has the rest"}
@@ -90,10 +92,10 @@ type debateList struct {
 
 func (s *server) listDebates(ctx context.Context, c *call, args listArgs) (debateList, error) {
 	filter := api.Filter{TemplateID: args.TemplateID, Status: args.Status}
-	debates, total, err := s.service.List(ctx, c.Tenant, filter, api.Page{Number: args.Page, Size: args.PageSize})
+	debates, total, err := s.service.List(ctx, c.Tenant, debate.Kind, filter, api.Page{Number: args.Page, Size: args.PageSize})
 	list := debateList{Debates: make([]debateBrief, len(debates)), Total: total, Warnings: c.Warnings}
 	for i, d := range debates {
-		list.Debates[i] = brief(d)
+		list.Debates[i] = brief(d.(*api.Debate))
 	}
 	return list, err
 }

@@ -1,6 +1,5 @@
-// Package mcp offers the service as tools of the Model Context Protocol, over
-// streamable HTTP. It keeps no sessions, so any node can answer any request. It
-// only translates, and imports no store.
+// Package mcp offers the service as tools of the Model Context Protocol, over streamable HTTP. It keeps no MCP
+// sessions, so any node can answer any request. It only translates, and imports no store and no other transport.
 package mcp
 
 import (
@@ -26,7 +25,7 @@ import (
 const (
 	// Path is where clients expect the handler.
 	Path = "/mcp"
-	// keylessTenant keeps a model that needs no key away from everyone else's debates.
+	// keylessTenant is the tenant when the server has no API keys, so that a model cannot see anyone else's debates.
 	keylessTenant run.Tenant = "mcp"
 )
 
@@ -34,8 +33,8 @@ type server struct {
 	service *service.Service
 	keys    auth.Keys
 	log     *zap.Logger
-	// anyHost serves behind a proxy on loopback, which passes on the public Host.
-	// localHost refuses that, since it is also what DNS rebinding looks like.
+	// anyHost accepts any Host header, as it must behind a proxy on loopback. localHost refuses a public Host on
+	// loopback, because DNS rebinding looks the same.
 	anyHost, localHost http.Handler
 }
 
@@ -45,29 +44,29 @@ func New(svc *service.Service, keys auth.Keys, log *zap.Logger) http.Handler {
 	s := &server{service: svc, keys: keys, log: log}
 	tools := sdk.NewServer(&sdk.Implementation{Name: "delibera", Title: "Delibera", Version: "v1"}, &sdk.ServerOptions{
 		Instructions: instructions,
-		// The tools never change, so no client need hold a stream open to hear of it.
+		// The tools never change, so no client needs an open stream to be told of changes.
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	s.addTools(tools)
 	handler := func(anyHost bool) http.Handler {
 		return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return tools }, &sdk.StreamableHTTPOptions{
-			Stateless: true, DisableLocalhostProtection: anyHost, MaxRequestBodyBytes: -1, // readMessage has seen to it
+			Stateless: true, DisableLocalhostProtection: anyHost, MaxRequestBodyBytes: -1, // readMessage has already limited the body.
 		})
 	}
 	s.anyHost, s.localHost = handler(true), handler(false)
 	return s
 }
 
-// A visit is what a tool knows of the HTTP request that called it.
-type visit struct {
+// A requestInfo is what a tool knows of the HTTP request that called it.
+type requestInfo struct {
 	caller service.Caller
 	out    *stream
-	// afterLeaving runs a function when the client has gone. The SDK cuts a
-	// tool's context loose from the request's.
-	afterLeaving func(func()) (stop func() bool)
+	// onDisconnect runs a function when the client has gone. It is needed because the SDK does not cancel a tool's
+	// context with the request's.
+	onDisconnect func(func()) (stop func() bool)
 }
 
-type visitKey struct{}
+type requestKey struct{}
 
 func (s *server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	ctx, out := req.Context(), newStream(w)
@@ -84,12 +83,12 @@ func (s *server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	}
 	handler := s.anyHost
 	if len(s.keys) == 0 && req.Header.Get("Origin") != "" {
-		handler = s.localHost // a browser, and no key to tell its user from a stranger's page
+		handler = s.localHost // This is a browser, and no key shows that the page is the user's own.
 	}
-	handler.ServeHTTP(out, req.WithContext(context.WithValue(ctx, visitKey{}, visit{
+	handler.ServeHTTP(out, req.WithContext(context.WithValue(ctx, requestKey{}, requestInfo{
 		caller:       service.Caller{Tenant: tenant, CorrelationID: req.Header.Get("X-Correlation-Id"), Trace: telemetry.Traceparent(ctx)},
 		out:          out,
-		afterLeaving: func(f func()) func() bool { return context.AfterFunc(ctx, f) },
+		onDisconnect: func(f func()) func() bool { return context.AfterFunc(ctx, f) },
 	})))
 }
 
@@ -102,7 +101,7 @@ func (s *server) identify(header http.Header) (run.Tenant, error) {
 	return s.keys.Identify(header.Get("Authorization"), named, keylessTenant)
 }
 
-// readMessage holds a body to the API's limits before the SDK parses it.
+// readMessage applies the API's limits to a body before the SDK parses it.
 func readMessage(w http.ResponseWriter, req *http.Request) error {
 	tooLong := &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: fmt.Sprintf("a body is at most %d MiB", api.MaxBodyBytes>>20)}
 	if req.ContentLength > api.MaxBodyBytes {
@@ -127,11 +126,11 @@ func readMessage(w http.ResponseWriter, req *http.Request) error {
 	return nil
 }
 
-// idOf reads a little of a stranger's request, because clients show the words of
-// an error only if it has their message's id.
+// idOf reads the id from the start of an unauthenticated request. Clients show an error's text only if it carries their
+// message's id.
 func idOf(body io.Reader) jsonrpc.ID {
 	const maxBytes = 16 << 10
-	start, _ := io.ReadAll(io.LimitReader(body, maxBytes)) // what is cut short has no id
+	start, _ := io.ReadAll(io.LimitReader(body, maxBytes)) // A message that is cut short gives no id.
 	message, _ := jsonrpc.DecodeMessage(start)
 	if req, ok := message.(*jsonrpc.Request); ok {
 		return req.ID
@@ -147,5 +146,5 @@ func refuse(w http.ResponseWriter, id jsonrpc.ID, p api.Problem) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(p.Status)
 	body, _ := jsonrpc.EncodeMessage(&jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: p.Detail}})
-	_, _ = w.Write(body) // a number and a string always encode, and a client that has gone needs no answer
+	_, _ = w.Write(body) // A client that has gone needs no answer.
 }

@@ -12,7 +12,7 @@ import (
 	"delibera/internal/text/plain"
 )
 
-// A debateResult is a debate as REST gives it, led by what a model must not miss.
+// A debateResult is a debate as REST gives it, preceded by the two fields that a model must not miss.
 type debateResult struct {
 	Caveats []string `json:"caveats,omitempty" jsonschema:"Why the verdict is not to be taken at face value. Report them with it."`
 	Next    string   `json:"next,omitempty" jsonschema:"What to do about a debate that has no verdict."`
@@ -74,7 +74,7 @@ func (r debateResult) text() string {
 	return plain.Text(strings.Join(t, "\n\n"))
 }
 
-// prose is a text's paragraphs.
+// prose collects the paragraphs of a text.
 type prose []string
 
 func (t *prose) paragraph(label, text string) {
@@ -128,7 +128,7 @@ func findingText(f council.Finding) string {
 	return text
 }
 
-// A debateBrief is short enough that a page of them leaves a model room to think.
+// A debateBrief is a debate in a list. It is short, so that a page of them does not fill a model's context.
 type debateBrief struct {
 	DebateID       run.ID     `json:"debateId"`
 	TemplateID     string     `json:"templateId"`
@@ -139,7 +139,7 @@ type debateBrief struct {
 	Recommendation string     `json:"recommendation,omitempty"`
 }
 
-func brief(d api.Debate) debateBrief {
+func brief(d *api.Debate) debateBrief {
 	const maxChars = 200
 	b := debateBrief{DebateID: d.DebateID, TemplateID: d.TemplateID, Status: d.Status, Label: d.Label, CreatedAt: d.CreatedAt}
 	if d.Verdict != nil {

@@ -19,7 +19,7 @@ func TestTheTextOfAVerdictOrAProposalSaysWhereEachFindingStands(t *testing.T) {
 	require.NoError(t, err)
 
 	assert.Regexp(t, `^SUBSTITUTED: .*\n\nHELD: a Blocker is still Open`, present(api.Debate{Verdict: &held}).text())
-	for _, d := range []api.Debate{{Verdict: &held}, {PendingApproval: &api.PendingApproval{Proposed: proposed}}} {
+	for _, d := range []api.Debate{{Verdict: &held}, {RunInfo: api.RunInfo{PendingApproval: &api.PendingApproval{Proposed: proposed}}}} {
 		live, ended, _ := strings.Cut(present(d).text(), "\nEnded findings:")
 		assert.Contains(t, live, "\n- F2 Blocker (Open, blocking, unverified): The card number is logged. Suggestion: Mask it.\n")
 		assert.Contains(t, live, "\n- F3 Major (Open) at billing/refund.go:48 (removed): ")

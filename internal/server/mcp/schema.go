@@ -7,8 +7,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// inputSchema gives each argument one type. Leaving one out says all that null
-// would, and some models' tool formats have no unions.
+// inputSchema removes null from each argument's types, because some models' tool formats have no unions. Leaving the
+// argument out means the same.
 func inputSchema[T any]() *jsonschema.Schema {
 	return schemaOf[T](func(s *jsonschema.Schema) {
 		if len(s.Types) == 2 && s.Types[0] == "null" {
@@ -30,7 +30,7 @@ func outputSchema[T any]() *jsonschema.Schema {
 	})
 }
 
-// schemaOf panics on a type that JSON cannot hold, which no input can cause.
+// schemaOf panics on a type that JSON cannot represent, which no input can cause.
 func schemaOf[T any](adjust func(*jsonschema.Schema)) *jsonschema.Schema {
 	schema, err := jsonschema.For[T](&jsonschema.ForOptions{
 		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}},

@@ -21,13 +21,12 @@ func newStream(w http.ResponseWriter) *stream {
 	return &stream{ResponseWriter: w}
 }
 
-// Write lifts its deadline afterwards, since over HTTP/2 that would reset a
-// stream that is merely quiet.
+// Write clears its deadline afterwards, because over HTTP/2 a deadline would reset a stream that is merely quiet.
 func (s *stream) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	controller := http.NewResponseController(s.ResponseWriter)
-	_ = controller.SetWriteDeadline(time.Now().Add(writeTimeout)) // a failure shows in the write
+	_ = controller.SetWriteDeadline(time.Now().Add(writeTimeout)) // Any failure also shows in the write.
 	n, err := s.ResponseWriter.Write(p)
 	if err == nil {
 		err = controller.Flush()

@@ -102,7 +102,7 @@ func (o *ordered[T]) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// Resolve returns the component that a ref names, or with no ref, inline.
+// Resolve returns the component that a ref names, or inline if the ref is empty.
 func (o ordered[T]) Resolve(r ref, inline T) T {
 	if i := slices.IndexFunc(o, func(m member[T]) bool { return m.Key == r.Name() }); i >= 0 {
 		return o[i].Value

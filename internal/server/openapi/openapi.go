@@ -1,6 +1,5 @@
-// Package openapi serves the description of the HTTP API: openapi.yaml as JSON,
-// and a reference page made from it. It knows nothing of the routes themselves;
-// a test in internal/app holds the two together.
+// Package openapi serves the description of the HTTP API: openapi.yaml as JSON, and a reference page made from it. It
+// imports only api; a test in test/blackbox checks that the document matches the routes.
 package openapi
 
 import (
@@ -41,7 +40,7 @@ func Routes() (map[string]http.Handler, error) {
 	}, nil
 }
 
-// toJSON keeps the order of keys, and writes anchors out.
+// toJSON converts the YAML, keeping the order of keys and expanding anchors.
 func toJSON(source []byte) ([]byte, error) {
 	flat, err := yaml.YAMLToJSON(source)
 	if err != nil {
@@ -60,7 +59,7 @@ type file struct {
 
 func (f file) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	const writeLimit = 2 * time.Minute
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeLimit)) // a failure shows in the write
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeLimit)) // Any failure also shows in the write.
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		refuse(w, r)
 		return
@@ -75,7 +74,7 @@ func refuse(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Allow", "GET, HEAD")
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(api.Problem{ // the caller has gone
+	_ = json.NewEncoder(w).Encode(api.Problem{ // This fails only if the caller has gone.
 		Type: "about:blank", Title: http.StatusText(status), Status: status,
 		Detail: "this route is read with GET", CorrelationID: r.Header.Get("X-Correlation-Id"),
 	})

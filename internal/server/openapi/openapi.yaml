@@ -25,6 +25,7 @@ tags:
   - {name: Templates, description: "The councils that a debate can name."}
   - {name: Corpora, description: "Sets of documents that a debate draws on and cites."}
   - {name: Sessions, description: "A workflow plans a change and carries it out in a workspace. Every route gives 404 unless `DELIBERA_WORKSPACE_ROOT` is set."}
+  - {name: Runs, description: "A run is a debate or a session."}
   - {name: Operations, description: "The state of a node and of the installation."}
 
 paths:
@@ -703,6 +704,26 @@ paths:
         "404": *notFound
         <<: *errors
 
+  /runs/{runId}:
+    parameters:
+      - {name: runId, in: path, required: true, description: "A debate or a session of this tenant.", schema: {type: string, format: uuid}}
+      - *tenant
+      - *correlation
+    get:
+      operationId: getRun
+      tags: [Runs]
+      summary: Get a run of any kind
+      description: For a caller that has only an id. The reply is that of the run's own route, with `kind` added.
+      responses:
+        "200":
+          description: The debate or the session.
+          content:
+            application/json:
+              schema:
+                oneOf: [{$ref: "#/components/schemas/DebateRun"}, {$ref: "#/components/schemas/SessionRun"}]
+        "404": *notFound
+        <<: *errors
+
   /health:
     get:
       operationId: health
@@ -978,34 +999,40 @@ components:
     Debate:
       type: object
       required: [debateId, templateId, tenantId, status, label, createdAt]
-      properties:
-        debateId: &id {type: string, format: uuid}
+      properties: &debateFields
+        debateId: {type: string, format: uuid}
         templateId: {type: string, description: "`scenario` for a scenario."}
         tenantId: {type: string}
         status: {$ref: "#/components/schemas/Status"}
         label: {type: string, description: "The question, shortened, or a scenario's own label."}
         streamUrl: {type: string, format: uri}
         resultUrl: {type: string, format: uri}
-        createdAt: &time {type: string, format: date-time}
-        completedAt: *time
+        createdAt: {type: string, format: date-time}
+        completedAt: {type: string, format: date-time}
         durationMs: {type: integer, format: int64, description: Includes time in the queue.}
         expiresAt: {type: string, format: date-time, description: Absent if the debate is kept for ever.}
         finalVerdict: {type: string, description: "The verdict as text, caveats first."}
         verdict: {$ref: "#/components/schemas/Verdict"}
         voting: {$ref: "#/components/schemas/Voting"}
         stopReason: {type: string, enum: [MaxRounds, Converged, TokenBudget]}
-        digest: {type: string, description: SHA-256 of the rounds and the result. A replay of the log comes to the same.}
+        digest: {type: string, description: SHA-256 of the rounds and the result. Replaying the log gives the same digest.}
         tokenStats: {$ref: "#/components/schemas/TokenStats"}
         errorMessage: {type: string, description: Why it failed.}
         cacheHit: {type: boolean, description: Present if the cache was in use.}
         cacheKey: {type: string}
         pendingApproval: {$ref: "#/components/schemas/PendingApproval"}
-        waitingOn: {type: string, description: "Which seats' calls are held up, and why."}
+        waitingOn: {type: string, description: "Which seats' calls are delayed, and why."}
         retryOf: {type: string, format: uuid, description: The debate that this one goes on from.}
         warnings:
           type: array
           items: {type: string}
           description: What was ignored in the request, and rounds for which retrieval found nothing.
+    DebateRun:
+      type: object
+      required: [kind, debateId, templateId, tenantId, status, label, createdAt]
+      properties:
+        kind: {type: string, enum: [debate]}
+        <<: *debateFields
     TokenStats:
       type: object
       description: Counts failed attempts too.
@@ -1229,7 +1256,7 @@ components:
           enum: [retrieval, split, reading, turn, requote, attempt, round, ranking, ruling, output, gate, decision, completed, failed, cancelled,
             project, stage, claim, route, reply, assessment, result, diff, exit]
         step: {type: string}
-        at: *time
+        at: &time {type: string, format: date-time}
         round: {type: integer}
         usage: {$ref: "#/components/schemas/Usage"}
         data: {description: "As stored. Its form depends on `type`, and on the spec's `engine`."}
@@ -1291,7 +1318,7 @@ components:
       description: The debate waits at a gate.
       required: [debateId, requestId, reason, subject]
       properties:
-        debateId: *id
+        debateId: &id {type: string, format: uuid}
         <<: *pending
     DecisionEvent:
       type: object
@@ -1336,7 +1363,7 @@ components:
     Session:
       type: object
       required: [sessionId, workflow, workspace, tenantId, status, label, createdAt]
-      properties:
+      properties: &sessionFields
         sessionId: *id
         workflow: {type: string}
         workspace: {type: string}
@@ -1353,12 +1380,18 @@ components:
         artifacts: {type: array, items: {$ref: "#/components/schemas/Artifact"}}
         files: {type: array, items: {$ref: "#/components/schemas/File"}}
         simulated: {type: boolean, description: Some or all of the work was done by no model.}
-        digest: {type: string, description: A replay of the log comes to the same.}
+        digest: {type: string, description: Replaying the log gives the same digest.}
         tokenStats: {$ref: "#/components/schemas/TokenStats"}
         errorMessage: {type: string, description: Why it failed.}
         pendingApproval: {$ref: "#/components/schemas/PendingApproval"}
-        waitingOn: {type: string, description: "Which call is held up, and why."}
+        waitingOn: {type: string, description: "Which call is delayed, and why."}
         warnings: &texts {type: array, items: {type: string}}
+    SessionRun:
+      type: object
+      required: [kind, sessionId, workflow, workspace, tenantId, status, label, createdAt]
+      properties:
+        kind: {type: string, enum: [session]}
+        <<: *sessionFields
     Visit:
       type: object
       description: One entry to a stage, and what came of it.

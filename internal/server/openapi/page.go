@@ -57,7 +57,7 @@ func render(text []byte) ([]byte, error) {
 	return html.Bytes(), err
 }
 
-// operations returns them by tag, each with all of its parameters.
+// operations returns the document's operations by tag, each with all of its parameters.
 func (d document) operations() (map[string][]operation, error) {
 	byTag := map[string][]operation{}
 	for _, item := range d.Paths {
@@ -81,8 +81,7 @@ func (d document) operations() (map[string][]operation, error) {
 	return byTag, nil
 }
 
-// resolved leaves out the headers that a whole path takes, which the page
-// lists once.
+// resolved adds the path's parameters to an operation. It leaves out the path's headers, which the page lists once.
 func (d document) resolved(op operation, shared []parameter) operation {
 	all := slices.Concat(shared, op.Parameters)
 	op.Parameters = nil

@@ -38,12 +38,12 @@ func tenantOf(c echo.Context) run.Tenant {
 	return tenant
 }
 
-// sameOrigin refuses a write that a browser makes for another site. Without it,
-// any page could spend the tokens of an API on its reader's loopback.
+// sameOrigin refuses a write that a browser makes for another site. Without it, any web page could start debates on an
+// API that listens on its reader's own machine.
 func sameOrigin(publicURL string) echo.MiddlewareFunc {
 	guard := http.NewCrossOriginProtection()
 	if public, err := url.Parse(publicURL); err == nil {
-		_ = guard.AddTrustedOrigin(public.Scheme + "://" + public.Host) // with no URL there is none to trust
+		_ = guard.AddTrustedOrigin(public.Scheme + "://" + public.Host) // This fails only if there is no public URL to trust.
 	}
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {

@@ -15,31 +15,34 @@ import (
 	"delibera/internal/server/service"
 )
 
-// withCorpora gives a handler the use cases, and the corpus that the path names.
-func (s *server) withCorpora(handler func(echo.Context, service.Corpora, corpus.ID) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		corpora, err := s.service.Corpora()
-		if err != nil {
-			return err
-		}
-		return handler(c, corpora, corpus.ID(c.Param("id")))
-	}
+type corpusRoutes struct{ service.Corpora }
+
+func (s *server) routeCorpora(route router) {
+	corpora, disabled := s.service.Corpora()
+	r, route := corpusRoutes{corpora}, route.unless(disabled)
+	route(http.MethodGet, "/corpora", r.listCorpora)
+	route(http.MethodPost, "/corpora", r.createCorpus)
+	route(http.MethodGet, "/corpora/:id", r.getCorpus)
+	route(http.MethodDelete, "/corpora/:id", r.deleteCorpus)
+	route(http.MethodGet, "/corpora/:id/documents", r.listDocuments)
+	route(http.MethodPost, "/corpora/:id/documents", r.addDocument)
+	route(http.MethodDelete, "/corpora/:id/documents/:document", r.deleteDocument)
+	route(http.MethodPost, "/corpora/:id/search", r.search)
 }
 
-func listCorpora(c echo.Context, corpora service.Corpora, _ corpus.ID) error {
-	all, err := corpora.List(c.Request().Context(), tenantOf(c))
-	if err != nil {
-		return err
-	}
-	return list(c, all, len(all))
+func corpusID(c echo.Context) corpus.ID { return corpus.ID(c.Param("id")) }
+
+func (r corpusRoutes) listCorpora(c echo.Context) error {
+	all, err := r.List(c.Request().Context(), tenantOf(c))
+	return replyList(c, all, len(all), err)
 }
 
-func createCorpus(c echo.Context, corpora service.Corpora, _ corpus.ID) error {
+func (r corpusRoutes) createCorpus(c echo.Context) error {
 	req, warnings, err := decode[api.CreateCorpus](c)
 	if err != nil {
 		return err
 	}
-	made, err := corpora.Create(c.Request().Context(), tenantOf(c), req)
+	made, err := r.Create(c.Request().Context(), tenantOf(c), req)
 	if err != nil {
 		return err
 	}
@@ -49,49 +52,34 @@ func createCorpus(c echo.Context, corpora service.Corpora, _ corpus.ID) error {
 	return c.JSON(http.StatusCreated, api.Corpus{Corpus: made, Warnings: warnings})
 }
 
-func getCorpus(c echo.Context, corpora service.Corpora, id corpus.ID) error {
-	found, err := corpora.Get(c.Request().Context(), tenantOf(c), id)
-	if err != nil {
-		return err
-	}
-	return ok(c, found)
+func (r corpusRoutes) getCorpus(c echo.Context) error {
+	found, err := r.Get(c.Request().Context(), tenantOf(c), corpusID(c))
+	return reply(c, found, err)
 }
 
-func deleteCorpus(c echo.Context, corpora service.Corpora, id corpus.ID) error {
-	if err := corpora.Delete(c.Request().Context(), tenantOf(c), id); err != nil {
-		return err
-	}
-	return c.NoContent(http.StatusNoContent)
+func (r corpusRoutes) deleteCorpus(c echo.Context) error {
+	return replyEmpty(c, r.Delete(c.Request().Context(), tenantOf(c), corpusID(c)))
 }
 
-func listDocuments(c echo.Context, corpora service.Corpora, id corpus.ID) error {
-	documents, err := corpora.Documents(c.Request().Context(), tenantOf(c), id)
-	if err != nil {
-		return err
-	}
-	return list(c, documents, len(documents))
+func (r corpusRoutes) listDocuments(c echo.Context) error {
+	documents, err := r.Documents(c.Request().Context(), tenantOf(c), corpusID(c))
+	return replyList(c, documents, len(documents), err)
 }
 
-func deleteDocument(c echo.Context, corpora service.Corpora, id corpus.ID) error {
-	if err := corpora.DeleteDocument(c.Request().Context(), tenantOf(c), id, corpus.DocumentID(c.Param("document"))); err != nil {
-		return err
-	}
-	return c.NoContent(http.StatusNoContent)
+func (r corpusRoutes) deleteDocument(c echo.Context) error {
+	return replyEmpty(c, r.DeleteDocument(c.Request().Context(), tenantOf(c), corpusID(c), corpus.DocumentID(c.Param("document"))))
 }
 
-func search(c echo.Context, corpora service.Corpora, id corpus.ID) error {
+func (r corpusRoutes) search(c echo.Context) error {
 	req, _, err := decode[api.Search](c)
 	if err != nil {
 		return err
 	}
-	hits, err := corpora.Search(c.Request().Context(), tenantOf(c), id, req)
-	if err != nil {
-		return err
-	}
-	return list(c, hits, len(hits))
+	hits, err := r.Search(c.Request().Context(), tenantOf(c), corpusID(c), req)
+	return replyList(c, hits, len(hits), err)
 }
 
-func addDocument(c echo.Context, corpora service.Corpora, id corpus.ID) error {
+func (r corpusRoutes) addDocument(c echo.Context) error {
 	read := decode[api.AddDocument]
 	if media, _, _ := mime.ParseMediaType(c.Request().Header.Get(echo.HeaderContentType)); media == echo.MIMEMultipartForm {
 		read = decodeUpload
@@ -100,7 +88,7 @@ func addDocument(c echo.Context, corpora service.Corpora, id corpus.ID) error {
 	if err != nil {
 		return err
 	}
-	document, err := corpora.Add(c.Request().Context(), tenantOf(c), id, req)
+	document, err := r.Add(c.Request().Context(), tenantOf(c), corpusID(c), req)
 	if err != nil {
 		return err
 	}
@@ -108,8 +96,7 @@ func addDocument(c echo.Context, corpora service.Corpora, id corpus.ID) error {
 	return c.JSON(http.StatusCreated, document)
 }
 
-// decodeUpload reads a form with one file. It keeps it in memory: a container's
-// file system may be read-only.
+// decodeUpload reads a form with one file. It keeps the file in memory, because a container's disk may be read-only.
 func decodeUpload(c echo.Context) (req api.AddDocument, warnings []string, err error) {
 	const maxFields = 20
 	if err := limitBody(c, api.MaxUploadBytes); err != nil {

@@ -42,7 +42,7 @@ func (s *server) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 		if err := next(c); err != nil {
 			c.Error(err)
 		}
-		// Reads are probes and polls, and would drown the rest.
+		// Most reads are probes and polls, which would flood the log at the info level.
 		level := zap.InfoLevel
 		if c.Request().Method == http.MethodGet || telemetry.IsProbe(c.Request().URL.Path) {
 			level = zap.DebugLevel
@@ -64,14 +64,14 @@ func recovered(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// limitWrites gives a client a fixed time to take a response, counted from its
-// first byte, so that a long wait for a verdict is not held against it.
+// limitWrites gives a client a fixed time to read a response. The time starts at the first byte, so that a long wait
+// for a verdict does not count.
 func limitWrites(next echo.HandlerFunc) echo.HandlerFunc {
 	const limit = 2 * time.Minute
 	return func(c echo.Context) error {
 		response := c.Response()
 		response.Before(func() {
-			_ = http.NewResponseController(response.Writer).SetWriteDeadline(time.Now().Add(limit)) // a failure shows in the write
+			_ = http.NewResponseController(response.Writer).SetWriteDeadline(time.Now().Add(limit)) // Any failure also shows in the write.
 		})
 		return next(c)
 	}

@@ -12,28 +12,33 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"delibera/internal/engine/debate"
-	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 	"delibera/internal/server/service"
 	"delibera/internal/telemetry"
 )
 
-// decode reads a JSON body whatever its Content-Type: curl -d calls it a form.
-func decode[T any](c echo.Context) (T, []string, error) {
-	var none T
-	if err := limitBody(c, api.MaxBodyBytes); err != nil {
-		return none, nil, err
-	}
-	body, err := io.ReadAll(c.Request().Body)
+// decode reads a body as JSON whatever its Content-Type, because curl -d labels it as a form.
+func decode[T any](c echo.Context) (req T, warnings []string, err error) {
+	body, err := readBody(c)
 	if err != nil {
-		return none, nil, unreadable(err)
+		return req, nil, err
 	}
 	return api.Decode[T](body)
 }
 
-// limitBody refuses at once a body that says it is too long, and any other when
-// it turns out to be.
+func readBody(c echo.Context) ([]byte, error) {
+	if err := limitBody(c, api.MaxBodyBytes); err != nil {
+		return nil, err
+	}
+	body, err := io.ReadAll(c.Request().Body)
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	return body, nil
+}
+
+// limitBody refuses a body at once if its Content-Length is over the limit, and otherwise when reading passes the
+// limit.
 func limitBody(c echo.Context, limit int64) error {
 	req := c.Request()
 	if req.ContentLength > limit {
@@ -63,24 +68,6 @@ func callerOf(c echo.Context, warnings []string) service.Caller {
 	}
 }
 
-// withID gives a handler the debate that the path names.
-func withID(handler func(echo.Context, run.ID) error) echo.HandlerFunc {
-	return withRun(debate.Kind, handler)
-}
-
-func withRun(kind run.Kind, handler func(echo.Context, run.ID) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		id, err := run.ParseID(c.Param("id"))
-		if err == nil {
-			err = handler(c, id)
-		}
-		if errors.Is(err, run.ErrNotFound) {
-			return &api.Problem{Status: http.StatusNotFound, Detail: fmt.Sprintf("there is no such %s for this tenant; it may have expired", kind)}
-		}
-		return err
-	}
-}
-
 // query returns a parameter whose name is in any letter case.
 func query(c echo.Context, name string) string {
 	for key, values := range c.QueryParams() {
@@ -104,8 +91,8 @@ func pageOf(c echo.Context) (api.Page, error) {
 	return api.Page{Number: number("page"), Size: number("pageSize")}, faults.Err()
 }
 
-// preferredWait reads "Prefer: wait=N" (RFC 7240), where respond-async alone
-// means no wait. As that says, a preference that makes no sense is ignored.
+// preferredWait reads "Prefer: wait=N", where respond-async alone means no wait. As RFC 7240 requires, a preference
+// that cannot be understood is ignored.
 func preferredWait(c echo.Context) (wait time.Duration, ok bool) {
 	for preference := range strings.SplitSeq(strings.Join(c.Request().Header.Values("Prefer"), ","), ",") {
 		preference, _, _ = strings.Cut(preference, ";")

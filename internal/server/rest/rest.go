@@ -1,5 +1,5 @@
-// Package rest serves the HTTP API under /api/v1. It only translates: every
-// decision is the service's, and it imports no store.
+// Package rest serves the HTTP API under /api/v1. It only translates between HTTP and the service, which makes every
+// decision. It imports no store and no other transport.
 package rest
 
 import (
@@ -10,10 +10,10 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 	"go.uber.org/zap"
 
+	"delibera/internal/engine/workflow"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 	"delibera/internal/server/auth"
-	"delibera/internal/server/export"
 	"delibera/internal/server/service"
 )
 
@@ -26,9 +26,8 @@ type Options struct {
 	PublicURL     string
 	DefaultTenant run.Tenant
 	Keys          auth.Keys
-	// Mounts are the other transports, by path; a path may end in "*". They get
-	// a correlation id in the request's header, the log, and the guard against
-	// cross-origin writes. Each identifies its callers and times its writes.
+	// Mounts are the other transports, by path; a path may end in "*". Their requests get a correlation id, are logged,
+	// and pass the guard against cross-origin writes. Each mount must identify its callers and limit its writes itself.
 	Mounts map[string]http.Handler
 	// Diagnose reports on the whole installation.
 	Diagnose func(context.Context) (api.Diagnostics, error)
@@ -48,7 +47,7 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	e := echo.New()
 	e.HTTPErrorHandler = s.writeProblem
 	e.Pre(middleware.RemoveTrailingSlashWithConfig(middleware.TrailingSlashConfig{
-		// To a page's relative links, the slash after a folder matters.
+		// A mounted page keeps its trailing slash, because its relative links depend on it.
 		Skipper: func(c echo.Context) bool { return opts.Mounts[c.Request().URL.Path] != nil },
 	}))
 	e.Use(correlate, s.logRequest, recovered, sameOrigin(opts.PublicURL))
@@ -59,40 +58,36 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	e.GET(Prefix+"/health", s.health)
 	e.GET(Prefix+"/ready", s.ready)
 
-	route := func(method, path string, handler echo.HandlerFunc) {
+	var route router = func(method, path string, handler echo.HandlerFunc) {
 		e.Add(method, Prefix+path, handler, limitWrites, s.identify)
 	}
 	route(http.MethodGet, "/diagnostics", s.diagnostics)
 	route(http.MethodGet, "/templates", s.listTemplates)
 	route(http.MethodGet, "/templates/:id", s.getTemplate)
-	route(http.MethodPost, "/debates", create(svc.Create, s.answerWhenDone))
-	route(http.MethodPost, "/debates/async", create(svc.Create, s.answerAtOnce))
-	route(http.MethodGet, "/debates", s.listDebates)
-	route(http.MethodGet, "/debates/:id", withID(s.getDebate))
-	route(http.MethodDelete, "/debates/:id", withID(cancelWith(svc.Cancel)))
-	route(http.MethodPost, "/debates/:id/retry", withID(s.retry))
-	route(http.MethodGet, "/debates/:id/result", withID(s.getResult))
-	route(http.MethodGet, "/debates/:id/rounds", withID(s.listRounds))
-	route(http.MethodGet, "/debates/:id/events", withID(logOf(svc.Log)))
-	route(http.MethodGet, "/debates/:id/stream", withID(s.streamOf(svc.Follow)))
-	route(http.MethodGet, "/debates/:id/export/markdown", withID(s.export("md", "text/markdown; charset=utf-8", export.Markdown)))
-	route(http.MethodGet, "/debates/:id/export/sarif", withID(s.export("sarif", "application/sarif+json", export.SARIF)))
-	route(http.MethodPost, "/debates/:id/approve", withID(s.approve))
-	route(http.MethodPost, "/scenarios", create(svc.CreateScenario, s.answerWhenDone))
-	route(http.MethodPost, "/scenarios/async", create(svc.CreateScenario, s.answerAtOnce))
-	route(http.MethodPost, "/scenarios/validate", create(svc.ValidateScenario, ok))
-	route(http.MethodGet, "/scenarios/:id/stream", withID(s.streamOf(svc.Follow)))
-
-	route(http.MethodGet, "/corpora", s.withCorpora(listCorpora))
-	route(http.MethodPost, "/corpora", s.withCorpora(createCorpus))
-	route(http.MethodGet, "/corpora/:id", s.withCorpora(getCorpus))
-	route(http.MethodDelete, "/corpora/:id", s.withCorpora(deleteCorpus))
-	route(http.MethodGet, "/corpora/:id/documents", s.withCorpora(listDocuments))
-	route(http.MethodPost, "/corpora/:id/documents", s.withCorpora(addDocument))
-	route(http.MethodDelete, "/corpora/:id/documents/:document", s.withCorpora(deleteDocument))
-	route(http.MethodPost, "/corpora/:id/search", s.withCorpora(search))
-	s.routeSessions(route)
+	route(http.MethodGet, "/runs/:id", withRun("", s.getRun))
+	for _, kind := range api.Kinds() {
+		s.routeRuns(route, kind)
+	}
+	s.routeDebates(route)
+	s.routeCorpora(route)
+	route = route.unless(svc.Disabled(workflow.Kind))
+	route(http.MethodGet, "/workflows", s.listWorkflows)
+	route(http.MethodGet, "/metrics/tool-reliability", s.listReliability)
 	return e
+}
+
+// A router adds a route under [Prefix] that identifies its caller.
+type router func(method, path string, handler echo.HandlerFunc)
+
+// unless makes every route answer with the error, if there is one. A feature that is turned off keeps its routes, so
+// that callers are told which setting turns it on.
+func (route router) unless(disabled error) router {
+	if disabled == nil {
+		return route
+	}
+	return func(method, path string, _ echo.HandlerFunc) {
+		route(method, path, func(echo.Context) error { return disabled })
+	}
 }
 
 func (s *server) health(c echo.Context) error { return c.String(http.StatusOK, "Healthy") }
@@ -106,21 +101,25 @@ func (s *server) ready(c echo.Context) error {
 
 func (s *server) diagnostics(c echo.Context) error {
 	d, err := s.opts.Diagnose(c.Request().Context())
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, d)
+	return reply(c, d, err)
 }
 
 func (s *server) listTemplates(c echo.Context) error {
 	templates := s.service.Templates()
-	return list(c, templates, len(templates))
+	return replyList(c, templates, len(templates), nil)
 }
 
 func (s *server) getTemplate(c echo.Context) error {
 	tmpl, err := s.service.Template(c.Param("id"))
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, tmpl)
+	return reply(c, tmpl, err)
+}
+
+func (s *server) listWorkflows(c echo.Context) error {
+	graphs := s.service.Workflows()
+	return replyList(c, graphs, len(graphs), nil)
+}
+
+func (s *server) listReliability(c echo.Context) error {
+	models, err := s.service.Reliability(c.Request().Context(), tenantOf(c))
+	return replyList(c, models, len(models), err)
 }

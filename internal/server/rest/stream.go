@@ -47,26 +47,19 @@ func (d detail) shows(name api.EventName) bool {
 	return name != "" && (name != api.EventTurn || d != detailRounds)
 }
 
-// A follower starts a viewer of one kind of run.
-type follower func(context.Context, run.Tenant, run.ID, run.Cursor) (*feed.Viewer[api.Event], error)
-
-func (s *server) streamOf(follow follower) func(echo.Context, run.ID) error {
-	return func(c echo.Context, id run.ID) error { return s.stream(c, id, follow) }
-}
-
-func (s *server) stream(c echo.Context, id run.ID, follow follower) error {
+func (s *server) stream(c echo.Context, ref service.Ref) error {
 	ctx := c.Request().Context()
 	level, err := detailOf(c)
 	if err != nil {
 		return err
 	}
-	viewer, err := follow(ctx, tenantOf(c), id, run.Cursor(c.Request().Header.Get("Last-Event-ID")))
+	viewer, err := s.service.Follow(ctx, ref, run.Cursor(c.Request().Header.Get("Last-Event-ID")))
 	if err != nil {
 		return err
 	}
 	defer viewer.Close()
 	if viewer.Ended() {
-		// The one status that stops a browser from reconnecting without an error.
+		// 204 is the only status that stops a browser from reconnecting without an error.
 		return c.NoContent(http.StatusNoContent)
 	}
 
@@ -84,7 +77,7 @@ func (s *server) stream(c echo.Context, id run.ID, follow follower) error {
 func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *run.EncodedDelta, level detail, out *eventStream) {
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
-	// Deltas travel apart from the log, and may arrive after their finished turn.
+	// Deltas do not go through the log, so one may arrive after its finished turn. spoke is used to drop those.
 	spoke := map[council.Role]int{}
 	for out.flush() {
 		events, changed, err := viewer.Read()
@@ -123,7 +116,7 @@ func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *ru
 type eventStream struct {
 	response   *echo.Response
 	controller *http.ResponseController
-	head       []byte // the lines before an event's data, kept for its capacity
+	head       []byte // head is a reused buffer for the lines before an event's data.
 	err        error
 }
 
@@ -147,7 +140,7 @@ func (s *eventStream) send(event api.Event) {
 }
 
 func (s *eventStream) write(pieces ...[]byte) {
-	_ = s.controller.SetWriteDeadline(time.Now().Add(writeTimeout)) // a failure shows in the write
+	_ = s.controller.SetWriteDeadline(time.Now().Add(writeTimeout)) // Any failure also shows in the write.
 	for _, piece := range pieces {
 		if s.err == nil {
 			_, s.err = s.response.Write(piece)

@@ -11,20 +11,12 @@ import (
 	"delibera/internal/server/api"
 )
 
-// Approve answers the gate at which a debate waits, and returns the debate. If
-// it waits at none, the error is [run.ErrNotPending].
-func (s *Service) Approve(ctx context.Context, tenant run.Tenant, id run.ID, req api.Decision) (api.Debate, error) {
-	state, err := lookup(ctx, s.opts.Runs, tenant, id)
-	if err == nil {
-		err = s.decide(ctx, state, req)
-	}
+// Approve answers the gate at which a run waits. If it waits at none, the error is [run.ErrNotPending].
+func (s *Service) Approve(ctx context.Context, ref Ref, req api.Decision) error {
+	state, err := lookup(ctx, s.opts.Runs, ref)
 	if err != nil {
-		return api.Debate{}, err
+		return err
 	}
-	return s.Get(ctx, tenant, id)
-}
-
-func (s *Service) decide(ctx context.Context, state run.State, req api.Decision) error {
 	decision, err := decisionOf(req)
 	if err != nil {
 		return err
@@ -59,8 +51,8 @@ func decisionOf(req api.Decision) (run.Decision, error) {
 	return decision, faults.Err()
 }
 
-// checkRepeat judges a decision on a gate that is not the open one. It changes
-// nothing, so a late repeat can never pass a later gate.
+// checkRepeat handles a decision on a gate that is not the open one. It succeeds only if the same decision is already
+// in the log. It writes nothing, so a late repeat can never pass a later gate.
 func (s *Service) checkRepeat(ctx context.Context, id run.ID, decision run.Decision) error {
 	entries, err := s.opts.Runs.Log(ctx, id)
 	if err != nil {

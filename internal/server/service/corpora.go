@@ -30,14 +30,13 @@ const (
 	extractionsAtOnce = 2
 )
 
-// Corpora are the use cases of a tenant's documents. Those that need no check
-// beyond the tenant are the library's own.
+// Corpora are the use cases for a tenant's documents. Those that need no validation are the embedded library's methods.
 type Corpora struct {
 	*corpus.Library
 	extracting *semaphore.Weighted
 }
 
-// Corpora returns those use cases, unless they are turned off.
+// Corpora returns the use cases for documents, or a 404 if they are turned off.
 func (s *Service) Corpora() (Corpora, error) {
 	if s.opts.Library == nil {
 		return Corpora{}, &api.Problem{Status: http.StatusNotFound, Detail: corporaOff}
@@ -59,7 +58,7 @@ func (c Corpora) Create(ctx context.Context, tenant run.Tenant, req api.CreateCo
 	return c.Library.Create(ctx, tenant, name, description)
 }
 
-// detail is a short optional text.
+// detail checks and trims a short optional text, such as a title.
 func detail(faults api.Invalid, field, text string) string {
 	if len(text) > api.MaxDetailBytes || !utf8.ValidString(text) {
 		faults.Addf(field, "it is at most %d KiB of UTF-8 text", api.MaxDetailBytes>>10)
@@ -73,7 +72,7 @@ func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req a
 	if _, err := c.Get(ctx, tenant, id); err != nil {
 		return api.Document{}, err
 	}
-	if req.File != nil && req.File.Name != "-" { // curl's name for whatever comes through a pipe
+	if req.File != nil && req.File.Name != "-" { // curl gives this name to whatever comes through a pipe.
 		req.Source = cmp.Or(strings.TrimSpace(req.Source), req.File.Name)
 	}
 	faults := api.Invalid{}
@@ -92,7 +91,8 @@ func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req a
 	if errors.Is(err, ingest.ErrTooLarge) {
 		return api.Document{}, &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: err.Error()}
 	}
-	if faults.Check(field, err); len(faults) > 0 {
+	faults.Check(field, err)
+	if len(faults) > 0 {
 		return api.Document{}, faults
 	}
 	_, fileName := path.Split(upload.Source)
@@ -141,7 +141,7 @@ func (c Corpora) Search(ctx context.Context, tenant run.Tenant, id corpus.ID, re
 	return hits, err
 }
 
-// setCorpora notes the corpora that a request names.
+// setCorpora records the corpora that a request names, sorted so that their order does not change the cache key.
 func (s *Service) setCorpora(d *draft, ids []string) {
 	switch {
 	case len(ids) > 0 && s.opts.Library == nil:
@@ -169,7 +169,7 @@ func (s *Service) openCorpora(ctx context.Context, tenant run.Tenant, d *draft) 
 		if err != nil {
 			return fmt.Errorf("corpusIds: %.60q: %w", named.ID, err)
 		}
-		// Only a retry has entries yet.
+		// A draft has entries at this point only if it is a retry.
 		stale := fmt.Sprintf("corpus %q has changed, and this retry keeps the passages found before: start a new debate to use only its present text", c.Name)
 		if len(d.entries) > 0 && c.Revision != named.Revision && !slices.Contains(d.warnings, stale) {
 			d.warnings = append(d.warnings, stale)

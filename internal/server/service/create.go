@@ -24,7 +24,7 @@ func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebat
 		return api.Debate{}, api.Invalid{"templateId": {err.Error()}}
 	}
 	d := s.newDraft(tmpl)
-	d.setMatter(req.Matter)
+	d.setInput(req.DebateInput)
 	s.setCorpora(d, req.CorpusIDs)
 	d.setOptions("options.", req.Options)
 	if err := s.freeze(d); err != nil {
@@ -57,9 +57,9 @@ func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerpri
 		return api.Debate{}, err
 	}
 	if state.ID == header.ID && d.cache.Use == run.CacheHit {
-		s.opts.Archive.Save(ctx, state.Header) // no worker will
+		s.opts.Output.Save(ctx, state.Header) // A cache hit never reaches a worker, which would otherwise do this.
 	}
-	return present(state)
+	return presentDebate(state)
 }
 
 // fingerprint tells a repeated request from another with the same idempotency

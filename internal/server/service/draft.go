@@ -9,54 +9,33 @@ import (
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/debate"
 	"delibera/internal/engine/evidence"
-	"delibera/internal/engine/template"
 	"delibera/internal/llm"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
-// A draft is a spec being put together from a request. It gathers every fault,
-// so that one 400 names them all.
+// A draft is a spec being built from a request. It collects every fault, so that one 400 names them all.
 type draft struct {
 	template string
 	label    string
 	spec     debate.Spec
-	// retryOf and entries are the debate that this one goes on from, and its work.
+	// retryOf is the debate that this one continues, and entries are the log entries copied from it or from the cache.
 	retryOf run.ID
 	entries []run.Entry
 
-	modelFields map[council.Role]string // where the request named each model
-	weighted    bool                    // the request set weights
-	seeded      bool                    // and the seed
-	behavior    cacheBehavior           // empty unless the request set it
+	modelFields map[council.Role]string // modelFields has the request field that named each model.
+	weighted    bool                    // weighted says that the request set weights.
+	seeded      bool                    // seeded says that the request set the seed.
+	behavior    cacheBehavior           // behavior is empty unless the request set it.
 	cache       run.Cache
 	faults      api.Invalid
 	warnings    []string
 }
 
-// newSeed is small enough to survive a client that reads every number as a float.
+// newSeed returns a seed small enough to survive a client that reads every number as a float.
 func newSeed() int64 { return rand.Int64N(1 << 53) }
 
-func (s *Service) newDraft(tmpl template.Template) *draft {
-	return &draft{
-		template: string(tmpl.ID),
-		spec: debate.Spec{
-			Engine:      debate.Version,
-			Council:     tmpl.Council,
-			Requested:   map[council.Role]debate.ModelChoice{},
-			Strategy:    cmp.Or(tmpl.Strategy, s.opts.Defaults.Strategy),
-			Rounds:      cmp.Or(tmpl.MaxRounds, s.opts.Defaults.Rounds),
-			Temperature: s.opts.Defaults.Temperature,
-			EarlyStop:   true,
-			Approval:    debate.ApprovalNever,
-			Seed:        newSeed(),
-		},
-		modelFields: map[council.Role]string{},
-		faults:      api.Invalid{},
-	}
-}
-
-func (d *draft) setMatter(m api.Matter) {
+func (d *draft) setInput(m api.DebateInput) {
 	d.spec.Question = strings.TrimSpace(m.Question)
 	switch {
 	case d.spec.Question == "":
@@ -84,7 +63,7 @@ func (d *draft) speakers() []council.Role {
 	return append(d.spec.Council.Roles(), council.Chairman)
 }
 
-// freeze resolves what is left to the server, and reports the draft's faults.
+// freeze fills in what the request left to the server, and returns the draft's faults.
 func (s *Service) freeze(d *draft) error {
 	d.spec.Phases = s.strategies[d.spec.Strategy]
 	s.resolveModels(d)
@@ -98,7 +77,7 @@ func (s *Service) freeze(d *draft) error {
 	return d.check()
 }
 
-// check adds the faults that only a sound draft can be measured for.
+// check tests that the spec fits its models and its budget. It can do so only for a draft with no other fault.
 func (d *draft) check() error {
 	if len(d.faults) > 0 {
 		return d.faults

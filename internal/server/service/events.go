@@ -5,25 +5,10 @@ import (
 	"fmt"
 
 	"delibera/internal/engine/debate"
-	"delibera/internal/engine/workflow"
 	"delibera/internal/queue/feed"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
-
-// Follow starts a viewer of a debate's events after the cursor.
-func (s *Service) Follow(ctx context.Context, tenant run.Tenant, id run.ID, after run.Cursor) (*feed.Viewer[api.Event], error) {
-	return s.follow(ctx, debate.Kind, tenant, id, after)
-}
-
-func (s *Service) follow(ctx context.Context, kind run.Kind, tenant run.Tenant, id run.ID, after run.Cursor) (*feed.Viewer[api.Event], error) {
-	viewer, err := s.opts.Feed.Follow(ctx, tenant, id, after)
-	if err == nil && viewer.Kind() != kind {
-		viewer.Close()
-		return nil, run.ErrNotFound
-	}
-	return viewer, err
-}
 
 // FollowDeltas delivers the words of a debate that the viewer follows, as they are
 // written, until stop is called.
@@ -43,7 +28,7 @@ func (s *Service) Watch(ctx context.Context, d api.Debate, see func(api.Event)) 
 	if d.Status.Finished() {
 		return d
 	}
-	if viewer, err := s.Follow(ctx, d.TenantID, d.DebateID, ""); err == nil {
+	if viewer, err := s.Follow(ctx, DebateRef(d.TenantID, d.DebateID), ""); err == nil {
 		for event := range viewer.All(ctx) {
 			see(event)
 			if event.Name == api.EventApproval && viewer.Level() {
@@ -52,30 +37,33 @@ func (s *Service) Watch(ctx context.Context, d api.Debate, see func(api.Event)) 
 		}
 		viewer.Close()
 	}
-	if latest, err := s.Get(context.WithoutCancel(ctx), d.TenantID, d.DebateID); err == nil {
+	if latest, err := s.Debate(context.WithoutCancel(ctx), d.TenantID, d.DebateID); err == nil {
 		return latest
 	}
 	return d
 }
 
-// Renderer turns a run's log into its events. The feed calls it once for
-// each entry, however many are watching.
+// Renderer turns a run's log into its events. The feed calls it once for each entry, however many are watching.
 func Renderer(header run.Header) feed.Renderer[api.Event] {
-	if header.Kind == workflow.Kind {
-		return func(e run.Entry, at run.Cursor) (api.Event, error) {
-			event, err := sessionEvent(header.ID, e)
-			event.ID = at
-			return event, err
-		}
+	// The feed reads a run of an unknown kind too, before Follow can refuse it.
+	render := func(run.Entry) (api.Event, error) { return api.Event{}, nil }
+	if events := kindOf(header.Kind).events; events != nil {
+		render = events(header.ID)
 	}
-	var transcript debate.Transcript
 	return func(e run.Entry, at run.Cursor) (api.Event, error) {
+		event, err := render(e)
+		event.ID = at
+		return event, err
+	}
+}
+
+func debateEvents(id run.ID) func(run.Entry) (api.Event, error) {
+	var transcript debate.Transcript
+	return func(e run.Entry) (api.Event, error) {
 		if err := transcript.Apply(e); err != nil {
 			return api.Event{}, err
 		}
-		event, err := eventOf(header.ID, e, &transcript)
-		event.ID = at
-		return event, err
+		return eventOf(id, e, &transcript)
 	}
 }
 

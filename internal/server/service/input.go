@@ -16,7 +16,7 @@ import (
 // documents lays out a request's input for reading. A string of several lines,
 // such as a diff, becomes a document of its own with real line breaks, so that
 // it can be quoted; the other members of inputData are listed together.
-func documents(m api.Matter) (docs []evidence.Document, warnings []string) {
+func documents(m api.DebateInput) (docs []evidence.Document, warnings []string) {
 	const maxNameBytes, maxDocuments = 100, 16
 	add := func(name, text string) {
 		if strings.TrimSpace(text) != "" {
@@ -51,6 +51,6 @@ func textOf(value json.RawMessage) string {
 	if len(value) == 0 || json.Unmarshal(value, &text) == nil {
 		return text
 	}
-	compact, _ := run.Encode(value) // it was decoded from JSON
+	compact, _ := run.Encode(value) // It was decoded from JSON, so it encodes.
 	return string(compact)
 }

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,10 +9,31 @@ import (
 
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/debate"
+	"delibera/internal/engine/template"
 	"delibera/internal/server/api"
 )
 
-// setOptions applies options whose fields are named from the prefix.
+// newDraft starts a spec with the default of every option.
+func (s *Service) newDraft(tmpl template.Template) *draft {
+	return &draft{
+		template: string(tmpl.ID),
+		spec: debate.Spec{
+			Engine:      debate.Version,
+			Council:     tmpl.Council,
+			Requested:   map[council.Role]debate.ModelChoice{},
+			Strategy:    cmp.Or(tmpl.Strategy, s.opts.Defaults.Strategy),
+			Rounds:      cmp.Or(tmpl.MaxRounds, s.opts.Defaults.Rounds),
+			Temperature: s.opts.Defaults.Temperature,
+			EarlyStop:   true,
+			Approval:    debate.ApprovalNever,
+			Seed:        newSeed(),
+		},
+		modelFields: map[council.Role]string{},
+		faults:      api.Invalid{},
+	}
+}
+
+// setOptions applies a request's options. The prefix starts the field names in its faults.
 func (d *draft) setOptions(prefix string, o api.Options) {
 	if o.MaxRounds != nil && d.faults.Check(prefix+"maxRounds", council.CheckRounds(*o.MaxRounds)) {
 		d.spec.Rounds = *o.MaxRounds
@@ -31,7 +53,8 @@ func (d *draft) setOptions(prefix string, o api.Options) {
 		d.spec.EarlyStop = *o.EarlyStop
 	}
 	if o.TokenBudget != nil {
-		if d.spec.TokenBudget = *o.TokenBudget; d.spec.TokenBudget < 1 {
+		d.spec.TokenBudget = *o.TokenBudget
+		if d.spec.TokenBudget < 1 {
 			d.faults.Addf(prefix+"tokenBudget", "a budget is a number of tokens above 0; leave it out for none")
 		}
 	}
@@ -57,7 +80,7 @@ func choose[T ~string](d *draft, option *T, field, given string, valid ...T) {
 	}
 }
 
-// request notes the model that a field asked for.
+// request records the model that was asked for a role, and the field that asked.
 func (d *draft) request(role council.Role, choice api.ModelChoice, field string) {
 	if choice != (api.ModelChoice{}) {
 		d.spec.Requested[role], d.modelFields[role] = debate.ModelChoice(choice), field

@@ -2,6 +2,7 @@ package service
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 
 	"delibera/internal/corpus"
@@ -14,8 +15,13 @@ import (
 // ErrDraining is the answer of a node that is stopping, when asked if it is ready.
 var ErrDraining = errors.New("this node is shutting down")
 
-// Explain is what a caller is told of an error, on any transport. One that it
-// does not know has the status 500, and its text is for the log alone.
+// conflictf returns the 409 for a request that a run's status does not allow.
+func conflictf(format string, args ...any) error {
+	return &api.Problem{Status: http.StatusConflict, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Explain turns an error into what the caller is told, on any transport. An unknown error becomes a 500 with a fixed
+// text, because its own text is for the log alone.
 func Explain(err error) api.Problem {
 	if p, ok := errors.AsType[*api.Problem](err); ok {
 		return *p
@@ -37,7 +43,7 @@ func Explain(err error) api.Problem {
 		{http.StatusUnauthorized, []error{auth.ErrNoKey}},
 		{http.StatusForbidden, []error{auth.ErrWrongTenant}},
 		{http.StatusNotFound, []error{run.ErrNotFound, run.ErrNotPending, corpus.ErrNotFound}},
-		{http.StatusConflict, []error{ErrConflict, run.ErrKeyReused, corpus.ErrConflict}},
+		{http.StatusConflict, []error{run.ErrKeyReused, corpus.ErrConflict}},
 		{http.StatusTooManyRequests, []error{run.ErrQueueFull, run.ErrTenantFull}},
 		{http.StatusBadGateway, []error{corpus.ErrEmbedding}},
 		{http.StatusServiceUnavailable, []error{ErrDraining, feed.ErrInterrupted, run.ErrTooNew, corpus.ErrUnavailable}},

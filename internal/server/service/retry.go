@@ -11,7 +11,7 @@ import (
 // Retry queues a new debate that goes on from a failed or cancelled one. Its
 // models are resolved afresh, because a wrong model is a common cause of failure.
 func (s *Service) Retry(ctx context.Context, caller Caller, id run.ID) (api.Debate, error) {
-	state, err := lookup(ctx, s.opts.Runs, caller.Tenant, id)
+	state, err := lookup(ctx, s.opts.Runs, DebateRef(caller.Tenant, id))
 	if err != nil {
 		return api.Debate{}, err
 	}

@@ -49,9 +49,10 @@ func (s *Service) ValidateScenario(ctx context.Context, caller Caller, req api.S
 func (s *Service) draftScenario(req api.Scenario) (*draft, error) {
 	d := s.newDraft(template.Template{ID: scenarioTemplate})
 	d.label = plain.Line(req.Label, council.MaxNameChars)
-	d.setMatter(req.Matter)
+	d.setInput(req.DebateInput)
 	s.setCorpora(d, req.CorpusIDs)
-	if d.setCouncil(req); len(req.Members) > council.MaxSeats {
+	d.setCouncil(req)
+	if len(req.Members) > council.MaxSeats {
 		return nil, d.faults
 	}
 	if req.Strategy != "" {
@@ -96,7 +97,7 @@ func (d *draft) setCouncil(req api.Scenario) {
 	d.spec.Council = c
 }
 
-// setOutputSchema takes a schema as an object, or as a string that holds one.
+// setOutputSchema accepts a schema as a JSON object, or as a string that contains one.
 func (d *draft) setOutputSchema(given json.RawMessage) {
 	const field = "outputSchema"
 	source := json.RawMessage(strings.TrimSpace(textOf(given)))
@@ -109,6 +110,6 @@ func (d *draft) setOutputSchema(given json.RawMessage) {
 	case d.spec.Council.Chair == nil:
 		d.faults.Addf(field, `the chairman fills the schema: add "chairman": {}`)
 	case d.faults.Check(field, schema.CheckObject(source)):
-		d.spec.OutputSchema, _ = run.Encode(source) // it has just been parsed
+		d.spec.OutputSchema, _ = run.Encode(source) // It has just been parsed, so it encodes.
 	}
 }

@@ -1,12 +1,10 @@
-// Package service holds the use cases that every transport offers. Each lookup
-// takes the tenant, and finds nothing of any other. It imports no transport.
+// Package service implements the use cases that every transport offers. Each lookup takes the tenant, and finds nothing
+// of any other. It imports the engines, the queue, corpus, api, auth and export, and no transport or store.
 package service
 
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 
 	"golang.org/x/sync/semaphore"
 
@@ -20,10 +18,7 @@ import (
 	"delibera/internal/server/api"
 )
 
-// ErrConflict is a request that a run's status does not allow.
-var ErrConflict = errors.New("conflict")
-
-// Runs is the store. Its errors are those of package run.
+// Runs is the store of runs. It returns the errors of package run.
 type Runs interface {
 	Reader
 	Enqueue(ctx context.Context, sub run.Submission) (run.State, error)
@@ -38,7 +33,7 @@ type Deltas interface {
 	Listen(id run.ID) (words <-chan *run.EncodedDelta, stop func())
 }
 
-// A Reader reads one run. Only Get checks the tenant, so it comes first.
+// A Reader reads one run. Only Get checks the tenant, so it must be called before the others.
 type Reader interface {
 	Get(ctx context.Context, tenant run.Tenant, id run.ID) (run.State, error)
 	Spec(ctx context.Context, id run.ID) (json.RawMessage, error)
@@ -47,10 +42,10 @@ type Reader interface {
 
 // A Roster says which model takes a seat.
 type Roster interface {
-	// Resolve applies a request's choice, either part of which may be empty.
-	// Its error is for the caller to read.
+	// Resolve applies a request's choice of provider and model, either of which may be empty. Its error is shown to the
+	// caller.
 	Resolve(template string, role council.Role, provider, model string) (llm.Model, error)
-	// ToolModels are those with a tool capability, best first.
+	// ToolModels returns the models that can call tools, best first.
 	ToolModels() []llm.Model
 }
 
@@ -61,14 +56,14 @@ type Defaults struct {
 	Temperature float64
 }
 
-// Options are what a service is made of.
+// Options are the dependencies and settings of a service.
 type Options struct {
 	Runs      Runs
 	Feed      *feed.Feed[api.Event]
 	Templates *template.Catalog
 	Roster    Roster
 	Defaults  Defaults
-	Archive   *Archive
+	Output    *OutputDir
 	Deltas    Deltas
 	// Cache, Library and Workflows are nil if they are off.
 	Cache     *Cache
@@ -93,7 +88,7 @@ func New(opts Options) (*Service, error) {
 	return s, err
 }
 
-// A Caller is who asks for a run, and how.
+// A Caller identifies who asks for a run, and carries the request's metadata.
 type Caller struct {
 	Tenant         run.Tenant
 	CorrelationID  string
@@ -104,31 +99,10 @@ type Caller struct {
 	Warnings []string
 }
 
-// header is that of a new run of the caller's.
+// header returns the header of a new run for this caller.
 func (c Caller) header(kind run.Kind, template, label string) run.Header {
 	return run.Header{
 		ID: run.NewID(), Kind: kind, Tenant: c.Tenant, Template: template, Label: label,
 		CorrelationID: c.CorrelationID, Trace: c.Trace, CreatedAt: run.Now(), Warnings: c.Warnings,
 	}
 }
-
-// lookup returns a tenant's debate.
-func lookup(ctx context.Context, runs Reader, tenant run.Tenant, id run.ID) (run.State, error) {
-	return lookupKind(ctx, runs, debate.Kind, tenant, id)
-}
-
-func lookupKind(ctx context.Context, runs Reader, kind run.Kind, tenant run.Tenant, id run.ID) (run.State, error) {
-	state, err := runs.Get(ctx, tenant, id)
-	if err == nil && state.Kind != kind {
-		return run.State{}, run.ErrNotFound
-	}
-	return state, err
-}
-
-type conflict string
-
-func conflictf(format string, args ...any) error { return conflict(fmt.Sprintf(format, args...)) }
-
-func (c conflict) Error() string { return string(c) }
-
-func (conflict) Is(target error) bool { return target == ErrConflict }

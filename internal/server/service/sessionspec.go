@@ -17,10 +17,10 @@ import (
 	"delibera/internal/text/plain"
 )
 
-// Create puts a session on the queue. A bad request is an [api.Invalid], and a
-// workspace that another session has is an [ErrConflict].
-func (ss Sessions) Create(ctx context.Context, caller Caller, req api.CreateSession) (api.Session, error) {
-	spec, err := ss.freeze(caller.Tenant, req)
+// createSession puts a session on the queue. A bad request is an [api.Invalid], and a
+// workspace that another session has is a 409.
+func (s *Service) createSession(ctx context.Context, caller Caller, req api.CreateSession) (api.Session, error) {
+	spec, err := s.sessionSpec(caller.Tenant, req)
 	if err != nil {
 		return api.Session{}, err
 	}
@@ -30,7 +30,7 @@ func (ss Sessions) Create(ctx context.Context, caller Caller, req api.CreateSess
 	}
 	header := caller.header(workflow.Kind, spec.Graph.ID, plain.Line(spec.Request, labelChars))
 	header.Exclusive = spec.Workspace
-	state, err := ss.s.opts.Runs.Enqueue(ctx, run.Submission{
+	state, err := s.opts.Runs.Enqueue(ctx, run.Submission{
 		Header: header, Spec: stored, IdempotencyKey: caller.IdempotencyKey, Fingerprint: fingerprint(req),
 	})
 	if errors.Is(err, run.ErrInUse) {
@@ -42,9 +42,9 @@ func (ss Sessions) Create(ctx context.Context, caller Caller, req api.CreateSess
 	return presentSession(state)
 }
 
-// freeze resolves all that a session leaves to the server.
-func (ss Sessions) freeze(tenant run.Tenant, req api.CreateSession) (workflow.Spec, error) {
-	opts, faults := ss.s.opts, api.Invalid{}
+// sessionSpec checks a request, and fixes the workflow, the models and the councils that the session will use.
+func (s *Service) sessionSpec(tenant run.Tenant, req api.CreateSession) (workflow.Spec, error) {
+	opts, faults := s.opts, api.Invalid{}
 	spec := workflow.Spec{
 		Engine: workflow.Version, Request: strings.TrimSpace(req.Request), Workspace: strings.TrimSpace(req.Workspace),
 		Models: map[workflow.StageID]llm.Model{}, Councils: map[workflow.StageID]debate.Spec{},
@@ -56,7 +56,7 @@ func (ss Sessions) freeze(tenant run.Tenant, req api.CreateSession) (workflow.Sp
 	case len(spec.Request) > api.MaxQuestionBytes:
 		faults.Addf("request", "a request is at most %d KiB: put long material in a file of the workspace", api.MaxQuestionBytes>>10)
 	}
-	faults.Check("workspace", ss.checkWorkspace(tenant, spec.Workspace))
+	faults.Check("workspace", s.checkWorkspace(tenant, spec.Workspace))
 	id, err := council.Match(req.Workflow, opts.Workflows.Catalog.IDs()...)
 	faults.Check("workflow", err)
 	spec.Graph = opts.Workflows.Catalog[id]
@@ -64,7 +64,7 @@ func (ss Sessions) freeze(tenant run.Tenant, req api.CreateSession) (workflow.Sp
 		if stage.Council == "" {
 			spec.Models[stage.ID], err = opts.Roster.Resolve(id, council.Role(stage.ID), "", "")
 		} else {
-			spec.Councils[stage.ID], err = ss.s.reviewers(stage)
+			spec.Councils[stage.ID], err = s.reviewers(stage)
 		}
 		faults.Check("workflow", err)
 	}
@@ -74,10 +74,10 @@ func (ss Sessions) freeze(tenant run.Tenant, req api.CreateSession) (workflow.Sp
 	return spec, faults.Err()
 }
 
-// checkWorkspace gives early the answer that a worker would. Only workers need
-// the folders, so a node that lacks the root checks no more than the names.
-func (ss Sessions) checkWorkspace(tenant run.Tenant, name string) error {
-	root := ss.s.opts.Workflows.Root
+// checkWorkspace refuses at once a workspace that a worker would refuse later. Only workers must have the folders, so a
+// node that lacks the root checks just the names.
+func (s *Service) checkWorkspace(tenant run.Tenant, name string) error {
+	root := s.opts.Workflows.Root
 	if _, err := os.Stat(root); err != nil {
 		return workspace.CheckNames(tenant, name)
 	}
@@ -90,7 +90,7 @@ func (ss Sessions) checkWorkspace(tenant run.Tenant, name string) error {
 	return err
 }
 
-// reviewers is the debate that a review stage holds, but for its matter.
+// reviewers returns the spec of a review stage's debate, without its question and input.
 func (s *Service) reviewers(stage workflow.Stage) (debate.Spec, error) {
 	tmpl, err := s.opts.Templates.Get(stage.Council)
 	if err == nil && len(tmpl.Council.Outcomes) == 0 {
@@ -104,7 +104,7 @@ func (s *Service) reviewers(stage workflow.Stage) (debate.Spec, error) {
 	return d.spec, err
 }
 
-// checkCouncils finds at start what would otherwise refuse a session.
+// checkCouncils checks every review stage at start-up, so that a bad council is not first found by a caller.
 func (s *Service) checkCouncils(catalog workflow.Catalog) error {
 	var errs []error
 	for _, id := range catalog.IDs() {

@@ -20,7 +20,7 @@ func (s *Service) Templates() []api.Template {
 	return list
 }
 
-// Template returns one of them, or [run.ErrNotFound].
+// Template returns one council, or [run.ErrNotFound].
 func (s *Service) Template(id string) (api.Template, error) {
 	tmpl, err := s.opts.Templates.Get(id)
 	if err != nil {

@@ -107,12 +107,12 @@ type Debate struct {
 	ErrorMessage    string           `protobuf:"bytes,15,opt,name=error_message,json=errorMessage,proto3" json:"error_message,omitempty"`
 	Warnings        []string         `protobuf:"bytes,16,rep,name=warnings,proto3" json:"warnings,omitempty"`
 	PendingApproval *PendingApproval `protobuf:"bytes,17,opt,name=pending_approval,json=pendingApproval,proto3" json:"pending_approval,omitempty"`
-	// The seats whose calls are held up, and why.
+	// Which model calls are delayed, and why.
 	WaitingOn  string                 `protobuf:"bytes,18,opt,name=waiting_on,json=waitingOn,proto3" json:"waiting_on,omitempty"`
 	RetryOf    string                 `protobuf:"bytes,19,opt,name=retry_of,json=retryOf,proto3" json:"retry_of,omitempty"`
 	DurationMs *int64                 `protobuf:"varint,20,opt,name=duration_ms,json=durationMs,proto3,oneof" json:"duration_ms,omitempty"`
 	ExpiresAt  *timestamppb.Timestamp `protobuf:"bytes,21,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
-	// What a replay of the log must come to.
+	// A hash of the result. Replaying the log must give the same one.
 	Digest        string `protobuf:"bytes,22,opt,name=digest,proto3" json:"digest,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

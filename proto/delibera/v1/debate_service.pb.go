@@ -752,7 +752,7 @@ type Template struct {
 	VotingStrategy   string                 `protobuf:"bytes,8,opt,name=voting_strategy,json=votingStrategy,proto3" json:"voting_strategy,omitempty"`
 	RagEnabled       bool                   `protobuf:"varint,9,opt,name=rag_enabled,json=ragEnabled,proto3" json:"rag_enabled,omitempty"`
 	Outcomes         []string               `protobuf:"bytes,10,rep,name=outcomes,proto3" json:"outcomes,omitempty"`
-	// What each outcome means to a gate.
+	// Whether each outcome approves, holds or rejects.
 	Dispositions  map[string]string `protobuf:"bytes,11,rep,name=dispositions,proto3" json:"dispositions,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -34,7 +34,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// Debates of the server's own councils, and all that follows any debate's start.
+// Debates of the server's own councils, and the calls on any debate once it has started.
 type DebateServiceClient interface {
 	// Queues a debate, and returns at once.
 	CreateDebate(ctx context.Context, in *CreateDebateRequest, opts ...grpc.CallOption) (*Debate, error)
@@ -165,7 +165,7 @@ func (c *debateServiceClient) ListTemplates(ctx context.Context, in *ListTemplat
 // All implementations must embed UnimplementedDebateServiceServer
 // for forward compatibility.
 //
-// Debates of the server's own councils, and all that follows any debate's start.
+// Debates of the server's own councils, and the calls on any debate once it has started.
 type DebateServiceServer interface {
 	// Queues a debate, and returns at once.
 	CreateDebate(context.Context, *CreateDebateRequest) (*Debate, error)

@@ -28,7 +28,7 @@ type Scenario struct {
 	// The debate's label.
 	Name    string    `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
 	Members []*Member `protobuf:"bytes,3,rep,name=members,proto3" json:"members,omitempty"`
-	// Yields to options.temperature.
+	// Ignored if options.temperature is set.
 	Temperature *float32         `protobuf:"fixed32,4,opt,name=temperature,proto3,oneof" json:"temperature,omitempty"`
 	InputData   *structpb.Struct `protobuf:"bytes,5,opt,name=input_data,json=inputData,proto3,oneof" json:"input_data,omitempty"`
 	// Neither stored nor read, and the reply warns of that. Use input_data.

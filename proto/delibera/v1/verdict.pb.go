@@ -236,7 +236,7 @@ func (x *Verdict) GetSubstitutions() []*Substitution {
 	return nil
 }
 
-// A model that spoke for a seat in place of the seat's own.
+// A model that answered for a seat in place of the seat's own.
 type Substitution struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Role          string                 `protobuf:"bytes,1,opt,name=role,proto3" json:"role,omitempty"`
@@ -656,7 +656,7 @@ type Finding struct {
 	RaisedBy     []string `protobuf:"bytes,9,rep,name=raised_by,json=raisedBy,proto3" json:"raised_by,omitempty"`
 	SupportedBy  []string `protobuf:"bytes,10,rep,name=supported_by,json=supportedBy,proto3" json:"supported_by,omitempty"`
 	ChallengedBy []string `protobuf:"bytes,11,rep,name=challenged_by,json=challengedBy,proto3" json:"challenged_by,omitempty"`
-	// The seats that still held it to be a Blocker at the end.
+	// The seats that still called it a Blocker at the end.
 	UpheldBy []string `protobuf:"bytes,12,rep,name=upheld_by,json=upheldBy,proto3" json:"upheld_by,omitempty"`
 	// Open, Withdrawn, Refuted or Waived. Empty in a verdict that was stored before
 	// findings had a status.
@@ -917,12 +917,12 @@ type Coverage struct {
 	// A quorum read all the text, and nothing is unread.
 	Complete bool   `protobuf:"varint,1,opt,name=complete,proto3" json:"complete,omitempty"`
 	Gaps     []*Gap `protobuf:"bytes,2,rep,name=gaps,proto3" json:"gaps,omitempty"`
-	// The files of a diff that hold no text. Each is also in unread or skipped,
+	// The files of a diff that contain no text. Each is also in unread or skipped,
 	// unless the verdict was stored before those fields existed.
 	Binaries []string `protobuf:"bytes,3,rep,name=binaries,proto3" json:"binaries,omitempty"`
 	// The changes that no model could see. Each forbids approval.
 	Unread []*Omission `protobuf:"bytes,4,rep,name=unread,proto3" json:"unread,omitempty"`
-	// The images, fonts, audio and video, which forbid nothing.
+	// The images, fonts, audio and video, which do not forbid approval.
 	Skipped       []*Omission `protobuf:"bytes,5,rep,name=skipped,proto3" json:"skipped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

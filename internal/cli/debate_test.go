@@ -18,7 +18,7 @@ func TestEveryKnowledgeFileIsRead(t *testing.T) {
 	assert.Contains(t, u.fails("ask", "--knowledge", policy+".gone", "--knowledge", policy, "May we?"), "policy.txt.gone")
 }
 
-func TestNoEarlyStopHoldsEveryRound(t *testing.T) {
+func TestNoEarlyStopRunsEveryRound(t *testing.T) {
 	t.Parallel()
 	_, u := serve(t, voting("Merge"))
 	for _, command := range [][]string{{"review"}, {"ask", "-t", "code-review", "May we?"}} {

@@ -1,4 +1,4 @@
-package cli
+package review
 
 import (
 	"bytes"
@@ -19,13 +19,13 @@ import (
 	"delibera/internal/server/api"
 )
 
-// errNotText says that a version of a file is binary, too large, or not to be had.
+// errNotText says that a version of a file is binary, too large or unavailable.
 var errNotText = errors.New("not text")
 
 // blobs fetches the versions of files that git compares.
 type blobs struct {
-	objects *gitProcess // git cat-file --batch
-	root    string      // the way to the top of the working tree
+	objects *gitProcess // objects is a running git cat-file --batch.
+	root    string      // root is the relative path to the top of the working tree.
 }
 
 // isAbsent reports whether id is the one that git gives a file that is not there.
@@ -65,9 +65,8 @@ func (b blobs) text(id, path string) (string, error) {
 	return decodeBlob(content[:size])
 }
 
-// unstaged reads a file of the working tree, but only if it has the id that git
-// gave. A filter may encrypt it on its way into git, or it may have changed since,
-// and it is then not what the commit will hold.
+// unstaged reads a file of the working tree, but only if its hash is the id that git gave. Otherwise it is not what
+// would be committed: a filter may encrypt it on its way into git, or it may have changed since.
 func (b blobs) unstaged(id, path string) (string, error) {
 	name := filepath.Join(b.root, filepath.FromSlash(path))
 	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > api.MaxBodyBytes {
@@ -78,7 +77,7 @@ func (b blobs) unstaged(id, path string) (string, error) {
 		return "", err
 	}
 	if !hasID(content, id) {
-		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")) // as core.autocrlf does
+		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")) // core.autocrlf makes the same change.
 	}
 	if !hasID(content, id) {
 		return "", errNotText
@@ -96,11 +95,11 @@ func hasID(content []byte, id string) bool {
 	return hex.EncodeToString(hash.Sum(nil)) == id
 }
 
-// decodeBlob takes UTF-16 with a byte-order mark, and any text of single bytes.
+// decodeBlob accepts UTF-16 with a byte-order mark, and text in any single-byte encoding or UTF-8.
 func decodeBlob(content []byte) (string, error) {
 	marked := bytes.HasPrefix(content, []byte("\xff\xfe")) || bytes.HasPrefix(content, []byte("\xfe\xff"))
-	// Read as UTF-16, a script with such a mark put before it would show as
-	// harmless Chinese.
+	// Content that is valid text after the mark is not decoded. Otherwise a mark put in front of a script would hide
+	// it, by turning it into meaningless CJK characters.
 	if marked && (!utf8.Valid(content[2:]) || !isText(content[2:])) {
 		decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 		if err != nil || bytes.ContainsRune(decoded, utf8.RuneError) {
@@ -114,8 +113,8 @@ func decodeBlob(content []byte) (string, error) {
 	return string(content), nil
 }
 
-// isText allows for a few control characters. A NUL is the common sign of a
-// binary, so content with one must be UTF-8 that is otherwise faultless.
+// isText tolerates a few control characters. A NUL usually means a binary, so content with one must be valid UTF-8 with
+// no other control character.
 func isText(content []byte) bool {
 	var nuls, controls int
 	for _, c := range content {

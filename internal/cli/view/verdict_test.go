@@ -1,4 +1,4 @@
-package cli
+package view
 
 import (
 	"encoding/json"
@@ -16,7 +16,7 @@ import (
 
 func printed(d api.Debate) string {
 	var text strings.Builder
-	printDebate(screen.New(&text, func(string) string { return "" }), d)
+	printDebate(screen.New(&text, func(string) string { return "" }), &d)
 	return text.String()
 }
 
@@ -27,7 +27,7 @@ func TestTheTextSaysWhereEachFindingStands(t *testing.T) {
 	require.NoError(t, err)
 
 	assert.Regexp(t, `(?s)^SUBSTITUTED: small answered.*HELD: a Blocker is still Open.*Verdict:`, printed(api.Debate{Verdict: &held}))
-	for _, d := range []api.Debate{{Verdict: &held}, {PendingApproval: &api.PendingApproval{Proposed: proposed}}} {
+	for _, d := range []api.Debate{{Verdict: &held}, {RunInfo: api.RunInfo{PendingApproval: &api.PendingApproval{Proposed: proposed}}}} {
 		live, ended, _ := strings.Cut(printed(d), "\nEnded findings:\n")
 		assert.Contains(t, live, "  F1 Blocker (Open, blocking) billing/refund.go:45\n")
 		assert.Contains(t, live, `
@@ -67,7 +67,7 @@ func TestInTheTUIOnlyLiveBlockersAreRed(t *testing.T) {
 		}
 	}, func() int { return 80 })
 
-	printDebate(window, api.Debate{Verdict: new(counciltest.Held())})
+	printDebate(window, &api.Debate{Verdict: new(counciltest.Held())})
 
 	assert.Equal(t, []string{"F1", "F2"}, red)
 }

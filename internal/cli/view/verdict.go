@@ -1,6 +1,7 @@
-package cli
+package view
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -10,12 +11,13 @@ import (
 )
 
 // printDebate prints a debate's verdict, or the one proposed at its gate.
-func printDebate(out *screen.Screen, d api.Debate) {
+func printDebate(out *screen.Screen, r api.Run) {
+	d := r.(*api.Debate)
 	if d.Verdict != nil {
 		printVerdict(out, *d.Verdict, d.Voting)
 	}
 	if gate := d.PendingApproval; gate != nil {
-		printGate(out, *gate)
+		PrintGate(out, *gate)
 	}
 }
 
@@ -34,18 +36,18 @@ func printVerdict(out *screen.Screen, v council.Verdict, voting *council.Voting)
 	}
 	prose := func(title, text string) {
 		if text != "" {
-			heading(out, title)
+			out.Heading(title)
 			out.Block("  ", screen.Plain.Of(text))
 		}
 	}
 	prose("Why", v.Rationale)
 	prose("The chairman objects", v.Objection)
 	printEvidence(out, v)
-	bullets(out, "Conditions", v.Conditions, func(c string) string { return c })
-	bullets(out, "Risks", v.Risks, func(r council.Risk) string {
+	Bullets(out, "Conditions", v.Conditions, func(c string) string { return c })
+	Bullets(out, "Risks", v.Risks, func(r council.Risk) string {
 		return strings.TrimSpace(fmt.Sprintf("%s: %s %s", r.Severity, r.Description, r.Mitigation))
 	})
-	bullets(out, "Sources", v.Citations, func(c council.Citation) string { return fmt.Sprintf("%s: “%s”", c.Title, c.Quote) })
+	Bullets(out, "Sources", v.Citations, func(c council.Citation) string { return fmt.Sprintf("%s: “%s”", c.Title, c.Quote) })
 	if v.Approval != nil {
 		prose("At the gate", v.Approval.Decision+" "+v.Approval.Note)
 	}
@@ -73,16 +75,16 @@ func figures(v council.Verdict, voting *council.Voting) string {
 func printEvidence(out *screen.Screen, v council.Verdict) {
 	printFindings(out, "Findings", v.LiveFindings(), printLiveFinding)
 	printFindings(out, "Ended findings", v.EndedFindings(), printEndedFinding)
-	bullets(out, "Dissent", v.Dissent, func(d council.Dissent) string { return fmt.Sprintf("%s voted %s: %s", d.Role, d.Vote, d.Reason) })
-	bullets(out, "Unread changes", v.Coverage.Unread, council.Omission.String)
-	bullets(out, "Skipped files", v.Coverage.Skipped, council.Omission.String)
-	bullets(out, "Binary files, which nobody read", v.Coverage.UnsortedBinaries(), func(path string) string { return path })
+	Bullets(out, "Dissent", v.Dissent, func(d council.Dissent) string { return fmt.Sprintf("%s voted %s: %s", d.Role, d.Vote, d.Reason) })
+	Bullets(out, "Unread changes", v.Coverage.Unread, council.Omission.String)
+	Bullets(out, "Skipped files", v.Coverage.Skipped, council.Omission.String)
+	Bullets(out, "Binary files, which nobody read", v.Coverage.UnsortedBinaries(), func(path string) string { return path })
 }
 
 func printFindings(out *screen.Screen, title string, findings []council.Finding, printOne func(*screen.Screen, council.Finding)) {
 	for i, f := range findings {
 		if i == 0 {
-			heading(out, title)
+			out.Heading(title)
 		} else {
 			out.Print()
 		}
@@ -123,16 +125,23 @@ func printEndedFinding(out *screen.Screen, f council.Finding) {
 	out.Block("    ", screen.Dim.Of(f.Sides()))
 }
 
-func heading(out *screen.Screen, title string) {
-	out.Print()
-	out.Print(screen.Bold.Of(title + ":"))
-}
-
-func bullets[T any](out *screen.Screen, title string, items []T, text func(T) string) {
+// Bullets prints a list under a heading, or nothing if the list is empty.
+func Bullets[T any](out *screen.Screen, title string, items []T, text func(T) string) {
 	if len(items) > 0 {
-		heading(out, title)
+		out.Heading(title)
 	}
 	for _, item := range items {
 		out.Bullet(screen.Plain.Of(text(item)))
+	}
+}
+
+// PrintGate prints why a person is asked, and what they would approve.
+func PrintGate(out *screen.Screen, gate api.PendingApproval) {
+	out.Print(screen.Warn.Of("Awaiting approval: "), screen.Plain.Of(gate.Reason).Flat())
+	out.Block("  ", screen.Plain.Of(gate.Subject))
+	// A session's gate may propose something other than a verdict, in which case there are no findings to print.
+	var proposed council.Verdict
+	if json.Unmarshal(gate.Proposed, &proposed) == nil {
+		printEvidence(out, proposed)
 	}
 }

@@ -1,10 +1,9 @@
-package cli
+package view
 
 import (
 	"fmt"
 	"strings"
 
-	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
 	"delibera/internal/engine/debate"
 	"delibera/internal/engine/workflow"
@@ -12,25 +11,25 @@ import (
 	"delibera/internal/server/api"
 )
 
-// A sessionView is the [view] of a session: a heading for each stage, and one row for
-// each tool call, however much the call returned.
-type sessionView struct {
+// A sessionProgress shows a session as a heading for each stage, and one row for each tool call, however much the call
+// returned.
+type sessionProgress struct {
 	screen *screen.Screen
 	state  workflow.State
-	// call is the one that was assessed last, whose result comes next.
+	// call is the tool call that was assessed last. Its result is the next entry.
 	call workflow.Assessment
 }
 
-func (v *sessionView) apply(event api.Event) (gate bool, err error) {
+func (v *sessionProgress) Apply(event api.Event) (gate bool, err error) {
 	if event.Name != api.EventEntry {
 		return false, nil
 	}
-	e, err := client.Data[run.Entry](event)
-	if err != nil {
+	var e run.Entry
+	if err := withEvent(event, func(entry run.Entry) { e = entry }); err != nil {
 		return false, err
 	}
 	if e.Type == workflow.TypeProject {
-		v.state = workflow.State{} // the stream is starting, or starting over
+		v.state = workflow.State{} // This is the first entry, so the stream is starting or starting over.
 	}
 	if err := v.state.Apply(e); err != nil {
 		return false, err
@@ -38,20 +37,23 @@ func (v *sessionView) apply(event api.Event) (gate bool, err error) {
 	return e.Type == run.TypeGate || e.Type == run.TypeDecision, v.show(e)
 }
 
-func (v *sessionView) show(e run.Entry) error {
+// State is what has been read of the session so far. The terminal UI draws its board from it.
+func (v *sessionProgress) State() *workflow.State { return &v.state }
+
+func (v *sessionProgress) show(e run.Entry) error {
 	switch e.Type {
 	case workflow.TypeStage:
-		return entered(e, func(visit workflow.Visit) { v.screen.Print(v.title(visit)...) })
+		return withData(e, func(visit workflow.Visit) { v.screen.Print(v.title(visit)...) })
 	case workflow.TypeRoute:
-		return entered(e, v.routed)
+		return withData(e, v.showRoute)
 	case workflow.TypeAssessment:
-		return entered(e, func(a workflow.Assessment) { v.call = a })
+		return withData(e, func(a workflow.Assessment) { v.call = a })
 	case workflow.TypeResult:
-		return entered(e, v.called)
+		return withData(e, v.showResult)
 	case workflow.TypeExit:
-		return entered(e, v.left)
+		return withData(e, v.showExit)
 	case run.TypeDecision:
-		return entered(e, func(d run.Decision) {
+		return withData(e, func(d run.Decision) {
 			v.row(screen.Dim.Of("·"), "gate", screen.Plain.Sprintf("%s %s", d.Answer, d.Note))
 		})
 	case debate.TypeTurn:
@@ -67,7 +69,7 @@ func (v *sessionView) show(e run.Entry) error {
 	}
 }
 
-func entered[T any](e run.Entry, use func(T)) error {
+func withData[T any](e run.Entry, use func(T)) error {
 	v, err := run.Decode[T](e)
 	if err == nil {
 		use(v)
@@ -75,7 +77,7 @@ func entered[T any](e run.Entry, use func(T)) error {
 	return err
 }
 
-func (v *sessionView) title(visit workflow.Visit) screen.Line {
+func (v *sessionProgress) title(visit workflow.Visit) screen.Line {
 	line := screen.Line{screen.Bold.Of(string(visit.Stage)).Flat()}
 	for i, task := range v.state.Tasks {
 		if task.ID == visit.Task {
@@ -86,20 +88,20 @@ func (v *sessionView) title(visit workflow.Visit) screen.Line {
 	return line
 }
 
-func (v *sessionView) row(mark screen.Span, name string, detail screen.Span) {
+func (v *sessionProgress) row(mark screen.Span, name string, detail screen.Span) {
 	const nameWidth, margins = 17, 4
 	v.screen.Print(screen.Plain.Of("  "), mark, screen.Plain.Of(" "), screen.Plain.Of(name).Head(nameWidth-1).Pad(nameWidth),
 		detail.Head(v.screen.Width()-nameWidth-margins))
 }
 
-func (v *sessionView) routed(route workflow.Route) {
+func (v *sessionProgress) showRoute(route workflow.Route) {
 	for _, cause := range route.PassedOver {
 		v.row(screen.Warn.Of("!"), "passed over", screen.Warn.Of(cause))
 	}
 	v.row(screen.Dim.Of("·"), "model", screen.Dim.Sprintf("%s: %s", route.Model, route.Reason))
 }
 
-func (v *sessionView) called(r workflow.ToolResult) {
+func (v *sessionProgress) showResult(r workflow.ToolResult) {
 	mark, style, detail := screen.Good.Of("✓"), screen.Plain, v.call.Path
 	switch {
 	case !r.OK:
@@ -108,11 +110,11 @@ func (v *sessionView) called(r workflow.ToolResult) {
 			detail = v.call.Path + ": " + detail
 		}
 	case r.Wrote != nil:
-		detail += " (" + count(r.Wrote.Bytes, "byte") + ")"
+		detail += " (" + Count(r.Wrote.Bytes, "byte") + ")"
 	case r.Artifact != nil:
 		detail = r.Artifact.Name
 	case len(r.Tasks) > 0:
-		detail = count(len(r.Tasks), "task")
+		detail = Count(len(r.Tasks), "task")
 	case len(r.Granted) > 0:
 		detail = strings.Join(r.Granted, ", ")
 	}
@@ -131,7 +133,7 @@ func (v *sessionView) called(r workflow.ToolResult) {
 	}
 }
 
-func (v *sessionView) left(exit workflow.Exit) {
+func (v *sessionProgress) showExit(exit workflow.Exit) {
 	switch review := exit.Review; {
 	case exit.Status != workflow.Completed:
 		v.row(screen.Bad.Of("✗"), string(exit.Status), screen.Warn.Of(exit.Summary))
@@ -145,23 +147,24 @@ func (v *sessionView) left(exit workflow.Exit) {
 	v.screen.Print()
 }
 
-func (v *sessionView) rows(spinner screen.Span) []screen.Line {
+func (v *sessionProgress) Rows(spinner screen.Span) []screen.Line {
 	return []screen.Line{{screen.Plain.Of("  "), spinner, screen.Dim.Of(" working")}}
 }
 
 // printSession prints what a session has come to so far.
-func printSession(out *screen.Screen, s api.Session) {
+func printSession(out *screen.Screen, r api.Run) {
+	s := r.(*api.Session)
 	if s.State != nil {
 		if s.Simulated {
 			out.Print(screen.Warn.Of("SIMULATED: no model did this work.\n"))
 		}
 		out.Print(screen.Bold.Of("Session: "), statusSpan(s.Status), screen.Plain.Sprintf(", with %s and %s written",
-			count(len(s.Tasks), "task"), count(len(s.Files), "file")))
+			Count(len(s.Tasks), "task"), Count(len(s.Files), "file")))
 		printWork(out, s.State)
 	}
 	if s.PendingApproval != nil {
 		out.Print()
-		printGate(out, *s.PendingApproval)
+		PrintGate(out, *s.PendingApproval)
 	}
 }
 
@@ -175,17 +178,17 @@ func printWork(out *screen.Screen, state *workflow.State) {
 		stages = append(stages, stage)
 	}
 	out.Block("  ", screen.Dim.Of(strings.Join(stages, " → ")))
-	bullets(out, "Tasks", state.Tasks, func(t workflow.Task) string {
+	Bullets(out, "Tasks", state.Tasks, func(t workflow.Task) string {
 		text := fmt.Sprintf("%s %s (%s)\npaths: %s", t.ID, t.Title, t.Status, strings.Join(t.Paths, ", "))
 		if len(t.DependsOn) > 0 {
 			text += "\nafter: " + strings.Join(t.DependsOn, ", ")
 		}
 		return text
 	})
-	bullets(out, "Files", state.Files, func(f workflow.File) string {
-		return fmt.Sprintf("%s (%s, by %s)", f.Path, count(f.Bytes, "byte"), f.Task)
+	Bullets(out, "Files", state.Files, func(f workflow.File) string {
+		return fmt.Sprintf("%s (%s, by %s)", f.Path, Count(f.Bytes, "byte"), f.Task)
 	})
-	bullets(out, "Artifacts (--format json has their content)", state.Artifacts, func(a workflow.Artifact) string {
+	Bullets(out, "Artifacts (--format json has their content)", state.Artifacts, func(a workflow.Artifact) string {
 		return strings.TrimSpace(a.Name + " " + a.Task)
 	})
 }

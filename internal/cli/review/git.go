@@ -1,4 +1,4 @@
-package cli
+package review
 
 import (
 	"bufio"
@@ -12,11 +12,12 @@ import (
 	"slices"
 	"strings"
 
+	"delibera/internal/cli/input"
 	"delibera/internal/server/api"
 )
 
-// plainDiff is git diff with every setting overridden by which people shape a
-// diff for their own eyes, or a repository could keep a change out of it.
+// plainDiff returns the arguments of git diff. They override every setting that changes a diff's format, or with which
+// a repository could hide a change.
 func plainDiff() []string {
 	return []string{
 		"-c", "core.bigFileThreshold=512m", "-c", "diff.suppressBlankEmpty=false", "-c", "diff.autoRefreshIndex=true",
@@ -30,8 +31,7 @@ func isRevision(ctx context.Context, name string) bool {
 	return exec.CommandContext(ctx, "git", "rev-parse", "--quiet", "--verify", name+"^{commit}").Run() == nil
 }
 
-// gitDiff is the diff for git's arguments and paths. It shows as text every file
-// that is text and no other, whatever git takes them for.
+// gitDiff runs git diff. A file is shown as text if its content is text, whatever git takes it for.
 func gitDiff(ctx context.Context, origin string, args, paths []string) (string, error) {
 	// Outside a repository, git diff would compare files or print its whole usage.
 	up, err := exec.CommandContext(ctx, "git", "rev-parse", "--show-cdup").Output()
@@ -55,20 +55,20 @@ func gitDiff(ctx context.Context, origin string, args, paths []string) (string, 
 	var text bytes.Buffer
 	for p, err := range patches(diff.stdout) {
 		if err == nil {
-			err = p.mend(files)
+			err = p.rediff(files)
 		}
 		if err != nil {
 			return "", gitError(ctx, err, nil)
 		}
 		p.writeTo(&text)
 		if text.Len() > api.MaxBodyBytes {
-			return "", tooLarge(origin)
+			return "", input.TooLarge(origin)
 		}
 	}
 	if err := diff.cmd.Wait(); err != nil {
 		return "", gitError(ctx, err, diff.stderr.Bytes())
 	}
-	return readText(origin, &text)
+	return input.Decode(origin, &text)
 }
 
 // A gitProcess is a running git command.
@@ -83,7 +83,7 @@ type gitProcess struct {
 func startGit(ctx context.Context, args ...string) (*gitProcess, error) {
 	ctx, kill := context.WithCancel(ctx)
 	p := &gitProcess{cmd: exec.CommandContext(ctx, "git", args...), kill: kill}
-	// Git lets this variable outrank --unified.
+	// This variable is cleared, because it would override --unified.
 	p.cmd.Env = append(p.cmd.Environ(), "GIT_DIFF_OPTS=")
 	p.cmd.Stderr = &p.stderr
 	stdin, inErr := p.cmd.StdinPipe()
@@ -103,7 +103,7 @@ func startGit(ctx context.Context, args ...string) (*gitProcess, error) {
 // stop ends the process if it is still running.
 func (p *gitProcess) stop() {
 	p.kill()
-	_ = p.cmd.Wait() // it was killed, or has been waited for
+	_ = p.cmd.Wait() // It was just killed, or has already been waited for.
 }
 
 func gitError(ctx context.Context, err error, stderr []byte) error {

@@ -17,6 +17,31 @@ import (
 	"delibera/internal/server/service"
 )
 
+const headerTotal = "X-Total-Count"
+
+// reply sends the result of a use case, unless the use case failed. So do the two functions below.
+func reply[T any](c echo.Context, body T, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, body)
+}
+
+func replyList[T any](c echo.Context, items []T, total int, err error) error {
+	if err == nil {
+		c.Response().Header().Set(headerTotal, strconv.Itoa(total))
+	}
+	return reply(c, append([]T{}, items...), err) // An empty list is sent as [], not null.
+}
+
+func replyEmpty(c echo.Context, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
+}
+
+// writeProblem sends the error that a handler returned.
 func (s *server) writeProblem(err error, c echo.Context) {
 	if c.Response().Committed || errors.Is(c.Request().Context().Err(), context.Canceled) {
 		return
@@ -36,7 +61,7 @@ func (s *server) writeProblem(err error, c echo.Context) {
 	case http.StatusTooManyRequests:
 		header.Set(echo.HeaderRetryAfter, "5")
 	}
-	body, _ := json.Marshal(p) // strings and numbers always encode
+	body, _ := json.Marshal(p) // Strings and numbers always encode.
 	refuse(c, p.Status, append(body, '\n'))
 }
 

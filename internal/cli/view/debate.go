@@ -1,10 +1,9 @@
-package cli
+package view
 
 import (
 	"cmp"
 	"slices"
 
-	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/debate"
@@ -12,9 +11,9 @@ import (
 	"delibera/internal/server/api"
 )
 
-// A debateView is the [view] of a debate: a row for each member. A terminal keeps
-// each round once it closes, and a pipe gets each turn as it ends.
-type debateView struct {
+// A debateProgress shows a debate as a row for each member. A terminal keeps each round once it closes, and a pipe gets
+// each turn as it ends.
+type debateProgress struct {
 	screen       *screen.Screen
 	dispositions map[council.Choice]council.Disposition
 	seats        []*seat
@@ -30,15 +29,17 @@ type seat struct {
 	message *debate.Message
 }
 
-func newDebateView(s *screen.Screen, template api.Template) *debateView {
-	v := &debateView{screen: s, dispositions: template.Dispositions}
+func newDebateProgress(s *screen.Screen, r api.Run, lookup TemplateLookup) Progress {
+	// A scenario has no template, so the lookup fails and its seats appear as they speak.
+	template, _ := lookup(r.(*api.Debate).TemplateID)
+	v := &debateProgress{screen: s, dispositions: template.Dispositions}
 	for _, role := range template.MemberRoles {
 		v.seat(role)
 	}
 	return v
 }
 
-func (v *debateView) seat(role council.Role) *seat {
+func (v *debateProgress) seat(role council.Role) *seat {
 	if i := slices.IndexFunc(v.seats, func(s *seat) bool { return s.role == role }); i >= 0 {
 		return v.seats[i]
 	}
@@ -46,31 +47,26 @@ func (v *debateView) seat(role council.Role) *seat {
 	return v.seats[len(v.seats)-1]
 }
 
-func (v *debateView) apply(event api.Event) (gate bool, err error) {
+func (v *debateProgress) Apply(event api.Event) (gate bool, err error) {
 	switch event.Name {
 	case api.EventDelta:
-		return false, decoded(event, v.overhear)
+		return false, withEvent(event, v.addDelta)
 	case api.EventTurn:
-		return false, decoded(event, v.hear)
+		return false, withEvent(event, v.addTurn)
 	case api.EventRound:
-		return false, decoded(event, v.close)
+		return false, withEvent(event, v.closeRound)
 	case api.EventDecision:
-		return true, decoded(event, func(d api.Decided) { printDecision(v.screen, d.Decision); v.screen.Print() })
+		return true, withEvent(event, func(d api.Decided) {
+			v.screen.Print(screen.Bold.Of("At the gate: "), screen.Plain.Sprintf("%s %s", d.Answer, d.Note).Flat())
+			v.screen.Print()
+		})
 	default:
 		return event.Name == api.EventApproval, nil
 	}
 }
 
-func decoded[T any](event api.Event, use func(T)) error {
-	v, err := client.Data[T](event)
-	if err == nil {
-		use(v)
-	}
-	return err
-}
-
-func (v *debateView) overhear(words run.Delta) {
-	const keptRunes = 500 // more than a row can show
+func (v *debateProgress) addDelta(words run.Delta) {
+	const keptRunes = 500 // This is more than a row can show.
 	if words.Round != v.closed.RoundNumber+1 {
 		return
 	}
@@ -82,14 +78,14 @@ func (v *debateView) overhear(words run.Delta) {
 	s.words = string(text[max(0, len(text)-keptRunes):])
 }
 
-func (v *debateView) hear(turn api.Turn) {
+func (v *debateProgress) addTurn(turn api.Turn) {
 	v.seat(turn.Role).message = &turn.Message
 	if !v.screen.Live() {
-		v.screen.Print(v.spoken(turn.Message)...)
+		v.screen.Print(v.turnRow(turn.Message)...)
 	}
 }
 
-func (v *debateView) close(round debate.Round) {
+func (v *debateProgress) closeRound(round debate.Round) {
 	v.closed, v.seats = round, nil
 	for _, message := range round.Messages {
 		v.seat(message.Role)
@@ -98,7 +94,7 @@ func (v *debateView) close(round debate.Round) {
 	if v.screen.Live() {
 		v.screen.Print(title)
 		for _, message := range round.Messages {
-			v.screen.Print(v.spoken(message)...)
+			v.screen.Print(v.turnRow(message)...)
 			if message.Reason != "" {
 				v.screen.Detail(message.Content)
 			}
@@ -110,7 +106,7 @@ func (v *debateView) close(round debate.Round) {
 	v.screen.Print()
 }
 
-func (v *debateView) rows(spinner screen.Span) []screen.Line {
+func (v *debateProgress) Rows(spinner screen.Span) []screen.Line {
 	if v.closed.IsFinal {
 		return []screen.Line{{spinner, screen.Bold.Of(" Reaching a verdict")}}
 	}
@@ -120,17 +116,17 @@ func (v *debateView) rows(spinner screen.Span) []screen.Line {
 	}
 	for _, s := range v.seats {
 		if s.message != nil {
-			rows = append(rows, v.spoken(*s.message))
+			rows = append(rows, v.turnRow(*s.message))
 			continue
 		}
-		row, room := v.lead(spinner, s.role)
+		row, room := v.startRow(spinner, s.role)
 		rows = append(rows, append(row, screen.Dim.Of(cmp.Or(s.words, "thinking")).Tail(room)))
 	}
 	return rows
 }
 
-// lead starts a member's row, and says how much room is left in it.
-func (v *debateView) lead(mark screen.Span, role council.Role) (screen.Line, int) {
+// startRow starts a member's row, and says how much room is left in it.
+func (v *debateProgress) startRow(mark screen.Span, role council.Role) (screen.Line, int) {
 	const maxRole, margins = 24, 6
 	width := 0
 	for _, s := range v.seats {
@@ -140,12 +136,12 @@ func (v *debateView) lead(mark screen.Span, role council.Role) (screen.Line, int
 	return screen.Line{screen.Plain.Of("  "), mark, screen.Plain.Of(" "), name}, v.screen.Width() - width - margins
 }
 
-func (v *debateView) spoken(m debate.Message) screen.Line {
+func (v *debateProgress) turnRow(m debate.Message) screen.Line {
 	if m.Error != "" {
-		row, room := v.lead(screen.Bad.Of("✗"), m.Role)
+		row, room := v.startRow(screen.Bad.Of("✗"), m.Role)
 		return append(row, screen.Warn.Of("abstained: "+m.Error).Head(room))
 	}
-	row, room := v.lead(screen.Good.Of("✓"), m.Role)
+	row, room := v.startRow(screen.Good.Of("✓"), m.Role)
 	if m.Vote != "" {
 		vote := styleOf(v.dispositions[m.Vote]).Of(string(m.Vote)).Flat()
 		row, room = append(row, vote, screen.Plain.Of("  ")), room-vote.Width()-2

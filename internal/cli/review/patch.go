@@ -1,4 +1,4 @@
-package cli
+package review
 
 import (
 	"bufio"
@@ -26,14 +26,14 @@ var (
 
 // A patch is what git diff says of one file.
 type patch struct {
-	header []byte // down to the index line
-	body   []byte // left unfinished once it is binary or too large for any debate
+	header []byte // header runs up to and including the index line.
+	body   []byte // body stops growing once it is binary or too large for any debate.
 	// binary says that git called the file binary, or wrote a NUL in its lines.
 	binary bool
 }
 
-// patches reads git's diff one file at a time, so that a binary which git was
-// told to show as text is never held whole.
+// patches reads git's diff one file at a time, so that a large binary which git was told to show as text is never kept
+// whole in memory.
 func patches(diff *bufio.Reader) iter.Seq2[*patch, error] {
 	return func(yield func(*patch, error) bool) {
 		p := new(patch)
@@ -78,12 +78,12 @@ func (p *patch) writeTo(diff *bytes.Buffer) {
 	diff.Write(p.body)
 }
 
-// mend gives a binary patch a new body: a diff of the file's two versions if
-// both are text, and otherwise the line with which git tells of a binary.
-func (p *patch) mend(files blobs) error {
+// rediff replaces the body of a binary patch: with a diff of the file's two versions if both are text, and otherwise
+// with git's "Binary files … differ" line.
+func (p *patch) rediff(files blobs) error {
 	ids := indexLine.FindSubmatch(p.header)
 	if !p.binary || ids == nil {
-		return nil // git gives no such ids in a combined diff, which is refused anyway
+		return nil // A combined diff has no such ids, and is refused later.
 	}
 	oldID, newID := string(ids[1]), string(ids[3])
 	oldName, newName := p.names()
@@ -114,8 +114,8 @@ func (p *patch) mend(files blobs) error {
 	return nil
 }
 
-// names are the two of the "diff --git" line, as git quoted them. They may hold
-// spaces, so only the length of the first shows where they part.
+// names returns the two names on the "diff --git" line, as git quoted them. They may contain spaces, so the line is
+// split by the length of the first.
 func (p *patch) names() (before, after string) {
 	first, _, _ := bytes.Cut(p.header, []byte("\n"))
 	both := strings.TrimPrefix(string(first), "diff --git ")

@@ -1,0 +1,98 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+)
+
+func runPath(r api.Run) string { return route(api.KindOf(r.Kind()).Path, string(r.ID())) }
+
+// Start queues a run. The request is the kind's own, such as an [api.CreateDebate].
+func Start[T any](ctx context.Context, c *Client, kind run.Kind, req T) (api.Run, error) {
+	started := api.KindOf(kind).New()
+	reply, err := post[json.RawMessage](ctx, c, creation(api.KindOf(kind).StartPath), req)
+	if err != nil {
+		return nil, err
+	}
+	return started, c.decode(reply, started)
+}
+
+// Get returns the current state of a run of any kind.
+func (c *Client) Get(ctx context.Context, id run.ID) (api.Run, error) {
+	found, err := call[api.AnyRun](ctx, c, get(route("/runs", string(id))))
+	return found.Run, err
+}
+
+// List returns a page of the runs of one kind, newest first, and how many match in all.
+func (c *Client) List(ctx context.Context, name run.Kind, filter api.Filter, page api.Page) ([]api.Run, int, error) {
+	kind := api.KindOf(name)
+	query := url.Values{kind.TemplateParam: {filter.TemplateID}, "status": {filter.Status}}
+	items, total, err := counted[[]json.RawMessage](ctx, c, get(paged(kind.Path, query, page)))
+	runs := make([]api.Run, len(items))
+	for i, item := range items {
+		runs[i] = kind.New()
+		err = cmp.Or(err, c.decode(item, runs[i]))
+	}
+	return runs, total, err
+}
+
+// Recent returns the first full page of each kind of run that the server offers, newest first.
+func (c *Client) Recent(ctx context.Context) (runs []api.Run, err error) {
+	for _, kind := range api.Kinds() {
+		page, _, err := c.List(ctx, kind.Name, api.Filter{}, api.Page{Size: api.MaxPageSize})
+		if err != nil && Status(err) != http.StatusNotFound {
+			return nil, err
+		}
+		runs = append(runs, page...)
+	}
+	slices.SortStableFunc(runs, func(a, b api.Run) int { return b.Info().CreatedAt.Compare(a.Info().CreatedAt) })
+	return runs, nil
+}
+
+// Cancel ends a run.
+func (c *Client) Cancel(ctx context.Context, r api.Run) error {
+	return c.remove(ctx, request{path: runPath(r)})
+}
+
+// Approve answers a run's gate. A decision that names no gate is sent only once, as a repeat could pass the next gate.
+func (c *Client) Approve(ctx context.Context, r api.Run, decision api.Decision) error {
+	_, err := post[api.RunInfo](ctx, c, request{path: runPath(r) + "/approve", once: decision.RequestID == ""}, decision)
+	return err
+}
+
+// Log returns a run's spec and its whole log.
+func (c *Client) Log(ctx context.Context, r api.Run) (api.Log, error) {
+	var whole api.Log
+	for number := 1; ; number++ {
+		page, err := call[api.Log](ctx, c, get(paged(runPath(r)+"/events", url.Values{}, api.Page{Number: number, Size: api.MaxPageSize})))
+		if err != nil {
+			return api.Log{}, err
+		}
+		if number == 1 {
+			whole.Spec = page.Spec
+		}
+		whole.Entries, whole.Total = append(whole.Entries, page.Entries...), page.Total
+		if len(page.Entries) < api.MaxPageSize || len(whole.Entries) >= page.Total {
+			return whole, nil
+		}
+	}
+}
+
+// Export returns a run as a file. A debate has the formats "markdown" and "sarif".
+func (c *Client) Export(ctx context.Context, r api.Run, format string) ([]byte, error) {
+	reply, err := c.do(ctx, get(route(runPath(r)+"/export", format)))
+	return reply.body, err
+}
+
+// Retry queues a debate that continues a failed or cancelled one.
+func (c *Client) Retry(ctx context.Context, id run.ID) (api.Run, error) {
+	d, err := call[api.Debate](ctx, c, creation(route("/debates", string(id))+"/retry"))
+	return &d, err
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"delibera/internal/cli/client"
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/debate"
+	"delibera/internal/server/api"
+)
+
+// debateFlags are the flags that ask and review share.
+type debateFlags struct {
+	flags       *pflag.FlagSet
+	template    string
+	model       api.ModelChoice
+	rounds      int
+	budget      int
+	seed        int64
+	approval    debate.Approval
+	noEarlyStop bool
+	knowledge   []string
+	corpora     []string
+	outputFlags
+}
+
+func (inv *invocation) addDebateFlags(cmd *cobra.Command, template string) *debateFlags {
+	d := &debateFlags{flags: cmd.Flags()}
+	d.flags.StringVarP(&d.template, "template", "t", template, "the council's `id`; delibera templates lists them")
+	d.flags.IntVar(&d.rounds, "rounds", 0, "rounds of debate, 1 to 20 (default: the council's own)")
+	d.flags.IntVar(&d.budget, "budget", 0, "the most `tokens` to spend")
+	d.flags.Int64Var(&d.seed, "seed", 0, "fixes the shuffles and the models' seeds (default: random)")
+	d.flags.BoolVar(&d.noEarlyStop, "no-early-stop", false, "run every round, even once the council agrees")
+	d.flags.StringArrayVar(&d.knowledge, "knowledge", nil, "a text `file` of background, such as a policy; may be repeated")
+	d.flags.StringArrayVar(&d.corpora, "corpus", nil, "the `name` of a corpus to draw on; may be repeated")
+	choiceFlag(cmd, &d.approval, "approval", "", "when a person must pass the verdict", debate.ApprovalNever, debate.ApprovalAlways, debate.ApprovalOnSplit)
+	modelFlags(cmd, &d.model)
+	formatFlag(cmd, &d.format, verdictFormats()...)
+	completeFlag(cmd, "template", inv.completion(templateIDs))
+	completeFlag(cmd, "corpus", inv.completion(corpusNames))
+	return d
+}
+
+// runDebate puts a question to a council, and follows the debate to its end.
+func (inv *invocation) runDebate(ctx context.Context, d *debateFlags, question api.DebateInput) (err error) {
+	switch {
+	case d.detach && !inv.hasServer():
+		return needServer("--detach")
+	case len(d.corpora) > 0 && !inv.hasServer():
+		return needServer("--corpus")
+	}
+	question.KnowledgeText, err = inv.in.Knowledge(ctx, d.knowledge)
+	if err != nil {
+		return err
+	}
+	return inv.connect(ctx, embedOptions{model: d.model, checkModel: true}, func(ctx context.Context) error {
+		req, err := inv.debateRequest(ctx, d, question)
+		if err != nil {
+			return err
+		}
+		return inv.start(ctx, d.outputFlags, func(ctx context.Context) (api.Run, error) { return inv.createDebate(ctx, req) })
+	})
+}
+
+func (inv *invocation) debateRequest(ctx context.Context, d *debateFlags, question api.DebateInput) (api.CreateDebate, error) {
+	req := api.CreateDebate{TemplateID: d.template, DebateInput: question, Options: api.Options{
+		MaxRounds: ifSet(d.flags, "rounds", d.rounds), TokenBudget: ifSet(d.flags, "budget", d.budget),
+		Seed: ifSet(d.flags, "seed", d.seed), Approval: string(d.approval),
+	}}
+	if d.noEarlyStop {
+		req.Options.EarlyStop = new(false)
+	}
+	template, err := inv.client.Template(ctx, d.template)
+	if err != nil {
+		return req, err
+	}
+	if d.exitCode && len(template.Outcomes) == 0 {
+		return req, fmt.Errorf("the %s council has no outcomes, so it can neither approve nor reject: use `delibera ask`", template.TemplateID)
+	}
+	for _, name := range d.corpora {
+		found, err := inv.findCorpus(ctx, name)
+		if err != nil {
+			return req, err
+		}
+		req.CorpusIDs = append(req.CorpusIDs, string(found.ID))
+	}
+	choice := d.model
+	if inv.embedded {
+		choice.Provider = "" // The embedded server already has this provider in its settings.
+	}
+	if choice != (api.ModelChoice{}) {
+		req.Options.Models = map[string]api.ModelChoice{string(council.Chairman): choice}
+		for _, role := range template.MemberRoles {
+			req.Options.Models[string(role)] = choice
+		}
+	}
+	return req, nil
+}
+
+// createDebate tries again without a model for the chairman if the council has none. Only the refusal reveals that.
+func (inv *invocation) createDebate(ctx context.Context, req api.CreateDebate) (api.Run, error) {
+	started, err := client.Start(ctx, inv.client, debate.Kind, req)
+	if problem, ok := errors.AsType[*api.Problem](err); ok && len(problem.Errors) == 1 && problem.Errors["options.models."+string(council.Chairman)] != nil {
+		delete(req.Options.Models, string(council.Chairman))
+		return client.Start(ctx, inv.client, debate.Kind, req)
+	}
+	return started, err
+}

@@ -1,0 +1,167 @@
+package api
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/debate"
+	"delibera/internal/engine/workflow"
+	"delibera/internal/queue/run"
+)
+
+// A Kind describes the routes of one kind of run. The router and the client are both built from [Kinds].
+type Kind struct {
+	Name run.Kind
+	// Path is the route that lists the runs. A run's own routes are under Path/ID.
+	Path string
+	// StartPath is the route that queues a run and answers at once.
+	StartPath string
+	// TemplateParam is the query parameter that carries [Filter.TemplateID].
+	TemplateParam string
+	// New returns an empty run to decode a reply into.
+	New func() Run
+}
+
+// Kinds lists every kind of run.
+func Kinds() []Kind {
+	return []Kind{
+		{debate.Kind, "/debates", "/debates/async", "templateId", func() Run { return new(Debate) }},
+		{workflow.Kind, "/sessions", "/sessions", "workflow", func() Run { return new(Session) }},
+	}
+}
+
+// KindOf returns the entry of [Kinds] with this name, or the zero Kind if there is none.
+func KindOf(name run.Kind) Kind {
+	for _, kind := range Kinds() {
+		if kind.Name == name {
+			return kind
+		}
+	}
+	return Kind{}
+}
+
+// A Run is the current state of a run of any kind: a [*Debate] or a [*Session].
+type Run interface {
+	Kind() run.Kind
+	ID() run.ID
+	// Title names, for people, the council or the workflow that does the work.
+	Title() string
+	Info() *RunInfo
+	// SetLinks fills in the run's links, given its own URL. An empty URL clears them.
+	SetLinks(url string)
+}
+
+// RunInfo has the fields that every kind of run shares.
+type RunInfo struct {
+	TenantID  run.Tenant `json:"tenantId"`
+	Status    run.Status `json:"status"`
+	Label     string     `json:"label"`
+	StreamURL string     `json:"streamUrl,omitempty"`
+
+	CreatedAt   time.Time `json:"createdAt"`
+	CompletedAt time.Time `json:"completedAt,omitzero"`
+	ExpiresAt   time.Time `json:"expiresAt,omitzero"`
+
+	// Digest is a hash of the result. Replaying the log must give the same one.
+	Digest          string           `json:"digest,omitempty"`
+	TokenStats      *TokenStats      `json:"tokenStats,omitempty"`
+	ErrorMessage    string           `json:"errorMessage,omitempty"`
+	PendingApproval *PendingApproval `json:"pendingApproval,omitempty"`
+	// WaitingOn says which model calls are delayed, and why.
+	WaitingOn string   `json:"waitingOn,omitempty"`
+	Warnings  []string `json:"warnings,omitempty"`
+}
+
+// Info implements [Run].
+func (i *RunInfo) Info() *RunInfo { return i }
+
+// SetLinks implements [Run].
+func (i *RunInfo) SetLinks(url string) { i.StreamURL = link(url, "/stream") }
+
+func link(url, path string) string {
+	if url == "" {
+		return ""
+	}
+	return url + path
+}
+
+// A Debate is the current state of a debate.
+type Debate struct {
+	DebateID   run.ID `json:"debateId"`
+	TemplateID string `json:"templateId"`
+	RunInfo
+	ResultURL  string `json:"resultUrl,omitempty"`
+	DurationMs *int64 `json:"durationMs,omitempty"`
+	RetryOf    run.ID `json:"retryOf,omitempty"`
+
+	FinalVerdict string            `json:"finalVerdict,omitempty"`
+	Verdict      *council.Verdict  `json:"verdict,omitempty"`
+	Voting       *council.Voting   `json:"voting,omitempty"`
+	StopReason   debate.StopReason `json:"stopReason,omitempty"`
+
+	// CacheHit and CacheKey are set if the cache was in use.
+	CacheHit *bool  `json:"cacheHit,omitempty"`
+	CacheKey string `json:"cacheKey,omitempty"`
+}
+
+// Kind implements [Run].
+func (*Debate) Kind() run.Kind { return debate.Kind }
+
+// ID implements [Run].
+func (d *Debate) ID() run.ID { return d.DebateID }
+
+// Title implements [Run].
+func (d *Debate) Title() string { return d.TemplateID }
+
+// SetLinks implements [Run].
+func (d *Debate) SetLinks(url string) {
+	d.StreamURL, d.ResultURL = link(url, "/stream"), link(url, "/result")
+}
+
+// A Session is the current state of a workflow session.
+type Session struct {
+	SessionID run.ID `json:"sessionId"`
+	Workflow  string `json:"workflow"`
+	Workspace string `json:"workspace"`
+	RunInfo
+	// Stage is the stage that was entered last. It and State are read from the log, so a list leaves them out.
+	Stage workflow.StageID `json:"stage,omitempty"`
+	*workflow.State
+}
+
+// Kind implements [Run].
+func (*Session) Kind() run.Kind { return workflow.Kind }
+
+// ID implements [Run].
+func (s *Session) ID() run.ID { return s.SessionID }
+
+// Title implements [Run].
+func (s *Session) Title() string { return s.Workflow + " in " + s.Workspace }
+
+// An AnyRun is the reply of GET /runs/{id}: a run's own JSON with a "kind" field added.
+type AnyRun struct{ Run }
+
+// MarshalJSON joins the two objects as text, because encoding/json cannot inline the fields of an interface.
+func (a AnyRun) MarshalJSON() ([]byte, error) {
+	fields, err := json.Marshal(a.Run)
+	if err != nil {
+		return nil, err
+	}
+	return fmt.Appendf(nil, `{"kind":%q,%s`, a.Kind(), fields[1:]), nil
+}
+
+// UnmarshalJSON reads the kind first, to choose the run's type.
+func (a *AnyRun) UnmarshalJSON(data []byte) error {
+	var field struct{ Kind run.Kind }
+	if err := json.Unmarshal(data, &field); err != nil {
+		return err
+	}
+	kind := KindOf(field.Kind)
+	if kind.New == nil {
+		return fmt.Errorf("unknown kind of run %.60q", field.Kind)
+	}
+	a.Run = kind.New()
+	return json.Unmarshal(data, a.Run)
+}

@@ -1,0 +1,156 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/feed"
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+)
+
+// A Ref names a run. A run of another tenant or of another kind is [run.ErrNotFound]. An empty Kind matches any.
+type Ref struct {
+	Tenant run.Tenant
+	Kind   run.Kind
+	ID     run.ID
+}
+
+func lookup(ctx context.Context, runs Reader, ref Ref) (run.State, error) {
+	state, err := runs.Get(ctx, ref.Tenant, ref.ID)
+	if err == nil && !ref.matches(state.Kind) {
+		return run.State{}, run.ErrNotFound
+	}
+	return state, err
+}
+
+func (r Ref) matches(kind run.Kind) bool {
+	return r.Kind == kind || r.Kind == "" && kindOf(kind).present != nil
+}
+
+// Disabled returns the reason why this server does not offer a kind of run, or nil if it does.
+func (s *Service) Disabled(kind run.Kind) error {
+	if disabled := kindOf(kind).disabled; disabled != nil {
+		return disabled(s.opts)
+	}
+	return nil
+}
+
+// Start queues a run of one of [api.Kinds] from the JSON of its request. A bad request is an [api.Invalid].
+func (s *Service) Start(ctx context.Context, caller Caller, kind run.Kind, body []byte) (api.Run, error) {
+	if err := s.Disabled(kind); err != nil {
+		return nil, err
+	}
+	return kindOf(kind).start(s, ctx, caller, body)
+}
+
+// Get returns a run.
+func (s *Service) Get(ctx context.Context, ref Ref) (api.Run, error) {
+	state, err := lookup(ctx, s.opts.Runs, ref)
+	if err := cmp.Or(err, s.Disabled(state.Kind)); err != nil {
+		return nil, err
+	}
+	kind := kindOf(state.Kind)
+	found, err := kind.present(state)
+	if err != nil || kind.addLog == nil {
+		return found, err
+	}
+	entries, err := s.opts.Runs.Log(ctx, ref.ID)
+	if err != nil {
+		return nil, err
+	}
+	return found, kind.addLog(found, entries)
+}
+
+// List returns a page of the runs of one kind, newest first, and how many match in all.
+func (s *Service) List(ctx context.Context, tenant run.Tenant, kind run.Kind, filter api.Filter, page api.Page) ([]api.Run, int, error) {
+	// The template is not checked against the catalog, because a run can outlive the template that made it.
+	query := run.Query{Kind: kind, Template: strings.ToLower(strings.TrimSpace(filter.TemplateID))}
+	faults := api.Invalid{}
+	query.Offset, query.Limit = page.Bounds(faults)
+	if filter.Status != "" {
+		var err error
+		query.Status, err = council.Match(filter.Status, run.Statuses()...)
+		faults.Check("status", err)
+	}
+	if err := faults.Err(); err != nil {
+		return nil, 0, err
+	}
+	states, total, err := s.opts.Runs.List(ctx, tenant, query)
+	if err != nil {
+		return nil, 0, err
+	}
+	runs, present := make([]api.Run, len(states)), kindOf(kind).present
+	for i, state := range states {
+		if runs[i], err = present(state); err != nil {
+			return nil, 0, err
+		}
+	}
+	return runs, total, nil
+}
+
+// Log returns a page of a run's log, oldest first. The first page also has the spec.
+func (s *Service) Log(ctx context.Context, ref Ref, page api.Page) (log api.Log, err error) {
+	faults := api.Invalid{}
+	offset, limit := page.Bounds(faults)
+	if _, err := lookup(ctx, s.opts.Runs, ref); err != nil || len(faults) > 0 {
+		return log, cmp.Or(err, faults.Err())
+	}
+	log.Entries, log.Total, err = s.opts.Runs.Page(ctx, ref.ID, offset, limit)
+	if err == nil && offset == 0 {
+		log.Spec, err = s.opts.Runs.Spec(ctx, ref.ID)
+	}
+	return log, err
+}
+
+// Cancel ends a run. One that has already completed or failed is a 409.
+func (s *Service) Cancel(ctx context.Context, ref Ref) error {
+	state, err := lookup(ctx, s.opts.Runs, ref)
+	if err != nil {
+		return err
+	}
+	err = s.opts.Runs.Cancel(ctx, ref.Tenant, ref.ID)
+	if errors.Is(err, run.ErrFinished) {
+		return conflictf("the %s has already finished", state.Kind)
+	}
+	if err == nil {
+		s.opts.Output.Save(context.WithoutCancel(ctx), state.Header)
+	}
+	return err
+}
+
+// Follow starts a viewer of a run's events after the cursor.
+func (s *Service) Follow(ctx context.Context, ref Ref, after run.Cursor) (*feed.Viewer[api.Event], error) {
+	viewer, err := s.opts.Feed.Follow(ctx, ref.Tenant, ref.ID, after)
+	if err == nil && !ref.matches(viewer.Kind()) {
+		viewer.Close()
+		return nil, run.ErrNotFound
+	}
+	return viewer, err
+}
+
+// infoOf fills in the fields that every kind of run shares.
+func infoOf(state run.State) (api.RunInfo, error) {
+	info := api.RunInfo{
+		TenantID: state.Tenant, Status: state.Status, Label: state.Label, CreatedAt: state.CreatedAt, ExpiresAt: state.ExpiresAt,
+		WaitingOn: state.WaitingOn, Warnings: state.Warnings, ErrorMessage: state.LastError,
+	}
+	if used := state.Usage; used != (run.Usage{}) || state.Status.Finished() {
+		info.TokenStats = &api.TokenStats{
+			TotalInputTokens: used.InputTokens, TotalOutputTokens: used.OutputTokens,
+			TotalTokens: used.InputTokens + used.OutputTokens, CostUSD: used.CostUSD,
+		}
+	}
+	if state.Status.Finished() {
+		info.CompletedAt = state.Last.At
+	}
+	if state.Status != run.AwaitingApproval {
+		return info, nil
+	}
+	pending, err := pendingOf(state.Last)
+	info.PendingApproval = &pending
+	return info, err
+}
