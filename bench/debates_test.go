@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"flag"
 	"fmt"
-	"net/http"
 	"strconv"
 	"testing"
 	"time"
@@ -15,8 +14,8 @@ import (
 	"delibera/bench/live"
 	"delibera/bench/measure"
 	"delibera/internal/server/api"
-	"delibera/test/rig/stack"
-	"delibera/test/rig/storetest"
+	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 // A debate is a code review: five seats for three rounds, and the chairman.
@@ -31,53 +30,36 @@ var (
 	many   = flag.Int("debates", 500, "how many debates run at once")
 )
 
-// A venue is the real binaries on a Redis and a model server of their own.
-type venue struct {
-	*live.Site
-	redis *storetest.Server
-	model *live.Model
-	wait  time.Duration
-}
-
-func openVenue(b *testing.B, script live.Script, workers, slots int) venue {
+func startSite(b *testing.B, script llmtest.LeanScript, workers, slots int) *live.Site {
 	b.Helper()
-	v := venue{redis: storetest.Redis(b), model: live.StartModel(script), wait: script.Wait}
-	b.Cleanup(v.model.Close)
-	var err error
-	v.Site, err = live.Start(b.Context(), binaries(b), v.redis.Addr, v.model, stack.Env{"DELIBERA_WORKER_CONCURRENCY": strconv.Itoa(slots)})
-	require.NoError(b, err)
-	b.Cleanup(v.Close)
-	for range workers {
-		require.NoError(b, v.AddWorker(b.Context()))
-	}
-	return v
+	return live.Start(b, binaries(b), script, workers, testenv.Env{"DELIBERA_WORKER_CONCURRENCY": strconv.Itoa(slots)})
 }
 
-func answering(wait time.Duration) live.Script {
-	return live.Script{Wait: wait, AnswerBytes: answerBytes, Pieces: *pieces}
+func answering(wait time.Duration) llmtest.LeanScript {
+	return llmtest.LeanScript{Wait: wait, AnswerBytes: answerBytes, Pieces: *pieces}
 }
 
-// debate posts n debates, spread evenly over a time. It returns the time of each,
-// from its POST to its terminal event, over what its model calls alone must take.
-func (v venue) debate(b *testing.B, n int, spread time.Duration) measure.Series {
+// runDebates posts n debates, spread evenly over a time. It returns the time of each,
+// from its POST to its terminal event, divided by what its model calls alone must take.
+func runDebates(b *testing.B, site *live.Site, n int, spread time.Duration) measure.Series {
 	b.Helper()
 	body := live.Review("Should this be merged?", inputBytes, debateRounds, api.Options{})
-	ratios, before := make(measure.Series, n), v.model.Calls()
+	ratios, before := make(measure.Series, n), site.Model.Calls()
 	clients, ctx := errgroup.WithContext(b.Context())
 	for i := range n {
 		clients.Go(func() error {
 			time.Sleep(spread * time.Duration(i) / time.Duration(n))
 			began := time.Now()
-			id, err := v.Create(ctx, body, http.Header{"Idempotency-Key": {rand.Text()}})
+			id, err := site.With("Idempotency-Key", rand.Text()).Create(ctx, body)
 			if err == nil {
-				err = v.Await(ctx, id, "rounds", api.EventCompleted)
+				err = site.Await(ctx, id, "rounds", api.EventCompleted)
 			}
-			ratios[i] = float64(time.Since(began)) / float64((debateRounds+1)*v.wait)
+			ratios[i] = float64(time.Since(began)) / float64((debateRounds+1)*site.Model.Script.Wait)
 			return err
 		})
 	}
 	require.NoError(b, clients.Wait())
-	require.EqualValues(b, n*debateCalls, v.model.Calls()-before, "calls were skipped or repeated")
+	require.EqualValues(b, n*debateCalls, site.Model.Calls()-before, "calls were skipped or repeated")
 	return ratios
 }
 
@@ -90,13 +72,13 @@ func usage(b *testing.B, node live.Node) live.Usage {
 
 // BenchmarkOneDebate measures what the product adds to the models' own time.
 func BenchmarkOneDebate(b *testing.B) {
-	v := openVenue(b, answering(200*time.Millisecond), 1, 16)
-	v.debate(b, 1, 0) // opens connections and loads scripts
+	site := startSite(b, answering(200*time.Millisecond), 1, 16)
+	runDebates(b, site, 1, 0) // opens connections and loads scripts
 	spent := func() float64 {
-		return usage(b, v.API).CPUSeconds + usage(b, v.Workers[0]).CPUSeconds + redisCPU(b, v.redis)
+		return usage(b, site.API).CPUSeconds + usage(b, site.Workers[0]).CPUSeconds + redisCPU(b, site.Redis)
 	}
 	before := spent()
-	got := measure.Rounds(*rounds, func() float64 { return v.debate(b, 1, 0)[0] })
+	got := measure.Rounds(*rounds, func() float64 { return runDebates(b, site, 1, 0)[0] })
 	table.Add("One debate, over its calls of 200 ms", got[0], "×", measure.AtMost(1.03))
 	table.Note("CPU in the API, the worker and Redis", measure.Series{(spent() - before) * 1e3 / float64(*rounds)}, " ms")
 }
@@ -105,33 +87,33 @@ func BenchmarkOneDebate(b *testing.B) {
 // over one call's time are still all in flight together for three calls.
 func BenchmarkManyDebates(b *testing.B) {
 	const wait = 5 * time.Second
-	b.Run("steady", func(b *testing.B) { holdMany(b, "posted over 5 s", wait, wait) })
-	b.Run("burst", func(b *testing.B) { holdMany(b, "posted in one instant", wait, 0) })
+	b.Run("steady", func(b *testing.B) { runMany(b, "posted over 5 s", wait, wait) })
+	b.Run("burst", func(b *testing.B) { runMany(b, "posted in one instant", wait, 0) })
 }
 
-func holdMany(b *testing.B, posted string, wait, spread time.Duration) {
+func runMany(b *testing.B, posted string, wait, spread time.Duration) {
 	b.Helper()
 	const mostRounds = 3 // each takes over 20 s
 	n := float64(*many)
 	var p99, p50, memory, workerCPU, apiCPU, storeCPU, connections, repeats measure.Series
 	for range min(*rounds, mostRounds) {
-		v := openVenue(b, answering(wait), 1, *many)
-		worker := v.Workers[0]
-		idle, idleAPI := usage(b, worker), usage(b, v.API)
+		site := startSite(b, answering(wait), 1, *many)
+		worker := site.Workers[0]
+		idle, idleAPI := usage(b, worker), usage(b, site.API)
 		peak, ended := make(chan float64, 1), make(chan struct{})
 		go func() { peak <- worker.PeakResident(b.Context(), ended) }()
-		ratios := v.debate(b, *many, spread)
+		ratios := runDebates(b, site, *many, spread)
 		close(ended)
 
 		p99, p50 = append(p99, ratios.Quantile(0.99)), append(p50, ratios.Median())
 		memory = append(memory, (<-peak-idle.Resident)/n/(1<<20))
 		workerCPU = append(workerCPU, (usage(b, worker).CPUSeconds-idle.CPUSeconds)*1e3/n)
-		apiCPU = append(apiCPU, (usage(b, v.API).CPUSeconds-idleAPI.CPUSeconds)*1e3/n)
-		storeCPU = append(storeCPU, redisCPU(b, v.redis)*1e3/n)
-		connections = append(connections, float64(v.model.Connections())/n)
-		repeats = append(repeats, float64(v.Repeats()))
-		v.Close()
-		v.redis.Kill()
+		apiCPU = append(apiCPU, (usage(b, site.API).CPUSeconds-idleAPI.CPUSeconds)*1e3/n)
+		storeCPU = append(storeCPU, redisCPU(b, site.Redis)*1e3/n)
+		connections = append(connections, float64(site.Model.Connections())/n)
+		repeats = append(repeats, float64(site.Repeats()))
+		site.Close()
+		site.Redis.Kill()
 	}
 	table.Add(fmt.Sprintf("%d debates %s: 99th percentile, over their calls of 5 s", *many, posted), p99, "×", measure.AtMost(1.05))
 	table.Note("median", p50, "×")
@@ -148,11 +130,11 @@ func holdMany(b *testing.B, posted string, wait, spread time.Duration) {
 func BenchmarkWorkers(b *testing.B) {
 	const slots, turns = 2, 2
 	rate := func(workers int) func() float64 {
-		v := openVenue(b, answering(500*time.Millisecond), workers, slots)
-		v.debate(b, workers*slots, 0) // opens connections and loads scripts
+		site := startSite(b, answering(500*time.Millisecond), workers, slots)
+		runDebates(b, site, workers*slots, 0) // opens connections and loads scripts
 		return func() float64 {
 			began, n := time.Now(), workers*slots*turns
-			v.debate(b, n, 0)
+			runDebates(b, site, n, 0)
 			return float64(n) / time.Since(began).Seconds()
 		}
 	}

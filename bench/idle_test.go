@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/bench/measure"
-	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 // BenchmarkPickup times one job at a time, from the start of its enqueue to the
@@ -46,11 +46,9 @@ func BenchmarkIdleWorker(b *testing.B) {
 	// The window is as long as the slowest of the worker's loops, the sweep.
 	const settle, window = 2 * time.Second, 30 * time.Second
 	ours, theirs := storetest.Redis(b), storetest.Redis(b)
-	worker, err := binaries(b).StartWorker(b.Context(), stack.Env{
+	binaries(b).StartWorker(b, testenv.Env{
 		"DELIBERA_REDIS_URL": ours.URL, "DELIBERA_PROVIDER": "simulated", "DELIBERA_OPS_ADDR": "127.0.0.1:0", "DELIBERA_OUTPUT_DIR": "",
 	})
-	require.NoError(b, err)
-	defer worker.Kill()
 	defer asynqPolling.start(b, theirs, func() {}).stop()
 
 	time.Sleep(settle)

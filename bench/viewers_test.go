@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
-	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -14,24 +14,25 @@ import (
 	"delibera/bench/live"
 	"delibera/bench/measure"
 	"delibera/internal/server/api"
-	"delibera/test/rig/stack"
+	"delibera/test/rig/llmtest"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 const crowdSize, broadcasts = 10_000, 5
 
-// A viewing is what it cost a new process to serve a crowd.
-type viewing struct {
+// A crowdCost is what it cost a new process to serve a crowd.
+type crowdCost struct {
 	delivery float64 // median milliseconds until the last viewer has an event
 	memory   float64 // resident KiB for each viewer, after the events
 }
 
-// entertain gathers a crowd, and has send cause each event. The crowd leaves
-// afterwards, as two at once would need more files than many systems allow.
-func entertain(b *testing.B, node live.Node, url string, viewers int, send func()) viewing {
+// serveCrowd connects a crowd, and calls send to cause each event. It disconnects
+// them afterwards, as two crowds at once would need more files than many systems allow.
+func serveCrowd(b *testing.B, node live.Node, url string, viewers int, send func()) crowdCost {
 	b.Helper()
 	idle := usage(b, node)
-	crowd, err := live.Gather(b.Context(), url, viewers)
+	crowd, err := live.Connect(b.Context(), url, viewers)
 	require.NoError(b, err)
 	defer crowd.Close()
 	var took measure.Series
@@ -41,35 +42,35 @@ func entertain(b *testing.B, node live.Node, url string, viewers int, send func(
 		require.NoError(b, crowd.Await())
 		took = append(took, time.Since(began).Seconds()*1e3)
 	}
-	return viewing{delivery: took.Median(), memory: (usage(b, node).Resident - idle.Resident) / float64(viewers) / 1024}
+	return crowdCost{delivery: took.Median(), memory: (usage(b, node).Resident - idle.Resident) / float64(viewers) / 1024}
 }
 
-// A show is a viewing of a debate, timed from the models' answers.
-type show struct {
-	viewing
+// A debateCost is the cost of serving a crowd one debate, timed from the models' answers.
+type debateCost struct {
+	crowdCost
 	// commands are all that Redis ran from before the first viewer came.
 	commands float64
 	// event is one of those that the viewers got.
 	event []byte
 }
 
-func holdShow(b *testing.B, viewers int) (s show) {
+func watchDebate(b *testing.B, viewers int) (s debateCost) {
 	b.Helper()
-	cue := make(chan struct{})
-	v := openVenue(b, live.Script{AnswerBytes: answerBytes, Pieces: 1, WaitFor: cue}, 1, 1)
-	defer v.Close()
-	id, err := v.Create(b.Context(), live.Review("Should this be merged?", inputBytes, broadcasts+1, api.Options{}), nil)
+	release := make(chan struct{})
+	site := startSite(b, llmtest.LeanScript{AnswerBytes: answerBytes, Pieces: 1, WaitFor: release}, 1, 1)
+	defer site.Close()
+	id, err := site.Create(b.Context(), live.Review("Should this be merged?", inputBytes, broadcasts+1, api.Options{}))
 	require.NoError(b, err)
 
-	before := commandsRun(b, v.redis)
-	s.viewing = entertain(b, v.API, v.StreamURL(id), viewers, func() {
+	before := commandsRun(b, site.Redis)
+	s.crowdCost = serveCrowd(b, site.API, site.StreamURL(id), viewers, func() {
 		for range debateSeats {
-			cue <- struct{}{}
+			release <- struct{}{}
 		}
 	})
-	s.commands = commandsRun(b, v.redis) - before
+	s.commands = commandsRun(b, site.Redis) - before
 
-	list, err := v.Call(b.Context(), http.MethodGet, "/debates/"+string(id)+"/rounds?pageSize=1", nil, nil)
+	list, err := site.Call(b.Context(), http.MethodGet, "/debates/"+string(id)+"/rounds?pageSize=1", "")
 	require.NoError(b, err)
 	s.event = fmt.Appendf(nil, "event: %s\ndata: %s\n\n", api.EventRound, bytes.Trim(list, "[]\n"))
 	return s
@@ -80,15 +81,14 @@ func commandsRun(b *testing.B, redis *storetest.Server) float64 {
 	return infoSum(b, redis, "Stats", "total_commands_processed")
 }
 
-func broadcastBare(b *testing.B, program string, event []byte) viewing {
+func broadcastBare(b *testing.B, program string, event []byte) crowdCost {
 	b.Helper()
-	process, err := stack.Start(program, nil)
-	require.NoError(b, err)
+	process := testenv.Run(b, program, nil)
 	defer process.Kill()
-	node, err := live.NodeOf(b.Context(), process)
-	require.NoError(b, err)
-	return entertain(b, node, node.URL+"/stream", crowdSize, func() {
-		resp, err := http.Post(node.URL+"/stream", "text/event-stream", bytes.NewReader(event)) //nolint:noctx // it answers at once
+	node := live.NodeOf(process)
+	url := strings.TrimSuffix(node.MetricsURL, "metrics") + "stream"
+	return serveCrowd(b, node, url, crowdSize, func() {
+		resp, err := http.Post(url, "text/event-stream", bytes.NewReader(event)) //nolint:noctx // it answers at once
 		require.NoError(b, err)
 		require.NoError(b, resp.Body.Close())
 	})
@@ -97,13 +97,12 @@ func broadcastBare(b *testing.B, program string, event []byte) viewing {
 // BenchmarkViewers sends rounds of five answers, 10 KiB each, to a crowd.
 func BenchmarkViewers(b *testing.B) {
 	bare := filepath.Join(b.TempDir(), "bare")
-	out, err := exec.CommandContext(b.Context(), "go", "build", "-buildvcs=false", "-o", bare, "./bare").CombinedOutput()
-	require.NoError(b, err, "%s", out)
+	testenv.Output(b, testenv.Command(b, "go", "build", "-buildvcs=false", "-o", bare, "./bare"))
 
-	alone := holdShow(b, 1)
+	alone := watchDebate(b, 1)
 	var memory, bareMemory, commands measure.Series
 	got := measure.Rounds(*rounds, func() float64 {
-		s := holdShow(b, crowdSize)
+		s := watchDebate(b, crowdSize)
 		memory, commands = append(memory, s.memory), append(commands, s.commands/alone.commands)
 		return s.delivery
 	}, func() float64 {

@@ -25,7 +25,7 @@ const composeFile = "docker-compose.yml"
 
 // A project is Compose's services, by name, as it resolves them.
 type project map[string]struct {
-	Environment         environ
+	Environment         testenv.Env
 	Entrypoint, Command []string
 	Healthcheck         struct{ Test []string }
 	Ports               []struct {
@@ -50,14 +50,14 @@ func composeVariants(t *testing.T) []string {
 }
 
 // compose validates a variant with no .env file and no variables but shell's.
-func compose(t *testing.T, shell environ, variant string) project {
+func compose(t *testing.T, shell testenv.Env, variant string) project {
 	t.Helper()
 	args := []string{"--env-file", os.DevNull, "-f", composeFile}
 	if variant != composeFile {
 		args = append(args, "-f", variant)
 	}
 	cmd := command(t, "docker-compose", append(args, "config", "--format", "json")...)
-	cmd.Env = shell.with(environ{"HOME": t.TempDir()}).list()
+	cmd.Env = shell.With(testenv.Env{"HOME": t.TempDir()}).List()
 	// A warning, such as of an unset variable, spoils the JSON.
 	text, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", text)
@@ -106,8 +106,8 @@ func TestComposePublishesOnlyTheAPIAndOnlyOnLoopback(t *testing.T) {
 
 func TestComposePassesTheShellsSettingsOn(t *testing.T) {
 	t.Parallel()
-	shared := environ{"DELIBERA_MODEL": "small:1b", "OTEL_EXPORTER_OTLP_ENDPOINT": "http://collector:4318"}
-	all := shared.with(environ{"DELIBERA_API_KEYS": "team:key"})
+	shared := testenv.Env{"DELIBERA_MODEL": "small:1b", "OTEL_EXPORTER_OTLP_ENDPOINT": "http://collector:4318"}
+	all := shared.With(testenv.Env{"DELIBERA_API_KEYS": "team:key"})
 	p := compose(t, all, composeFile)
 	assert.Subset(t, p["api"].Environment, all)
 	assert.Subset(t, p["worker"].Environment, shared)
@@ -147,7 +147,7 @@ func TestComposePullsTheModelsThatOllamaLacks(t *testing.T) {
 				args[i] = strings.ReplaceAll(args[i], "$$", "$") // as Compose does
 			}
 			cmd := command(t, args[0], args[1:]...)
-			cmd.Env = environ{"PATH": os.Getenv("PATH"), "HOME": t.TempDir(), "OLLAMA_HOST": ollama.URL}.list()
+			cmd.Env = testenv.Env{"PATH": os.Getenv("PATH"), "HOME": t.TempDir(), "OLLAMA_HOST": ollama.URL}.List()
 			said, err := cmd.CombinedOutput()
 			ollama.Close()
 			close(pulls)

@@ -25,7 +25,7 @@ import (
 // are admitted and then stay Pending.
 type cluster struct {
 	t   *testing.T
-	env environ
+	env testenv.Env
 }
 
 const kubeconfig = `apiVersion: v1
@@ -41,13 +41,13 @@ func startCluster(t *testing.T) *cluster {
 	dir, token := t.TempDir(), rand.Text()
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	require.NoError(t, err)
-	keyFile := write(t, dir, "accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
+	keyFile := testenv.WriteFile(t, dir, "accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})))
 
 	etcd, peer := "http://"+testenv.FreeAddr(t), "http://"+testenv.FreeAddr(t)
 	start(t, command(t, "etcd", "--data-dir", filepath.Join(dir, "etcd"),
 		"--listen-client-urls", etcd, "--advertise-client-urls", etcd,
 		"--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer, "--initial-cluster", "default="+peer,
-	)).awaitOK(etcd + "/health")
+	)).AwaitOK(etcd + "/health")
 
 	addr := testenv.FreeAddr(t)
 	host, port, err := net.SplitHostPort(addr)
@@ -55,14 +55,14 @@ func startCluster(t *testing.T) *cluster {
 	server := start(t, command(t, "kube-apiserver", "--etcd-servers", etcd,
 		"--bind-address", host, "--advertise-address", host, "--secure-port", port, "--cert-dir", dir,
 		"--endpoint-reconciler-type", "none", "--service-cluster-ip-range", "10.96.0.0/24",
-		"--token-auth-file", write(t, dir, "tokens.csv", token+",admin,1,system:masters\n"), "--authorization-mode", "RBAC",
+		"--token-auth-file", testenv.WriteFile(t, dir, "tokens.csv", token+",admin,1,system:masters\n"), "--authorization-mode", "RBAC",
 		"--service-account-issuer", "https://"+addr, "--service-account-key-file", keyFile, "--service-account-signing-key-file", keyFile,
 	))
-	config := write(t, dir, "kubeconfig", fmt.Sprintf(kubeconfig, addr, filepath.Join(dir, "apiserver.crt"), token))
-	c := &cluster{t: t, env: environ{"PATH": os.Getenv("PATH"), "HOME": dir, "KUBECONFIG": config}}
+	config := testenv.WriteFile(t, dir, "kubeconfig", fmt.Sprintf(kubeconfig, addr, filepath.Join(dir, "apiserver.crt"), token))
+	c := &cluster{t: t, env: testenv.Env{"PATH": os.Getenv("PATH"), "HOME": dir, "KUBECONFIG": config}}
 	// Asking in a loop would take the processor from the server that is starting.
-	server.until("it serves", func() bool { return server.logs.Has("Serving securely") })
-	server.until("it is ready", func() bool { return c.command("kubectl", "get", "--raw", "/readyz").Run() == nil })
+	server.Await("Serving securely")
+	server.Until("it is ready", func() bool { return c.command("kubectl", "get", "--raw", "/readyz").Run() == nil })
 
 	start(t, command(t, "kube-controller-manager", "--kubeconfig", config, "--secure-port=0", "--leader-elect=false",
 		"--controllers", "deployment,replicaset,statefulset,serviceaccount,disruption", "--kube-api-qps", "200"))
@@ -76,7 +76,7 @@ func install(t *testing.T) *cluster {
 	t.Helper()
 	testenv.Program(t, "openssl")
 	c := startCluster(t)
-	commands := shellBlock.FindStringSubmatch(read(t, "../docs/deployment.md"))
+	commands := shellBlock.FindStringSubmatch(testenv.ReadFile(t, "../docs/deployment.md"))
 	require.NotNil(t, commands, "the manual has no commands that install")
 	said, err := c.command("sh", "-ec", commands[1]).CombinedOutput()
 	require.NoError(t, err, "%s", said)
@@ -88,13 +88,13 @@ func install(t *testing.T) *cluster {
 func (c *cluster) command(program string, args ...string) *exec.Cmd {
 	c.t.Helper()
 	cmd := command(c.t, program, args...)
-	cmd.Env = c.env.list()
+	cmd.Env = c.env.List()
 	return cmd
 }
 
 func (c *cluster) kubectl(args ...string) string {
 	c.t.Helper()
-	return output(c.t, c.command("kubectl", append(args, "--warnings-as-errors")...))
+	return testenv.Output(c.t, c.command("kubectl", append(args, "--warnings-as-errors")...))
 }
 
 // get decodes an object such as "service/NAME".

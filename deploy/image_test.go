@@ -31,19 +31,19 @@ func TestImagesBuildAndRunADebate(t *testing.T) {
 	apiImage, workerImage := b.build("api"), b.build("worker")
 
 	// Replicas that each embedded a Redis would each see different debates.
-	alone := start(t, apiImage.command(environ{"DELIBERA_HTTP_ADDR": testenv.FreeAddr(t)}))
-	apptest.Until(t, "the API refuses to start", func() bool { return !alone.running() })
-	assert.Contains(t, alone.logs.String(), "DELIBERA_REDIS_URL: it is required")
+	alone := start(t, apiImage.command(testenv.Env{"DELIBERA_HTTP_ADDR": testenv.FreeAddr(t)}))
+	require.Error(t, alone.Wait())
+	assert.Contains(t, alone.Logs.String(), "DELIBERA_REDIS_URL: it is required")
 
 	addr := testenv.FreeAddr(t)
-	env := environ{
+	env := testenv.Env{
 		"DELIBERA_HTTP_ADDR":    addr,
 		"DELIBERA_REDIS_URL":    storetest.Redis(t).URL,
 		"DELIBERA_PROVIDER_URL": llmtest.NewServer(t, debatetest.Agree).URL,
 	}
 	worker := start(t, workerImage.command(env))
-	start(t, apiImage.command(env)).awaitOK("http://" + addr + "/api/v1/ready")
-	worker.until("it has started", func() bool { return worker.logs.Has("worker started") })
+	start(t, apiImage.command(env)).AwaitOK("http://" + addr + "/api/v1/ready")
+	worker.Await("worker started")
 
 	client := apptest.NewClient(t, "http://"+addr)
 	d := client.Await(client.Create(`{"question": "Tabs or spaces?"}`).DebateID)
@@ -76,7 +76,7 @@ func (b builder) command(args ...string) *exec.Cmd {
 
 func (b builder) run(args ...string) string {
 	b.t.Helper()
-	return output(b.t, b.command(args...))
+	return testenv.Output(b.t, b.command(args...))
 }
 
 var (
@@ -89,17 +89,17 @@ var (
 // its caches, with which only what the host has not compiled is compiled.
 func (b builder) standIn(tag string) (mounts []string) {
 	b.t.Helper()
-	assert.Contains(b.t, read(b.t, "../go.mod"), "\ngo "+strings.TrimPrefix(tag, "golang:")+".")
+	assert.Contains(b.t, testenv.ReadFile(b.t, "../go.mod"), "\ngo "+strings.TrimPrefix(tag, "golang:")+".")
 	base := b.run("from", "scratch")
 	root := b.run("mount", base)
-	libraries := libraryPath.FindAllString(output(b.t, command(b.t, "ldd", "/bin/sh")), -1)
-	output(b.t, command(b.t, "cp", slices.Concat([]string{"--parents", "--dereference", "/bin/sh", caRoots}, libraries, []string{root})...))
+	libraries := libraryPath.FindAllString(testenv.Output(b.t, command(b.t, "ldd", "/bin/sh")), -1)
+	testenv.Output(b.t, command(b.t, "cp", slices.Concat([]string{"--parents", "--dereference", "/bin/sh", caRoots}, libraries, []string{root})...))
 	require.NoError(b.t, os.Mkdir(filepath.Join(root, "tmp"), 0o777))
 
 	config := []string{"config", "--env", "GOPROXY=off", "--env", "GOTOOLCHAIN=local", "--env", "PATH=/bin:/host/GOROOT/bin"}
 	for _, name := range []string{"GOROOT", "GOMODCACHE", "GOCACHE"} {
 		config = append(config, "--env", name+"=/host/"+name)
-		mounts = append(mounts, "--volume", output(b.t, command(b.t, "go", "env", name))+":/host/"+name)
+		mounts = append(mounts, "--volume", testenv.Output(b.t, command(b.t, "go", "env", name))+":/host/"+name)
 	}
 	b.run(append(config, base)...)
 	b.run("commit", "--rm", base, tag)
@@ -115,7 +115,7 @@ type image struct {
 func (b builder) build(server string) image {
 	b.t.Helper()
 	dockerfile := "Dockerfile." + server
-	stage := buildStage.FindStringSubmatch(read(b.t, "../"+dockerfile))
+	stage := buildStage.FindStringSubmatch(testenv.ReadFile(b.t, "../"+dockerfile))
 	require.NotNil(b.t, stage)
 	b.run(slices.Concat([]string{"build", "--pull-never", "--format", "docker", "-f", dockerfile, "-t", server}, b.standIn(stage[1]), []string{"."})...)
 
@@ -131,7 +131,7 @@ func (b builder) build(server string) image {
 	config := inspected.Docker.Config
 	assert.Regexp(b.t, `^[1-9]\d*:[1-9]\d*$`, config.User)
 	settings := slices.DeleteFunc(config.Env, func(v string) bool { return strings.HasPrefix(v, "PATH=") })
-	assert.ElementsMatch(b.t, imageEnv(b.t, server).list(), settings)
+	assert.ElementsMatch(b.t, imageEnv(b.t, server).List(), settings)
 
 	container := b.run("from", "--pull-never", server)
 	assert.FileExists(b.t, filepath.Join(b.run("mount", container), caRoots))
@@ -139,9 +139,9 @@ func (b builder) build(server string) image {
 }
 
 // command runs the image's entrypoint as the image's user, on the host's network.
-func (i image) command(env environ) *exec.Cmd {
+func (i image) command(env testenv.Env) *exec.Cmd {
 	args := []string{"run"}
-	for _, v := range env.list() {
+	for _, v := range env.List() {
 		args = append(args, "--env", v)
 	}
 	return i.builder.command(slices.Concat(args, []string{i.container, "--"}, i.entrypoint)...)

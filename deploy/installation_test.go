@@ -5,8 +5,6 @@ package deploy
 import (
 	"net/http"
 	"net/url"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
@@ -22,6 +20,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
 	"delibera/test/rig/testenv"
 )
@@ -37,7 +36,7 @@ type installation struct {
 }
 
 type container struct {
-	env     environ
+	env     testenv.Env
 	command []string
 	grace   time.Duration
 	// probeCommand must succeed, and probePaths must answer on the ops port.
@@ -45,21 +44,13 @@ type container struct {
 	probePaths   []string
 }
 
-// buildServers returns a directory that holds the two binaries.
-func buildServers(t *testing.T) string {
-	t.Helper()
-	dir := t.TempDir()
-	output(t, command(t, "go", "build", "-ldflags=-s -w", "-o", dir, "./cmd/api", "./cmd/worker"))
-	return dir
-}
-
 var envLine = regexp.MustCompile(`(?m)^ENV (\w+)=(.*)$`)
 
 // imageEnv is what a server's Dockerfile sets. The images' test confirms it.
-func imageEnv(t *testing.T, server string) environ {
+func imageEnv(t *testing.T, server string) testenv.Env {
 	t.Helper()
-	env := environ{}
-	for _, m := range envLine.FindAllStringSubmatch(read(t, "../Dockerfile."+server), -1) {
+	env := testenv.Env{}
+	for _, m := range envLine.FindAllStringSubmatch(testenv.ReadFile(t, "../Dockerfile."+server), -1) {
 		env[m[1]] = strings.Trim(m[2], `"`)
 	}
 	return env
@@ -67,23 +58,23 @@ func imageEnv(t *testing.T, server string) environ {
 
 // requireDebate runs the installation's Redis and servers as it describes them,
 // with only their addresses changed, and sees a debate through.
-func (in installation) requireDebate(t *testing.T, bin string) api.Debate {
+func (in installation) requireDebate(t *testing.T, bin stack.Binaries) api.Debate {
 	t.Helper()
 	redis := in.redis.startRedis(t)
 	model := llmtest.NewServer(t, debatetest.Agree)
-	launch := func(name string, c container) (*process, environ) {
-		env := imageEnv(t, name).with(c.env)
+	launch := func(name, program string, c container) (*testenv.Process, testenv.Env) {
+		env := imageEnv(t, name).With(c.env)
 		in.localize(t, env, redis.Addr, model.URL)
-		cmd := exec.Command(filepath.Join(bin, name)) //nolint:noctx // start ends it
-		cmd.Env, cmd.Dir = env.list(), t.TempDir()
+		cmd := testenv.Command(t, program)
+		cmd.Env, cmd.Dir = env.List(), t.TempDir()
 		p := start(t, cmd)
 		for _, path := range append([]string{"/readyz", "/metrics"}, c.probePaths...) {
-			p.awaitOK("http://" + env["DELIBERA_OPS_ADDR"] + path)
+			p.AwaitOK("http://" + env["DELIBERA_OPS_ADDR"] + path)
 		}
 		return p, env
 	}
-	apiNode, env := launch("api", in.api)
-	worker, _ := launch("worker", in.worker)
+	apiNode, env := launch("api", bin.API, in.api)
+	worker, _ := launch("worker", bin.Worker, in.worker)
 
 	client := apptest.NewClient(t, "http://"+env["DELIBERA_HTTP_ADDR"])
 	if _, key, ok := strings.Cut(env["DELIBERA_API_KEYS"], ":"); ok {
@@ -93,15 +84,14 @@ func (in installation) requireDebate(t *testing.T, bin string) api.Debate {
 	d := client.Await(client.Create(`{"question": "Tabs or spaces?", "options": {"maxRounds": 1}}`).DebateID)
 	require.Equal(t, run.Completed, d.Status, d.ErrorMessage)
 
-	servers := []*process{apiNode, worker}
+	servers := []*testenv.Process{apiNode, worker}
 	for _, p := range servers {
-		require.NoError(t, p.cmd.Process.Signal(syscall.SIGTERM))
+		p.Signal(syscall.SIGTERM)
 	}
 	for _, p := range servers {
-		apptest.Until(t, "the server stops", func() bool { return !p.running() })
-		assert.Zero(t, p.cmd.ProcessState.ExitCode())
+		assert.NoError(t, p.Wait())
 		// That covers unknown variables, and Redis settings that can lose work.
-		assert.NotRegexp(t, `"level":"(warn|error)"`, p.logs.String())
+		assert.NotRegexp(t, `"level":"(warn|error)"`, p.Logs.String())
 	}
 	return d
 }
@@ -112,13 +102,13 @@ func (c container) startRedis(t *testing.T) *storetest.Server {
 	redis := storetest.Redis(t, c.command[1:]...)
 	_, port, _ := strings.Cut(redis.Addr, ":")
 	probe := command(t, c.probeCommand[0], append([]string{"-p", port}, c.probeCommand[1:]...)...)
-	probe.Env = c.env.list()
-	require.Equal(t, "PONG", output(t, probe))
+	probe.Env = c.env.List()
+	require.Equal(t, "PONG", testenv.Output(t, probe))
 	return redis
 }
 
 // localize swaps each address for one of the test's own.
-func (in installation) localize(t *testing.T, env environ, redisAddr, modelURL string) {
+func (in installation) localize(t *testing.T, env testenv.Env, redisAddr, modelURL string) {
 	t.Helper()
 	redisURL, err := url.Parse(env["DELIBERA_REDIS_URL"])
 	require.NoError(t, err)
@@ -151,7 +141,8 @@ func (in installation) assertTimeToDrain(t *testing.T) {
 func TestServersRunOnTheEnvironmentTheyAreGiven(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "redis-server")
-	bin := buildServers(t)
+	bin, err := stack.Build(t.Context(), t.TempDir())
+	require.NoError(t, err)
 	for _, variant := range composeVariants(t) {
 		t.Run(variant, func(t *testing.T) {
 			t.Parallel()

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/app/config"
-	"delibera/test/rig/apptest"
+	"delibera/test/rig/testenv"
 )
 
 func TestManifestsOnAControlPlane(t *testing.T) {
@@ -91,5 +91,5 @@ func (c *cluster) pods(component string) []string {
 
 func (c *cluster) awaitPods(component string, n int) {
 	c.t.Helper()
-	apptest.Until(c.t, fmt.Sprintf("there are %d %s Pods", n, component), func() bool { return len(c.pods(component)) == n })
+	testenv.Until(c.t, fmt.Sprintf("there are %d %s Pods", n, component), func() bool { return len(c.pods(component)) == n })
 }

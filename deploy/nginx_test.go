@@ -5,7 +5,6 @@ package deploy
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -17,37 +16,20 @@ import (
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
+	"delibera/test/rig/stack"
 	"delibera/test/rig/testenv"
 )
-
-// nginxMain keeps nginx in one process and one directory, and changes nothing
-// about how it proxies.
-const nginxMain = `daemon off;
-master_process off;
-pid nginx.pid;
-error_log stderr;
-events {}
-http {
-    access_log off;
-    client_body_temp_path body;
-    proxy_temp_path proxy;
-    fastcgi_temp_path fastcgi;
-    scgi_temp_path scgi;
-    uwsgi_temp_path uwsgi;
-%s
-}`
 
 // behindNginx returns a client of a node through a server block that is written
 // for port 80 in front of 127.0.0.1:8080.
 func behindNginx(t *testing.T, node *apptest.Node, server string) *apptest.Client {
 	t.Helper()
-	dir, addr := t.TempDir(), testenv.FreeAddr(t)
+	addr := testenv.FreeAddr(t)
 	for written, actual := range map[string]string{"listen 80;": "listen " + addr + ";", "http://127.0.0.1:8080;": node.URL + ";"} {
 		require.Contains(t, server, written)
 		server = strings.Replace(server, written, actual, 1)
 	}
-	conf := write(t, dir, "nginx.conf", fmt.Sprintf(nginxMain, server))
-	start(t, command(t, "nginx", "-e", "stderr", "-p", dir+string(os.PathSeparator), "-c", conf)).awaitOK("http://" + addr + "/api/v1/ready")
+	stack.Nginx(t, t.TempDir(), server).AwaitOK("http://" + addr + "/api/v1/ready")
 	return apptest.NewClient(t, "http://"+addr)
 }
 
@@ -59,7 +41,7 @@ func TestALargePostAndItsStreamURLWorkThroughTheDocumentedNginx(t *testing.T) {
 	body := apptest.JSON(t, api.CreateDebate{DebateInput: api.DebateInput{Question: "Is it sound?", KnowledgeText: text}})
 	require.Greater(t, len(body), 2<<20)
 
-	client := behindNginx(t, node, read(t, "nginx.conf"))
+	client := behindNginx(t, node, testenv.ReadFile(t, "nginx.conf"))
 	d := client.Create(body)
 	require.Equal(t, client.URL+"/api/v1"+apptest.Path(d.DebateID)+"/stream", d.StreamURL)
 	assert.Equal(t, []api.EventName{api.EventRound, api.EventCompleted}, apptest.Names(client.StreamAt(d.StreamURL).Rest()))

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"delibera/test/rig/testenv"
 )
 
 // A workload is as much of a Deployment or StatefulSet as decides how its
@@ -62,7 +64,7 @@ func (c *cluster) installation() installation {
 func (c *cluster) server(name string) container {
 	c.t.Helper()
 	server, spec := c.container("deployment/delibera-" + name)
-	env := imageEnv(c.t, name).with(server.env)
+	env := imageEnv(c.t, name).With(server.env)
 	for _, port := range spec.Ports {
 		require.Equal(c.t, fmt.Sprintf(":%d", port.ContainerPort), env["DELIBERA_"+strings.ToUpper(port.Name)+"_ADDR"])
 	}
@@ -86,11 +88,11 @@ func (c *cluster) container(object string) (container, containerSpec) {
 	pod := get[workload](c, object).Spec.Template.Spec
 	require.Equal(c.t, new(false), pod.EnableServiceLinks, "service links would add variables")
 	require.Len(c.t, pod.Containers, 1)
-	spec, env := pod.Containers[0], environ{}
+	spec, env := pod.Containers[0], testenv.Env{}
 	for _, from := range spec.EnvFrom {
 		// The manual creates no optional Secret.
 		if !from.SecretRef.Optional {
-			env = env.with(get[struct{ Data environ }](c, "configmap/"+from.ConfigMapRef.Name).Data)
+			env = env.With(get[struct{ Data testenv.Env }](c, "configmap/"+from.ConfigMapRef.Name).Data)
 		}
 	}
 	for _, v := range spec.Env {

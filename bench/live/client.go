@@ -1,26 +1,22 @@
 package live
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"iter"
-	"maps"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/test/rig/apiclient"
 )
 
 // Review is the body of a request to the code-review council, of five seats,
 // about a diff of at least inputBytes. The debate goes through every round.
-func Review(question string, inputBytes, rounds int, options api.Options) []byte {
+func Review(question string, inputBytes, rounds int, options api.Options) string {
 	var lines strings.Builder
 	n := 0
 	for ; lines.Len() < inputBytes; n++ {
@@ -32,12 +28,33 @@ func Review(question string, inputBytes, rounds int, options api.Options) []byte
 	body, _ := json.Marshal(api.CreateDebate{
 		TemplateID: "code-review", DebateInput: api.DebateInput{Question: question, InputData: input}, Options: options,
 	})
-	return body
+	return string(body)
+}
+
+// A Client is the rigs' client as a load needs it: it turns a refusal into an
+// error, and repeats a request after a 503 where that is safe.
+type Client struct {
+	api     apiclient.Client
+	keyed   bool // whether requests carry an Idempotency-Key
+	repeats *atomic.Int64
+}
+
+// With returns a client that also sends a header.
+func (c Client) With(name, value string) Client {
+	return Client{c.api.With(name, value), c.keyed || name == "Idempotency-Key", c.repeats}
+}
+
+// Repeats is the number of requests that were sent again after a 503.
+func (c Client) Repeats() int64 { return c.repeats.Load() }
+
+// StreamURL is where a debate's events are.
+func (c Client) StreamURL(id run.ID) string {
+	return c.api.URL + "/api/v1/debates/" + string(id) + "/stream"
 }
 
 // Create queues a debate.
-func (s *Site) Create(ctx context.Context, body []byte, header http.Header) (run.ID, error) {
-	reply, err := s.Call(ctx, http.MethodPost, "/debates/async", body, header)
+func (c Client) Create(ctx context.Context, body string) (run.ID, error) {
+	reply, err := c.Call(ctx, http.MethodPost, "/debates/async", body)
 	if err != nil {
 		return "", err
 	}
@@ -46,9 +63,9 @@ func (s *Site) Create(ctx context.Context, body []byte, header http.Header) (run
 	return created.DebateID, err
 }
 
-// Call returns the body of a successful reply. The path is below /api/v1.
-func (s *Site) Call(ctx context.Context, method, path string, body []byte, header http.Header) ([]byte, error) {
-	reply, err := s.open(ctx, method, path, body, header)
+// Call returns the body of a successful reply.
+func (c Client) Call(ctx context.Context, method, path, body string) ([]byte, error) {
+	reply, err := c.open(ctx, method, path, body)
 	if err != nil {
 		return nil, err
 	}
@@ -56,84 +73,40 @@ func (s *Site) Call(ctx context.Context, method, path string, body []byte, heade
 	return io.ReadAll(reply)
 }
 
-// StreamURL is where a debate's events are.
-func (s *Site) StreamURL(id run.ID) string { return s.url + "/api/v1" + streamPath(id) }
-
-func streamPath(id run.ID) string { return "/debates/" + string(id) + "/stream" }
-
-// Events yields the name of each of a debate's events, up to its terminal one.
-// The detail is rounds, turns or tokens.
-func (s *Site) Events(ctx context.Context, id run.ID, detail string) iter.Seq2[api.EventName, error] {
-	return func(yield func(api.EventName, error) bool) {
-		stream, err := s.open(ctx, http.MethodGet, streamPath(id)+"?detail="+detail, nil, nil)
-		if err != nil {
-			yield("", err)
-			return
-		}
-		defer stream.Close()
-		var name api.EventName
-		lines := bufio.NewScanner(stream)
-		for lines.Scan() {
-			if rest, ok := bytes.CutPrefix(lines.Bytes(), []byte("event: ")); ok {
-				name = api.EventName(rest)
-			} else if bytes.HasPrefix(lines.Bytes(), []byte("data: ")) && !yield(name, nil) {
-				return
-			}
-		}
-		if !name.Terminal() {
-			yield("", fmt.Errorf("the stream of %s ended after %q: %w", id, name, cmp.Or(lines.Err(), io.ErrUnexpectedEOF)))
-		}
+// Await follows a debate to the wanted event. Any other ending is an error. The
+// detail is rounds, turns or tokens.
+func (c Client) Await(ctx context.Context, id run.ID, detail string, want api.EventName) error {
+	stream, err := c.open(ctx, http.MethodGet, c.StreamURL(id)+"?detail="+detail, "")
+	if err != nil {
+		return err
 	}
-}
-
-// Await follows a debate to the wanted event. Any other ending is an error.
-func (s *Site) Await(ctx context.Context, id run.ID, detail string, want api.EventName) error {
+	defer stream.Close()
 	var last api.EventName
-	for name, err := range s.Events(ctx, id, detail) {
-		if err != nil || name == want {
+	for event, err := range apiclient.Events(stream) {
+		if err != nil || event.Name == want {
 			return err
 		}
-		last = name
+		last = event.Name
 	}
-	return fmt.Errorf("debate %s ended with %s, and no %s", id, last, want)
+	return fmt.Errorf("the stream of %s ended after %q, with no %s", id, last, want)
 }
 
-var errUnavailable = errors.New("unavailable")
-
-// open repeats a request after a 503, as the API asks, where that is safe.
-func (s *Site) open(ctx context.Context, method, path string, body []byte, header http.Header) (io.ReadCloser, error) {
+func (c Client) open(ctx context.Context, method, path, body string) (io.ReadCloser, error) {
 	const tries = 20
-	safe := method == http.MethodGet || header.Get("Idempotency-Key") != ""
+	safe := method == http.MethodGet || c.keyed
 	for try := 1; ; try++ {
-		reply, err := s.send(ctx, method, path, body, header)
-		if !errors.Is(err, errUnavailable) || !safe || try == tries {
-			return reply, err
+		resp, err := c.api.Open(ctx, method, path, body)
+		if err != nil {
+			return nil, err
 		}
-		s.repeats.Add(1)
-	}
-}
-
-// Repeats is the number of requests that were sent again after a 503.
-func (s *Site) Repeats() int64 { return s.repeats.Load() }
-
-func (s *Site) send(ctx context.Context, method, path string, body []byte, header http.Header) (io.ReadCloser, error) {
-	req, err := http.NewRequestWithContext(ctx, method, s.url+"/api/v1"+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(req.Header, header)
-	resp, err := s.http.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	if resp.StatusCode >= http.StatusMultipleChoices {
-		defer resp.Body.Close()
+		if resp.StatusCode < http.StatusMultipleChoices {
+			return resp.Body, nil
+		}
 		problem, _ := io.ReadAll(resp.Body) // the status says enough without it
-		err := fmt.Errorf("%s %s: %s: %s", method, path, resp.Status, problem)
-		if resp.StatusCode == http.StatusServiceUnavailable {
-			err = fmt.Errorf("%w: %w", errUnavailable, err)
+		_ = resp.Body.Close()
+		if resp.StatusCode != http.StatusServiceUnavailable || !safe || try == tries {
+			return nil, fmt.Errorf("%s %s: %s: %s", method, path, resp.Status, problem)
 		}
-		return nil, err
+		c.repeats.Add(1)
 	}
-	return resp.Body, nil
 }

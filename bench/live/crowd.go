@@ -20,9 +20,9 @@ type Crowd struct {
 	readers  sync.WaitGroup
 }
 
-// Gather returns once n viewers have had the headers of a stream that has no
+// Connect returns once n viewers have had the headers of a stream that has no
 // events yet.
-func Gather(ctx context.Context, url string, n int) (*Crowd, error) {
+func Connect(ctx context.Context, url string, n int) (*Crowd, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, err
@@ -59,8 +59,8 @@ func (c *Crowd) join(req *http.Request) error {
 	return nil
 }
 
-// count takes the blank line after an event's name for its end. That
-// needs no decoding of HTTP's chunks, whose own lines hold a carriage return.
+// count takes the blank line after an event's name as the end of the event. That
+// needs no decoding of HTTP's chunks, whose own lines end in a carriage return.
 func (c *Crowd) count(in *bufio.Reader) {
 	for inEvent := false; ; {
 		line, err := in.ReadSlice('\n')
@@ -91,7 +91,7 @@ func (c *Crowd) Await() error {
 	return nil
 }
 
-// Close hangs up.
+// Close disconnects every viewer.
 func (c *Crowd) Close() {
 	for _, conn := range c.conns {
 		_ = conn.Close()

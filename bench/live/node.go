@@ -10,17 +10,18 @@ import (
 	"strings"
 	"time"
 
+	"delibera/test/rig/apiclient"
 	"delibera/test/rig/stack"
+	"delibera/test/rig/testenv"
 )
 
 // A Node is a process that serves /metrics.
 type Node struct {
-	process *stack.Process
-	// URL is the scheme and host of /metrics.
-	URL string
+	process    *testenv.Process
+	MetricsURL string
 }
 
-// Usage is what a process holds, with sizes in bytes.
+// Usage is what a process uses, with sizes in bytes.
 type Usage struct {
 	// HeapGoal is twice the heap that the last collection found live, and at
 	// least 4 MiB. Unlike the heap in use, it does not rise between collections.
@@ -32,25 +33,16 @@ type Usage struct {
 	Viewers    float64
 }
 
-// NodeOf waits for a process to say where it serves /metrics, and kills it if it
-// does not.
-func NodeOf(ctx context.Context, process *stack.Process) (Node, error) {
-	match, err := process.Await(ctx, `"probes and metrics listening".*"(http://[^/"]+)`)
-	if err != nil {
-		process.Kill()
-		return Node{}, err
-	}
-	return Node{process: process, URL: match[1]}, nil
+// NodeOf waits for a process to say where it serves /metrics.
+func NodeOf(process *testenv.Process) Node {
+	return Node{process: process, MetricsURL: stack.MetricsURL(process)}
 }
 
 // Usage scrapes the node.
 func (n Node) Usage(ctx context.Context) (Usage, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, n.URL+"/metrics", nil)
-	if err != nil {
-		return Usage{}, err
-	}
-	req.Header.Set("Accept-Encoding", "identity") // a compressor would add a megabyte to the heap being measured
-	resp, err := http.DefaultClient.Do(req)
+	// A compressor would add a megabyte to the heap that is being measured.
+	client := apiclient.Client{HTTP: http.DefaultClient}.With("Accept-Encoding", "identity")
+	resp, err := client.Open(ctx, http.MethodGet, n.MetricsURL, "")
 	if err != nil {
 		return Usage{}, err
 	}
@@ -69,7 +61,7 @@ func (n Node) Usage(ctx context.Context) (Usage, error) {
 		}
 	}
 	if lines.Err() == nil && u.Resident == 0 {
-		return Usage{}, fmt.Errorf("%s/metrics gives no resident memory", n.URL)
+		return Usage{}, fmt.Errorf("%s gives no resident memory", n.MetricsURL)
 	}
 	return u, lines.Err()
 }

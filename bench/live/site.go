@@ -1,69 +1,49 @@
-// Package live runs the real binaries against a model server that really
-// waits, and uses them as a client would. Everything listens on loopback.
+// Package live runs the real binaries against a model server that really waits,
+// and puts load on them over loopback. It imports the test rigs and the API's
+// types, and none of the servers' code.
 package live
 
 import (
-	"context"
 	"net/http"
 	"sync/atomic"
+	"testing"
 
+	"delibera/test/rig/apiclient"
+	"delibera/test/rig/llmtest"
 	"delibera/test/rig/stack"
+	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
-// A Site is one API node and its workers.
+// A Site is one API node and its workers, on a Redis and a model server of their own.
 type Site struct {
+	Client
 	API     Node
 	Workers []Node
-
-	binaries stack.Binaries
-	env      stack.Env
-	url      string
-	http     *http.Client
-	repeats  atomic.Int64
+	Redis   *storetest.Server
+	Model   *llmtest.LeanServer
 }
 
-// Start runs an API node, with no workers yet. The settings add to those that
-// name Redis and the model.
-func Start(ctx context.Context, binaries stack.Binaries, redisAddr string, model *Model, settings stack.Env) (*Site, error) {
-	s := &Site{
-		binaries: binaries,
-		http:     &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1024}},
-		env: stack.Env{
-			"DELIBERA_REDIS_URL":    redisAddr,
-			"DELIBERA_OPS_ADDR":     "127.0.0.1:0",
-			"DELIBERA_OUTPUT_DIR":   "",
-			"DELIBERA_PROVIDER":     "openai",
-			"DELIBERA_PROVIDER_URL": model.server.URL + "/v1",
-			"DELIBERA_MODEL":        "bench",
-		}.With(settings),
+// Start runs a site until the test ends. The settings add to those that name
+// Redis and the model.
+func Start(t testing.TB, binaries stack.Binaries, script llmtest.LeanScript, workers int, settings testenv.Env) *Site {
+	t.Helper()
+	s := &Site{Redis: storetest.Redis(t), Model: llmtest.NewLeanServer(t, script)}
+	env := stack.Settings(s.Redis.URL, s.Model.URL).With(testenv.Env{"DELIBERA_OPS_ADDR": "127.0.0.1:0", "DELIBERA_MODEL": "bench"}).With(settings)
+	process, url := binaries.StartAPI(t, env)
+	s.API = NodeOf(process)
+	keepAlive := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1024}}
+	s.Client = Client{api: apiclient.Client{URL: url, HTTP: keepAlive}, repeats: new(atomic.Int64)}
+	for range workers {
+		s.Workers = append(s.Workers, NodeOf(binaries.StartWorker(t, env)))
 	}
-	process, url, err := binaries.StartAPI(ctx, s.env)
-	if err != nil {
-		return nil, err
-	}
-	s.url = url
-	s.API, err = NodeOf(ctx, process)
-	return s, err
+	return s
 }
 
-// AddWorker starts one more worker.
-func (s *Site) AddWorker(ctx context.Context) error {
-	process, err := s.binaries.StartWorker(ctx, s.env)
-	if err != nil {
-		return err
-	}
-	node, err := NodeOf(ctx, process)
-	if err == nil {
-		s.Workers = append(s.Workers, node)
-	}
-	return err
-}
-
-// Close kills every process.
+// Close kills the API node and the workers before the test ends, and leaves Redis running.
 func (s *Site) Close() {
-	s.http.CloseIdleConnections()
-	s.API.process.Kill()
-	for _, worker := range s.Workers {
-		worker.process.Kill()
+	s.api.HTTP.CloseIdleConnections()
+	for _, node := range append([]Node{s.API}, s.Workers...) {
+		node.process.Kill()
 	}
 }

@@ -48,13 +48,13 @@ func load(ctx context.Context, site *live.Site, duration time.Duration) (int, er
 	return made, context.Cause(ctx)
 }
 
-func review(n int, options api.Options) []byte {
+func review(n int, options api.Options) string {
 	return live.Review(fmt.Sprintf("Should change %d be merged?", n), 2<<10, 2, options)
 }
 
 // watch follows a debate at every level of detail.
 func watch(ctx context.Context, site *live.Site, n int) error {
-	id, err := site.Create(ctx, review(n, api.Options{}), http.Header{"Idempotency-Key": {strconv.Itoa(n)}})
+	id, err := site.With("Idempotency-Key", strconv.Itoa(n)).Create(ctx, review(n, api.Options{}))
 	if err != nil {
 		return err
 	}
@@ -68,17 +68,17 @@ func watch(ctx context.Context, site *live.Site, n int) error {
 	return errors.Join(errs...)
 }
 
-// cancel calls a debate off with calls in flight.
+// cancel cancels a debate while its model calls are in flight.
 func cancel(ctx context.Context, site *live.Site, n int) error {
 	// The gate keeps it from completing first, however late the request.
-	id, err := site.Create(ctx, review(n, api.Options{Approval: "Always"}), nil)
+	id, err := site.Create(ctx, review(n, api.Options{Approval: "Always"}))
 	if err != nil {
 		return err
 	}
 	if err := site.Await(ctx, id, "turns", api.EventRound); err != nil {
 		return err
 	}
-	if _, err := site.Call(ctx, http.MethodDelete, "/debates/"+string(id), nil, nil); err != nil {
+	if _, err := site.Call(ctx, http.MethodDelete, "/debates/"+string(id), ""); err != nil {
 		return err
 	}
 	return site.Await(ctx, id, "rounds", api.EventCancelled)
@@ -86,31 +86,31 @@ func cancel(ctx context.Context, site *live.Site, n int) error {
 
 // approve passes a debate through its gate.
 func approve(ctx context.Context, site *live.Site, n int) error {
-	id, err := site.Create(ctx, review(n, api.Options{Approval: "Always"}), nil)
+	id, err := site.Create(ctx, review(n, api.Options{Approval: "Always"}))
 	if err != nil {
 		return err
 	}
 	if err := site.Await(ctx, id, "rounds", api.EventApproval); err != nil {
 		return err
 	}
-	if _, err := site.Call(ctx, http.MethodPost, "/debates/"+string(id)+"/approve", []byte(`{"decision":"APPROVE"}`), nil); err != nil {
+	if _, err := site.Call(ctx, http.MethodPost, "/debates/"+string(id)+"/approve", `{"decision":"APPROVE"}`); err != nil {
 		return err
 	}
 	return site.Await(ctx, id, "rounds", api.EventCompleted)
 }
 
-// repeat asks what the next few of its kind will ask, so most are cache hits.
+// repeat asks the same question on several visits in a row, so that most are cache hits.
 func repeat(ctx context.Context, site *live.Site, n int) error {
-	id, err := site.Create(ctx, review(-n/30, api.Options{}), nil)
+	id, err := site.Create(ctx, review(-n/30, api.Options{}))
 	if err != nil {
 		return err
 	}
 	return site.Await(ctx, id, "rounds", api.EventCompleted)
 }
 
-// leave hangs up in the middle of a stream of words, and comes back later.
+// leave disconnects in the middle of a stream of tokens, and comes back later.
 func leave(ctx context.Context, site *live.Site, n int) error {
-	id, err := site.Create(ctx, review(n, api.Options{}), nil)
+	id, err := site.Create(ctx, review(n, api.Options{}))
 	if err != nil {
 		return err
 	}
@@ -120,12 +120,12 @@ func leave(ctx context.Context, site *live.Site, n int) error {
 	return site.Await(ctx, id, "rounds", api.EventCompleted)
 }
 
-// wait holds its request open for the verdict, as a tenant never seen before.
+// wait keeps its request open for the verdict, as a tenant never seen before.
 func wait(ctx context.Context, site *live.Site, n int) error {
-	tenant := http.Header{"X-Tenant-Id": {"tenant-" + strconv.Itoa(n)}}
-	if _, err := site.Call(ctx, http.MethodPost, "/debates", review(n, api.Options{}), tenant); err != nil {
+	tenant := site.With("X-Tenant-Id", "tenant-"+strconv.Itoa(n))
+	if _, err := tenant.Call(ctx, http.MethodPost, "/debates", review(n, api.Options{})); err != nil {
 		return err
 	}
-	_, err := site.Call(ctx, http.MethodGet, "/debates?status=Completed", nil, tenant)
+	_, err := tenant.Call(ctx, http.MethodGet, "/debates?status=Completed", "")
 	return err
 }

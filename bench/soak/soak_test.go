@@ -15,13 +15,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/bench/live"
+	"delibera/test/rig/llmtest"
 	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 const (
 	ttl = 30 * time.Second
-	// samples makes one a minute, in an hour.
+	// samples is how often each process is measured: once a minute in a run of an hour.
 	samples = 60
 )
 
@@ -34,24 +36,18 @@ func TestASteadyLoadLeavesNothingBehind(t *testing.T) {
 	t.Chdir("../..")
 	binaries, err := stack.Build(t.Context(), t.TempDir())
 	require.NoError(t, err)
-	redis := storetest.Redis(t)
-	model := live.StartModel(live.Script{Wait: 300 * time.Millisecond, AnswerBytes: 512, Pieces: 4})
-	defer model.Close()
-	site, err := live.Start(t.Context(), binaries, redis.Addr, model, stack.Env{
+	site := live.Start(t, binaries, llmtest.LeanScript{Wait: 300 * time.Millisecond, AnswerBytes: 512, Pieces: 4}, 1, testenv.Env{
 		"DELIBERA_STATE_TTL": ttl.String(), "DELIBERA_CACHE": "redis", "DELIBERA_CACHE_TTL": ttl.String(),
 		"DELIBERA_PROVIDER_CONCURRENCY": "8", "DELIBERA_STREAM_MAXLEN": "1000",
 	})
-	require.NoError(t, err)
-	defer site.Close()
-	require.NoError(t, site.AddWorker(t.Context()))
 
 	histories := []*history{{name: "API", node: site.API}, {name: "worker", node: site.Workers[0]}}
-	endure(t, site, histories)
-	fmt.Printf("%d model calls over %d connections; %d requests repeated after a 503\n", model.Calls(), model.Connections(), site.Repeats())
+	sampleUnderLoad(t, site, histories)
+	fmt.Printf("%d model calls over %d connections; %d requests repeated after a 503\n", site.Model.Calls(), site.Model.Connections(), site.Repeats())
 	for _, h := range histories {
 		assert.NoError(t, h.growth())
 	}
-	awaitExpiry(t, redis)
+	awaitExpiry(t, site.Redis)
 
 	for _, h := range histories {
 		idle, err := h.node.Usage(t.Context())
@@ -61,8 +57,8 @@ func TestASteadyLoadLeavesNothingBehind(t *testing.T) {
 	}
 }
 
-// endure samples the processes for as long as the load lasts.
-func endure(t *testing.T, site *live.Site, histories []*history) {
+// sampleUnderLoad samples the processes for as long as the load lasts.
+func sampleUnderLoad(t *testing.T, site *live.Site, histories []*history) {
 	t.Helper()
 	start := time.Now()
 	ended := make(chan error, 1)

@@ -13,11 +13,12 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 func awaitWorker(t *testing.T, node *apptest.Node) {
 	t.Helper()
-	apptest.Until(t, "a worker reports", func() bool {
+	testenv.Until(t, "a worker reports", func() bool {
 		return len(apptest.As[api.Diagnostics](node.Get("/diagnostics"), http.StatusOK).Workers) > 0
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 const diff = `diff --git a/auth.go b/auth.go
@@ -70,13 +71,13 @@ type outcome struct {
 
 // A command is one that is still running.
 type command struct {
-	stdout, stderr apptest.Logs
+	stdout, stderr testenv.Logs
 	interrupt      context.CancelFunc
 	code           chan int
 }
 
 func (u user) start(args ...string) *command {
-	ctx, cancel := context.WithTimeout(u.t.Context(), apptest.Patience)
+	ctx, cancel := context.WithTimeout(u.t.Context(), testenv.Patience)
 	c := &command{interrupt: cancel, code: make(chan int, 1)}
 	go func() {
 		defer cancel()
@@ -95,7 +96,7 @@ func (c *command) wait() outcome {
 
 func (c *command) await(t *testing.T, progress string) {
 	t.Helper()
-	apptest.Until(t, "the command prints "+progress, func() bool { return c.stderr.Has(progress) })
+	testenv.Until(t, "the command prints "+progress, func() bool { return c.stderr.Has(progress) })
 }
 
 // exits runs a command that must end with the code.

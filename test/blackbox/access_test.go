@@ -11,6 +11,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 func withKeys(c *config.Config) { c.APIKeys = "acme:acme-old-key,acme:acme-new-key,globex:globex-key" }
@@ -82,7 +83,7 @@ func TestKeysAndPromptsReachNoLogAndNoError(t *testing.T) {
 		client.With("X-Tenant-Id", "globex").Get("/debates").Body +
 		client.Get("/diagnostics").Body
 
-	apptest.Until(t, "a failure is logged", func() bool { return cluster.Logs.Has("run failed") })
+	testenv.Until(t, "a failure is logged", func() bool { return cluster.Logs.Has("run failed") })
 	for _, secret := range []string{providerKey, "acme-old-key", "mistyped-key", private} {
 		assert.NotContains(t, said, secret)
 		assert.NotContains(t, cluster.Logs.String(), secret)

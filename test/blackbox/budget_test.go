@@ -3,8 +3,6 @@ package blackbox_test
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"testing"
 
@@ -43,13 +41,11 @@ func TestABudgetTooSmallForARoundIsRefusedWithOneThatWillDo(t *testing.T) {
 }
 
 // pricedProviders gives the cluster two providers on its one model server.
-func pricedProviders(t *testing.T, cluster *apptest.Cluster) {
-	t.Helper()
-	cluster.Config.ProvidersFile = filepath.Join(t.TempDir(), "providers.yaml")
-	require.NoError(t, os.WriteFile(cluster.Config.ProvidersFile, fmt.Appendf(nil, `providers:
+func pricedProviders(cluster *apptest.Cluster) {
+	cluster.Providers(`providers:
   - {name: near, type: openai, url: "%[1]s/v1", models: [{name: small, price: {input: 1, output: 2}}]}
   - {name: far, type: anthropic, url: "%[1]s", models: [{name: medium}, {name: large, price: {input: 10, output: 20}}]}
-`, cluster.Model.URL), 0o600))
+`, cluster.Model.URL)
 }
 
 func TestCostCountsEveryAttemptAtItsModelsPrice(t *testing.T) {
@@ -62,7 +58,7 @@ func TestCostCountsEveryAttemptAtItsModelsPrice(t *testing.T) {
 		response.Usage = llm.Usage{InputTokens: 1000, OutputTokens: 100}
 		return response
 	}))
-	pricedProviders(t, cluster)
+	pricedProviders(cluster)
 	cluster.Worker()
 
 	reply := cluster.API().Post("/scenarios", `{"question":"Why?","maxRounds":1,"members":[{"role":"A"}],"chairman":{"model":"large"}}`)

@@ -16,6 +16,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 func cacheIn(t *testing.T, kind config.CacheKind) apptest.Tweak {
@@ -123,7 +124,7 @@ func TestAVerdictFromAnotherServerThanTheWorkersNowCallIsAMiss(t *testing.T) {
 		worker.Stop()
 		other := llmtest.NewServer(t, debatetest.Agree)
 		worker = cluster.Worker(func(c *config.Config) { c.ProviderURL = other.URL + "/v1" })
-		apptest.Until(t, "the worker has started", func() bool { return worker.Logs.Has("worker started") })
+		testenv.Until(t, "the worker has started", func() bool { return worker.Logs.Has("worker started") })
 
 		assert.False(t, wasCacheHit(askCached(node.Client, "Ship?", "")))
 		assert.NotEmpty(t, other.Calls())
@@ -139,9 +140,7 @@ func TestAFallbacksVerdictIsNotCachedAsTheChosenModels(t *testing.T) {
 		}
 		return debatetest.Agree(call)
 	}, cacheIn(t, config.CacheRedis))
-	cluster.Config.ProvidersFile = filepath.Join(t.TempDir(), "providers.yaml")
-	require.NoError(t, os.WriteFile(cluster.Config.ProvidersFile, fmt.Appendf(nil,
-		"providers:\n  - {name: near, type: openai, url: %q, models: [{name: chosen, fallback: spare}, {name: spare}]}\n", cluster.Model.URL+"/v1"), 0o600))
+	cluster.Providers("providers:\n  - {name: near, type: openai, url: %q, models: [{name: chosen, fallback: spare}, {name: spare}]}\n", cluster.Model.URL+"/v1")
 	cluster.Worker()
 	node := cluster.API()
 

@@ -13,6 +13,7 @@ import (
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
+	"delibera/test/rig/testenv"
 )
 
 func TestCancellingInRoundTwoClosesTheModelCalls(t *testing.T) {
@@ -26,7 +27,7 @@ func TestCancellingInRoundTwoClosesTheModelCalls(t *testing.T) {
 
 	require.Equal(t, http.StatusNoContent, cluster.API().Delete(apptest.Path(id)).Status)
 
-	apptest.Until(t, "the model calls are closed", func() bool { return cluster.Model.Open() == 0 })
+	testenv.Until(t, "the model calls are closed", func() bool { return cluster.Model.Open() == 0 })
 	assert.Equal(t, []api.EventName{api.EventRound, api.EventCancelled}, apptest.Names(stream.Rest()))
 	d := node.Debate(id)
 	assert.Equal(t, run.Cancelled, d.Status)

@@ -17,6 +17,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 func TestAFinishedDebateReadsTheSameOnEveryRoute(t *testing.T) {
@@ -96,7 +97,7 @@ func TestADebateGoesOnWhenItsCallerHangsUp(t *testing.T) {
 
 	require.NoError(t, conn.Close())
 
-	apptest.Until(t, "the request has ended", func() bool { return node.Logs.Has(`"route":"/api/v1/debates"`) })
+	testenv.Until(t, "the request has ended", func() bool { return node.Logs.Has(`"route":"/api/v1/debates"`) })
 	gate.Open()
 	ids, _ := list(node.Client, "")
 	require.Len(t, ids, 1)

@@ -18,6 +18,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 const alwaysGated = `{"templateId":"code-review","question":"Merge?","options":{"approval":"always"}}`
@@ -85,7 +86,7 @@ func TestAGateTakesOneDecisionAndRefusesBadOnes(t *testing.T) {
 	assert.Equal(t, run.Cancelled, node.Await(open.DebateID).Status)
 
 	retried := apptest.As[api.Debate](node.Post(apptest.Path(open.DebateID)+"/retry", ""), http.StatusAccepted)
-	apptest.Until(t, "the retry asks again", func() bool { return node.Debate(retried.DebateID).Status == run.AwaitingApproval })
+	testenv.Until(t, "the retry asks again", func() bool { return node.Debate(retried.DebateID).Status == run.AwaitingApproval })
 	answerGate(node.Client, retried, "REJECT", open.PendingApproval.RequestID).Problem(http.StatusNotFound)
 	require.Equal(t, http.StatusOK, answerGate(node.Client, retried, "APPROVE", "").Status)
 	assert.Equal(t, run.Completed, node.Await(retried.DebateID).Status)

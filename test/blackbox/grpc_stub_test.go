@@ -19,6 +19,7 @@ import (
 
 	pb "delibera/proto/delibera/v1"
 	"delibera/test/rig/apptest"
+	"delibera/test/rig/testenv"
 )
 
 // A stub is the stock grpc-go clients of one node.
@@ -36,7 +37,7 @@ type stub struct {
 func newStub(t *testing.T, node *apptest.Node, pairs ...string) stub {
 	conn, err := grpc.NewClient(strings.TrimPrefix(node.URL, "http://"), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	require.NoError(t, err)
-	ctx, cancel := context.WithTimeout(metadata.AppendToOutgoingContext(t.Context(), pairs...), 2*apptest.Patience)
+	ctx, cancel := context.WithTimeout(metadata.AppendToOutgoingContext(t.Context(), pairs...), 2*testenv.Patience)
 	t.Cleanup(func() {
 		cancel()
 		_ = conn.Close()

@@ -3,7 +3,6 @@ package blackbox_test
 import (
 	"encoding/json"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
@@ -15,13 +14,13 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
+// sample returns one of the inputs that the evidence package is tested on.
 func sample(t *testing.T, name string) string {
 	t.Helper()
-	text, err := os.ReadFile("testdata/" + name)
-	require.NoError(t, err)
-	return string(text)
+	return testenv.ReadFile(t, "../../internal/engine/evidence/testdata/"+name)
 }
 
 func reviewOf(t *testing.T, template, key, input string) string {

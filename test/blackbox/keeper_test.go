@@ -20,6 +20,7 @@ import (
 	"delibera/test/rig/llmtest"
 	"delibera/test/rig/pgvectortest"
 	"delibera/test/rig/qdranttest"
+	"delibera/test/rig/testenv"
 )
 
 const retention = "Backups are kept for 35 days"
@@ -149,7 +150,7 @@ func TestTheKeeperWaitsOutAnEmbeddingOutage(t *testing.T) {
 	})
 
 	d := node.Create(fmt.Sprintf(`{"question": "How long do we keep backups?", "corpusIds": [%q]}`, s.id))
-	apptest.Until(t, "the Keeper waits", func() bool { return strings.Contains(node.Debate(d.DebateID).WaitingOn, "Knowledge Keeper") })
+	testenv.Until(t, "the Keeper waits", func() bool { return strings.Contains(node.Debate(d.DebateID).WaitingOn, "Knowledge Keeper") })
 	cluster.Model.OnEmbed(nil)
 
 	assert.Equal(t, "35 days.", node.Await(d.DebateID).Verdict.Recommendation)

@@ -16,6 +16,7 @@ import (
 	"delibera/internal/server/api"
 	"delibera/internal/server/mcp"
 	"delibera/test/rig/apptest"
+	"delibera/test/rig/testenv"
 )
 
 // An agent is the MCP SDK's own client. It holds every result to the schema
@@ -59,7 +60,7 @@ func (s agentSetup) dial(t *testing.T, node *apptest.Node) (*agent, error) {
 		},
 	})
 	transport := &sdk.StreamableClientTransport{
-		Endpoint: node.URL + mcp.Path, HTTPClient: &http.Client{Transport: s, Timeout: 2 * apptest.Patience},
+		Endpoint: node.URL + mcp.Path, HTTPClient: &http.Client{Transport: s, Timeout: 2 * testenv.Patience},
 	}
 	var err error
 	if a.session, err = client.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: s.version}); err != nil {
@@ -146,7 +147,7 @@ func (a *agent) about(tool string, id run.ID) toolResult {
 // them apart from results.
 func (a *agent) heard(message string) (all []*sdk.ProgressNotificationParams) {
 	a.t.Helper()
-	apptest.Until(a.t, "the agent hears "+message, func() bool {
+	testenv.Until(a.t, "the agent hears "+message, func() bool {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		all = slices.Clone(a.progress)

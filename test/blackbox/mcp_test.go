@@ -23,6 +23,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 // asMCP is a REST client of the tenant that MCP is without keys.
@@ -169,7 +170,7 @@ func TestMCPLeavesADebateRunningWhenTheWaitEnds(t *testing.T) {
 	hangUp()
 	_, err := wait()
 	require.ErrorIs(t, err, context.Canceled)
-	apptest.Until(t, "the node stops waiting", func() bool { return ended() > before })
+	testenv.Until(t, "the node stops waiting", func() bool { return ended() > before })
 
 	wait = stranded.begin(t.Context(), "run_debate_template", question)
 	stranded.heard("Round 1 of 2 is over")

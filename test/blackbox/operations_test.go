@@ -16,6 +16,7 @@ import (
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
+	"delibera/test/rig/testenv"
 )
 
 func diagnostics(node *apptest.Node) api.Diagnostics {
@@ -76,7 +77,7 @@ func TestADebateWaitsVisiblyForAModelServerThatIsDown(t *testing.T) {
 	gate.Await(t, seats)
 
 	cluster.Model.Down()
-	apptest.Until(t, "the debate says why it waits", func() bool { return strings.Contains(node.Debate(id).WaitingOn, "scripted") })
+	testenv.Until(t, "the debate says why it waits", func() bool { return strings.Contains(node.Debate(id).WaitingOn, "scripted") })
 	gate.Open()
 	cluster.Model.Up()
 
@@ -114,7 +115,7 @@ func TestDiagnosticsShowTheBacklogAndWhatWorkersSee(t *testing.T) {
 
 	worker := cluster.Worker(func(c *config.Config) { c.WorkerName, c.WorkerConcurrency, c.Model = "pod-a", 1, "absent" })
 	gate.Await(t, seats)
-	apptest.Until(t, "the worker has checked its model", func() bool {
+	testenv.Until(t, "the worker has checked its model", func() bool {
 		d = diagnostics(node)
 		return len(d.Workers) == 1 && len(d.Workers[0].Providers) == 1
 	})
@@ -133,7 +134,7 @@ func TestADrainingWorkerIsAliveButNotReady(t *testing.T) {
 	gate := apptest.PauseRound(2)
 	cluster := apptest.New(t, gate.Respond)
 	node := cluster.API()
-	worker := cluster.Worker(func(c *config.Config) { c.OpsAddr, c.DrainTimeout = "127.0.0.1:0", apptest.Patience })
+	worker := cluster.Worker(func(c *config.Config) { c.OpsAddr, c.DrainTimeout = "127.0.0.1:0", testenv.Patience })
 	node.Create(question)
 	gate.Await(t, seats)
 	ops := regexp.MustCompile(`listening","url":"([^"]+)`).FindStringSubmatch(worker.Logs.String())[1]

@@ -1,10 +1,7 @@
 package blackbox_test
 
 import (
-	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -22,14 +19,13 @@ func TestAProvidersFileSeatsTheChairmanElsewhereWithAFallback(t *testing.T) {
 		return llmtest.Response{Status: http.StatusPaymentRequired, Error: "out of credit"}
 	})
 	cluster := apptest.New(t, debatetest.Agree)
-	cluster.Config.ProvidersFile = filepath.Join(t.TempDir(), "providers.yaml")
-	require.NoError(t, os.WriteFile(cluster.Config.ProvidersFile, fmt.Appendf(nil, `
+	cluster.Providers(`
 providers:
   - {name: local, type: ollama, url: %q, models: [{name: small}]}
   - {name: cloud, type: openai, url: %q, models: [{name: large, fallback: local/small}]}
 seats:
   - {role: Chairman, provider: cloud, model: large}
-`, cluster.Model.URL, cloud.URL+"/v1"), 0o600))
+`, cluster.Model.URL, cloud.URL+"/v1")
 	cluster.Worker()
 
 	d := complete(t, cluster.API().Client, question)

@@ -16,6 +16,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 func connections(t *testing.T, client *redis.Client) int {
@@ -63,7 +64,7 @@ func TestAnExpiredDebateLeavesNoTrace(t *testing.T) {
 
 	node.Delete(apptest.Path(id))
 
-	apptest.Until(t, "only the two streams are left", func() bool { return redis.DBSize(t.Context()).Val() == 2 })
+	testenv.Until(t, "only the two streams are left", func() bool { return redis.DBSize(t.Context()).Val() == 2 })
 	node.Get(apptest.Path(id)).Problem(http.StatusNotFound)
 	assert.NotEqual(t, id, client.Create(question).DebateID)
 }
@@ -116,7 +117,7 @@ func TestARedisThatMayEvictIsWarnedOf(t *testing.T) {
 
 	node := idle(t, onRedis)
 
-	apptest.Until(t, "the node warns", func() bool { return node.Logs.Has("noeviction") })
+	testenv.Until(t, "the node warns", func() bool { return node.Logs.Has("noeviction") })
 }
 
 func TestWithNoRedisAddressANodeRunsDebatesItself(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 func retry(client *apptest.Client, id run.ID) api.Debate {
@@ -74,7 +75,7 @@ func TestARetryOfACancelledDebateGoesOnFromItsLastRound(t *testing.T) {
 	gate.Await(t, seats)
 	node.Post(apptest.Path(id)+"/retry", "").Problem(http.StatusConflict)
 	node.Delete(apptest.Path(id))
-	apptest.Until(t, "the model calls are closed", func() bool { return cluster.Model.Open() == 0 })
+	testenv.Until(t, "the model calls are closed", func() bool { return cluster.Model.Open() == 0 })
 	gate.Open()
 
 	client := node.With("Idempotency-Key", "once")

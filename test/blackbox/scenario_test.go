@@ -50,7 +50,7 @@ func TestEveryFieldOfAScenarioTakesEffect(t *testing.T) {
 		}
 		return reply.Response()
 	}))
-	pricedProviders(t, cluster)
+	pricedProviders(cluster)
 	cluster.Worker()
 	node := cluster.API()
 

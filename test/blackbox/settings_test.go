@@ -18,6 +18,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 func TestTheAPIsSettingsShapeADebate(t *testing.T) {
@@ -150,7 +151,7 @@ func TestEveryFinishedDebateIsWrittenToTheOutputDir(t *testing.T) {
 
 	for status, id := range ids {
 		var page, data []byte
-		apptest.Until(t, "both files are written", func() bool {
+		testenv.Until(t, "both files are written", func() bool {
 			page, _ = os.ReadFile(filepath.Join(dir, string(id)+".md"))
 			data, _ = os.ReadFile(filepath.Join(dir, string(id)+".json"))
 			return page != nil && data != nil
@@ -168,5 +169,5 @@ func TestAnOutputDirThatCannotBeWrittenFailsNoDebate(t *testing.T) {
 
 	complete(t, node.Client, question)
 
-	apptest.Until(t, "the worker warns", func() bool { return cluster.Logs.Has("DELIBERA_OUTPUT_DIR") })
+	testenv.Until(t, "the worker warns", func() bool { return cluster.Logs.Has("DELIBERA_OUTPUT_DIR") })
 }

@@ -93,9 +93,8 @@ func newKitchen(t *testing.T, respond func(llmtest.Call) llmtest.Response) *kitc
 	k := &kitchen{t: t, cluster: cluster, node: cluster.API()}
 	k.id = k.node.Create(`{"question": "Tabs or spaces?"}`).DebateID
 
-	page, err := os.ReadFile("../../docs/operations.md")
-	require.NoError(t, err)
-	_, section, _ := strings.Cut(strings.ReplaceAll(string(page), "\r", ""), "\n## Why is this debate not moving?")
+	page := testenv.ReadFile(t, "../../docs/operations.md")
+	_, section, _ := strings.Cut(strings.ReplaceAll(page, "\r", ""), "\n## Why is this debate not moving?")
 	section, _, _ = strings.Cut(section, "\n## ")
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1) {
 		recipe := block[1]
@@ -118,7 +117,7 @@ type reading struct {
 
 // await runs the recipes until the page's table gives the cause.
 func (k *kitchen) await(cause string) (seen reading) {
-	apptest.Until(k.t, "the cookbook says: "+cause, func() bool {
+	testenv.Until(k.t, "the cookbook says: "+cause, func() bool {
 		seen = k.read()
 		return seen.status == string(run.Running) && k.diagnose(seen) == cause
 	})

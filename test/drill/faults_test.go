@@ -81,10 +81,10 @@ func (s span) holds(t time.Time) bool { return !t.Before(s.from) && !t.After(s.t
 
 // suspend freezes the process until the function that it returns is called.
 func (n *node) suspend() (thaw func()) {
-	require.NoError(n.t, n.process.Signal(syscall.SIGSTOP))
+	n.process.Signal(syscall.SIGSTOP)
 	from := time.Now()
 	return func() {
-		require.NoError(n.t, n.process.Signal(syscall.SIGCONT))
+		n.process.Signal(syscall.SIGCONT)
 		n.freezes = append(n.freezes, span{from, time.Now()})
 	}
 }
@@ -99,11 +99,9 @@ func (n *node) freeze() {
 func (n *node) freezeAndRoll() {
 	thaw := n.suspend()
 	time.Sleep(pastLease)
-	require.NoError(n.t, n.process.Signal(syscall.SIGTERM))
+	n.process.Signal(syscall.SIGTERM)
 	thaw()
-	ctx, cancel := context.WithTimeout(n.t.Context(), processTimeout)
-	defer cancel()
-	require.NoError(n.t, n.process.Wait(ctx), "%s did not exit cleanly on SIGTERM", n.name)
+	require.NoError(n.t, n.process.Wait(), "%s did not exit cleanly on SIGTERM", n.name)
 	n.start()
 }
 

@@ -3,7 +3,6 @@
 package drill
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -18,6 +17,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 	// can be handed a job while it is frozen.
 	slots = 40
 	lease = 5 * time.Second
-	// processTimeout bounds the start of a process, and its drain.
+	// processTimeout bounds a process's drain, and a wait for Redis or an API node to come back.
 	processTimeout = 30 * time.Second
 )
 
@@ -48,23 +48,18 @@ type fleet struct {
 func newFleet(t *testing.T, modelURL string) *fleet {
 	f := &fleet{t: t, redis: storetest.Redis(t, "--appendonly", "yes", "--appendfsync", "always"), cancelled: map[run.ID]bool{}}
 	binaries := build(t)
-	env := stack.Env{
+	env := stack.Settings(f.redis.URL, modelURL).With(testenv.Env{
 		"DELIBERA_STREAM_MAXLEN":      strconv.Itoa(queueCap),
 		"DELIBERA_STALLED_AFTER":      lease.String(),
 		"DELIBERA_WORKER_CONCURRENCY": strconv.Itoa(slots),
-		"DELIBERA_PROVIDER":           "openai",
-		"DELIBERA_PROVIDER_URL":       modelURL + "/v1",
-		"DELIBERA_MODEL":              "counting",
-		"DELIBERA_OUTPUT_DIR":         "",
-	}
+	})
 	for i := range apiNodes {
 		n := newNode(t, fmt.Sprintf("api%d", i+1), f.redis.Addr, env, binaries.StartAPI)
 		n.start()
 		f.apis = append(f.apis, n)
 	}
-	startWorker := func(ctx context.Context, env stack.Env) (*stack.Process, string, error) {
-		p, err := binaries.StartWorker(ctx, env)
-		return p, "", err
+	startWorker := func(t testing.TB, env testenv.Env) (*testenv.Process, string) {
+		return binaries.StartWorker(t, env), ""
 	}
 	for i := range workers {
 		f.workers = append(f.workers, newNode(t, fmt.Sprintf("worker%d", i+1), f.redis.Addr, env, startWorker))
@@ -92,39 +87,37 @@ func build(t *testing.T) stack.Binaries {
 }
 
 // A launcher starts a process, and returns its URL if it has one.
-type launcher func(context.Context, stack.Env) (*stack.Process, string, error)
+type launcher func(testing.TB, testenv.Env) (*testenv.Process, string)
 
 // A node is a place in the fleet, which one process after another fills.
 type node struct {
 	t      *testing.T
 	name   string
 	link   *link
-	env    stack.Env
+	env    testenv.Env
 	launch launcher
 
-	process *stack.Process
+	process *testenv.Process
 	url     atomic.Pointer[string] // nil while the node takes no requests
 	freezes []span
 }
 
-func newNode(t *testing.T, name, redisAddr string, env stack.Env, launch launcher) *node {
+func newNode(t *testing.T, name, redisAddr string, env testenv.Env, launch launcher) *node {
 	link := newLink(t, redisAddr)
-	env = env.With(stack.Env{"DELIBERA_REDIS_URL": link.url, "DELIBERA_WORKER_NAME": name, "DELIBERA_PROVIDER_API_KEY": keyPrefix + name})
+	env = env.With(testenv.Env{"DELIBERA_REDIS_URL": link.url, "DELIBERA_WORKER_NAME": name, "DELIBERA_PROVIDER_API_KEY": keyPrefix + name})
 	return &node{t: t, name: name, link: link, env: env, launch: launch}
 }
 
 func (n *node) start() {
-	ctx, cancel := context.WithTimeout(n.t.Context(), processTimeout)
-	defer cancel()
-	process, url, err := n.launch(ctx, n.env)
-	require.NoError(n.t, err)
+	process, url := n.launch(n.t, n.env)
+	process.Timeout = processTimeout
 	n.process = process
 	n.url.Store(&url)
 
 	path := filepath.Join(n.t.ArtifactDir(), n.name+time.Now().Format("-150405.000.log"))
 	n.t.Cleanup(func() {
 		process.Kill()
-		assert.NoError(n.t, os.WriteFile(path, []byte(process.Output()), 0o600))
+		assert.NoError(n.t, os.WriteFile(path, []byte(process.Logs.String()), 0o600))
 	})
 }
 
@@ -137,9 +130,7 @@ func (n *node) crash() {
 
 // roll replaces the process after SIGTERM.
 func (n *node) roll() {
-	ctx, cancel := context.WithTimeout(n.t.Context(), processTimeout)
-	defer cancel()
 	n.url.Store(nil)
-	require.NoError(n.t, n.process.Stop(ctx), "%s did not exit cleanly on SIGTERM", n.name)
+	require.NoError(n.t, n.process.Stop(), "%s did not exit cleanly on SIGTERM", n.name)
 	n.start()
 }

@@ -8,7 +8,7 @@ import (
 
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
-	"delibera/test/rig/stack"
+	"delibera/test/rig/testenv"
 )
 
 func TestAskNeedsNoModelAndNoSettingsToSimulate(t *testing.T) {
@@ -26,7 +26,7 @@ func TestAskTakesATemplateAModelAndRounds(t *testing.T) {
 	t.Parallel()
 	model := llmtest.NewServer(t, debatetest.Agree)
 
-	output, err := runToEnd(t, binaries.CLI, stack.Env{"DELIBERA_PROVIDER_URL": model.URL},
+	output, err := runToEnd(t, binaries.CLI, testenv.Env{"DELIBERA_PROVIDER_URL": model.URL},
 		"ask", "--template", "risk-committee", "--model", "chosen", "--rounds", "1", "May we?")
 
 	require.NoError(t, err)
@@ -40,7 +40,7 @@ func TestAskSaysWhatToDoWhenTheModelCannotBeUsed(t *testing.T) {
 	t.Parallel()
 	model := llmtest.NewServer(t, debatetest.Agree)
 	model.Offer("another")
-	env := stack.Env{"DELIBERA_PROVIDER_URL": model.URL}
+	env := testenv.Env{"DELIBERA_PROVIDER_URL": model.URL}
 
 	unpulled, err := runToEnd(t, binaries.CLI, env, "ask", "May we?")
 	require.EqualError(t, err, "exit status 3")

@@ -18,7 +18,6 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
-	"delibera/test/rig/stack"
 	"delibera/test/rig/testenv"
 	"delibera/test/rig/workflowtest"
 )
@@ -27,13 +26,13 @@ import (
 type desk struct {
 	t   *testing.T
 	dir string
-	env stack.Env
+	env testenv.Env
 }
 
 // newDesk has delibera on its PATH, and no server.
 func newDesk(t *testing.T, model *llmtest.Server) desk {
 	dir := t.TempDir()
-	return desk{t, dir, stack.Env{
+	return desk{t, dir, testenv.Env{
 		"PATH": filepath.Dir(binaries.CLI) + ":" + os.Getenv("PATH"), "HOME": dir, "LANG": "C.UTF-8",
 		"GIT_CEILING_DIRECTORIES": filepath.Dir(dir), "DELIBERA_PROVIDER_URL": model.URL,
 	}}
@@ -49,7 +48,7 @@ func newRepository(t *testing.T, model *llmtest.Server) desk {
 	return d
 }
 
-func (d desk) with(env stack.Env) desk {
+func (d desk) with(env testenv.Env) desk {
 	d.env = d.env.With(env)
 	return d
 }
@@ -99,18 +98,16 @@ func TestASignalCancelsTheDebate(t *testing.T) {
 			t.Parallel()
 			gate := apptest.PauseRound(1)
 			model := llmtest.NewServer(t, gate.Respond)
-			env := stack.Env{"DELIBERA_PROVIDER_URL": model.URL, "DELIBERA_PROVIDER_CONCURRENCY": "0", "DELIBERA_OUTPUT_DIR": ""}
+			env := testenv.Env{"DELIBERA_PROVIDER_URL": model.URL, "DELIBERA_PROVIDER_CONCURRENCY": "0", "DELIBERA_OUTPUT_DIR": ""}
 			node := startAPI(t, env)
 			for i, server := range []string{node.URL, ""} {
-				p, err := stack.Start(binaries.CLI, env, "review", "testdata/change.diff", "--server", server)
-				require.NoError(t, err)
-				own(t, p)
+				p := testenv.Run(t, binaries.CLI, env, "review", "testdata/change.diff", "--server", server)
 				gate.Await(t, 5*(i+1))
 
-				require.NoError(t, p.Signal(signal))
+				p.Signal(signal)
 
-				require.EqualError(t, p.Wait(patiently(t)), "exit status 3")
-				assert.Contains(t, p.Output(), "the debate is cancelled")
+				require.EqualError(t, p.Wait(), "exit status 3")
+				assert.Contains(t, p.Logs.String(), "the debate is cancelled")
 			}
 			assert.Equal(t, run.Cancelled, apptest.As[[]api.Debate](node.Get("/debates"), http.StatusOK)[0].Status)
 		})
@@ -140,10 +137,10 @@ func (d desk) inTerminal(width int, line string) terminal {
 	require.NoError(d.t, err)
 	socket := filepath.Join(dir, "socket")
 	d.t.Cleanup(func() {
-		_ = exec.Command("tmux", "-S", socket, "kill-server").Run() //nolint:noctx // the test's context has ended
+		_ = testenv.Command(d.t, "tmux", "-S", socket, "kill-server").Run()
 		_ = os.RemoveAll(dir)
 	})
-	term := terminal{d.with(stack.Env{"SOCKET": socket, "LINE": line + `; echo "exit $?"; read -r _`})}
+	term := terminal{d.with(testenv.Env{"SOCKET": socket, "LINE": line + `; echo "exit $?"; read -r _`})}
 	term.tmux(`new-session -d -x ` + strconv.Itoa(width) + ` -y 60 sh -c "$LINE"`)
 	return term
 }
@@ -157,7 +154,7 @@ func (term terminal) types(line string) { term.tmux("send-keys '" + line + "' En
 // shows returns the screen and its history, once they hold the text so many times.
 func (term terminal) shows(text string, times int) (screen string) {
 	term.t.Helper()
-	apptest.Until(term.t, "the terminal shows "+text, func() bool {
+	testenv.Until(term.t, "the terminal shows "+text, func() bool {
 		screen = term.tmux("capture-pane -p -S -")
 		return strings.Count(screen, text) == times
 	})
@@ -201,7 +198,7 @@ func TestASessionRunsWithNoServerAndAsksAtItsGate(t *testing.T) {
 	assert.Contains(t, d.sh(0, "delibera workflows"), "role_pipeline")
 	assert.Contains(t, d.sh(3, start), "DELIBERA_WORKSPACE_ROOT")
 
-	d = d.with(stack.Env{"DELIBERA_WORKSPACE_ROOT": d.dir})
+	d = d.with(testenv.Env{"DELIBERA_WORKSPACE_ROOT": d.dir})
 	assert.Contains(t, d.sh(2, "mkdir -p default/site && "+start), "Nobody answered the gate")
 	terminal := d.inTerminal(100, start)
 	terminal.shows("or later?", 1)

@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -12,16 +11,14 @@ import (
 
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
-	"delibera/test/rig/stack"
+	"delibera/test/rig/testenv"
 )
 
 func example(t *testing.T, name string) (path, text string) {
 	t.Helper()
 	path, err := filepath.Abs(filepath.Join("../../examples", name))
 	require.NoError(t, err)
-	data, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return path, string(data)
+	return path, testenv.ReadFile(t, path)
 }
 
 func TestTheExampleGatePassesOnlyAnApprovedPullRequest(t *testing.T) {
@@ -35,9 +32,9 @@ func TestTheExampleGatePassesOnlyAnApprovedPullRequest(t *testing.T) {
 	step := workflow.Jobs["review"].Steps[1].Run
 
 	model := llmtest.NewServer(t, wary)
-	node := startAPI(t, stack.Env{"DELIBERA_PROVIDER_URL": model.URL, "DELIBERA_API_KEYS": "ci:secret", "DELIBERA_OUTPUT_DIR": ""})
+	node := startAPI(t, testenv.Env{"DELIBERA_PROVIDER_URL": model.URL, "DELIBERA_API_KEYS": "ci:secret", "DELIBERA_OUTPUT_DIR": ""})
 	const title = `Skip "checks" $(touch ran)`
-	d := newRepository(t, model).with(stack.Env{
+	d := newRepository(t, model).with(testenv.Env{
 		"BASE": "main", "TITLE": title, "DELIBERA_SERVER": node.URL, "DELIBERA_API_KEY": "secret",
 		"GITHUB_STEP_SUMMARY": "summary.md", "SCRIPT": script,
 	})
@@ -49,13 +46,13 @@ func TestTheExampleGatePassesOnlyAnApprovedPullRequest(t *testing.T) {
 
 	d.sh(0, `echo 'checkTwice(user)' > auth.go && git commit -qam Third`)
 	assert.Contains(t, d.sh(0, step), "The council approves")
-	assert.Contains(t, d.with(stack.Env{"DELIBERA_API_KEY": ""}).sh(3, step), "There was no review")
+	assert.Contains(t, d.with(testenv.Env{"DELIBERA_API_KEY": ""}).sh(3, step), "There was no review")
 }
 
 func TestTheExampleCouncilReviewsAChange(t *testing.T) {
 	t.Parallel()
 	path, _ := example(t, "councils/migration-review.yaml")
-	d := newRepository(t, llmtest.NewServer(t, wary)).with(stack.Env{"DELIBERA_TEMPLATES_DIR": filepath.Dir(path)})
+	d := newRepository(t, llmtest.NewServer(t, wary)).with(testenv.Env{"DELIBERA_TEMPLATES_DIR": filepath.Dir(path)})
 
 	output := d.sh(1, "git diff main | delibera review --template migration-review")
 
@@ -74,10 +71,10 @@ func TestTheExampleProvidersSeatThreeVendors(t *testing.T) {
 		"type: openai\n", "type: openai\n    url: "+model.URL+"/v1\n",
 	).Replace(text)
 	require.Equal(t, strings.Count(text, " type: "), strings.Count(text, model.URL), "a provider would be dialled at its own address")
-	d := newRepository(t, model).with(stack.Env{
+	d := newRepository(t, model).with(testenv.Env{
 		"DELIBERA_PROVIDERS_FILE": "providers.yaml", "DELIBERA_PROVIDER_URL": "", "ANTHROPIC_API_KEY": "a", "OPENAI_API_KEY": "o",
 	})
-	require.NoError(t, os.WriteFile(filepath.Join(d.dir, "providers.yaml"), []byte(text), 0o644))
+	testenv.WriteFile(t, d.dir, "providers.yaml", text)
 
 	output := d.sh(0, "delibera review --rounds 1 main")
 

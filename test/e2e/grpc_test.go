@@ -3,11 +3,8 @@ package e2e_test
 import (
 	"crypto/x509"
 	"encoding/pem"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -36,36 +33,31 @@ import (
 // grpcExample is the code block of a language in docs/grpc.md.
 func grpcExample(t *testing.T, language string) string {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/grpc.md")
-	require.NoError(t, err)
-	block := regexp.MustCompile("(?s)```" + language + "\r?\n(.*?)```").FindSubmatch(page)
+	block := regexp.MustCompile("(?s)```" + language + "\r?\n(.*?)```").FindStringSubmatch(testenv.ReadFile(t, "../../docs/grpc.md"))
 	require.NotNil(t, block, "docs/grpc.md has no %s block", language)
-	return string(block[1])
+	return block[1]
 }
 
 func TestTheDocumentedGRPCClientWorksFromAnotherModule(t *testing.T) {
 	t.Parallel()
 	root, err := filepath.Abs("../..")
 	require.NoError(t, err)
-	sums, err := os.ReadFile("../../go.sum")
-	require.NoError(t, err)
 	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "go.sum"), sums, 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(grpcExample(t, "go")), 0o600))
+	testenv.WriteFile(t, dir, "go.sum", testenv.ReadFile(t, "../../go.sum"))
+	testenv.WriteFile(t, dir, "main.go", grpcExample(t, "go"))
 	for _, args := range [][]string{
 		{"mod", "init", "example.com/ask"},
 		{"mod", "edit", "-require", "delibera@v0.0.0", "-replace", "delibera=" + root},
 		// In place of `go mod tidy`, which would download the dependencies' own test dependencies.
 		{"build", "-mod=mod", "-buildvcs=false", "-ldflags=-s -w", "-o", "ask"},
 	} {
-		cmd := exec.CommandContext(t.Context(), "go", args...)
+		cmd := testenv.Command(t, "go", args...)
 		cmd.Dir = dir
-		out, err := cmd.CombinedOutput()
-		require.NoError(t, err, "%s", out)
+		testenv.Output(t, cmd)
 	}
-	env := installation(t, llmtest.NewServer(t, debatetest.Agree)).With(stack.Env{"DELIBERA_MAX_ROUNDS": "2"})
+	env := installation(t, llmtest.NewServer(t, debatetest.Agree)).With(testenv.Env{"DELIBERA_MAX_ROUNDS": "2"})
 	node := startAPI(t, env)
-	startWorker(t, env)
+	binaries.StartWorker(t, env)
 
 	out, err := runToEnd(t, filepath.Join(dir, "ask"), nil, strings.TrimPrefix(node.URL, "http://"), "Tabs or spaces?")
 
@@ -74,14 +66,6 @@ func TestTheDocumentedGRPCClientWorksFromAnotherModule(t *testing.T) {
 	require.Len(t, debates, 1)
 	assert.Equal(t, "round 1\nround 2\n"+debates[0].FinalVerdict+"\n", out)
 }
-
-// grpcProxyMain keeps nginx in one process and one directory.
-const grpcProxyMain = `daemon off; master_process off; pid nginx.pid; error_log stderr notice; events {}
-http {
-    access_log off;
-    client_body_temp_path body; proxy_temp_path proxy; fastcgi_temp_path fastcgi; scgi_temp_path scgi; uwsgi_temp_path uwsgi;
-%s
-}`
 
 // behindTLS puts the documented nginx in front of a node. It returns the proxy's
 // address, and the certificate to trust.
@@ -95,28 +79,19 @@ func behindTLS(t *testing.T, node *apptest.Client) (addr, certificate string) {
 	server := strings.NewReplacer("listen 443", "listen "+addr, "127.0.0.1:8080", strings.TrimPrefix(node.URL, "http://")).Replace(grpcExample(t, "nginx"))
 	require.Contains(t, server, "listen "+addr)
 	require.Contains(t, server, strings.Replace(node.URL, "http", "grpc", 1))
-	for name, data := range map[string][]byte{
-		"nginx.conf":   fmt.Appendf(nil, grpcProxyMain, server),
-		"delibera.crt": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}),
-		"delibera.key": pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}),
-	} {
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), data, 0o600))
-	}
-	nginx, err := stack.Start(testenv.Program(t, "nginx"), nil, "-e", "stderr", "-p", dir+"/", "-c", filepath.Join(dir, "nginx.conf"))
-	require.NoError(t, err)
-	own(t, nginx)
-	_, err = nginx.Await(patiently(t), "event method|getrlimit")
-	require.NoError(t, err)
-	return addr, filepath.Join(dir, "delibera.crt")
+	certificate = testenv.WriteFile(t, dir, "delibera.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw})))
+	testenv.WriteFile(t, dir, "delibera.key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+	stack.Nginx(t, dir, server)
+	return addr, certificate
 }
 
 func TestGrpcurlStreamsADebateLiveThroughTheDocumentedTLSProxy(t *testing.T) {
 	t.Parallel()
 	grpcurl, gate := testenv.Program(t, "grpcurl"), apptest.PauseRound(2)
-	env := installation(t, llmtest.NewServer(t, gate.Respond)).With(stack.Env{"DELIBERA_MAX_ROUNDS": "2", "DELIBERA_API_KEYS": "acme:acme-key"})
+	env := installation(t, llmtest.NewServer(t, gate.Respond)).With(testenv.Env{"DELIBERA_MAX_ROUNDS": "2", "DELIBERA_API_KEYS": "acme:acme-key"})
 	other := startAPI(t, env).With("Authorization", "Bearer acme-key")
 	addr, certificate := behindTLS(t, startAPI(t, env))
-	startWorker(t, env)
+	binaries.StartWorker(t, env)
 	call := func(method, body string) []string {
 		return []string{
 			"-cacert", certificate, "-connect-timeout", "60", "-rpc-header", "authorization: Bearer acme-key", "-d", body,
@@ -125,16 +100,13 @@ func TestGrpcurlStreamsADebateLiveThroughTheDocumentedTLSProxy(t *testing.T) {
 	}
 	id := other.Create(`{"question": "Tabs or spaces?"}`).DebateID
 
-	stream, err := stack.Start(grpcurl, nil, call("StreamDebate", `{"debateId": "`+string(id)+`"}`)...)
-	require.NoError(t, err)
-	own(t, stream)
+	stream := testenv.Run(t, grpcurl, nil, call("StreamDebate", `{"debateId": "`+string(id)+`"}`)...)
 	// The debate cannot end yet, so a buffered event would never come.
-	_, err = stream.Await(patiently(t), `"roundNumber": 1`)
-	require.NoError(t, err)
+	stream.Await(`"roundNumber": 1`)
 	gate.Open()
 
-	require.NoError(t, stream.Wait(patiently(t)))
-	assert.JSONEq(t, `["started", "round", "round", "completed"]`, gjson.Get(stream.Output(), "..#.@keys.0").Raw)
+	require.NoError(t, stream.Wait())
+	assert.JSONEq(t, `["started", "round", "round", "completed"]`, gjson.Get(stream.Logs.String(), "..#.@keys.0").Raw)
 	refusal, err := runToEnd(t, grpcurl, nil, call("CreateDebate", `{"question": ""}`)...)
 	require.Error(t, err)
 	assert.Regexp(t, `(?s)InvalidArgument.*google.rpc.BadRequest.*"field": "question"`, refusal)
@@ -144,9 +116,7 @@ func TestAnOutageShowsInGRPCCodesProbesLogsAndSpans(t *testing.T) {
 	t.Parallel()
 	redis, collector := storetest.Redis(t), telemetrytest.NewCollector(t)
 	env := installation(t, llmtest.NewServer(t, debatetest.Agree))
-	node, url, err := binaries.StartAPI(patiently(t), env.With(stack.Env{"DELIBERA_REDIS_URL": redis.URL, "OTEL_EXPORTER_OTLP_ENDPOINT": collector.URL}))
-	require.NoError(t, err)
-	own(t, node)
+	node, url := binaries.StartAPI(t, env.With(testenv.Env{"DELIBERA_REDIS_URL": redis.URL, "OTEL_EXPORTER_OTLP_ENDPOINT": collector.URL}))
 	conn, err := grpc.NewClient(strings.TrimPrefix(url, "http://"), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	require.NoError(t, err)
 	defer conn.Close()
@@ -162,12 +132,12 @@ func TestAnOutageShowsInGRPCCodesProbesLogsAndSpans(t *testing.T) {
 	assert.Equal(t, grpc_health_v1.HealthCheckResponse_NOT_SERVING, health.GetStatus())
 
 	// A process sends its last spans as it stops.
-	require.NoError(t, node.Stop(patiently(t)))
+	require.NoError(t, node.Stop())
 	failed := map[string]bool{}
 	for _, span := range collector.Spans() {
 		failed[span.Name] = span.Failed
 	}
 	assert.Equal(t, map[string]bool{"POST /delibera.v1.DebateService/GetDebate": false, "POST /delibera.v1.DebateService/CreateDebate": true}, failed)
-	assert.Regexp(t, `(?s)not_found.*unavailable`, node.Output())
-	assert.NotContains(t, node.Output(), "grpc.health")
+	assert.Regexp(t, `(?s)not_found.*unavailable`, node.Logs.String())
+	assert.NotContains(t, node.Logs.String(), "grpc.health")
 }

@@ -7,12 +7,11 @@ import (
 	"os"
 	"testing"
 
-	"github.com/stretchr/testify/require"
-
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/llmtest"
 	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 // binaries are built once for all the tests.
@@ -39,54 +38,26 @@ func buildAndRun(m *testing.M) error {
 }
 
 // installation is the settings of processes that share a new Redis.
-func installation(t *testing.T, model *llmtest.Server) stack.Env {
-	return stack.Env{
-		"DELIBERA_REDIS_URL":    storetest.Redis(t).URL,
-		"DELIBERA_PROVIDER":     "openai",
-		"DELIBERA_PROVIDER_URL": model.URL + "/v1",
-		"DELIBERA_MODEL":        "scripted",
-		"DELIBERA_OUTPUT_DIR":   "",
-	}
+func installation(t *testing.T, model *llmtest.Server) testenv.Env {
+	return stack.Settings(storetest.Redis(t).URL, model.URL)
 }
 
 func patiently(t *testing.T) context.Context {
-	ctx, cancel := context.WithTimeout(t.Context(), apptest.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 	t.Cleanup(cancel)
 	return ctx
 }
 
-func startAPI(t *testing.T, env stack.Env) *apptest.Client {
+func startAPI(t *testing.T, env testenv.Env) *apptest.Client {
 	t.Helper()
-	p, url, err := binaries.StartAPI(patiently(t), env)
-	require.NoError(t, err)
-	own(t, p)
+	_, url := binaries.StartAPI(t, env)
 	return apptest.NewClient(t, url)
 }
 
-func startWorker(t *testing.T, env stack.Env) *stack.Process {
-	t.Helper()
-	p, err := binaries.StartWorker(patiently(t), env)
-	require.NoError(t, err)
-	own(t, p)
-	return p
-}
-
 // runToEnd returns a program's output and the error of its exit.
-func runToEnd(t *testing.T, path string, env stack.Env, args ...string) (string, error) {
+func runToEnd(t *testing.T, path string, env testenv.Env, args ...string) (string, error) {
 	t.Helper()
-	p, err := stack.Start(path, env, args...)
-	require.NoError(t, err)
-	own(t, p)
-	err = p.Wait(patiently(t))
-	require.NotErrorIs(t, err, context.DeadlineExceeded)
-	return p.Output(), err
-}
-
-func own(t *testing.T, p *stack.Process) {
-	t.Cleanup(func() {
-		p.Kill()
-		if t.Failed() {
-			t.Log(p.Output())
-		}
-	})
+	p := testenv.Run(t, path, env, args...)
+	err := p.Wait()
+	return p.Logs.String(), err
 }

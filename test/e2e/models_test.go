@@ -11,8 +11,8 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/llmtest"
-	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 func TestADebateCompletesOnRealOllama(t *testing.T) {
@@ -26,7 +26,7 @@ func TestADebateCompletesOnRealLlamaServer(t *testing.T) {
 }
 
 func debateOn(t *testing.T, provider, url string) {
-	env := stack.Env{
+	env := testenv.Env{
 		"DELIBERA_REDIS_URL":    storetest.URL(t),
 		"DELIBERA_PROVIDER":     provider,
 		"DELIBERA_PROVIDER_URL": url,
@@ -34,7 +34,7 @@ func debateOn(t *testing.T, provider, url string) {
 		"DELIBERA_OUTPUT_DIR":   "",
 	}
 	node := startAPI(t, env)
-	startWorker(t, env)
+	binaries.StartWorker(t, env)
 
 	d := node.Await(node.Create(`{"question": "Tabs or spaces?", "options": {"maxRounds": 1, "seed": 1}}`).DebateID)
 

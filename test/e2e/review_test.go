@@ -3,7 +3,6 @@ package e2e_test
 import (
 	"encoding/json"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
@@ -17,14 +16,13 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
-	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 func TestAReviewPostedToOneNodeStreamsFromAnother(t *testing.T) {
 	t.Parallel()
-	diff, err := os.ReadFile("testdata/change.diff") // a commit of this repository
-	require.NoError(t, err)
+	diff := testenv.ReadFile(t, "testdata/change.diff") // a commit of this repository
 	roundTwo := make(chan struct{})
 	model := llmtest.NewServer(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
 		reply := ask.Reply()
@@ -37,16 +35,16 @@ func TestAReviewPostedToOneNodeStreamsFromAnother(t *testing.T) {
 		}
 		return response
 	}))
-	env := installation(t, model).With(stack.Env{"DELIBERA_WORKER_CONCURRENCY": "1"})
+	env := installation(t, model).With(testenv.Env{"DELIBERA_WORKER_CONCURRENCY": "1"})
 	one, other := startAPI(t, env), startAPI(t, env)
 	body := apptest.JSON(t, api.CreateDebate{TemplateID: "code-review", Options: api.Options{EarlyStop: new(false)}, DebateInput: api.DebateInput{
-		Question: "Is this safe to merge?", InputData: json.RawMessage(apptest.JSON(t, map[string]string{"diff": string(diff)})),
+		Question: "Is this safe to merge?", InputData: json.RawMessage(apptest.JSON(t, map[string]string{"diff": diff})),
 	}})
 	id, second := one.Create(body).DebateID, one.Create(body).DebateID
 
 	before := other.Stream(id)
-	startWorker(t, env)
-	startWorker(t, env)
+	binaries.StartWorker(t, env)
+	binaries.StartWorker(t, env)
 	first := before.Next()
 	other.Stream(second).Next() // with one slot each, both workers are now busy
 	during, resumed := other.Stream(id), one.With("Last-Event-ID", string(first.ID)).Stream(id)
@@ -62,19 +60,18 @@ func TestAReviewPostedToOneNodeStreamsFromAnother(t *testing.T) {
 	assert.Equal(t, events, other.Stream(id).Rest())
 	assert.Equal(t, "Merge", apptest.Data[api.Completed](t, events[3]).Result.Recommendation)
 	assert.Equal(t, run.Completed, other.Await(second).Status)
-	assert.Contains(t, model.Calls()[0].Text(), string(diff[:len(diff)-1]))
+	assert.Contains(t, model.Calls()[0].Text(), diff[:len(diff)-1])
 }
 
 // reviewOwnCommit has the command review a commit of this repository, on an API
 // node and a worker of their own.
-func reviewOwnCommit(t *testing.T, env stack.Env) (api.Debate, error) {
+func reviewOwnCommit(t *testing.T, env testenv.Env) (api.Debate, error) {
 	t.Helper()
 	node := startAPI(t, env)
-	startWorker(t, env)
-	p, err := stack.Start(binaries.CLI, nil, "review", "--server", node.URL, "testdata/change.diff")
-	require.NoError(t, err)
-	own(t, p)
-	exit := p.Wait(t.Context())
+	binaries.StartWorker(t, env)
+	p := testenv.Run(t, binaries.CLI, nil, "review", "--server", node.URL, "testdata/change.diff")
+	p.Timeout = 10 * testenv.Patience // a real model is slow on a busy machine
+	exit := p.Wait()
 	debates := apptest.As[[]api.Debate](node.Get("/debates"), http.StatusOK)
 	require.Len(t, debates, 1)
 	require.Equal(t, run.Completed, debates[0].Status, debates[0].ErrorMessage)
@@ -83,8 +80,7 @@ func reviewOwnCommit(t *testing.T, env stack.Env) (api.Debate, error) {
 
 func TestACleanReviewTakesSixCallsAndFiveCopiesOfItsInput(t *testing.T) {
 	t.Parallel()
-	diff, err := os.ReadFile("testdata/change.diff")
-	require.NoError(t, err)
+	diff := testenv.ReadFile(t, "testdata/change.diff")
 	model := llmtest.NewServer(t, debatetest.Agree)
 
 	d, exit := reviewOwnCommit(t, installation(t, model))
@@ -92,7 +88,7 @@ func TestACleanReviewTakesSixCallsAndFiveCopiesOfItsInput(t *testing.T) {
 	require.NoError(t, exit)
 	copies := 0
 	for _, call := range model.Calls() {
-		copies += strings.Count(call.Text(), strings.TrimSpace(string(diff)))
+		copies += strings.Count(call.Text(), strings.TrimSpace(diff))
 	}
 	assert.Len(t, model.Calls(), 6)
 	assert.Equal(t, 5, copies)
@@ -101,7 +97,7 @@ func TestACleanReviewTakesSixCallsAndFiveCopiesOfItsInput(t *testing.T) {
 
 func TestAReviewRunsOnRealOllama(t *testing.T) {
 	t.Parallel()
-	d, exit := reviewOwnCommit(t, stack.Env{
+	d, exit := reviewOwnCommit(t, testenv.Env{
 		"DELIBERA_REDIS_URL": storetest.Redis(t).URL, "DELIBERA_PROVIDER_URL": llmtest.Ollama(t), "DELIBERA_MODEL": llmtest.TinyModel,
 		"DELIBERA_OUTPUT_DIR": "",
 	})

@@ -10,7 +10,7 @@ import (
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/llmtest"
-	"delibera/test/rig/stack"
+	"delibera/test/rig/testenv"
 )
 
 const (
@@ -31,32 +31,31 @@ func TestScalingDownBySIGTERMRepeatsNoCall(t *testing.T) {
 	gate := apptest.PauseRound(2)
 	model := llmtest.NewServer(t, gate.Respond)
 	// Only a hand-over, and no reclaim, can move the debate in time.
-	env := installation(t, model).With(stack.Env{"DELIBERA_STALLED_AFTER": "1h"})
-	node, leaving := startAPI(t, env), startWorker(t, env)
+	env := installation(t, model).With(testenv.Env{"DELIBERA_STALLED_AFTER": "1h"})
+	node, leaving := startAPI(t, env), binaries.StartWorker(t, env)
 	stream := node.Stream(node.Create(threeRounds).DebateID)
 	gate.Await(t, seats)
-	staying := startWorker(t, env)
+	staying := binaries.StartWorker(t, env)
 
-	require.NoError(t, leaving.Signal(syscall.SIGTERM))
-	_, err := leaving.Await(patiently(t), `"draining"`)
-	require.NoError(t, err)
+	leaving.Signal(syscall.SIGTERM)
+	leaving.Await(`"draining"`)
 	gate.Open()
 
 	requireWhole(t, stream.Rest())
 	assert.Len(t, model.Calls(), allCalls)
-	assert.Contains(t, staying.Output(), "run claimed")
-	assert.NoError(t, leaving.Wait(patiently(t)))
+	assert.Contains(t, staying.Logs.String(), "run claimed")
+	assert.NoError(t, leaving.Wait())
 }
 
 func TestAfterSIGKILLOnlyTheCallsInFlightRepeat(t *testing.T) {
 	t.Parallel()
 	gate := apptest.PauseRound(2)
 	model := llmtest.NewServer(t, gate.Respond)
-	env := installation(t, model).With(stack.Env{"DELIBERA_STALLED_AFTER": "3s"})
-	node, doomed := startAPI(t, env), startWorker(t, env)
+	env := installation(t, model).With(testenv.Env{"DELIBERA_STALLED_AFTER": "3s"})
+	node, doomed := startAPI(t, env), binaries.StartWorker(t, env)
 	stream := node.Stream(node.Create(threeRounds).DebateID)
 	gate.Await(t, seats)
-	startWorker(t, env)
+	binaries.StartWorker(t, env)
 
 	doomed.Kill()
 	gate.Open()

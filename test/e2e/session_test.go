@@ -19,7 +19,6 @@ import (
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/llmtest"
-	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
 	"delibera/test/rig/testenv"
 	wt "delibera/test/rig/workflowtest"
@@ -58,7 +57,7 @@ func threeTasks() wt.Script {
 type pipeline struct {
 	*apptest.Client
 	t            *testing.T
-	env          stack.Env
+	env          testenv.Env
 	dir          string
 	plain, handy *llmtest.Server
 	id           run.ID
@@ -77,7 +76,7 @@ func startPipeline(t *testing.T, respond func(llmtest.Call) llmtest.Response) *p
   - {name: plain, type: ollama, url: %s, models: [{name: small, tools: 0.2}]}
   - {name: handy, type: openai, url: %s/v1, models: [{name: large, tools: 0.9}]}
 `, p.plain.URL, p.handy.URL)}.Put(t, root)
-	p.env = stack.Env{
+	p.env = testenv.Env{
 		"DELIBERA_REDIS_URL": storetest.Redis(t).URL, "DELIBERA_PROVIDERS_FILE": filepath.Join(root, "providers.yaml"),
 		"DELIBERA_WORKSPACE_ROOT": root, "DELIBERA_OUTPUT_DIR": "", "DELIBERA_STALLED_AFTER": "5s",
 	}
@@ -140,7 +139,7 @@ func TestARolePipelineCarriesOutThreeTasksWithinTheirScopes(t *testing.T) {
 	p := startPipeline(t, threeTasks().Respond)
 	stream := p.StreamAt(apptest.SessionPath(p.id) + "/stream")
 	p.decide(`{"decision": "APPROVE"}`).Problem(http.StatusNotFound)
-	startWorker(t, p.env)
+	binaries.StartWorker(t, p.env)
 
 	session := p.finish()
 
@@ -184,12 +183,12 @@ func TestARolePipelineWhoseWorkerIsKilledEndsWithTheSameFiles(t *testing.T) {
 		}
 		return response
 	})
-	doomed := startWorker(t, p.env)
-	apptest.Until(t, "the second task is half done", func() bool { return len(midway) > 0 })
+	doomed := binaries.StartWorker(t, p.env)
+	testenv.Until(t, "the second task is half done", func() bool { return len(midway) > 0 })
 
 	doomed.Kill()
 	close(killed)
-	startWorker(t, p.env)
+	binaries.StartWorker(t, p.env)
 
 	p.finish()
 	turns := 2 * len(script["reviewer"]) // it has three visits

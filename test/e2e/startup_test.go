@@ -9,20 +9,19 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/test/rig/apptest"
-	"delibera/test/rig/stack"
 	"delibera/test/rig/testenv"
 )
 
 func TestABadSettingStopsStartUpAndIsNamed(t *testing.T) {
 	t.Parallel()
-	base := stack.Env{"DELIBERA_PROVIDER": "simulated", "DELIBERA_HTTP_ADDR": "127.0.0.1:0"}
+	base := testenv.Env{"DELIBERA_PROVIDER": "simulated", "DELIBERA_HTTP_ADDR": "127.0.0.1:0"}
 	for _, tc := range []struct {
 		path  string
-		env   stack.Env
+		env   testenv.Env
 		names string
 	}{
-		{binaries.API, stack.Env{"DELIBERA_MAX_ROUNDS": "many"}, "DELIBERA_MAX_ROUNDS"},
-		{binaries.API, stack.Env{"DELIBERA_REQUIRE_REDIS": "true"}, "DELIBERA_REDIS_URL"},
+		{binaries.API, testenv.Env{"DELIBERA_MAX_ROUNDS": "many"}, "DELIBERA_MAX_ROUNDS"},
+		{binaries.API, testenv.Env{"DELIBERA_REQUIRE_REDIS": "true"}, "DELIBERA_REDIS_URL"},
 		{binaries.Worker, nil, "DELIBERA_REDIS_URL"},
 	} {
 		output, err := runToEnd(t, tc.path, base.With(tc.env))
@@ -35,10 +34,8 @@ func TestABadSettingStopsStartUpAndIsNamed(t *testing.T) {
 func TestTheAPIListensAndLogsAsItIsTold(t *testing.T) {
 	t.Parallel()
 	addr := testenv.FreeAddr(t)
-	env := stack.Env{"DELIBERA_PROVIDER": "simulated", "DELIBERA_HTTP_ADDR": addr, "DELIBERA_LOG_LEVEL": "debug", "DELIBERA_MODEL_NAME": "typo"}
-	p, url, err := binaries.StartAPI(patiently(t), env)
-	require.NoError(t, err)
-	own(t, p)
+	env := testenv.Env{"DELIBERA_PROVIDER": "simulated", "DELIBERA_HTTP_ADDR": addr, "DELIBERA_LOG_LEVEL": "debug", "DELIBERA_MODEL_NAME": "typo"}
+	p, url := binaries.StartAPI(t, env)
 
 	assert.Equal(t, addr, strings.TrimPrefix(url, "http://"))
 	assert.Equal(t, http.StatusOK, apptest.NewClient(t, url).Get("/ready").Status)
@@ -46,7 +43,7 @@ func TestTheAPIListensAndLogsAsItIsTold(t *testing.T) {
 	require.Error(t, err, "the port is taken")
 	assert.Contains(t, second, "DELIBERA_HTTP_ADDR")
 
-	require.NoError(t, p.Stop(patiently(t)))
-	assert.Contains(t, p.Output(), `"level":"debug"`)
-	assert.Contains(t, p.Output(), "DELIBERA_MODEL_NAME")
+	require.NoError(t, p.Stop())
+	assert.Contains(t, p.Logs.String(), `"level":"debug"`)
+	assert.Contains(t, p.Logs.String(), "DELIBERA_MODEL_NAME")
 }

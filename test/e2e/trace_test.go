@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"testing"
@@ -16,6 +15,7 @@ import (
 	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
 	"delibera/test/rig/telemetrytest"
+	"delibera/test/rig/testenv"
 )
 
 func TestOneTraceSpansTheAPITheWorkerAndEachModelCall(t *testing.T) {
@@ -24,45 +24,38 @@ func TestOneTraceSpansTheAPITheWorkerAndEachModelCall(t *testing.T) {
 		traceID, callerID = "0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"
 		apiKey, modelKey  = "secret-key-of-the-tenant", "secret-key-of-the-provider"
 	)
-	ctx, cancel := context.WithTimeout(t.Context(), 2*apptest.Patience)
-	defer cancel()
-
 	collector := telemetrytest.NewCollector(t)
 	model := llmtest.NewServer(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
 		reply := ask.Reply()
 		reply.Argument, reply.Answer = "A secret argument.", "A secret answer."
 		return reply.Response()
 	}))
-	env := stack.Env{
+	env := testenv.Env{
 		"DELIBERA_REDIS_URL": storetest.URL(t), "DELIBERA_OPS_ADDR": "127.0.0.1:0", "DELIBERA_OUTPUT_DIR": "",
 		"DELIBERA_PROVIDER_URL": model.URL, "DELIBERA_PROVIDER_API_KEY": modelKey, "DELIBERA_MODEL": "small",
 		"OTEL_EXPORTER_OTLP_ENDPOINT": collector.URL,
 	}
-	api, url, err := binaries.StartAPI(ctx, env.With(stack.Env{"DELIBERA_API_KEYS": "acme:" + apiKey}))
-	require.NoError(t, err)
-	t.Cleanup(api.Kill)
+	api, url := binaries.StartAPI(t, env.With(testenv.Env{"DELIBERA_API_KEYS": "acme:" + apiKey}))
 	client := apptest.NewClient(t, url).With("Authorization", "Bearer "+apiKey)
 	id := client.With("Traceparent", "00-"+traceID+"-"+callerID+"-01").With("X-Correlation-Id", "c-1").
 		Create(`{"templateId": "general", "question": "Is the secret merger wise?", "options": {"maxRounds": 1}}`).DebateID
-	assert.Contains(t, metricsOf(ctx, t, api), `delibera_queue_runs{state="queued"} 1`)
+	assert.Contains(t, metricsOf(t, api), `delibera_queue_runs{state="queued"} 1`)
 
-	worker, err := binaries.StartWorker(ctx, env.With(stack.Env{"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}))
-	require.NoError(t, err)
-	t.Cleanup(worker.Kill)
+	worker := binaries.StartWorker(t, env.With(testenv.Env{"OTEL_EXPORTER_OTLP_PROTOCOL": "grpc"}))
 	require.Equal(t, run.Completed, client.Await(id).Status)
 	calls := len(model.Calls())
 
-	assert.Contains(t, metricsOf(ctx, t, api), "delibera_viewers ")
-	metrics := metricsOf(ctx, t, worker)
+	assert.Contains(t, metricsOf(t, api), "delibera_viewers ")
+	metrics := metricsOf(t, worker)
 	assert.Contains(t, metrics, `delibera_queue_runs{state="queued"} 0`)
 	assert.Contains(t, metrics, `delibera_worker_runs_total{outcome="completed"} 1`)
 	assert.Regexp(t, fmt.Sprintf(`delibera_model_call_duration_seconds_count\{model="small".*\} %d\n`, calls), metrics)
 	assert.Regexp(t, `delibera_model_tokens_total\{model="small".*"output"\} [1-9]`, metrics)
 
 	// A process sends its last spans as it stops.
-	require.NoError(t, api.Stop(ctx))
-	require.NoError(t, worker.Stop(ctx))
-	assert.NotContains(t, collector.Text()+metrics+api.Output()+worker.Output(), "secret")
+	require.NoError(t, api.Stop())
+	require.NoError(t, worker.Stop())
+	assert.NotContains(t, collector.Text()+metrics+api.Logs.String()+worker.Logs.String(), "secret")
 
 	children := map[string][]telemetrytest.Span{}
 	for _, span := range collector.Spans() {
@@ -87,11 +80,9 @@ func TestOneTraceSpansTheAPITheWorkerAndEachModelCall(t *testing.T) {
 	assert.Len(t, steps, calls, "each call has a span that names its step")
 }
 
-func metricsOf(ctx context.Context, t *testing.T, p *stack.Process) string {
+func metricsOf(t *testing.T, p *testenv.Process) string {
 	t.Helper()
-	match, err := p.Await(ctx, `"probes and metrics listening".*"(http://[^"]+)"`)
-	require.NoError(t, err)
-	reply := apptest.NewClient(t, match[1]).Get(match[1] + "/metrics")
+	reply := apptest.NewClient(t, "").Get(stack.MetricsURL(p))
 	require.Equal(t, http.StatusOK, reply.Status)
 	return reply.Body
 }

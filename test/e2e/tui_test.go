@@ -10,10 +10,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
-	"delibera/test/rig/stack"
+	"delibera/test/rig/testenv"
 	"delibera/test/rig/workflowtest"
 )
 
@@ -32,7 +31,7 @@ func (term terminal) matches(patterns ...string) {
 			term.t.Log(shown)
 		}
 	}()
-	apptest.Until(term.t, "the window matches "+strings.Join(patterns, " and "), func() bool {
+	testenv.Until(term.t, "the window matches "+strings.Join(patterns, " and "), func() bool {
 		shown = term.tmux("capture-pane -p")
 		return !slices.ContainsFunc(patterns, func(pattern string) bool { return !regexp.MustCompile(pattern).MatchString(shown) })
 	})
@@ -57,7 +56,7 @@ func TestTheTUIWorksInTmux(t *testing.T) {
 		}
 		return debatetest.Agree(call)
 	})
-	term := newDesk(t, model).with(stack.Env{"DELIBERA_WORKSPACE_ROOT": root}).inTerminal(80, "delibera tui")
+	term := newDesk(t, model).with(testenv.Env{"DELIBERA_WORKSPACE_ROOT": root}).inTerminal(80, "delibera tui")
 	term.tmux("resize-window -x 80 -y 24")
 	asked := func(text string) bool {
 		return slices.ContainsFunc(model.Calls(), func(call llmtest.Call) bool { return strings.Contains(call.Text(), text) })

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,6 +21,7 @@ import (
 	"delibera/test/rig/llmtest"
 	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 	"delibera/test/rig/workflowtest"
 )
 
@@ -29,7 +29,7 @@ import (
 type upgrade struct {
 	*apptest.Client
 	ids   map[string]run.ID
-	env   stack.Env
+	env   testenv.Env
 	redis *redis.Client
 	model *llmtest.Server
 	// site is the workspace of the parked session.
@@ -38,9 +38,7 @@ type upgrade struct {
 
 func frozen(t *testing.T, name string) string {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join("testdata", "v1", name))
-	require.NoError(t, err)
-	return string(text)
+	return testenv.ReadFile(t, filepath.Join("testdata", "v1", name))
 }
 
 func startUpgrade(t *testing.T) upgrade {
@@ -65,11 +63,10 @@ func startUpgrade(t *testing.T) upgrade {
 	})}
 	workflowtest.Files{"greet.go": "package site\n\nconst Greeting = \"Hello\"\n"}.Put(t, u.site)
 	require.NoError(t, json.Unmarshal([]byte(frozen(t, "ids.json")), &u.ids))
-	u.env = stack.Env{
-		"DELIBERA_REDIS_URL": url, "DELIBERA_STATE_TTL": "876000h", "DELIBERA_STALLED_AFTER": "2s", "DELIBERA_CACHE": "redis", "DELIBERA_OUTPUT_DIR": "",
-		"DELIBERA_PROVIDER": "openai", "DELIBERA_PROVIDER_URL": u.model.URL + "/v1", "DELIBERA_MODEL": "scripted",
+	u.env = stack.Settings(url, u.model.URL).With(testenv.Env{
+		"DELIBERA_STATE_TTL": "876000h", "DELIBERA_STALLED_AFTER": "2s", "DELIBERA_CACHE": "redis",
 		"DELIBERA_EMBEDDING_MODEL": "embedder", "DELIBERA_WORKSPACE_ROOT": root, "DELIBERA_PUBLIC_URL": "http://delibera.example",
-	}
+	})
 	u.Client = startAPI(t, u.env)
 	return u
 }
@@ -162,7 +159,7 @@ func TestRunsInFlightFinishWithoutPayingAgain(t *testing.T) {
 		require.Equal(t, http.StatusOK, u.Post(path+"/approve", approve).Status)
 	}
 	u.ids["retry"] = apptest.As[api.Debate](u.Post(apptest.Path(u.ids["failed"])+"/retry", ""), http.StatusAccepted).DebateID
-	startWorker(t, u.env)
+	binaries.StartWorker(t, u.env)
 
 	assert.Equal(t, "Merge", u.finish(t, "queued").Verdict.Recommendation)
 	assert.Equal(t, "Merge", u.finish(t, "parked").Verdict.Recommendation)

@@ -18,6 +18,7 @@ import (
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 // TestInABrowser shares one Chromium between cases that each have their own installation.
@@ -63,7 +64,7 @@ func pausing(round int, script func(debatetest.Ask) llmtest.Response) (func(llmt
 func followAReview(t *testing.T, browser *chromium) {
 	respond, resume := pausing(2, reviewers)
 	cluster := apptest.New(t, respond)
-	priced(t, cluster)
+	priced(cluster)
 	b := browser.open(t, cluster.API().URL, "/")
 	b.click("a", "Start the first debate")
 	b.click(".choice", "Code Review Council")
@@ -216,7 +217,7 @@ func useAKey(t *testing.T, browser *chromium) {
 	_, err := browser.call("", "Browser.setDownloadBehavior", params{"behavior": "allow", "downloadPath": downloads, "browserContextId": b.context})
 	require.NoError(t, err)
 	b.click("button", "Markdown")
-	apptest.Until(t, "the transcript is saved", func() bool {
+	testenv.Until(t, "the transcript is saved", func() bool {
 		text, _ := os.ReadFile(filepath.Join(downloads, "debate-"+string(d.DebateID)+".md"))
 		return strings.Contains(string(text), "Tabs or spaces?")
 	})

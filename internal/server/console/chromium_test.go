@@ -4,12 +4,10 @@ package console_test
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"sync"
 	"testing"
 	"time"
@@ -17,7 +15,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"delibera/test/rig/apptest"
 	"delibera/test/rig/testenv"
 )
 
@@ -45,22 +42,17 @@ func launch(t *testing.T) *chromium {
 	require.NoError(t, err)
 	profile, err := os.MkdirTemp("", "chromium") //nolint:usetesting // Its helpers may still write there when it has ended.
 	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(profile) })
 
 	// There is no sandbox in a container, and the only pages are the tests' own.
-	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+profile,
+	cmd := testenv.Command(t, program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+profile,
 		"--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run", "--no-startup-window", "--no-proxy-server",
 		"--disable-background-networking", "--disable-component-update", "--disable-extensions", "--hide-scrollbars",
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--font-render-hinting=none")
 	cmd.ExtraFiles = []*os.File{theirIn, theirOut}
-	require.NoError(t, cmd.Start())
+	cmd.Cancel = requests.Close // which tells it to quit
+	testenv.Start(t, cmd)
 	require.NoError(t, errors.Join(theirIn.Close(), theirOut.Close()))
-	t.Cleanup(func() {
-		_ = requests.Close() // which tells it to quit
-		stuck := time.AfterFunc(apptest.Patience, func() { _ = cmd.Process.Kill() })
-		defer stuck.Stop()
-		_ = cmd.Wait()
-		_ = os.RemoveAll(profile)
-	})
 
 	c := &chromium{requests: requests, replies: map[int64]chan gjson.Result{}, listeners: map[string]func(string, gjson.Result){}}
 	go c.read(messages)
@@ -124,7 +116,7 @@ func (c *chromium) call(session, method string, args params) (gjson.Result, erro
 			}
 		}
 		return message.Get("result"), nil
-	case <-time.After(apptest.Patience):
+	case <-time.After(testenv.Patience):
 		return gjson.Result{}, fmt.Errorf("%s: no reply from the browser", method)
 	}
 }

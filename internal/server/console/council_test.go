@@ -6,12 +6,8 @@ import (
 	_ "embed"
 	"encoding/json"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"delibera/internal/engine/council"
 	"delibera/test/rig/apptest"
@@ -31,11 +27,8 @@ func review(t *testing.T, question, options string) string {
 }
 
 // priced gives the scripted model a price, before any member has started.
-func priced(t *testing.T, cluster *apptest.Cluster) {
-	t.Helper()
-	cluster.Config.ProvidersFile = filepath.Join(t.TempDir(), "providers.yaml")
-	providers := `providers: [{name: test, type: openai, url: "` + cluster.Model.URL + `/v1", models: [{name: scripted, price: {input: 2, output: 8}}]}]`
-	require.NoError(t, os.WriteFile(cluster.Config.ProvidersFile, []byte(providers), 0o600))
+func priced(cluster *apptest.Cluster) {
+	cluster.Providers(`providers: [{name: test, type: openai, url: "%s/v1", models: [{name: scripted, price: {input: 2, output: 8}}]}]`, cluster.Model.URL)
 }
 
 // reviewers is a scripted code review in which two members change their minds

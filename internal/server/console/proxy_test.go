@@ -17,6 +17,7 @@ import (
 	"delibera/internal/app/config"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
+	"delibera/test/rig/testenv"
 )
 
 func useAProxy(t *testing.T, browser *chromium) {
@@ -64,6 +65,6 @@ func useAProxy(t *testing.T, browser *chromium) {
 	// A headless tab is never hidden, so the page is told that it is.
 	for open, hidden := range []string{"true", "false"} {
 		b.eval(`Object.defineProperty(document, "hidden", {configurable: true, value: ` + hidden + `}).dispatchEvent(new Event("visibilitychange"))`)
-		apptest.Until(t, "only a tab that is in view has a stream", func() bool { return streams.Load() == int64(open) })
+		testenv.Until(t, "only a tab that is in view has a stream", func() bool { return streams.Load() == int64(open) })
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"delibera/test/rig/apptest"
+	"delibera/test/rig/testenv"
 )
 
 // A tab is one person's window, with storage of its own. Its test fails if the
@@ -80,7 +81,7 @@ func (b *tab) eval(script string) gjson.Result {
 // until waits for a script to give something other than false or nothing.
 func (b *tab) until(script string) gjson.Result {
 	b.t.Helper()
-	for deadline := time.Now().Add(apptest.Patience / 2); ; time.Sleep(30 * time.Millisecond) {
+	for deadline := time.Now().Add(testenv.Patience / 2); ; time.Sleep(30 * time.Millisecond) {
 		// While a page loads there is nothing to run a script in.
 		result, err := b.browser.call(b.session, "Runtime.evaluate", params{"expression": script, "returnByValue": true})
 		if value := result.Get("result.value"); value.Type != gjson.Null && value.Type != gjson.False {

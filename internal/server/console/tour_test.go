@@ -48,7 +48,7 @@ func tourThePages(t *testing.T, browser *chromium) {
 		}
 		return response
 	}))
-	priced(t, cluster)
+	priced(cluster)
 	cluster.Worker()
 	node := cluster.API()
 	corpus := "/corpora/" + string(apptest.As[api.Corpus](node.Post("/corpora", `{"name": "Handbook", "description": "How we build"}`), http.StatusCreated).ID)

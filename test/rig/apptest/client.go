@@ -4,24 +4,22 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/test/rig/apiclient"
+	"delibera/test/rig/testenv"
 )
 
 // A Client calls one API node. Paths are under /api/v1 unless they are whole
 // URLs. A failure ends the test, so only [Client.Try] suits another goroutine.
 type Client struct {
-	// URL is the node's scheme and host.
-	URL string
+	apiclient.Client
 
-	t      testing.TB
-	http   *http.Client
-	header http.Header
+	t testing.TB
 }
 
 // NewClient returns a client of the node at a URL.
@@ -29,43 +27,23 @@ func NewClient(t testing.TB, url string) *Client {
 	t.Helper()
 	// A kept connection would fail the first write to a restarted node.
 	transport := &http.Transport{DisableKeepAlives: true}
-	return &Client{URL: url, t: t, http: &http.Client{Transport: transport, Timeout: 2 * Patience}, header: http.Header{}}
+	return &Client{apiclient.Client{URL: url, HTTP: &http.Client{Transport: transport, Timeout: 2 * testenv.Patience}}, t}
 }
 
 // With returns a client that also sends a header.
 func (c *Client) With(name, value string) *Client {
-	with := *c
-	with.header = c.header.Clone()
-	with.header.Set(name, value)
-	return &with
+	return &Client{c.Client.With(name, value), c.t}
 }
 
 // In returns a client whose failures are those of a subtest.
 func (c *Client) In(t testing.TB) *Client {
 	t.Helper()
-	in := *c
-	in.t = t
-	return &in
-}
-
-func (c *Client) open(method, path, body string) (*http.Response, error) {
-	if strings.HasPrefix(path, "/") {
-		path = c.URL + "/api/v1" + path
-	}
-	req, err := http.NewRequestWithContext(c.t.Context(), method, path, strings.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header = c.header.Clone()
-	if body != "" && req.Header.Get("Content-Type") == "" {
-		req.Header.Set("Content-Type", "application/json")
-	}
-	return c.http.Do(req)
+	return &Client{c.Client, t}
 }
 
 // Try sends a request and reads the whole reply.
 func (c *Client) Try(method, path, body string) (Reply, error) {
-	resp, err := c.open(method, path, body)
+	resp, err := c.Open(c.t.Context(), method, path, body)
 	if err != nil {
 		return Reply{}, err
 	}

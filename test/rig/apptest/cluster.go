@@ -10,6 +10,7 @@ package apptest
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"testing"
 	"time"
@@ -21,10 +22,8 @@ import (
 	"delibera/internal/app/config"
 	"delibera/test/rig/llmtest"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
-
-// Patience bounds every wait. It is long because only a failing test spends it.
-const Patience = time.Minute
 
 // A Tweak changes the settings of a cluster or of one of its members.
 type Tweak func(*config.Config)
@@ -35,7 +34,7 @@ type Cluster struct {
 	Config config.Config
 	Model  *llmtest.Server
 	// Logs are those of all members, at every level.
-	Logs *Logs
+	Logs *testenv.Logs
 
 	t testing.TB
 }
@@ -44,7 +43,7 @@ type Cluster struct {
 // settings are the defaults, but for short waits, two rounds and no files.
 func New(t testing.TB, respond func(llmtest.Call) llmtest.Response, tweaks ...Tweak) *Cluster {
 	t.Helper()
-	c := &Cluster{Config: config.Default(), Model: llmtest.NewServer(t, respond), Logs: &Logs{}, t: t}
+	c := &Cluster{Config: config.Default(), Model: llmtest.NewServer(t, respond), Logs: &testenv.Logs{}, t: t}
 	c.Config.Provider, c.Config.ProviderURL, c.Config.Model = config.OpenAI, c.Model.URL+"/v1", "scripted"
 	c.Config.Block, c.Config.DrainTimeout = 100*time.Millisecond, time.Second
 	c.Config.MaxRounds, c.Config.OutputDir = 2, ""
@@ -54,7 +53,7 @@ func New(t testing.TB, respond func(llmtest.Call) llmtest.Response, tweaks ...Tw
 	}
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Logf("the cluster's log ends:\n%s", c.Logs.tail())
+			t.Logf("the cluster's log ends:\n%s", c.Logs.Tail())
 		}
 	})
 	return c
@@ -66,6 +65,13 @@ func Start(t testing.TB, respond func(llmtest.Call) llmtest.Response, tweaks ...
 	c := New(t, respond, tweaks...)
 	c.Worker()
 	return c, c.API()
+}
+
+// Providers gives the members that start from now on a providers file, whose
+// text is formatted as by [fmt.Sprintf].
+func (c *Cluster) Providers(format string, args ...any) {
+	c.t.Helper()
+	c.Config.ProvidersFile = testenv.WriteFile(c.t, c.t.TempDir(), "providers.yaml", fmt.Sprintf(format, args...))
 }
 
 func (c *Cluster) tweaked(tweaks []Tweak) config.Config {
@@ -106,14 +112,4 @@ func (c *Cluster) Worker(tweaks ...Tweak) *Member {
 	return c.join(func(ctx context.Context, log *zap.Logger) func() error {
 		return func() error { return app.RunWorker(ctx, cfg, log) }
 	})
-}
-
-// Until waits for a condition that gives no signal of its own.
-func Until(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited %s until %s", Patience, what)
-		}
-	}
 }

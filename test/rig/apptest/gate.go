@@ -7,6 +7,7 @@ import (
 
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 // A Gate is a council that agrees, but whose calls of one round stay open
@@ -35,7 +36,7 @@ func (g *Gate) Respond(call llmtest.Call) llmtest.Response {
 // Await returns once n calls in all have come to the gate.
 func (g *Gate) Await(t testing.TB, n int) {
 	t.Helper()
-	Until(t, "the model calls are held", func() bool { return g.arrived.Load() >= int64(n) })
+	testenv.Until(t, "the model calls are held", func() bool { return g.arrived.Load() >= int64(n) })
 }
 
 // Open answers the held calls, and all later ones.

@@ -2,18 +2,18 @@ package apptest
 
 import (
 	"context"
-	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
+
+	"delibera/test/rig/testenv"
 )
 
 // A Member is an API node or a worker. It stops with the test at the latest.
 type Member struct {
-	Logs *Logs
+	Logs *testenv.Logs
 
 	t       testing.TB
 	log     *zap.Logger
@@ -23,7 +23,7 @@ type Member struct {
 }
 
 func (c *Cluster) join(prepare func(context.Context, *zap.Logger) func() error) *Member {
-	m := &Member{Logs: &Logs{}, t: c.t, prepare: prepare}
+	m := &Member{Logs: &testenv.Logs{}, t: c.t, prepare: prepare}
 	encoder := zapcore.NewJSONEncoder(zap.NewProductionEncoderConfig())
 	m.log = zap.New(zapcore.NewCore(encoder, zap.CombineWriteSyncers(zapcore.AddSync(m.Logs), zapcore.AddSync(c.Logs)), zap.DebugLevel))
 	m.Start()
@@ -55,34 +55,7 @@ func (m *Member) Stop() {
 	m.Drain()
 	select {
 	case <-m.stopped:
-	case <-time.After(Patience):
-		m.t.Errorf("a member of the cluster did not stop within %s", Patience)
+	case <-time.After(testenv.Patience):
+		m.t.Errorf("a member of the cluster did not stop within %s", testenv.Patience)
 	}
-}
-
-// Logs hold lines of JSON, and may be read while they are written.
-type Logs struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (l *Logs) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *Logs) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
-}
-
-// Has reports whether the text has been logged.
-func (l *Logs) Has(text string) bool { return strings.Contains(l.String(), text) }
-
-func (l *Logs) tail() string {
-	const size = 4 << 10
-	text := l.String()
-	return text[max(0, len(text)-size):]
 }

@@ -5,6 +5,7 @@ import (
 
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/test/rig/testenv"
 )
 
 // SessionPath is that of a session.
@@ -19,7 +20,7 @@ func (c *Client) CreateSession(body string) api.Session {
 // AwaitSession returns a session once it has finished or waits at a gate.
 func (c *Client) AwaitSession(id run.ID) (session api.Session) {
 	c.t.Helper()
-	Until(c.t, "the session stops", func() bool {
+	testenv.Until(c.t, "the session stops", func() bool {
 		session = As[api.Session](c.Get(SessionPath(id)), http.StatusOK)
 		return session.Status.Finished() || session.Status == run.AwaitingApproval
 	})

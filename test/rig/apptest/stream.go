@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"github.com/tmaxmax/go-sse"
 
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/test/rig/apiclient"
 )
 
 // A Stream is one connection to a debate's events. It never reconnects.
@@ -18,7 +18,7 @@ type Stream struct {
 	Header http.Header
 
 	t    testing.TB
-	next func() (sse.Event, error, bool)
+	next func() (api.Event, error, bool)
 }
 
 // Stream follows a debate's rounds.
@@ -31,9 +31,9 @@ func (c *Client) Stream(id run.ID) *Stream {
 // once the headers have come.
 func (c *Client) StreamAt(path string) *Stream {
 	c.t.Helper()
-	resp, err := c.open(http.MethodGet, path, "")
+	resp, err := c.Open(c.t.Context(), http.MethodGet, path, "")
 	require.NoError(c.t, err)
-	next, stop := iter.Pull2(sse.Read(resp.Body, &sse.ReadConfig{MaxEventSize: 64 << 20}))
+	next, stop := iter.Pull2(apiclient.Events(resp.Body))
 	c.t.Cleanup(func() {
 		_ = resp.Body.Close()
 		stop()
@@ -62,9 +62,9 @@ func (s *Stream) Rest() []api.Event {
 
 func (s *Stream) read() (api.Event, bool) {
 	s.t.Helper()
-	message, err, ok := s.next()
+	event, err, ok := s.next()
 	require.NoError(s.t, err)
-	return api.Event{ID: run.Cursor(message.LastEventID), Name: api.EventName(message.Type), Data: []byte(message.Data)}, ok
+	return event, ok
 }
 
 // Names lists the events' names.

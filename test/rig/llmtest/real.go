@@ -1,14 +1,10 @@
 package llmtest
 
 import (
-	"bytes"
-	"context"
-	"net"
-	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -30,7 +26,6 @@ const (
 	TinyEmbedderWindow = 2048
 
 	startTime = 2 * time.Minute
-	stopTime  = 10 * time.Second
 )
 
 // Ollama starts a real `ollama serve` that offers [TinyModel] until the test
@@ -48,21 +43,18 @@ func OllamaEmbedder(t testing.TB) string {
 
 func startOllama(t testing.TB, model string) string {
 	t.Helper()
-	program := testenv.Program(t, "ollama")
 	home, addr := modelHome(t, model), testenv.FreeAddr(t)
-	env := []string{"OLLAMA_HOST=" + addr, "OLLAMA_NO_CLOUD=1"}
-	serve(t, "http://"+addr+"/api/version", command(t.Context(), home, env, program, "serve"))
+	env := testenv.Env{"OLLAMA_HOST": addr, "OLLAMA_NO_CLOUD": "1"}
+	serve(t, "http://"+addr+"/api/version", command(t, home, env, "ollama", "serve"))
 
-	writeFile(t, filepath.Join(home, "Modelfile"), []byte(`FROM ./tiny.gguf
+	testenv.WriteFile(t, home, "Modelfile", `FROM ./tiny.gguf
 TEMPLATE """{{ range .Tools }}{{ . }}
 {{ end }}{{ range .Messages }}{{ .Role }}: {{ .Content }}{{ if .ToolCalls }}<tool_call>
 {{- range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}</tool_call>{{ end }}
 {{ end }}assistant:"""
 PARAMETER num_thread 1
-`))
-	if out, err := command(t.Context(), home, env, program, "create", model).CombinedOutput(); err != nil {
-		t.Fatalf("ollama create: %v\n%s", err, out)
-	}
+`)
+	testenv.Output(t, command(t, home, env, "ollama", "create", model))
 	return "http://" + addr
 }
 
@@ -82,88 +74,36 @@ func LlamaEmbedder(t testing.TB) string {
 
 func startLlama(t testing.TB, model string, flags ...string) string {
 	t.Helper()
-	program := testenv.Program(t, "llama-server")
 	home, addr := modelHome(t, model), testenv.FreeAddr(t)
-	host, port, err := net.SplitHostPort(addr)
-	if err != nil {
-		t.Fatal(err)
-	}
+	host, port, _ := strings.Cut(addr, ":")
 	flags = append(flags,
 		"--host", host, "--port", port, "--offline", "--no-webui", "--threads", "1", "--parallel", "1",
 		"--model", "tiny.gguf", "--alias", model)
-	serve(t, "http://"+addr+"/health", command(t.Context(), home, nil, program, flags...))
+	serve(t, "http://"+addr+"/health", command(t, home, nil, "llama-server", flags...))
 	return "http://" + addr
 }
 
 func modelHome(t testing.TB, model string) string {
 	t.Helper()
 	home := t.TempDir()
-	writeFile(t, filepath.Join(home, "tiny.gguf"), tinyModel(model))
+	testenv.WriteFile(t, home, "tiny.gguf", string(tinyModel(model)))
 	return home
 }
 
-func writeFile(t testing.TB, path string, data []byte) {
-	t.Helper()
-	if err := os.WriteFile(path, data, 0o600); err != nil {
-		t.Fatal(err)
-	}
-}
-
-// command keeps the developer's own models and settings out of reach.
-func command(ctx context.Context, home string, env []string, program string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir = home
-	cmd.Env = append([]string{"HOME=" + home, "TMPDIR=" + home, "PATH=" + os.Getenv("PATH")}, env...)
+// command gives a program a home of its own, so that it never finds the
+// developer's models and settings.
+func command(t testing.TB, home string, env testenv.Env, program string, args ...string) *exec.Cmd {
+	cmd := testenv.Command(t, program, args...)
+	cmd.Dir, cmd.Env = home, env.With(testenv.Env{"HOME": home, "TMPDIR": home, "PATH": os.Getenv("PATH")}).List()
 	// A kill would leave Ollama's model runner behind.
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = stopTime
 	return cmd
 }
 
 // serve starts cmd and returns once readyURL answers.
 func serve(t testing.TB, readyURL string, cmd *exec.Cmd) {
 	t.Helper()
-	var output bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &output, &output
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	exited := make(chan struct{})
-	go func() {
-		defer close(exited)
-		_ = cmd.Wait() // it ends by a signal, and an early exit is reported below
-	}()
-	t.Cleanup(func() {
-		<-exited
-		if t.Failed() {
-			const tail = 4 << 10
-			t.Logf("the output of %s ends:\n%s", cmd.Path, output.Bytes()[max(0, output.Len()-tail):])
-		}
-	})
-
-	ctx, cancel := context.WithTimeout(t.Context(), startTime)
-	defer cancel()
-	for !answers(ctx, readyURL) {
-		select {
-		case <-exited:
-			t.Fatalf("%s exited at start: %s", cmd.Path, cmd.ProcessState)
-		case <-ctx.Done():
-			t.Fatalf("%s was not ready within %s", cmd.Path, startTime)
-		case <-time.After(50 * time.Millisecond):
-		}
-	}
-}
-
-func answers(ctx context.Context, url string) bool {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return false
-	}
-	req.Close = true
-	resp, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return false
-	}
-	defer resp.Body.Close()
-	return resp.StatusCode == http.StatusOK
+	server := testenv.Start(t, cmd)
+	server.Timeout = startTime
+	server.AwaitOK(readyURL)
 }

@@ -79,10 +79,14 @@ func (s *Server) Down() {
 	s.running = nil
 	s.mu.Unlock()
 	if running != nil {
-		// Close alone would wait for held calls.
-		_ = running.Config.Close()
-		running.Close()
+		closeNow(running)
 	}
+}
+
+// closeNow cuts the calls in flight, for which Close alone would wait.
+func closeNow(server *httptest.Server) {
+	_ = server.Config.Close()
+	server.Close()
 }
 
 // Up reopens the port that [Server.Down] closed.

@@ -2,17 +2,11 @@
 package pgvectortest
 
 import (
-	"bufio"
-	"context"
-	"io"
-	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
@@ -32,66 +26,39 @@ func URL(t testing.TB) string {
 	dir, err := os.MkdirTemp("", "pgvector") //nolint:usetesting // nobody cannot enter the parent of t.TempDir
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "password"), []byte(Password), 0o600))
+	testenv.WriteFile(t, dir, "password", Password)
 	if os.Geteuid() == 0 {
-		output, err := exec.CommandContext(t.Context(), "chown", "-R", "nobody", dir).CombinedOutput()
-		require.NoError(t, err, "%s", output)
+		testenv.Output(t, testenv.Command(t, "chown", "-R", "nobody", dir))
 	}
-	output, err := command(t, dir, initdb, "--pgdata=data", "--username=delibera", "--pwfile=password",
-		"--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync").CombinedOutput()
-	require.NoError(t, err, "%s", output)
+	testenv.Output(t, command(t, dir, initdb, "--pgdata=data", "--username=delibera", "--pwfile=password",
+		"--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"))
 
 	// Another test may take a port between its being found free and its use.
-	var said string
 	for range 3 {
 		addr := testenv.FreeAddr(t)
-		var ready bool
-		if said, ready = start(t, dir, postgres, addr); ready {
+		host, port, _ := strings.Cut(addr, ":")
+		cmd := command(t, dir, postgres, "-D", "data", "-h", host, "-p", port, "-F", "-c", "unix_socket_directories=")
+		// SIGQUIT ends the server's children too, and frees its shared memory.
+		cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGQUIT) }
+		if testenv.Start(t, cmd).Ready("ready to accept connections") {
 			url := "postgres://delibera:" + Password + "@" + addr + "/postgres?sslmode=disable"
 			requireExtension(t, url, postgres)
 			return url
 		}
 	}
-	t.Fatalf("postgres did not start:\n%s", said)
+	t.Fatal("postgres did not start")
 	return ""
 }
 
-// command outlives the test's context, so that other cleanups can use the server.
+// command prepares a program to run in dir, as nobody if the test runs as root.
 func command(t testing.TB, dir string, args ...string) *exec.Cmd {
 	t.Helper()
 	if os.Geteuid() == 0 {
-		args = append([]string{testenv.Program(t, "setpriv"), "--reuid=nobody", "--regid=65534", "--clear-groups"}, args...)
+		args = append([]string{"setpriv", "--reuid=nobody", "--regid=65534", "--clear-groups"}, args...)
 	}
-	cmd := exec.CommandContext(context.WithoutCancel(t.Context()), args[0], args[1:]...)
+	cmd := testenv.Command(t, args[0], args[1:]...)
 	cmd.Dir = dir
 	return cmd
-}
-
-func start(t testing.TB, dir, postgres, addr string) (said string, ready bool) {
-	t.Helper()
-	host, port, err := net.SplitHostPort(addr)
-	require.NoError(t, err)
-	cmd := command(t, dir, postgres, "-D", "data", "-h", host, "-p", port, "-F", "-c", "unix_socket_directories=")
-	log, err := cmd.StderrPipe()
-	require.NoError(t, err)
-	require.NoError(t, cmd.Start())
-	// SIGQUIT ends the server's children too, and frees its shared memory.
-	quit := func() { _ = cmd.Process.Signal(syscall.SIGQUIT) }
-	t.Cleanup(func() {
-		quit()
-		_ = cmd.Wait()
-	})
-	defer time.AfterFunc(time.Minute, quit).Stop()
-
-	var lines []string
-	for scanner := bufio.NewScanner(log); scanner.Scan(); {
-		if strings.Contains(scanner.Text(), "ready to accept connections") {
-			go func() { _, _ = io.Copy(io.Discard, log) }()
-			return "", true
-		}
-		lines = append(lines, scanner.Text())
-	}
-	return strings.Join(lines, "\n"), false
 }
 
 // requireExtension treats a Postgres without pgvector as testenv does a missing program.

@@ -1,19 +1,22 @@
-// Package stack builds the real binaries and runs them as processes. It does
-// not import testing, so that a program can use it as well as a test.
+// Package stack builds the real binaries, and runs them and nginx as processes.
+// It imports only testenv, so a test that uses it links none of the product.
 package stack
 
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os/exec"
 	"path/filepath"
-	"slices"
+	"testing"
+
+	"delibera/test/rig/testenv"
 )
 
 // Binaries are the paths of the built programs.
 type Binaries struct {
 	API, Worker, CLI string
+	// Dir is where the servers run. Empty means the working directory.
+	Dir string
 }
 
 // Build compiles the programs into dir. The working directory must be inside
@@ -32,53 +35,44 @@ func Build(ctx context.Context, dir string) (Binaries, error) {
 	return Binaries{API: filepath.Join(dir, "api"), Worker: filepath.Join(dir, "worker"), CLI: filepath.Join(dir, "delibera")}, nil
 }
 
-// Env is the whole environment of a process: it inherits nothing, so that a
-// developer's own settings and keys stay out of reach.
-type Env map[string]string
-
-// With returns a copy in which the other's variables win.
-func (e Env) With(other Env) Env {
-	merged := Env{}
-	maps.Copy(merged, e)
-	maps.Copy(merged, other)
-	return merged
-}
-
-// List is the form that [exec.Cmd] takes. It is never nil, which would inherit.
-func (e Env) List() []string {
-	list := []string{}
-	for _, name := range slices.Sorted(maps.Keys(e)) {
-		list = append(list, name+"="+e[name])
+// Settings are those of processes that share a Redis and an OpenAI-style model
+// server, and write no files.
+func Settings(redisURL, modelURL string) testenv.Env {
+	return testenv.Env{
+		"DELIBERA_REDIS_URL":    redisURL,
+		"DELIBERA_PROVIDER":     "openai",
+		"DELIBERA_PROVIDER_URL": modelURL + "/v1",
+		"DELIBERA_MODEL":        "scripted",
+		"DELIBERA_OUTPUT_DIR":   "",
 	}
-	return list
 }
 
 // StartAPI returns an API node once it listens, and its scheme and host. Unless
 // env says otherwise it takes a free loopback port. The log level must let
 // info through.
-func (b Binaries) StartAPI(ctx context.Context, env Env) (*Process, string, error) {
-	p, err := Start(b.API, Env{"DELIBERA_HTTP_ADDR": "127.0.0.1:0"}.With(env))
-	if err != nil {
-		return nil, "", err
-	}
-	match, err := p.Await(ctx, `"API listening".*"(http://[^/"]+)`)
-	if err != nil {
-		p.Kill()
-		return nil, "", err
-	}
-	return p, match[1], nil
+func (b Binaries) StartAPI(t testing.TB, env testenv.Env) (*testenv.Process, string) {
+	t.Helper()
+	p := b.start(t, b.API, testenv.Env{"DELIBERA_HTTP_ADDR": "127.0.0.1:0"}.With(env))
+	return p, p.Await(`"API listening".*"(http://[^/"]+)`)[1]
 }
 
 // StartWorker returns a worker once it has started. The log level must let info
 // through.
-func (b Binaries) StartWorker(ctx context.Context, env Env) (*Process, error) {
-	p, err := Start(b.Worker, env)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := p.Await(ctx, `"worker started"`); err != nil {
-		p.Kill()
-		return nil, err
-	}
-	return p, nil
+func (b Binaries) StartWorker(t testing.TB, env testenv.Env) *testenv.Process {
+	t.Helper()
+	p := b.start(t, b.Worker, env)
+	p.Await(`"worker started"`)
+	return p
+}
+
+func (b Binaries) start(t testing.TB, program string, env testenv.Env) *testenv.Process {
+	t.Helper()
+	cmd := testenv.Command(t, program)
+	cmd.Dir, cmd.Env = b.Dir, env.List()
+	return testenv.Start(t, cmd)
+}
+
+// MetricsURL waits for a process with a DELIBERA_OPS_ADDR to say where it listens.
+func MetricsURL(p *testenv.Process) string {
+	return p.Await(`"probes and metrics listening".*"(http://[^/"]+)`)[1] + "/metrics"
 }

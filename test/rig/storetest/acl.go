@@ -1,22 +1,21 @@
 package storetest
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"delibera/test/rig/testenv"
 )
 
 // AddDocumentedUser adds the user delibera, with the password secret and the ACL
 // rule that a page of the manual tells operators to use.
 func (s *Server) AddDocumentedUser(t testing.TB, page string, extra ...string) {
 	t.Helper()
-	text, err := os.ReadFile(page)
-	require.NoError(t, err)
-	_, rule, found := strings.Cut(string(text), "ACL SETUSER delibera on >PASSWORD")
+	_, rule, found := strings.Cut(testenv.ReadFile(t, page), "ACL SETUSER delibera on >PASSWORD")
 	require.True(t, found)
 	rule, _, _ = strings.Cut(rule, "```")
 	require.NoError(t, s.Client.ACLSetUser(t.Context(), "delibera", slices.Concat([]string{"on", ">secret"}, strings.Fields(rule), extra)...).Err())

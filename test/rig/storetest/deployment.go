@@ -6,8 +6,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"net"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +21,7 @@ func Cluster(t testing.TB) *Server {
 	t.Helper()
 	s := Redis(t, "--cluster-enabled", "yes", "--cluster-announce-ip", "127.0.0.1", "--cluster-port", port(testenv.FreeAddr(t)))
 	require.NoError(t, s.Client.ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
-	await(t, "the cluster is up", func() bool {
+	testenv.Until(t, "the cluster is up", func() bool {
 		return strings.Contains(s.Client.ClusterInfo(t.Context()).Val(), "cluster_state:ok")
 	})
 	s.URL = "redis+cluster://" + s.Addr
@@ -41,10 +39,8 @@ func TLS(t testing.TB) *Server {
 	require.NoError(t, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
 	require.NoError(t, err)
-	file := filepath.Join(t.TempDir(), "server.pem")
-	require.NoError(t, os.WriteFile(file, append(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
+	file := testenv.WriteFile(t, t.TempDir(), "server.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}))+
+		string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 
 	addr := testenv.FreeAddr(t)
 	s := Redis(t, "--tls-port", port(addr), "--tls-cert-file", file, "--tls-key-file", file, "--tls-auth-clients", "no")
@@ -64,23 +60,18 @@ func Sentinel(t testing.TB) Failover {
 	t.Helper()
 	primary := Redis(t, "--repl-diskless-sync-delay", "0")
 	replica := Redis(t, "--replicaof", "127.0.0.1", port(primary.Addr))
-	await(t, "the replica is online", func() bool {
+	testenv.Until(t, "the replica is online", func() bool {
 		return strings.Contains(replica.Client.Info(t.Context(), "replication").Val(), "master_link_status:up")
 	})
 	sentinel := Redis(t, "--sentinel", "monitor", "main", "127.0.0.1", port(primary.Addr), "1",
 		"--sentinel", "down-after-milliseconds", "main", "1000", "--sentinel", "failover-timeout", "main", "3000")
 	watcher := redis.NewSentinelClient(&redis.Options{Addr: sentinel.Addr})
 	defer func() { _ = watcher.Close() }()
-	await(t, "Sentinel knows the replica", func() bool {
+	testenv.Until(t, "Sentinel knows the replica", func() bool {
 		known := watcher.Replicas(t.Context(), "main").Val()
 		return len(known) == 1 && known[0]["master-link-status"] == "ok"
 	})
 	return Failover{URL: "redis+sentinel://" + sentinel.Addr + "?master_name=main", Primary: primary, Replica: replica}
-}
-
-func await(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	require.Eventually(t, holds, 30*time.Second, 20*time.Millisecond, "still waiting until %s", what)
 }
 
 func port(addr string) string {

@@ -1,14 +1,7 @@
 package storetest
 
 import (
-	"bufio"
-	"fmt"
-	"io"
-	"net"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 	"time"
 
@@ -27,20 +20,21 @@ type Server struct {
 	// Client is for looking at what the code under test did.
 	Client *redis.Client
 
-	t    testing.TB
-	path string
-	dir  string
-	args []string
-	kill func() // nil unless the process runs
+	t       testing.TB
+	args    []string
+	process *testenv.Process // nil unless it runs
 }
 
 // Redis starts redis-server on a free loopback port, in a temporary directory.
 // It saves nothing unless args, which are added to its command line, say so.
 func Redis(t testing.TB, args ...string) *Server {
 	t.Helper()
-	s := &Server{t: t, path: testenv.Program(t, program), dir: t.TempDir(), args: args}
+	dir := t.TempDir()
 	// Sentinel insists on a file that it can rewrite.
-	require.NoError(t, os.WriteFile(s.config(), nil, 0o600))
+	config := testenv.WriteFile(t, dir, "redis.conf", "")
+	s := &Server{t: t, args: append([]string{config, "--bind", "127.0.0.1", "--dir", dir, "--save", ""}, args...)}
+	// One cleanup serves every restart, so that the server outlives whatever the
+	// test started after it.
 	t.Cleanup(s.Kill)
 	s.launch(func() { s.Addr = testenv.FreeAddr(t) })
 	s.URL = "redis://" + s.Addr
@@ -51,69 +45,34 @@ func Redis(t testing.TB, args ...string) *Server {
 
 // Kill sends SIGKILL, and waits for the process to end.
 func (s *Server) Kill() {
-	if s.kill != nil {
-		s.kill()
-		s.kill = nil
+	if s.process != nil {
+		s.process.Kill()
+		s.process = nil
 	}
 }
 
 // Start brings a killed server back, on the same port and with the same files.
 func (s *Server) Start() {
 	s.t.Helper()
-	require.Nil(s.t, s.kill, "the server is running")
+	require.Nil(s.t, s.process, "the server is running")
 	s.launch(func() {})
 }
-
-func (s *Server) config() string { return filepath.Join(s.dir, "redis.conf") }
 
 // launch tries more than once, because another test may take a port between
 // its being found free and its use.
 func (s *Server) launch(prepare func()) {
 	s.t.Helper()
-	var err error
+	var output string
 	for attempt := range 5 {
 		time.Sleep(time.Duration(attempt) * 100 * time.Millisecond)
 		prepare()
-		if err = s.spawn(); err == nil {
+		args := slices.Insert(slices.Clone(s.args), 1, "--port", port(s.Addr))
+		s.process = testenv.Spawn(s.t, testenv.Command(s.t, program, args...))
+		// The log is asked and not the port, where another test's server could answer.
+		if s.process.Ready("Ready to accept connections|Sentinel ID is") {
 			return
 		}
-		s.Kill()
+		output = s.process.Logs.String()
 	}
-	require.NoError(s.t, err)
-}
-
-// spawn takes the process's own word that it is ready. An answer on the port
-// could come from another test's server.
-func (s *Server) spawn() error {
-	host, port, err := net.SplitHostPort(s.Addr)
-	if err != nil {
-		return err
-	}
-	args := append([]string{s.config(), "--bind", host, "--port", port, "--dir", s.dir, "--save", ""}, s.args...)
-	cmd := exec.Command(s.path, args...) //nolint:gosec,noctx // it must outlive the test's context, for other cleanups
-	output, err := cmd.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	cmd.Stderr = cmd.Stdout
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	s.kill = func() {
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	}
-	patience := time.AfterFunc(30*time.Second, func() { _ = cmd.Process.Kill() })
-	defer patience.Stop()
-
-	var said strings.Builder
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		line := lines.Text()
-		if strings.Contains(line, "Ready to accept connections") || strings.Contains(line, "Sentinel ID is") {
-			go func() { _, _ = io.Copy(io.Discard, output) }()
-			return nil
-		}
-		said.WriteString(line + "\n")
-	}
-	return fmt.Errorf("%s did not start:\n%s", program, said.String())
+	s.t.Fatalf("%s did not start:\n%s", program, output)
 }

@@ -1,4 +1,4 @@
-package live
+package llmtest
 
 import (
 	"encoding/json"
@@ -10,97 +10,90 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"testing"
 	"time"
 )
 
-// A Model is an OpenAI-style server that takes a fixed time over every call.
-// Unlike the tests' server it parses and keeps nothing, because it shares its
-// cores with what is being measured.
-type Model struct {
-	server *httptest.Server
-	script Script
+// A LeanServer is an OpenAI-style server that takes a fixed time over every call.
+// Unlike [Server] it parses and keeps nothing, because it is for benchmarks and
+// shares its cores with what they measure.
+type LeanServer struct {
+	URL    string
+	Script LeanScript
+
 	pieces [][]byte
 
 	calls, connections atomic.Int64
 }
 
-// A Script says how every call is answered.
-type Script struct {
+// A LeanScript says how every call is answered.
+type LeanScript struct {
 	Wait        time.Duration
 	AnswerBytes int
 	// Pieces is how many parts the answer comes in, spread evenly over the wait.
 	Pieces int
-	// WaitFor, if set, keeps each call until it has received a value.
+	// WaitFor, if set, keeps each call open until it has received a value.
 	WaitFor <-chan struct{}
 }
 
-// StartModel serves an answer that is valid for any step of a code review.
-func StartModel(script Script) *Model {
-	m := &Model{script: script, pieces: stream(answer(script.AnswerBytes), script.Pieces)}
+// NewLeanServer starts a server that stops with the test. Its answer is valid
+// for any step of a code review.
+func NewLeanServer(t testing.TB, script LeanScript) *LeanServer {
+	s := &LeanServer{Script: script, pieces: leanFrames(leanAnswer(script.AnswerBytes), script.Pieces)}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/chat/completions", m.chat)
+	mux.HandleFunc("POST /v1/chat/completions", s.chat)
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, `{"data":[]}`)
 	})
-	m.server = httptest.NewUnstartedServer(mux)
-	m.server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+	server := httptest.NewUnstartedServer(mux)
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		if state == http.StateNew {
-			m.connections.Add(1)
+			s.connections.Add(1)
 		}
 	}
-	m.server.Start()
-	return m
+	server.Start()
+	s.URL = server.URL
+	t.Cleanup(func() { closeNow(server) })
+	return s
 }
 
 // Calls is the number of chat requests so far.
-func (m *Model) Calls() int64 { return m.calls.Load() }
+func (s *LeanServer) Calls() int64 { return s.calls.Load() }
 
 // Connections is the number of connections accepted so far.
-func (m *Model) Connections() int64 { return m.connections.Load() }
+func (s *LeanServer) Connections() int64 { return s.connections.Load() }
 
-// Close cuts the calls in flight.
-func (m *Model) Close() {
-	m.server.CloseClientConnections()
-	m.server.Close()
-}
-
-func (m *Model) chat(w http.ResponseWriter, r *http.Request) {
+func (s *LeanServer) chat(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
-	m.calls.Add(1)
+	s.calls.Add(1)
 	_, _ = io.Copy(io.Discard, r.Body) // a client that left shows in the context
-	if m.script.WaitFor != nil {
-		select {
-		case <-m.script.WaitFor:
-		case <-r.Context().Done():
-			return
-		}
+	if s.Script.WaitFor != nil && !wait(r.Context(), s.Script.WaitFor) {
+		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
-	timer := time.NewTimer(m.script.Wait)
+	timer := time.NewTimer(s.Script.Wait)
 	defer timer.Stop()
-	for i, piece := range m.pieces {
+	for i, piece := range s.pieces {
 		if i > 0 {
 			_ = http.NewResponseController(w).Flush()
 		}
-		timer.Reset(m.script.Wait*time.Duration(i+1)/time.Duration(len(m.pieces)) - time.Since(start))
-		select {
-		case <-timer.C:
-			_, _ = w.Write(piece)
-		case <-r.Context().Done():
+		timer.Reset(s.Script.Wait*time.Duration(i+1)/time.Duration(len(s.pieces)) - time.Since(start))
+		if !wait(r.Context(), timer.C) {
 			return
 		}
+		_, _ = w.Write(piece)
 	}
 }
 
-func answer(size int) []byte {
+func leanAnswer(size int) []byte {
 	const form = `{"argument":%q,"findings":[],"reason":"It is sound.","vote":"Merge","ranking":["Merge"],"rationale":"All agree."}`
 	const sentence = "The change keeps the old behaviour, and its test covers the new branch. "
 	return fmt.Appendf(nil, form, strings.Repeat(sentence, size/len(sentence)+1)[:size-len(form)])
 }
 
-// stream frames an answer as OpenAI does, with the fields that a client skips.
-func stream(answer []byte, pieces int) [][]byte {
+// leanFrames frames an answer as OpenAI does, with the fields that a client skips.
+func leanFrames(answer []byte, pieces int) [][]byte {
 	const (
 		head = `data: {"id":"chatcmpl-0123456789abcdefghijklmnopqrs","object":"chat.completion.chunk","created":1750000000,` +
 			`"model":"bench","service_tier":"default","system_fingerprint":"fp_0123456789",`
