@@ -20,7 +20,7 @@ lint: ## Run go vet and golangci-lint (`. .ci/tools` installs it)
 	golangci-lint run
 	cd bench && go vet ./... && golangci-lint run
 
-generate: ## Write the Go code of proto/ again
+generate: ## Regenerate the Go code from the .proto files
 	proto/generate
 
 drill: ## Run 1,000 debates while processes and Redis are killed (needs redis-server)
@@ -35,7 +35,7 @@ test-deploy: ## Check the images, manifests and proxy settings (needs root and `
 bench: ## Measure the queue, debates and viewers: about ten minutes (needs redis-server)
 	cd bench && go test -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 30m
 
-soak: ## Run a steady load for an hour, and check that it leaves nothing behind
+soak: ## Run a steady load for an hour, and check for leaks of memory, goroutines and keys
 	cd bench && go test -v -timeout 0 ./soak -duration 1h
 
 build: ## Build every command into bin/

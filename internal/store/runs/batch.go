@@ -20,6 +20,8 @@ const (
 // A batcher joins concurrent calls of one script into one run of it. A call
 // that finds nothing in flight goes at once; those that come while it is out
 // go together next. It has no goroutine: a batch's first caller sends it.
+// A pipeline would save only system calls, since Redis would still start the
+// script and change each index once for every call.
 type batcher struct {
 	mu     sync.Mutex
 	newest *batch
