@@ -27,7 +27,7 @@ const (
 // A contender is a queue with one running worker whose handler does nothing.
 type contender struct {
 	enqueue func() error
-	// finished counts the jobs whose ending Redis holds.
+	// finished counts the jobs whose ending Redis has stored.
 	finished func() int
 	stop     func()
 }

@@ -62,7 +62,7 @@ func (h history) page(ctx context.Context, q run.Query) error {
 }
 
 // BenchmarkHistory times the store's calls with 100,000 debates stored and with
-// 1,000, turn and turn about.
+// 1,000, alternating between the two.
 func BenchmarkHistory(b *testing.B) {
 	const samples = 50
 	ctx := b.Context()

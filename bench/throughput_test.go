@@ -18,7 +18,7 @@ const noopProducers = 32
 
 var jobsEach = flag.Int("jobs", 800, "how many no-op jobs each producer sends in a round")
 
-// BenchmarkNoopJobs times jobs from the first enqueue until Redis holds the
+// BenchmarkNoopJobs times jobs from the first enqueue until Redis has stored the
 // last ending.
 func BenchmarkNoopJobs(b *testing.B) {
 	redis := storetest.Redis(b)

@@ -13,7 +13,7 @@ import (
 type Series []float64
 
 // Rounds runs every contender once a round, and returns a series for each. The
-// first place rotates, so that none always meets a cold or a tired machine.
+// first place rotates, so that none always meets a cold cache or a busy machine.
 func Rounds(n int, contenders ...func() float64) []Series {
 	all := make([]Series, len(contenders))
 	for round := range n {

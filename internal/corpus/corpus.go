@@ -1,5 +1,5 @@
-// Package corpus keeps users' documents and finds the passages that bear on a
-// question. Stores and embedders are given to it; it imports no Redis and no vendor.
+// Package corpus stores users' documents and finds the passages that are relevant to a question. Stores
+// and embedders are passed in. Of this module it may import only text, queue and llm.
 package corpus
 
 import (
@@ -16,7 +16,7 @@ const (
 	MaxTopK      = 100
 )
 
-// Errors that a caller can act on. Each is wrapped with the particulars.
+// These are the errors that a caller can act on. Each is wrapped with the details.
 var (
 	// ErrNotFound is a corpus or document that does not exist, or is another tenant's.
 	ErrNotFound = errors.New("not found")
@@ -34,7 +34,7 @@ var (
 // An ID names a corpus.
 type ID string
 
-// A DocumentID names a document, and outlasts its replacement.
+// A DocumentID names a document, and stays the same when the document is replaced.
 type DocumentID string
 
 // A Corpus is a named set of one tenant's documents.
@@ -44,7 +44,7 @@ type Corpus struct {
 	Description   string    `json:"description,omitempty"`
 	DocumentCount int       `json:"documentCount"`
 	CreatedAt     time.Time `json:"createdAt"`
-	// Store is the kind of [Index] that holds its chunks.
+	// Store is the kind of [Index] that stores its chunks.
 	Store string `json:"vectorStore"`
 	// EmbeddingModel and Dimension are those of its documents. A corpus that is
 	// searched by keyword alone has neither.
@@ -68,7 +68,7 @@ type Document struct {
 	IndexedAt time.Time       `json:"indexedAt"`
 }
 
-// A Chunk is a passage of a document, and where in it the passage stands.
+// A Chunk is a passage of a document, with its position in the document.
 type Chunk struct {
 	Text string `json:"text"`
 	// Heading is the headings above it, outermost first, joined by " > ".

@@ -14,8 +14,8 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// putTimeout bounds the writing of a version. One still unpublished after twice
-// as long was left by a crash.
+// putTimeout bounds the writing of a version. A version that is still unpublished after twice this time
+// was left by a crash, and is swept.
 const putTimeout = 5 * time.Minute
 
 // An Upload is a document that has been cut into chunks.
@@ -40,7 +40,7 @@ func (l *Library) Add(ctx context.Context, tenant run.Tenant, id ID, upload Uplo
 		ID: documentID(c.ID, upload.Source), Title: upload.Title, Source: upload.Source,
 		Metadata: upload.Metadata, Chunks: len(upload.Chunks), SizeBytes: upload.SizeBytes,
 	}
-	if err := l.hasRoom(ctx, tenant, c, doc); err != nil {
+	if err := l.checkRoom(ctx, tenant, c, doc); err != nil {
 		return Document{}, err
 	}
 	records, err := l.records(ctx, c, upload.Chunks)
@@ -48,17 +48,17 @@ func (l *Library) Add(ctx context.Context, tenant run.Tenant, id ID, upload Uplo
 		return Document{}, err
 	}
 	doc.IndexedAt = run.Now()
-	edition := Edition{Document: doc, Version: Version(newID()), Dimension: len(records[0].Vector), MaxChunks: l.maxChunks}
-	if edition.Dimension > 0 {
-		edition.Model = l.embedder.Model()
+	staged := StagedVersion{Document: doc, Version: Version(newID()), Dimension: len(records[0].Vector), MaxChunks: l.maxChunks}
+	if staged.Dimension > 0 {
+		staged.Model = l.embedder.Model()
 	}
-	if err := l.publish(ctx, tenant, c, edition, records); err != nil {
+	if err := l.publish(ctx, tenant, c, staged, records); err != nil {
 		return Document{}, err
 	}
 	return doc, nil
 }
 
-// documentID follows from the source, so uploads of one source agree on it.
+// documentID is derived from the source, so that every upload of one source gets the same id.
 func documentID(id ID, source string) DocumentID {
 	if source == "" {
 		return DocumentID(newID())
@@ -66,9 +66,9 @@ func documentID(id ID, source string) DocumentID {
 	return DocumentID(uuid.NewSHA1(uuid.MustParse(string(id)), []byte(source)).String())
 }
 
-// hasRoom refuses a document before its embedding is paid for. The catalog has
-// the last word, since others may be adding too.
-func (l *Library) hasRoom(ctx context.Context, tenant run.Tenant, c Corpus, doc Document) error {
+// checkRoom refuses a document that will not fit before its embedding is paid for. The catalog checks
+// again on publishing, since other documents may be added meanwhile.
+func (l *Library) checkRoom(ctx context.Context, tenant run.Tenant, c Corpus, doc Document) error {
 	if l.maxChunks == 0 || c.ChunkCount+doc.Chunks <= l.maxChunks {
 		return nil
 	}
@@ -88,22 +88,22 @@ func Full(maxChunks int) error {
 		"delete documents, start another corpus, or set DELIBERA_VECTOR_STORE to pgvector or qdrant", ErrConflict, maxChunks)
 }
 
-func (l *Library) publish(ctx context.Context, tenant run.Tenant, c Corpus, e Edition, records []Record) error {
+func (l *Library) publish(ctx context.Context, tenant run.Tenant, c Corpus, e StagedVersion, records []Record) error {
 	if err := l.catalog.Stage(ctx, tenant, c.ID, e, time.Now().Add(2*putTimeout)); err != nil {
 		return err
 	}
 	putCtx, cancel := context.WithTimeout(ctx, putTimeout)
 	defer cancel()
 	if err := l.index.Put(putCtx, c.ID, e.Version, records); err != nil {
-		return err // writes may still be on their way, so they are left for Sweep
+		return err // some writes may still arrive, so Sweep removes them later
 	}
 	retired, err := l.catalog.Publish(ctx, tenant, c.ID, e)
 	// After any other error the version may be live, and must be left alone.
 	if gone := errors.Is(err, ErrNotFound); gone || errors.Is(err, ErrConflict) {
-		l.tidy(ctx, c, Garbage{Corpus: c.ID, Version: e.Version, Orphaned: gone})
+		l.removeNow(ctx, c, Garbage{Corpus: c.ID, Version: e.Version, Orphaned: gone})
 	}
 	if retired != "" {
-		l.tidy(ctx, c, Garbage{Corpus: c.ID, Version: retired})
+		l.removeNow(ctx, c, Garbage{Corpus: c.ID, Version: retired})
 	}
 	return err
 }
@@ -135,6 +135,6 @@ func (l *Library) DeleteDocument(ctx context.Context, tenant run.Tenant, id ID, 
 	if err := l.catalog.Retire(ctx, tenant, c.ID, listing); err != nil {
 		return err
 	}
-	l.tidy(ctx, c, Garbage{Corpus: c.ID, Version: listing.Version})
+	l.removeNow(ctx, c, Garbage{Corpus: c.ID, Version: listing.Version})
 	return nil
 }

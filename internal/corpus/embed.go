@@ -9,9 +9,9 @@ import (
 	"delibera/internal/llm"
 )
 
-// records embeds chunks, unless the corpus is searched by keyword. One that was
-// begun without a model stays so until it is emptied: passages without vectors
-// would lose to any that had them.
+// records embeds the chunks, unless the corpus is searched by keyword. A corpus that was filled without
+// a model gets no vectors until it is emptied, because passages without vectors would rank below any
+// that had them.
 func (l *Library) records(ctx context.Context, c Corpus, chunks []Chunk) ([]Record, error) {
 	records, texts := make([]Record, len(chunks)), make([]string, len(chunks))
 	for i, chunk := range chunks {
@@ -48,7 +48,7 @@ func (l *Library) embed(ctx context.Context, texts []string) ([][]float32, error
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return nil, ctx.Err()
-	case err != nil && mayPass(err):
+	case err != nil && isTemporary(err):
 		return nil, fmt.Errorf("%w: embedding model %q: %w", ErrUnavailable, model, err)
 	case err != nil:
 		return nil, fmt.Errorf("%w with %q: %w", ErrEmbedding, model, err)
@@ -66,12 +66,12 @@ func (l *Library) embed(ctx context.Context, texts []string) ([][]float32, error
 	return vectors, nil
 }
 
-func mayPass(err error) bool {
+func isTemporary(err error) bool {
 	e, ok := errors.AsType[*llm.Error](err)
 	return ok && (e.Fault == llm.Unavailable || e.Fault == llm.Broken || e.Fault == llm.TimedOut)
 }
 
-// normalize scales a vector to length 1, and reports whether it has a direction.
+// normalize scales a vector to length 1. It reports false for one that is zero or not finite.
 func normalize(vector []float32) bool {
 	var sum float64
 	for _, x := range vector {
@@ -87,7 +87,7 @@ func normalize(vector []float32) bool {
 	return true
 }
 
-// sameDimension catches another model that is served under the old name.
+// sameDimension detects a different model that is served under the name of the corpus's model.
 func sameDimension(c Corpus, vector []float32) error {
 	if c.Dimension == 0 || c.Dimension == len(vector) {
 		return nil

@@ -7,7 +7,7 @@ import "context"
 // search sees only those listed. That makes indexing all or nothing on any store.
 type Version string
 
-// A Record is a chunk as an index holds it.
+// A Record is a chunk as an index stores it.
 type Record struct {
 	Chunk
 	// Vector has length 1. It is nil in a corpus that is searched by keyword.
@@ -34,8 +34,8 @@ type Match struct {
 	MatchedBy Method
 }
 
-// An Index holds chunks and their vectors. Every method is safe to repeat, and
-// an error that waiting may mend wraps [ErrUnavailable].
+// An Index stores chunks and their vectors. Every method is safe to repeat, and a temporary error wraps
+// [ErrUnavailable].
 type Index interface {
 	// Put stores all the records of a version.
 	Put(ctx context.Context, corpus ID, version Version, records []Record) error
@@ -47,16 +47,16 @@ type Index interface {
 	Search(ctx context.Context, q Query) ([]Match, error)
 }
 
-// A Bounded index holds only so many chunks for each corpus.
+// A Bounded index limits the number of chunks in each corpus.
 type Bounded interface {
 	MaxChunks() int
 }
 
 // An Embedder turns texts into vectors with one model.
 type Embedder interface {
-	// Model names it.
+	// Model returns the name of the model.
 	Model() string
-	// Embed returns a vector for each of any number of texts. It never cuts one.
-	// Its errors are those of package llm.
+	// Embed returns a vector for each of any number of texts, and never truncates a text. Its errors are
+	// those of package llm.
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
 }

@@ -12,8 +12,8 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// A Library keeps every tenant's corpora. Any number may share a catalog and an
-// index. It takes ids as users sent them; lengths are for its caller to check.
+// A Library manages every tenant's corpora. Any number of libraries may share a catalog and an index. It
+// validates ids itself, but its caller must check the lengths of texts.
 type Library struct {
 	catalog   Catalog
 	index     Index
@@ -33,7 +33,7 @@ func NewLibrary(catalog Catalog, index Index, store string, embedder Embedder, l
 	return l
 }
 
-// Create makes an empty corpus. A tenant has each name once, in any letter case.
+// Create makes an empty corpus. Names are unique within a tenant, ignoring letter case.
 func (l *Library) Create(ctx context.Context, tenant run.Tenant, name, description string) (Corpus, error) {
 	c := Corpus{ID: ID(newID()), Name: name, Description: description, CreatedAt: run.Now(), Store: l.store}
 	if err := l.catalog.Create(ctx, tenant, c); err != nil {
@@ -64,7 +64,7 @@ func (l *Library) Open(ctx context.Context, tenant run.Tenant, id ID) (Corpus, e
 	if err != nil {
 		return Corpus{}, err
 	}
-	return c, l.serves(c)
+	return c, l.checkCompatible(c)
 }
 
 // Delete removes a corpus and its documents, whatever model made them.
@@ -76,11 +76,11 @@ func (l *Library) Delete(ctx context.Context, tenant run.Tenant, id ID) error {
 	if err := l.catalog.Delete(ctx, tenant, c.ID); err != nil {
 		return err
 	}
-	l.tidy(ctx, c, Garbage{Corpus: c.ID, Orphaned: true})
+	l.removeNow(ctx, c, Garbage{Corpus: c.ID, Orphaned: true})
 	return nil
 }
 
-func (l *Library) serves(c Corpus) error {
+func (l *Library) checkCompatible(c Corpus) error {
 	switch {
 	case c.Store != l.store:
 		return fmt.Errorf("%w: corpus %q is kept in %s, and this server uses %s: "+
@@ -102,7 +102,7 @@ func otherModel(c Corpus, present string) error {
 		ErrConflict, c.Name, c.EmbeddingModel, present)
 }
 
-// newID returns a UUID. They sort by time.
+// newID returns a version 7 UUID, so that ids sort by the time of their creation.
 func newID() string { return uuid.Must(uuid.NewV7()).String() }
 
 // parseID keeps anything but a UUID from reaching a key or a query.

@@ -26,7 +26,7 @@ func (l *Library) Search(ctx context.Context, tenant run.Tenant, id ID, query st
 	}
 	q := Query{Corpus: id, Text: query, Limit: cmp.Or(topK, DefaultTopK)}
 	for range maxSearches {
-		if err := l.aim(ctx, &q, before); err != nil {
+		if err := l.prepare(ctx, &q, before); err != nil {
 			return nil, err
 		}
 		if len(q.Live) == 0 {
@@ -39,7 +39,7 @@ func (l *Library) Search(ctx context.Context, tenant run.Tenant, id ID, query st
 		switch {
 		case err != nil:
 			return nil, err
-		case !after.keeps(before):
+		case !after.contains(before):
 			before = after
 		case searchErr != nil:
 			return nil, searchErr
@@ -50,9 +50,9 @@ func (l *Library) Search(ctx context.Context, tenant run.Tenant, id ID, query st
 	return nil, fmt.Errorf("%w: the documents of corpus %q kept changing during the search", ErrUnavailable, before.Name)
 }
 
-// aim points a query at a snapshot. It embeds the text once, if that is needed.
-func (l *Library) aim(ctx context.Context, q *Query, s Snapshot) (err error) {
-	if err := l.serves(s.Corpus); err != nil {
+// prepare sets a query to search a snapshot. It embeds the text if needed, and only once.
+func (l *Library) prepare(ctx context.Context, q *Query, s Snapshot) (err error) {
+	if err := l.checkCompatible(s.Corpus); err != nil {
 		return err
 	}
 	q.Live, q.Revision = s.Live, s.Revision
@@ -61,15 +61,16 @@ func (l *Library) aim(ctx context.Context, q *Query, s Snapshot) (err error) {
 		return nil
 	}
 	if q.Vector == nil {
-		if q.Vector, err = l.embedQuery(ctx, q.Text); err != nil {
-			return err
-		}
+		q.Vector, err = l.embedQuery(ctx, q.Text)
+	}
+	if err != nil {
+		return err
 	}
 	return sameDimension(s.Corpus, q.Vector)
 }
 
-// keeps reports whether every version of an earlier snapshot is still live.
-func (s Snapshot) keeps(earlier Snapshot) bool {
+// contains reports whether every version of an earlier snapshot is still live.
+func (s Snapshot) contains(earlier Snapshot) bool {
 	return s.Revision == earlier.Revision || !slices.ContainsFunc(earlier.Live, func(v Version) bool {
 		_, live := s.Listings[v]
 		return !live

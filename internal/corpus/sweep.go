@@ -9,8 +9,8 @@ import (
 	"go.uber.org/zap"
 )
 
-// Sweep removes from the index what a crash or an outage left there. Searches
-// never see that, so this only gives back room. Any node may call it at any time.
+// Sweep removes the chunks that a crash or an outage left in the index. Searches never see them, so this
+// only frees space. Any node may call it at any time.
 func (l *Library) Sweep(ctx context.Context) error {
 	for {
 		due, err := l.catalog.Due(ctx, l.store)
@@ -32,14 +32,13 @@ func (l *Library) Sweep(ctx context.Context) error {
 	}
 }
 
-// tidy removes garbage at once. The change that made it has happened whether or
-// not this works, and the catalog keeps the note for Sweep.
-func (l *Library) tidy(ctx context.Context, c Corpus, g Garbage) {
+// removeNow removes garbage without waiting for a sweep. A failure is only logged, because the caller's
+// change has already been made and the catalog still lists the garbage for Sweep.
+func (l *Library) removeNow(ctx context.Context, c Corpus, g Garbage) {
 	if c.Store != l.store {
 		return
 	}
-	const patience = 10 * time.Second
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	if err := l.remove(ctx, g); err != nil {
 		l.log.Warn("old chunks stay in the vector store until a later sweep", zap.String("corpus", string(c.ID)), zap.Error(err))

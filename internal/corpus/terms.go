@@ -13,11 +13,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxTermBytes holds a SHA-512 in hexadecimal. A longer word is known by its start.
+// maxTermBytes fits a SHA-512 in hexadecimal. A longer word is indexed by its first bytes.
 const maxTermBytes = 128
 
-// Terms yields what keyword search knows a text by, in order and with repeats.
-// Every store uses it for both passages and queries.
+// Terms yields the terms of a text for keyword search, in order and with repeats. Every store uses it
+// for both passages and queries.
 //
 // A term is letters, marks and digits, in one case and normal form. English and
 // Russian words lose their endings, and the commonest are left out. Chinese,
@@ -40,7 +40,7 @@ func Fold(text string) string {
 
 func words(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		// Where the present word starts, and the unspaced character just before.
+		// These are the offsets of the current word and of the unspaced character just before, or -1.
 		word, previous := -1, -1
 		for i, r := range text + " " {
 			alone := isUnspaced(r)
@@ -68,7 +68,7 @@ func words(text string) iter.Seq[string] {
 	}
 }
 
-// isUnspaced reports a character of a script in which spaces do not part words.
+// isUnspaced reports whether r belongs to a script that puts no spaces between words.
 func isUnspaced(r rune) bool {
 	return r >= utf8.RuneSelf && unicode.IsLetter(r) &&
 		(r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul))
@@ -91,7 +91,7 @@ func stem(stemmer *snowballstem.Env, word string) string {
 	return stemmer.Current()
 }
 
-// isStopWord keeps a question from matching every passage by its grammar.
+// isStopWord reports whether a word is so common that it would match nearly every passage.
 func isStopWord(word string) bool {
 	switch word {
 	case "a", "an", "and", "are", "as", "at", "be", "by", "do", "does", "for", "from", "how", "in", "is", "of",

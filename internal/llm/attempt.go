@@ -10,11 +10,11 @@ import (
 	"strings"
 )
 
-// MaxReplyBytes is the most that one reply may hold, thinking included.
+// MaxReplyBytes is the largest size of one reply, thinking included.
 const MaxReplyBytes = 4 << 20
 
-// attempt makes one request. The answer's bill is set even when it fails, and
-// the reply comes back only when it is worth repairing.
+// attempt makes one request. The answer's bill is set even when it fails. The string is the text of an
+// invalid reply, which the next attempt asks the model to repair.
 func (c *Client) attempt(ctx context.Context, call Call, number int, model Model, past history) (Answer, string, error) {
 	provider, ok := c.providers[model.Provider]
 	if !ok {
@@ -31,7 +31,7 @@ func (c *Client) attempt(ctx context.Context, call Call, number int, model Model
 	var fault *Error
 	switch {
 	case err == nil:
-		answer.Text, answer.Calls, fault = got.vet(req, call.Accept, past.count(model, CutOff) > 0)
+		answer.Text, answer.Calls, fault = got.validate(req, call.Accept, past.count(model, CutOff) > 0)
 	case ctx.Err() != nil:
 		return Answer{}, "", context.Cause(ctx)
 	case timed.Err() != nil:
@@ -94,10 +94,10 @@ func (r *reply) size() int { return r.text.Len() + r.thinking + r.native.bytes }
 
 func (r *reply) started() bool { return r.size() > 0 || r.usage != Usage{} }
 
-// vet reads a reply whose stream ended well, or finds what is wrong with it. Once
-// the room has been doubled, calls that are cut off go to the caller with their
-// faults, since the model can be told to send less.
-func (r *reply) vet(req Request, accept func(string) error, doubled bool) (string, []ToolCall, *Error) {
+// validate returns the text and tool calls of a complete stream, or what is wrong with them. If the
+// output limit has already been doubled, truncated calls are returned with their faults instead of
+// failing the attempt, so that the model can be told to send less.
+func (r *reply) validate(req Request, accept func(string) error, doubled bool) (string, []ToolCall, *Error) {
 	text, finished := r.text.String(), false
 	var calls []ToolCall
 	if len(req.Tools) > 0 {
@@ -126,7 +126,7 @@ func (r *reply) classify(req Request, err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		fault = *known
 	}
-	// Waiting out an outage is unbounded in attempts, so it must be free.
+	// Unavailable is retried without a limit on attempts, so it must never cover a billed reply.
 	if fault.Fault == Unavailable && r.started() {
 		fault.Fault = Broken
 	}
@@ -134,7 +134,7 @@ func (r *reply) classify(req Request, err error) *Error {
 	return &fault
 }
 
-// bill is the reported usage. What went unreported is estimated, never zero.
+// bill returns the reported usage, with an estimate for any count that the provider left out.
 func (r *reply) bill(req Request) Bill {
 	bill := Bill{Usage: r.usage}
 	if bill.InputTokens <= 0 {
@@ -154,14 +154,14 @@ func WithoutEcho(message string, prompt Prompt) string {
 	message = Head(message, maxTokens)
 	for i := 0; i+window <= len(message); i++ {
 		piece := message[i : i+window]
-		if strings.Contains(prompt.System, piece) || slices.ContainsFunc(prompt.Messages, func(m Message) bool { return m.holds(piece) }) {
+		if strings.Contains(prompt.System, piece) || slices.ContainsFunc(prompt.Messages, func(m Message) bool { return m.contains(piece) }) {
 			return strings.ToValidUTF8(message[:i], "") + "[the rest quotes the prompt]"
 		}
 	}
 	return message
 }
 
-func (m Message) holds(piece string) bool {
+func (m Message) contains(piece string) bool {
 	return strings.Contains(m.Shared, piece) || strings.Contains(m.Text, piece) ||
 		slices.ContainsFunc(m.Calls, func(call ToolCall) bool { return bytes.Contains(call.Arguments, []byte(piece)) })
 }

@@ -16,7 +16,7 @@ type Call struct {
 	// permits: the lowest goes first.
 	Label, Order string
 
-	// Accept vets a whole reply that calls no tool. Its error goes back to the model, once.
+	// Accept validates a reply that calls no tool. The model is shown its error and asked once more.
 	Accept func(reply string) error
 	// Past are the failures of this call before a restart. They are not repeated.
 	Past []Failure
@@ -35,7 +35,7 @@ type Call struct {
 type Watcher interface {
 	// Failed records an attempt before the next is made. Its error ends the call.
 	Failed(ctx context.Context, failure Failure, bill Bill) error
-	// Waiting says what holds the call up. An empty cause means nothing does.
+	// Waiting says why the call is waiting. An empty cause means that the wait has ended.
 	Waiting(ctx context.Context, model Model, cause string)
 }
 
@@ -98,7 +98,7 @@ func (h history) count(model Model, fault Fault) int {
 
 // candidates are the models still worth asking, best first.
 func (h history) candidates(model Model) []Model {
-	// An overflow is the prompt's fault, and the caller's to mend.
+	// A prompt that is too long is not sent to a fallback, because the caller has to shorten it.
 	if slices.ContainsFunc(h, func(f Failure) bool { return f.Fault == Overflow }) {
 		return nil
 	}
@@ -107,8 +107,8 @@ func (h history) candidates(model Model) []Model {
 	})
 }
 
-// verdict is the last failure, with the cause of each model given up before it.
-func (h history) verdict() Failure {
+// finalFailure is the last failure, with the cause for each model that was given up before it.
+func (h history) finalFailure() Failure {
 	last := h[len(h)-1]
 	last.Reply = ""
 	named := map[string]bool{last.Model: true}
@@ -121,8 +121,8 @@ func (h history) verdict() Failure {
 	return last
 }
 
-// request is the next attempt at a model: with a plea for repair after an
-// invalid reply, and with twice the room after one that was cut off.
+// request builds the next attempt at a model. It asks for a repair after an invalid reply, and doubles
+// the output limit after a reply that was cut off.
 func (h history) request(call Call, model Model) Request {
 	req := Request{
 		Prompt:          call.Prompt,
@@ -150,9 +150,9 @@ func repair(f Failure, prompt Prompt) []Message {
 	if len(prompt.Tools) > 0 {
 		again = "Call a tool, or answer in words."
 	}
-	plea := Message{Role: User, Text: fmt.Sprintf("That reply could not be used: %s.\n%s", f.Cause, again)}
+	request := Message{Role: User, Text: fmt.Sprintf("That reply could not be used: %s.\n%s", f.Cause, again)}
 	if f.Reply == "" {
-		return []Message{plea}
+		return []Message{request}
 	}
-	return []Message{{Role: Assistant, Text: f.Reply}, plea}
+	return []Message{{Role: Assistant, Text: f.Reply}, request}
 }

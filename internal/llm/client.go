@@ -43,7 +43,7 @@ func (c *Client) Ask(ctx context.Context, call Call) (Answer, error) {
 	for number := len(past) + 1; ; number++ {
 		models := past.candidates(call.Model)
 		if len(models) == 0 {
-			return Answer{}, past.verdict()
+			return Answer{}, past.finalFailure()
 		}
 		if halt.Err() != nil {
 			return Answer{}, context.Cause(halt)
@@ -54,7 +54,8 @@ func (c *Client) Ask(ctx context.Context, call Call) (Answer, error) {
 		if err != nil {
 			return Answer{}, err
 		}
-		// Standing in the queue says nothing of the provider, and spends no patience.
+		// Time spent waiting for a permit says nothing about the provider, so it does not count as
+		// outage.
 		down.since = down.since.Add(time.Since(asked))
 		answer, reply, err := func() (Answer, string, error) {
 			defer release() // even on a panic, or the permit would be renewed for ever
@@ -97,14 +98,15 @@ func (o *outage) pick(models []Model) Model {
 	return models[max(0, o.attempts-1)%len(models)]
 }
 
-// next is the wait before another attempt, unless patience has run out.
+// next returns the wait before another attempt, and false once the outage has outlasted patience.
 func (o *outage) next(fault *Error, models int, patience time.Duration) (time.Duration, bool) {
-	if o.attempts++; o.attempts == 1 {
+	o.attempts++
+	if o.attempts == 1 {
 		o.since = time.Now()
 	}
 	left := patience - time.Since(o.since)
 	delay := backoff(o.attempts)
-	// One provider's advice must not keep a call from its fallback.
+	// Retry-After is ignored until every fallback has been tried, since they may answer at once.
 	if models == 1 || o.attempts > models {
 		delay += fault.RetryAfter
 	}

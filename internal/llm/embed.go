@@ -13,10 +13,10 @@ const (
 	// A batch is small enough for every known server, and for a CPU to finish in time.
 	batchTexts  = 32
 	batchTokens = 64_000
-	// batchTime allows for loading the model.
+	// batchTime is long because the server may first have to load the model.
 	batchTime = 2 * time.Minute
 
-	// Someone is waiting for the vectors, so a batch is given up soon.
+	// A request is waiting for the vectors, so a failing batch is given up quickly.
 	embedTries    = 4
 	embedPatience = 10 * time.Second
 )
@@ -36,7 +36,7 @@ type Embeddings struct {
 	model  string
 }
 
-// NewEmbeddings does not dial the server.
+// NewEmbeddings returns the embeddings of a model. It does not dial the server.
 func NewEmbeddings(server Embedder, model string) *Embeddings {
 	return &Embeddings{server: server, model: model}
 }
@@ -53,7 +53,7 @@ func (e *Embeddings) Embed(ctx context.Context, texts []string) ([][]float32, er
 	vectors := make([][]float32, 0, len(texts))
 	for len(vectors) < len(texts) {
 		batch := firstBatch(texts[len(vectors):])
-		got, err := e.persist(ctx, batch)
+		got, err := e.embedBatch(ctx, batch)
 		if err != nil {
 			return nil, err
 		}
@@ -77,7 +77,7 @@ func (e *Embeddings) invalid(format string, args ...any) error {
 	return &Error{Fault: Invalid, Message: e.model + " returned " + fmt.Sprintf(format, args...)}
 }
 
-// firstBatch has at least one text. If that is too long, the server says so.
+// firstBatch returns the texts for one request. It takes at least one, however long that is.
 func firstBatch(texts []string) []string {
 	tokens := 0
 	for i, text := range texts {
@@ -88,7 +88,7 @@ func firstBatch(texts []string) []string {
 	return texts
 }
 
-func (e *Embeddings) persist(ctx context.Context, batch []string) ([][]float32, error) {
+func (e *Embeddings) embedBatch(ctx context.Context, batch []string) ([][]float32, error) {
 	var waited time.Duration
 	for tries := 1; ; tries++ {
 		vectors, err := e.attempt(ctx, batch)

@@ -9,12 +9,12 @@ import (
 // A Fault classifies a failed attempt by what can be done about it.
 type Fault string
 
-// Faults that a provider reports.
+// These faults are reported by a provider.
 const (
 	// Unavailable is a server that is unreachable, overloaded or limiting the
 	// rate. Nothing was billed, and waiting helps.
 	Unavailable Fault = "unavailable"
-	// Broken is a call that went wrong on the way. A few more tries may help.
+	// Broken is a server error, or a reply that broke off. A few more tries may help.
 	Broken Fault = "broken"
 	// Overflow is a prompt longer than the model's window.
 	Overflow Fault = "overflow"
@@ -22,11 +22,11 @@ const (
 	Rejected Fault = "rejected"
 )
 
-// Faults that [Client] finds for itself.
+// These faults are detected by [Client].
 const (
 	// TimedOut is a call that outlasted the policy's time-out.
 	TimedOut Fault = "timed out"
-	// CutOff is a reply that ran out of room.
+	// CutOff is a reply that reached the limit on output tokens.
 	CutOff Fault = "cut off"
 	// Invalid is a whole reply that the caller could not use.
 	Invalid Fault = "invalid"
@@ -36,8 +36,8 @@ const (
 type Error struct {
 	Fault      Fault
 	Status     int           // the HTTP status, or 0
-	RetryAfter time.Duration // the server's own advice, or 0
-	Message    string        // for people; never holds a key
+	RetryAfter time.Duration // the wait that the server asked for, or 0
+	Message    string        // for people; never contains a key
 }
 
 func (e *Error) Error() string {

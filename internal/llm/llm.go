@@ -1,7 +1,6 @@
-// Package llm is what the engine knows of language models: the contract that
-// every vendor implements, the one retry policy, and the salvage of JSON and
-// tool calls from a reply. Vendors live in sub-packages; this package imports
-// none of them.
+// Package llm is the engine's interface to language models: the contract that every vendor implements,
+// the retry policy, and the recovery of JSON and tool calls from a malformed reply. Of this module it
+// may import only text, and never the vendors in its sub-packages.
 package llm
 
 import (
@@ -60,13 +59,13 @@ type Prompt struct {
 // A Message is one turn of a conversation.
 type Message struct {
 	Role Role
-	// Shared is the start of the message, which other calls send too, and Text is
-	// the rest. Kept apart, one copy serves every call, and a provider that must
-	// be told what to cache marks it.
+	// Shared is the start of the message, which other calls send too, and Text is the rest. They are
+	// separate so that concurrent calls keep one copy of a long input in memory, and so that a provider
+	// can mark it for its prompt cache.
 	Shared, Text string
 	// Calls are the tools that an [Assistant] called. A [ToolOutput] follows for each.
 	Calls []ToolCall
-	// Answers is the call whose result a [ToolOutput] holds.
+	// Answers is the call whose result a [ToolOutput] carries.
 	Answers ToolCall
 }
 
@@ -103,7 +102,7 @@ type Chunk struct {
 	Simulated bool
 }
 
-// Empty reports whether the chunk holds nothing of a reply.
+// Empty reports whether the chunk contains nothing of a reply.
 func (c Chunk) Empty() bool {
 	return c.Text == "" && c.Thinking == "" && len(c.Calls) == 0 && c.Usage == Usage{} && c.Stop == ""
 }

@@ -1,13 +1,13 @@
 package llm
 
 // A Model is a model at a named provider, with its limits. It is stored in a
-// run's spec, so it holds no address and no key.
+// run's spec, so it contains no address and no key.
 type Model struct {
 	Provider        string `json:"provider"`
 	Name            string `json:"name"`
 	ContextTokens   int    `json:"contextTokens"`
 	MaxOutputTokens int    `json:"maxOutputTokens"`
-	// Tools is how well it is said to call tools, up to 1, or 0 if nothing is said.
+	// Tools is the configured rating of its tool calling, up to 1. Zero means unrated.
 	Tools float64 `json:"tools,omitzero"`
 	// Price is nil when none was configured.
 	Price *Price `json:"price,omitempty"`

@@ -27,7 +27,7 @@ func (c *Client) permit(ctx context.Context, call Call, model Model) (release fu
 		return release, err
 	}
 	if err == nil {
-		release() // the grant and the halt crossed
+		release() // the permit was granted just as the call was halted
 	}
 	return nil, context.Cause(call.Halt)
 }

@@ -41,7 +41,7 @@ func (p *preview) skipThinking(text string, whole bool) bool {
 		if strings.HasPrefix(thinkOpen, rest) {
 			return false // too soon to tell
 		}
-		// Prose in place of JSON may be thinking that the chat template opened.
+		// Prose where JSON is expected may be thinking whose opening tag was in the chat template.
 		tagged := strings.HasPrefix(rest, thinkOpen)
 		if !tagged && (!p.wantJSON || rest[0] == '{' || rest[0] == '`') {
 			return true

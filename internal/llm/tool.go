@@ -17,11 +17,11 @@ type ToolCall struct {
 	Name string `json:"name"`
 	// Arguments is always a JSON object, and an empty one if there is a Fault.
 	Arguments json.RawMessage `json:"arguments"`
-	// Salvaged says that the call was found in the reply's text, or was mended.
+	// Salvaged says that the call was found in the reply's text, or was repaired.
 	Salvaged bool `json:"salvaged,omitzero"`
 	// Fault tells the model why the call cannot be run.
 	Fault string `json:"fault,omitempty"`
-	// Signature stands for the thinking behind the call. Gemini wants it back.
+	// Signature is an opaque token for the thinking behind the call, which Gemini must be sent again.
 	Signature string `json:"signature,omitempty"`
 }
 

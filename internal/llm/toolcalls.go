@@ -24,7 +24,7 @@ type draft struct {
 	id, name, signature string
 	arguments           []byte
 	inText              bool
-	// ending is that of the text around the arguments.
+	// ending says how the text that contained the arguments ended.
 	ending ending
 }
 
@@ -52,7 +52,7 @@ func (d *drafts) add(piece CallPiece) {
 	d.bytes += len(piece.Arguments)
 }
 
-// endedBy tells the next call from more of this one, since some servers give
+// endedBy reports whether a piece starts a new call. The index cannot tell, since some servers give
 // every call the same index, or none.
 func (d draft) endedBy(piece CallPiece) bool {
 	switch {
@@ -64,8 +64,8 @@ func (d draft) endedBy(piece CallPiece) bool {
 	return strings.HasPrefix(piece.Arguments, "{") && json.Valid(d.arguments)
 }
 
-// toolCalls parts a reply into its prose and its calls. The text is searched for
-// calls only if the server found none.
+// toolCalls splits a reply into its prose and its calls. The text is searched for calls only if the
+// server found none.
 func toolCalls(req Request, text string, native []draft, cutOff bool) (string, []ToolCall) {
 	sought := req.Tools
 	if len(native) > 0 {
@@ -78,18 +78,18 @@ func toolCalls(req Request, text string, native []draft, cutOff bool) (string, [
 	for i, d := range found {
 		call := ToolCall{ID: d.id, Name: plainName(d.name), Signature: d.signature}
 		tool, _ := named(req.Tools, call.Name)
-		call.Arguments, call.Fault = d.mend(tool, cutOff && i == len(found)-1)
+		call.Arguments, call.Fault = d.repair(tool, cutOff && i == len(found)-1)
 		if d.name == "" {
 			call.Fault = faultUnnamed
 		}
 		if call.Fault != "" {
 			call.Arguments = json.RawMessage("{}")
 		}
-		mended := call.Fault == "" && !d.blank() && (!json.Valid(d.arguments) || !gjson.ParseBytes(d.arguments).IsObject())
-		call.Salvaged = d.inText || mended
+		repaired := call.Fault == "" && !d.blank() && (!json.Valid(d.arguments) || !gjson.ParseBytes(d.arguments).IsObject())
+		call.Salvaged = d.inText || repaired
 		calls = append(calls, call)
 	}
-	identify(calls, req)
+	assignIDs(calls, req)
 	return prose, calls
 }
 
@@ -105,9 +105,9 @@ func (d draft) blank() bool {
 	return text == "" || text == "null"
 }
 
-// mend returns the arguments as a JSON object, or else why it cannot. If cutOff
-// is set, the reply ran out of room in this call or after it.
-func (d draft) mend(tool Tool, cutOff bool) (arguments json.RawMessage, fault string) {
+// repair returns the arguments as a JSON object, or else why it cannot. If cutOff is set, the reply
+// reached its output limit in this call or after it.
+func (d draft) repair(tool Tool, cutOff bool) (arguments json.RawMessage, fault string) {
 	switch {
 	case d.ending == garbled:
 		return nil, faultGarbled
@@ -129,7 +129,7 @@ func (d draft) mend(tool Tool, cutOff bool) (arguments json.RawMessage, fault st
 	case l.ending == whole && cutOff && !d.inText:
 		return nil, faultSevered // some servers close a cut string themselves
 	case l.ending == unclosed && cutOff && len(l.closers) > 1:
-		return nil, faultSevered // a list that was cut is half a value too
+		return nil, faultSevered // a nested list or object was cut short
 	case l.ending == unclosed && !hasRequired(arguments, tool):
 		return nil, faultSevered
 	}
@@ -150,9 +150,9 @@ func plainName(name string) string {
 	return cmp.Or(name[:min(len(name), maxName)], "unnamed")
 }
 
-// identify gives each call an id that no other in the conversation has, and that
-// any vendor will take back: a fallback may be sent it.
-func identify(calls []ToolCall, req Request) {
+// assignIDs gives each call an id that is unique in the conversation and that every vendor accepts,
+// because the conversation may later be sent to a fallback.
+func assignIDs(calls []ToolCall, req Request) {
 	const maxID, madeUpID = 40, 9 // OpenAI's limit, and the one length that Mistral takes
 	taken := map[string]bool{"": true}
 	var last string

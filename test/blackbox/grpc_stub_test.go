@@ -78,7 +78,8 @@ func (f *following) until(kind string) error {
 		}
 		message := event.ProtoReflect()
 		got := string(message.WhichOneof(message.Descriptor().Oneofs().ByName("event")).Name())
-		if f.events, f.kinds = append(f.events, event), append(f.kinds, got); got == kind {
+		f.events, f.kinds = append(f.events, event), append(f.kinds, got)
+		if got == kind {
 			return nil
 		}
 	}

@@ -63,7 +63,8 @@ func (s agentSetup) dial(t *testing.T, node *apptest.Node) (*agent, error) {
 		Endpoint: node.URL + mcp.Path, HTTPClient: &http.Client{Transport: s, Timeout: 2 * testenv.Patience},
 	}
 	var err error
-	if a.session, err = client.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: s.version}); err != nil {
+	a.session, err = client.Connect(t.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: s.version})
+	if err != nil {
 		return nil, err
 	}
 	t.Cleanup(func() { _ = a.session.Close() })

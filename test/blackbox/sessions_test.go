@@ -128,7 +128,8 @@ func TestACouncilReviewsATasksDiffAsStepsOfTheSession(t *testing.T) {
 			return script.Respond(call)
 		}
 		reply := debatetest.Parse(call).Reply()
-		if reply.Vote = "Escalate"; strings.Contains(call.Text(), "+panic()") {
+		reply.Vote = "Escalate"
+		if strings.Contains(call.Text(), "+panic()") {
 			reply.Vote = "RequestChanges"
 		}
 		return reply.Response()

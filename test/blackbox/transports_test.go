@@ -76,8 +76,8 @@ func (v venue) refused(err error, status int, says string) {
 	assert.Contains(v.t, p.Detail, says)
 }
 
-// holds checks all of acme's debates, newest first.
-func (v venue) holds(ids ...run.ID) {
+// assertLists checks all of acme's debates, newest first.
+func (v venue) assertLists(ids ...run.ID) {
 	v.t.Helper()
 	stored, _ := list(v.witness, "")
 	assert.Equal(v.t, ids, stored)
@@ -100,7 +100,7 @@ var behaviours = []struct {
 		o.question = "Revert?"
 		_, err = v.create(o)
 		v.refused(err, http.StatusConflict, "idempotency key")
-		v.holds(made.id)
+		v.assertLists(made.id)
 		assert.Equal(t, run.Completed, v.finish(made.id).status)
 		assert.Equal(t, "1", v.witness.Get(apptest.Path(made.id)+"/rounds").Header.Get("X-Total-Count"))
 	}},
@@ -163,7 +163,7 @@ var behaviours = []struct {
 				v.refused(err, http.StatusUnauthorized, "Authorization: Bearer KEY")
 			}
 		}
-		v.holds(id)
+		v.assertLists(id)
 		assert.Equal(t, run.Pending, v.witness.Debate(id).Status)
 	}},
 	{name: "bad input", check: func(_ *testing.T, v venue) {
@@ -178,7 +178,7 @@ var behaviours = []struct {
 		}
 		_, _, err := v.list(1, api.MaxPageSize+1)
 		v.refused(err, http.StatusBadRequest, "1 to 100")
-		v.holds()
+		v.assertLists()
 	}},
 	{name: "full queue", tweak: func(c *config.Config) { c.StreamMaxlen = 2 }, check: func(t *testing.T, v venue) {
 		first, second := v.witness.Create(question).DebateID, v.ask("Two?").id
@@ -186,7 +186,7 @@ var behaviours = []struct {
 		_, err := v.create(order{question: "Three?"})
 		v.refused(err, http.StatusTooManyRequests, "the queue is full")
 		require.NoError(t, v.cancel(first))
-		v.holds(v.ask("Three?").id, second, first)
+		v.assertLists(v.ask("Three?").id, second, first)
 	}},
 	{name: "cache hit", tweak: func(c *config.Config) { c.Cache = config.CacheRedis }, check: func(t *testing.T, v venue) {
 		worker := v.cluster.Worker()

@@ -17,10 +17,10 @@ import (
 	"delibera/internal/server/api"
 )
 
-// findings describe each broken promise that they count.
-type findings []string
+// violations describe each broken guarantee of one kind.
+type violations []string
 
-func (f *findings) addf(format string, args ...any) { *f = append(*f, fmt.Sprintf(format, args...)) }
+func (f *violations) addf(format string, args ...any) { *f = append(*f, fmt.Sprintf(format, args...)) }
 
 // An audit compares three records of each debate: the viewer's, the model's and
 // the log in Redis.
@@ -29,7 +29,7 @@ type audit struct {
 	fleet  *fleet
 	ledger *ledger
 
-	lost, rounds, endings, calledAgain findings
+	lost, rounds, endings, calledAgain violations
 	// stored counts answers in logs, and inFlight the calls that a fault cut short.
 	// Of those, thawed reached the model only after a freeze.
 	stored, inFlight, thawed int
@@ -126,9 +126,8 @@ func (a *audit) checkOrder(where string, got []int, due int) {
 	}
 }
 
-// checkAnswers dates a stored answer by its entry, which is made just before the
-// write. So it also catches a stale worker whose write lands after its successor
-// has asked again.
+// checkAnswers takes the time of a stored answer from its entry, which is made just before the write. So
+// it also catches a stale worker whose write lands after its successor has asked again.
 func (a *audit) checkAnswers(v visit, log []run.Entry) {
 	seen := map[step]bool{}
 	var opened time.Time // when the round before was closed; zero in the first
@@ -155,7 +154,7 @@ func (a *audit) checkAnswers(v visit, log []run.Entry) {
 		calls := a.ledger.callsFor(s)
 		kept := slices.IndexFunc(calls, func(c call) bool { return c.answer == speech.Answer.Argument+speech.Answer.Rationale })
 		if kept < 0 {
-			a.rounds.addf("%s holds no answer that the model gave it: %s", s, e.Data)
+			a.rounds.addf("%s has no answer that the model gave it: %s", s, e.Data)
 			continue
 		}
 		a.checkRepeats(s, calls, kept, span{opened, e.At})
@@ -188,13 +187,13 @@ func (a *audit) checkRepeats(s step, calls []call, kept int, open span) {
 func (a *audit) caughtByFreeze(c call, open span) bool {
 	const waking = 2 * time.Second
 	return slices.ContainsFunc(a.fleet.worker(c.worker).freezes, func(frozen span) bool {
-		return open.holds(frozen.from) && span{frozen.from, frozen.to.Add(waking)}.holds(c.started)
+		return open.contains(frozen.from) && span{frozen.from, frozen.to.Add(waking)}.contains(c.started)
 	})
 }
 
 func TestDrillExcusesOnlyACallCaughtByAFreeze(t *testing.T) {
 	at := func(second int64) time.Time { return time.Unix(second, 0) }
-	f := &fleet{workers: []*node{{name: "frozen", freezes: []span{{at(10), at(17)}}}, {name: "heir"}, {name: "other"}}}
+	f := &fleet{workers: []*node{{name: "frozen", freezes: []span{{at(10), at(17)}}}, {name: "successor"}, {name: "other"}}}
 	waking := call{worker: "frozen", started: at(17)}
 	for name, c := range map[string]struct {
 		open        span
@@ -209,7 +208,7 @@ func TestDrillExcusesOnlyACallCaughtByAFreeze(t *testing.T) {
 		"already stored at the freeze": {span{at(8), at(9)}, []call{waking}, 1},
 	} {
 		a := audit{t: t, fleet: f}
-		a.checkRepeats(step{}, append([]call{{worker: "heir"}}, c.late...), 0, c.open)
+		a.checkRepeats(step{}, append([]call{{worker: "successor"}}, c.late...), 0, c.open)
 		require.Len(t, a.calledAgain, c.calledAgain, name)
 	}
 }

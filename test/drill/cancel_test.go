@@ -15,31 +15,31 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// victims is the most debates that one fault cancels.
-const victims = 4
+// maxCancelled is the most debates that one fault cancels.
+const maxCancelled = 4
 
 // cancelAny cancels debates whatever their state, and their workers are told.
 func (f *fleet) cancelAny(random *rand.Rand) {
-	f.cancel(random, f.unfinished(), victims)
+	f.cancel(random, f.unfinished(), maxCancelled)
 }
 
-// cancelUnheard cancels debates while their worker's subscription is cut, so that
-// only the fence keeps their next answers out. A renewal would tell the worker too,
-// so each debate gets a short cut of its own, and most of those fall between two.
+// cancelUnheard cancels debates while their worker's subscription is cut, so that only the check in
+// Redis keeps their next answers out of the log. A lease renewal would also tell the worker, so each
+// debate gets a short cut of its own, and most of those fall between two renewals.
 func (f *fleet) cancelUnheard(nodes []*node) func(*rand.Rand) {
 	return func(random *rand.Rand) {
-		for range victims {
+		for range maxCancelled {
 			jobs := f.unfinished()
-			n := slices.MaxFunc(nodes, func(a, b *node) int { return len(a.share(jobs)) - len(b.share(jobs)) })
-			lift := n.link.poison(dropReplies)
-			f.unheard += f.cancel(random, n.share(jobs), 1)
+			n := slices.MaxFunc(nodes, func(a, b *node) int { return len(a.ownJobs(jobs)) - len(b.ownJobs(jobs)) })
+			lift := n.link.addToxic(dropReplies)
+			f.unheard += f.cancel(random, n.ownJobs(jobs), 1)
 			lift()
 			time.Sleep(slowestFirstCall)
 		}
 	}
 }
 
-func (n *node) share(jobs []job) []job {
+func (n *node) ownJobs(jobs []job) []job {
 	return slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return !strings.HasPrefix(j.worker, n.name) })
 }
 
@@ -47,7 +47,7 @@ func (n *node) share(jobs []job) []job {
 func (f *fleet) cancel(random *rand.Rand, jobs []job, most int) (ended int) {
 	ctx, stop := context.WithTimeout(f.t.Context(), processTimeout)
 	defer stop()
-	// A stream of its own, because the number of jobs depends on the machine.
+	// This has its own generator, so that the number of jobs does not change the later faults.
 	order := rand.New(rand.NewPCG(random.Uint64(), 0)).Perm(len(jobs))
 	c := client{http: http.DefaultClient, nodes: f.apis}
 	for _, i := range order[:min(most, len(order))] {

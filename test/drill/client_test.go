@@ -26,13 +26,13 @@ type visit struct {
 	err      error // why the client gave up
 }
 
-// traffic counts what the clients met.
+// traffic counts the replies that the clients got.
 type traffic struct {
 	accepted, refused, unavailable, resumed, ended atomic.Int64
 }
 
-// A client posts one debate and watches it, each request on the next node. It
-// is not package client, which could hide a server's fault by making up for it.
+// A client posts one debate and watches it, sending each request to the next node. It shares no code
+// with the product's client or the rigs', which could hide a server's fault by making up for it.
 type client struct {
 	visit
 	http    *http.Client
@@ -41,12 +41,12 @@ type client struct {
 	traffic *traffic
 }
 
-// run takes a place at the counter until its post is accepted.
-func (c *client) run(ctx context.Context, counter chan struct{}) {
+// run posts the debate and watches it. It occupies one of postSlots until its post is accepted.
+func (c *client) run(ctx context.Context, postSlots chan struct{}) {
 	defer c.traffic.ended.Add(1)
-	counter <- struct{}{}
+	postSlots <- struct{}{}
 	c.err = c.repeat(ctx, c.post)
-	<-counter
+	<-postSlots
 	if c.err == nil {
 		c.err = c.repeat(ctx, c.watch)
 	}

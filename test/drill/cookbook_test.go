@@ -26,7 +26,7 @@ const stalledAfter = 2 * time.Second
 func TestCookbookNamesASlowModel(t *testing.T) {
 	t.Parallel()
 	gate := apptest.PauseRound(2)
-	k := newKitchen(t, gate.Respond)
+	k := newCookbook(t, gate.Respond)
 	k.cluster.Worker()
 	gate.Await(t, 3)
 	time.Sleep(stalledAfter) // the calls outlast a lease, and must not look like a dead worker's
@@ -38,7 +38,7 @@ func TestCookbookNamesASlowModel(t *testing.T) {
 
 func TestCookbookNamesABackOff(t *testing.T) {
 	t.Parallel()
-	k := newKitchen(t, func(llmtest.Call) llmtest.Response {
+	k := newCookbook(t, func(llmtest.Call) llmtest.Response {
 		return llmtest.Response{Status: http.StatusTooManyRequests, Error: "slow down", Header: http.Header{"Retry-After": {"30"}}}
 	})
 	k.cluster.Worker()
@@ -49,7 +49,7 @@ func TestCookbookNamesABackOff(t *testing.T) {
 func TestCookbookNamesAWaitForAPermit(t *testing.T) {
 	t.Parallel()
 	gate := apptest.PauseRound(1)
-	k := newKitchen(t, gate.Respond)
+	k := newCookbook(t, gate.Respond)
 	k.cluster.Worker(func(cfg *config.Config) { cfg.ProviderConcurrency = new(1) })
 	gate.Await(t, 1)
 
@@ -62,11 +62,11 @@ func TestCookbookNamesAWaitForAPermit(t *testing.T) {
 func TestCookbookNamesADeadWorker(t *testing.T) {
 	t.Parallel()
 	gate := apptest.PauseRound(1)
-	k := newKitchen(t, gate.Respond)
+	k := newCookbook(t, gate.Respond)
 	network := storetest.NewProxy(t, k.cluster.Config.RedisURL)
 	k.cluster.Worker(func(cfg *config.Config) { cfg.RedisURL = network.URL })
 	gate.Await(t, 3)
-	network.Cut() // all that Redis sees of a death
+	network.Cut() // to Redis, this is the same as a dead worker
 
 	k.await("Dead worker")
 
@@ -75,8 +75,8 @@ func TestCookbookNamesADeadWorker(t *testing.T) {
 	assert.Equal(t, run.Completed, k.node.Await(k.id).Status, "the page's remedy is to add a worker")
 }
 
-// A kitchen is one queued debate, and the page's advice on it.
-type kitchen struct {
+// A cookbook is one queued debate, and the recipes of docs/operations.md that diagnose it.
+type cookbook struct {
 	t       *testing.T
 	cluster *apptest.Cluster
 	node    *apptest.Node
@@ -85,12 +85,12 @@ type kitchen struct {
 	causes  [][]string // the table's rows: the whole, cause, idle time and waitingOn
 }
 
-func newKitchen(t *testing.T, respond func(llmtest.Call) llmtest.Response) *kitchen {
+func newCookbook(t *testing.T, respond func(llmtest.Call) llmtest.Response) *cookbook {
 	testenv.Program(t, "redis-cli")
 	testenv.Program(t, "sh")
 	redis := storetest.Redis(t)
 	cluster := apptest.New(t, respond, func(cfg *config.Config) { cfg.RedisURL, cfg.StalledAfter = redis.URL, stalledAfter })
-	k := &kitchen{t: t, cluster: cluster, node: cluster.API()}
+	k := &cookbook{t: t, cluster: cluster, node: cluster.API()}
 	k.id = k.node.Create(`{"question": "Tabs or spaces?"}`).DebateID
 
 	page := testenv.ReadFile(t, "../../docs/operations.md")
@@ -116,33 +116,33 @@ type reading struct {
 }
 
 // await runs the recipes until the page's table gives the cause.
-func (k *kitchen) await(cause string) (seen reading) {
+func (k *cookbook) await(cause string) (seen reading) {
 	testenv.Until(k.t, "the cookbook says: "+cause, func() bool {
 		seen = k.read()
 		return seen.status == string(run.Running) && k.diagnose(seen) == cause
 	})
-	assert.Equal(k.t, []string{"1", "name", seen.worker, "pending", "1"}, k.cook(4)[:5])
+	assert.Equal(k.t, []string{"1", "name", seen.worker, "pending", "1"}, k.shell(4)[:5])
 	return seen
 }
 
-func (k *kitchen) read() reading {
-	state := k.cook(0)
+func (k *cookbook) read() reading {
+	state := k.shell(0)
 	require.Len(k.t, state, 6)
 	seen := reading{status: state[0], worker: state[1], waitingOn: state[5]}
 	if seen.status != string(run.Running) {
 		return seen
 	}
-	pending := k.cook(1)
+	pending := k.shell(1)
 	require.Len(k.t, pending, 4)
 	require.Equal(k.t, seen.worker, pending[1])
 	idle, err := strconv.Atoi(pending[2])
 	require.NoError(k.t, err)
 	seen.idle = time.Duration(idle) * time.Millisecond
-	seen.log, seen.permits = strings.Join(k.cook(2), "\n"), k.cook(3)
+	seen.log, seen.permits = strings.Join(k.shell(2), "\n"), k.shell(3)
 	return seen
 }
 
-func (k *kitchen) diagnose(seen reading) string {
+func (k *cookbook) diagnose(seen reading) string {
 	for _, row := range k.causes {
 		cause, lapsed, waitingOn := row[1], row[2] == "Above", row[3]
 		fits := strings.HasPrefix(waitingOn, "Anything") ||
@@ -155,8 +155,8 @@ func (k *kitchen) diagnose(seen reading) string {
 	return ""
 }
 
-// cook runs a recipe in a shell, and returns the lines that it prints.
-func (k *kitchen) cook(recipe int) []string {
+// shell runs a recipe, and returns the lines that it prints.
+func (k *cookbook) shell(recipe int) []string {
 	shell := exec.CommandContext(k.t.Context(), "sh", "-euc", k.recipes[recipe])
 	shell.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "REDIS=" + k.cluster.Config.RedisURL,

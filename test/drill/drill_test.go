@@ -80,7 +80,7 @@ func TestDrill(t *testing.T) {
 	}
 	for i, lane := range lanes {
 		random := rand.New(rand.NewPCG(*seed, uint64(i)))
-		busy.Go(func() { fleet.deal(ctx, random, lane, &seen, sync.OnceFunc(firstPass.Done)) })
+		busy.Go(func() { fleet.injectFaults(ctx, random, lane, &seen, sync.OnceFunc(firstPass.Done)) })
 	}
 	busy.Wait()
 
@@ -88,12 +88,12 @@ func TestDrill(t *testing.T) {
 	report(t, fleet.audit(t, ledger, visits), &seen, slices.Concat(lanes...))
 }
 
-// visitAll holds its last debate back until beforeLast returns.
+// visitAll runs every client. It starts the last only when beforeLast has returned.
 func visitAll(ctx context.Context, nodes []*node, seen *traffic, beforeLast func()) []visit {
 	transport := &http.Transport{MaxIdleConnsPerHost: crowd}
 	defer transport.CloseIdleConnections()
 	visits := make([]visit, *debates)
-	places, counter := make(chan struct{}, crowd), make(chan struct{}, posters)
+	places, postSlots := make(chan struct{}, crowd), make(chan struct{}, posters)
 	var clients sync.WaitGroup
 	for i := range visits {
 		if i == len(visits)-1 {
@@ -106,7 +106,7 @@ func visitAll(ctx context.Context, nodes []*node, seen *traffic, beforeLast func
 				visit: visit{question: fmt.Sprintf("debate %d", i+1)},
 				http:  &http.Client{Transport: transport}, nodes: nodes, next: i, traffic: seen,
 			}
-			c.run(ctx, counter)
+			c.run(ctx, postSlots)
 			visits[i] = c.visit
 		})
 	}
@@ -114,7 +114,7 @@ func visitAll(ctx context.Context, nodes []*node, seen *traffic, beforeLast func
 	return visits
 }
 
-// stopWhenStalled spares a drill that has lost a debate the wait for its bound.
+// stopWhenStalled ends the drill when no debate ends for a while, so that a lost one is reported soon.
 func stopWhenStalled(ctx context.Context, stop context.CancelCauseFunc, seen *traffic) {
 	for ended, since := int64(0), time.Now(); sleep(ctx, time.Second); {
 		if now := seen.ended.Load(); now > ended {
@@ -159,7 +159,7 @@ func report(t *testing.T, a *audit, seen *traffic, faults []*fault) {
 		line(name, n)
 		assert.Positive(t, n, "the drill proves too little without %q; raise -debates", name)
 	}
-	never := func(name string, found findings) {
+	never := func(name string, found violations) {
 		const examples = 5
 		line(name, len(found))
 		if len(found) > 0 {

@@ -23,7 +23,8 @@ type fault struct {
 	times  int
 }
 
-// lanes run side by side, so that faults overlap. Each process belongs to one.
+// lanes returns the lists of faults that run concurrently, so that faults overlap. Only one lane stops
+// or restarts a given process.
 func (f *fleet) lanes() [][]*fault {
 	crashing, stalling := f.workers[:workers/2], f.workers[workers/2:]
 	return [][]*fault{
@@ -40,16 +41,16 @@ func (f *fleet) lanes() [][]*fault {
 			{name: "cancellations", inject: f.cancelAny},
 			{name: "worker SIGSTOP past its lease", inject: oneOf(stalling, (*node).freeze)},
 			{name: "worker SIGSTOP, waking to SIGTERM", inject: oneOf(stalling, (*node).freezeAndRoll)},
-			{name: "worker's commands held past its lease", inject: oneOf(stalling, (*node).partition)},
+			{name: "worker's commands delayed past its lease", inject: oneOf(stalling, (*node).partition)},
 		},
 	}
 }
 
-// deal injects every fault once, calls passed, and starts again. The lane's first
-// fault opens each pass, so that even a short drill meets it with a full queue;
-// the rest come in a random order. It keeps pace with the debates and not with the
-// clock, so that a slow machine meets no more faults than a fast one.
-func (f *fleet) deal(ctx context.Context, random *rand.Rand, lane []*fault, seen *traffic, passed func()) {
+// injectFaults injects every fault of a lane once, calls passed, and starts again. The lane's first
+// fault opens each pass, so that even a short drill meets it with a full queue; the rest come in a
+// random order. It is paced by finished debates and not by the clock, so that a slow machine meets no
+// more faults than a fast one.
+func (f *fleet) injectFaults(ctx context.Context, random *rand.Rand, lane []*fault, seen *traffic, passed func()) {
 	const debatesPerFault = 20
 	defer passed()
 	for due := int64(0); ; passed() {
@@ -77,7 +78,7 @@ func oneOf(nodes []*node, do func(*node)) func(*rand.Rand) {
 
 type span struct{ from, to time.Time }
 
-func (s span) holds(t time.Time) bool { return !t.Before(s.from) && !t.After(s.to) }
+func (s span) contains(t time.Time) bool { return !t.Before(s.from) && !t.After(s.to) }
 
 // suspend freezes the process until the function that it returns is called.
 func (n *node) suspend() (thaw func()) {
@@ -105,16 +106,16 @@ func (n *node) freezeAndRoll() {
 	n.start()
 }
 
-// partition makes writes that were sent under a good lease arrive under
-// another's. No clock in the worker can stop those; only the fence can.
+// partition delays a worker's writes until another worker has its lease. The worker cannot detect that,
+// so only the claim token that Redis checks can refuse them.
 func (n *node) partition() {
-	defer n.link.poison(holdCommands)()
+	defer n.link.addToxic(delayCommands)()
 	time.Sleep(pastLease)
 }
 
 func (f *fleet) loseReplies(random *rand.Rand) {
 	for _, n := range slices.Concat(f.apis, f.workers[:workers/2]) {
-		defer n.link.poison(dropReplies)()
+		defer n.link.addToxic(dropReplies)()
 	}
 	time.Sleep(between(random, 200*time.Millisecond, 800*time.Millisecond))
 }

@@ -24,8 +24,8 @@ const (
 	queueCap = 100
 	apiNodes = 3
 	workers  = 4
-	// slots add up to more than the cap, so a worker usually has a read out and
-	// can be handed a job while it is frozen.
+	// slots add up to more than the cap, so a worker is usually blocked in a read and can be given a job
+	// while it is frozen.
 	slots = 40
 	lease = 5 * time.Second
 	// processTimeout bounds a process's drain, and a wait for Redis or an API node to come back.
@@ -89,7 +89,7 @@ func build(t *testing.T) stack.Binaries {
 // A launcher starts a process, and returns its URL if it has one.
 type launcher func(testing.TB, testenv.Env) (*testenv.Process, string)
 
-// A node is a place in the fleet, which one process after another fills.
+// A node is one API node or worker. It keeps its name when its process is replaced.
 type node struct {
 	t      *testing.T
 	name   string

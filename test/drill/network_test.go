@@ -18,7 +18,7 @@ const (
 	// closes the connections.
 	dropReplies = `{"type":"timeout","stream":"downstream","attributes":{"timeout":0}}`
 	// Commands wait in the network, and all arrive when this toxic is lifted.
-	holdCommands = `{"type":"latency","stream":"upstream","attributes":{"latency":600000}}`
+	delayCommands = `{"type":"latency","stream":"upstream","attributes":{"latency":600000}}`
 )
 
 // A link is the network between Redis and the processes that dial url.
@@ -37,8 +37,8 @@ func newLink(t testing.TB, redisAddr string) *link {
 	return &link{t: t, proxy: proxy, url: "redis://" + proxy.Listen}
 }
 
-// poison applies a toxic until the function that it returns is called.
-func (l *link) poison(toxic string) (lift func()) {
+// addToxic applies a toxic until the function that it returns is called.
+func (l *link) addToxic(toxic string) (lift func()) {
 	added, err := l.proxy.Toxics.AddToxicJson(strings.NewReader(toxic))
 	require.NoError(l.t, err)
 	return func() { assert.NoError(l.t, l.proxy.Toxics.RemoveToxic(l.t.Context(), added.Name)) }

@@ -8,7 +8,7 @@ import (
 	"delibera/internal/llm"
 )
 
-// A chunker is given every section of a text in turn.
+// A chunker cuts the sections of a text into chunks, and counts lines as it goes.
 type chunker struct {
 	chunks     []corpus.Chunk
 	line, page int
@@ -37,12 +37,12 @@ func (c *chunker) add(section string, lead int, heading string) {
 	}
 }
 
-// cut finds the best place to end a chunk that may hold at most window.
+// cut returns the best place to end a chunk, given the longest text that would fit in it.
 func cut(window string, lead int) int {
 	if end := lastParagraph(window, lead); end > 0 {
 		return end
 	}
-	// Within a paragraph, an early break would leave a scrap.
+	// Within a paragraph, a break in the first half would make the chunk too short to be useful.
 	from := len(window) / 2
 	for _, breaks := range [][]string{
 		{"\n"},

@@ -24,7 +24,7 @@ type document struct {
 	Title string
 	Text  string
 	Marks []mark // in order
-	// Scanned are the pages that have an image and next to no text.
+	// Scanned are the pages that have an image and almost no text.
 	Scanned []int
 }
 
@@ -37,8 +37,8 @@ type mark struct {
 	Title      string
 }
 
-// split cuts the text into chunks. They are verbatim, and hold all of it but
-// the white space between them, so a heading also opens its section's first chunk.
+// split cuts the text into chunks. They are verbatim and cover everything but the white space between
+// them, so a heading is also the start of its section's first chunk.
 func (d document) split() (Text, error) {
 	if len(d.Text) > corpus.MaxTextBytes {
 		return Text{}, errTooMuchText()
@@ -93,13 +93,14 @@ type outline []mark
 
 func (o outline) enter(m mark) outline {
 	o = slices.DeleteFunc(o, func(above mark) bool { return above.Level >= m.Level })
-	if m.Title = llm.Head(oneLine(m.Title), maxHeadingTokens); m.Title == "" {
+	m.Title = llm.Head(oneLine(m.Title), maxHeadingTokens)
+	if m.Title == "" {
 		return o
 	}
 	return append(o, m)
 }
 
-// path gives up the outer headings when there is no room for all.
+// path joins the headings, and drops the outer ones when there is no room for all.
 func (o outline) path() string {
 	path := ""
 	for _, m := range slices.Backward(o) {

@@ -30,7 +30,7 @@ type Text struct {
 	// SizeBytes is the length of its text, without the markup of HTML or PDF.
 	SizeBytes int
 	Chunks    []corpus.Chunk
-	// Warnings say what of it could not be read.
+	// Warnings name the parts of the document that could not be read.
 	Warnings []string
 }
 
@@ -41,7 +41,7 @@ func Content(text string) (Text, error) { return read([]byte(text), markdown) }
 // unless it wraps [corpus.ErrUnavailable].
 func File(name, contentType string, data []byte) (Text, error) {
 	ext := strings.ToLower(path.Ext(name))
-	mediaType, _, _ := mime.ParseMediaType(contentType) // a bad one is as good as none
+	mediaType, _, _ := mime.ParseMediaType(contentType) // a malformed type is treated as missing
 	switch {
 	case bytes.HasPrefix(data, []byte("%PDF-")):
 		doc, err := readPDF(data, pdfTime)

@@ -8,7 +8,7 @@ import (
 
 const (
 	maxLevel  = 6
-	maxIndent = 3 // any more makes a line code
+	maxIndent = 3 // a line with a deeper indent is code
 )
 
 // markdown finds the headings and leaves the text as it was written. One pass
@@ -16,7 +16,7 @@ const (
 func markdown(text string) document {
 	doc := document{Text: text}
 	if len(text) > corpus.MaxTextBytes {
-		return doc // to be refused
+		return doc // split refuses it
 	}
 	var (
 		at    = frontMatter(text)
@@ -48,7 +48,7 @@ func markdown(text string) document {
 }
 
 // frontMatter is the length of a YAML preamble, whose comments and closing line
-// would pass for headings.
+// would be mistaken for headings.
 func frontMatter(text string) int {
 	at, number := 0, 0
 	for line := range strings.Lines(text) {
@@ -77,7 +77,7 @@ func hashHeading(line string) (level int, title string) {
 	return level, title
 }
 
-// openFence takes any indent, and a bullet, because code stands in lists too.
+// openFence returns the marks that open a code block. It allows a bullet, as lists contain code too.
 func openFence(line string) string {
 	line = strings.TrimLeft(line, "-*+.0123456789 ")
 	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {

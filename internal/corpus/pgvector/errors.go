@@ -9,12 +9,12 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// isTransient reports a lost connection, or a refusal that time may lift. A
-// wrong password or a missing database is neither.
+// isTransient reports whether an error is a lost connection or a temporary refusal. A wrong password or
+// a missing database is neither.
 func isTransient(err error) bool {
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
-		// Connection, rollback, resources and shutdown; then a lock that timed
-		// out, and a primary that has become a replica.
+		// These SQLSTATE classes are connection errors, rollbacks, exhausted resources and shutdowns.
+		// The two codes are a lock that timed out and a primary that has become a replica.
 		switch refusal.Code[:min(2, len(refusal.Code))] {
 		case "08", "40", "53", "57":
 			return true

@@ -17,8 +17,8 @@ import (
 
 const (
 	batchRows = 256
-	// patience bounds a round trip, so that a silent server is an error.
-	patience = time.Minute
+	// callTimeout bounds a round trip, so that a server that never answers gives an error.
+	callTimeout = time.Minute
 )
 
 //go:embed sql/insert.sql
@@ -28,7 +28,7 @@ var insertSQL string
 type Index struct {
 	pool         *pgxpool.Pool
 	installation string
-	// ready is set once the tables have been seen, in a format that is ours.
+	// ready is set once the tables are known to exist in the format that this release reads.
 	ready atomic.Bool
 }
 
@@ -57,7 +57,7 @@ func (x *Index) Put(ctx context.Context, id corpus.ID, version corpus.Version, r
 	for start := 0; start < len(records); start += batchRows {
 		var batch pgx.Batch
 		for i, r := range records[start:min(start+batchRows, len(records))] {
-			terms, counts, length := tally(r.Searchable())
+			terms, counts, length := countTerms(r.Searchable())
 			batch.Queue(insertSQL, x.installation, id, version, start+i,
 				[]byte(r.Text), []byte(r.Heading), r.Line, r.Page, terms, counts, length, r.Vector)
 		}
@@ -86,9 +86,9 @@ func (x *Index) Drop(ctx context.Context, id corpus.ID) error {
 	})
 }
 
-// do runs a call once the tables are there, and says whether waiting may mend its error.
+// do runs a call once the tables exist, and wraps a temporary error in [corpus.ErrUnavailable].
 func (x *Index) do(ctx context.Context, what string, call func(context.Context) error) error {
-	bounded, cancel := context.WithTimeout(ctx, patience)
+	bounded, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	err := x.prepare(bounded)
 	if err == nil {

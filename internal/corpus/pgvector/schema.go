@@ -18,13 +18,13 @@ const (
 //go:embed sql/schema.sql
 var schemaSQL string
 
-// prepare creates the tables or checks their format. It holds a lock, because
-// even IF NOT EXISTS fails when two sessions run it at once.
+// prepare creates the tables or checks their format. It takes a lock, because even IF NOT EXISTS fails
+// when two sessions run it at once.
 func (x *Index) prepare(ctx context.Context) error {
 	if x.ready.Load() {
 		return nil
 	}
-	// At a stricter level, the tables made by the lock's last holder would not be seen.
+	// At a stricter isolation level, tables that were created while this waited would not be seen.
 	err := pgx.BeginTxFunc(ctx, x.pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, schemaLock); err != nil {
 			return err

@@ -29,7 +29,7 @@ func (x *Index) Search(ctx context.Context, q corpus.Query) ([]corpus.Match, err
 		if matches, err = x.rank(ctx, q); err != nil || len(matches) > 0 {
 			return err
 		}
-		// An emptied database must not pass for a corpus with nothing to say.
+		// No match may mean that the store has lost its data, which must be reported as an error.
 		return x.pool.QueryRow(ctx,
 			`SELECT EXISTS (SELECT FROM delibera_chunks WHERE installation = $1 AND corpus = $2 AND version = ANY ($3))`,
 			x.installation, q.Corpus, q.Live).Scan(&stored)
@@ -42,21 +42,17 @@ func (x *Index) Search(ctx context.Context, q corpus.Query) ([]corpus.Match, err
 
 func (x *Index) rank(ctx context.Context, q corpus.Query) ([]corpus.Match, error) {
 	if q.Vector != nil {
-		rows, err := x.pool.Query(ctx, vectorSQL, x.installation, q.Corpus, q.Live, q.Limit, q.Vector)
-		if err != nil {
-			return nil, err
-		}
-		return collect(rows, corpus.ByVector)
+		return x.query(ctx, corpus.ByVector, vectorSQL, x.installation, q.Corpus, q.Live, q.Limit, q.Vector)
 	}
-	terms, _, _ := tally(q.Text)
-	rows, err := x.pool.Query(ctx, keywordSQL, x.installation, q.Corpus, q.Live, q.Limit, terms)
+	terms, _, _ := countTerms(q.Text)
+	return x.query(ctx, corpus.ByKeyword, keywordSQL, x.installation, q.Corpus, q.Live, q.Limit, terms)
+}
+
+func (x *Index) query(ctx context.Context, by corpus.Method, sql string, args ...any) ([]corpus.Match, error) {
+	rows, err := x.pool.Query(ctx, sql, args...)
 	if err != nil {
 		return nil, err
 	}
-	return collect(rows, corpus.ByKeyword)
-}
-
-func collect(rows pgx.Rows, by corpus.Method) ([]corpus.Match, error) {
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (corpus.Match, error) {
 		m := corpus.Match{MatchedBy: by}
 		var text, heading []byte
@@ -66,9 +62,9 @@ func collect(rows pgx.Rows, by corpus.Method) ([]corpus.Match, error) {
 	})
 }
 
-// tally returns each term of a text once, how often each occurs, and how many
+// countTerms returns each term of a text once, how often each occurs, and how many
 // there are in all. The slices are never nil, which would be stored as NULL.
-func tally(text string) (terms []string, counts []int32, length int) {
+func countTerms(text string) (terms []string, counts []int32, length int) {
 	terms, counts = []string{}, []int32{}
 	places := map[string]int{}
 	for term := range corpus.Terms(text) {

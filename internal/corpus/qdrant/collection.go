@@ -13,8 +13,8 @@ import (
 
 func (x *Index) collection(id corpus.ID) string { return x.prefix + string(id) }
 
-// prepare finishes whatever another process, racing or dead, has left undone.
-// It remembers nothing, because any process may drop the collection.
+// prepare creates the collection and its index, or whichever of them another process has not made yet.
+// It checks on every call, because any process may drop the collection.
 func (x *Index) prepare(ctx context.Context, id corpus.ID, dimension int) error {
 	info, err := x.describe(ctx, id)
 	if status.Code(err) == codes.NotFound {
@@ -57,7 +57,7 @@ func newCollection(name string, dimension int) *pb.CreateCollection {
 		CollectionName:      name,
 		VectorsConfig:       pb.NewVectorsConfigMap(dense),
 		SparseVectorsConfig: pb.NewSparseVectorsConfig(map[string]*pb.SparseVectorParams{termsVector: {Modifier: pb.Modifier_Idf.Enum()}}),
-		// Searches are exact, so a graph would be built and never read.
+		// Searches are exact, so an HNSW graph would be built and never read.
 		HnswConfig: &pb.HnswConfigDiff{M: new(uint64(0))},
 	}
 }

@@ -23,7 +23,7 @@ const (
 	batchBytes  = 2 << 20
 )
 
-// errUnapplied is a write that Qdrant took, but gave up waiting for.
+// errUnapplied is a write that Qdrant accepted, but had not applied when it replied.
 var errUnapplied = errors.New("the write is not applied yet")
 
 // An Index keeps one installation's corpora on a server that others may share.
@@ -83,7 +83,7 @@ func (x *Index) Delete(ctx context.Context, id corpus.ID, version corpus.Version
 	if err == nil && isIndexed(info) {
 		err = applied(x.client.Points().Delete(ctx, &pb.DeletePoints{
 			CollectionName: x.collection(id),
-			Points:         pb.NewPointsSelectorFilter(among(version)),
+			Points:         pb.NewPointsSelectorFilter(versionFilter(version)),
 			Wait:           new(true),
 		}))
 	}
@@ -111,7 +111,7 @@ func unlessMissing(err error) error {
 	return err
 }
 
-// explain says what failed, if anything did, and whether waiting may mend it.
+// explain adds what failed to an error, and wraps a temporary one in [corpus.ErrUnavailable].
 func explain(ctx context.Context, what string, err error) error {
 	switch {
 	case err == nil:

@@ -21,8 +21,8 @@ const (
 	versionField = "version"
 )
 
-// BM25's constants. A weight is fixed when it is stored, so the mean number of
-// terms in a chunk is assumed. Qdrant supplies the rarity of each term.
+// These are BM25's constants. A weight is fixed when it is stored, so the mean number of terms in a
+// chunk has to be assumed. Qdrant supplies each term's inverse document frequency.
 const (
 	saturation   = 1.2
 	lengthWeight = 0.75
@@ -31,7 +31,7 @@ const (
 
 // newPoint gives a chunk the same id each time, so that a repeat overwrites it.
 func newPoint(version corpus.Version, ordinal int, r corpus.Record) *pb.PointStruct {
-	vectors := map[string]*pb.Vector{termsVector: pb.NewVectorSparse(weigh(r.Searchable()))}
+	vectors := map[string]*pb.Vector{termsVector: pb.NewVectorSparse(sparseVector(r.Searchable()))}
 	if r.Vector != nil {
 		vectors[denseVector] = pb.NewVectorDense(r.Vector)
 	}
@@ -67,8 +67,8 @@ func readPoint(point *pb.ScoredPoint, by corpus.Method) (corpus.Match, error) {
 	}, nil
 }
 
-// weigh makes a text a sparse vector, in which a term's place is its checksum.
-func weigh(text string) (places []uint32, weights []float32) {
+// sparseVector returns a text's BM25 weights. Each term's position in the vector is its checksum.
+func sparseVector(text string) (places []uint32, weights []float32) {
 	counts := map[uint32]float32{}
 	var length float32
 	for term := range corpus.Terms(text) {
@@ -83,7 +83,7 @@ func weigh(text string) (places []uint32, weights []float32) {
 	return places, weights
 }
 
-func among(versions ...corpus.Version) *pb.Filter {
+func versionFilter(versions ...corpus.Version) *pb.Filter {
 	keywords := make([]string, len(versions))
 	for i, version := range versions {
 		keywords[i] = string(version)

@@ -20,8 +20,8 @@ func (x *Index) Search(ctx context.Context, q corpus.Query) ([]corpus.Match, err
 	if len(matches) > 0 || unlessMissing(err) != nil {
 		return matches, explain(ctx, "search", err)
 	}
-	// An emptied server must not pass for a corpus with nothing to say.
-	stored, err := x.client.Points().Count(ctx, &pb.CountPoints{CollectionName: x.collection(q.Corpus), Filter: among(q.Live...), Exact: new(true)})
+	// No match may mean that the store has lost its data, which must be reported as an error.
+	stored, err := x.client.Points().Count(ctx, &pb.CountPoints{CollectionName: x.collection(q.Corpus), Filter: versionFilter(q.Live...), Exact: new(true)})
 	if unlessMissing(err) == nil && stored.GetResult().GetCount() == 0 {
 		return nil, fmt.Errorf("corpus %s is %w: Qdrant has none of its documents; if that lasts, add them again", q.Corpus, corpus.ErrUnavailable)
 	}
@@ -31,17 +31,17 @@ func (x *Index) Search(ctx context.Context, q corpus.Query) ([]corpus.Match, err
 func (x *Index) rank(ctx context.Context, q corpus.Query) ([]corpus.Match, error) {
 	request := &pb.QueryPoints{
 		CollectionName: x.collection(q.Corpus),
-		Filter:         among(q.Live...),
+		Filter:         versionFilter(q.Live...),
 		Limit:          new(uint64(q.Limit)),
 		WithPayload:    pb.NewWithPayload(true),
 	}
 	by := corpus.ByVector
 	if q.Vector != nil {
 		request.Query, request.Using = pb.NewQueryDense(q.Vector), new(denseVector)
-		// A walk of the graph can miss live points that lie behind dead ones.
+		// An approximate search can miss live points when most of their neighbours are filtered out.
 		request.Params = &pb.SearchParams{Exact: new(true)}
 	} else {
-		places, _ := weigh(q.Text)
+		places, _ := sparseVector(q.Text)
 		if len(places) == 0 {
 			return nil, nil
 		}

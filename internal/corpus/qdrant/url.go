@@ -16,13 +16,13 @@ import (
 )
 
 const (
-	// patience bounds a call, so that a silent server is an error.
-	patience      = time.Minute
+	// callTimeout bounds a call, so that a server that never answers gives an error.
+	callTimeout   = time.Minute
 	maxReplyBytes = 32 << 20
 	restPort      = 6333
 )
 
-// errURL quotes nothing: in a URL that is malformed, any part may be the key.
+// errURL does not quote the URL, because any part of a malformed one may be the key.
 var errURL = errors.New("the URL must be http://host:6334 or https://host:6334, with nothing after it but ?api_key=KEY")
 
 func parse(raw string) (*pb.Config, error) {
@@ -64,11 +64,11 @@ func parse(raw string) (*pb.Config, error) {
 	}, nil
 }
 
-// intercept bounds each call and adds the key. Given the key itself, the client
-// would write to the standard logger whenever there is no TLS.
+// intercept bounds each call and adds the key. The key is not given to the client, which would then
+// write to the standard logger whenever there is no TLS.
 func intercept(key string) grpc.UnaryClientInterceptor {
 	return func(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		if key != "" {
 			ctx = metadata.AppendToOutgoingContext(ctx, "api-key", key)

@@ -29,7 +29,7 @@ type Provider struct {
 	api    string
 }
 
-// New defaults to the Ollama on this machine.
+// New returns a provider, by default for the Ollama on this machine.
 func New(endpoint llm.Endpoint) (*Provider, error) {
 	server, err := wire.New(endpoint, wire.Vendor{
 		DefaultURL:     "http://127.0.0.1:11434",
@@ -118,7 +118,7 @@ func chatRequest(req llm.Request) request {
 	}}
 }
 
-// A reader follows one reply. Each call comes whole, and it numbers them.
+// A reader parses one reply. Ollama sends each tool call whole, and the reader numbers them.
 type reader struct{ calls int }
 
 func (r *reader) read(line []byte) (llm.Chunk, error) {

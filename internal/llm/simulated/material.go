@@ -9,7 +9,7 @@ import (
 	"delibera/internal/llm"
 )
 
-// Only so much is kept, whatever the size of the input.
+// These limits bound what is kept of a prompt, whatever its size.
 const (
 	maxLines     = 256
 	maxTerms     = 32
@@ -79,8 +79,8 @@ func worthQuoting(line string) bool {
 	return !header && len(line) >= 12 && utf8.ValidString(line) && strings.ContainsFunc(line, unicode.IsLetter)
 }
 
-// addTerms takes length as the sign of a telling word, which needs no list of
-// stop words for each language.
+// addTerms collects long words as the topics of a text, which needs no list of stop words for each
+// language.
 func (m *material) addTerms(text string) {
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		if len(m.terms) == maxTerms {

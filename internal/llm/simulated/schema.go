@@ -213,7 +213,7 @@ func number(name string, s shape, whole bool) float64 {
 	}
 }
 
-// fitText cannot write to a pattern, so there it uses the schema's own example.
+// fitText returns a string that fits the schema. For a pattern it uses the schema's own example.
 func (w *writer) fitText(name string, s shape) string {
 	if s.keywords["pattern"].Exists() {
 		for _, example := range append(s.keywords["examples"].Array(), s.keywords["default"].Array()...) {

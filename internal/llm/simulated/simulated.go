@@ -13,7 +13,7 @@ import (
 	"delibera/internal/llm"
 )
 
-// A reply takes from quickest to slowest, so that seats finish in turn.
+// A reply takes a random time between these two, so that seats finish one after another.
 const (
 	quickest = 600 * time.Millisecond
 	slowest  = 1400 * time.Millisecond

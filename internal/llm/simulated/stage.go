@@ -16,7 +16,7 @@ import (
 // a note planned here: a real model's task must never get made-up text.
 var claimedNote = regexp.MustCompile(`(?m)^Its paths: (simulated/[a-z0-9-]+\.md)$`)
 
-// A stage is a conversation with tools, as a workflow holds it.
+// A stage writes the replies for one stage of a workflow, which is a conversation with tools.
 type stage struct {
 	*writer
 	prompt llm.Prompt
@@ -36,7 +36,7 @@ func (s stage) turn() (text string, call llm.CallPiece) {
 	case s.due("file_list"):
 		return "", llm.CallPiece{Name: "file_list", Arguments: "{}"}
 	case note != "" && s.due("file_read") && s.due("file_write") && strings.Count(said.String(), note) > 1:
-		// It is named again, in the list or as written, so it is there already.
+		// A second mention, in a file list or in the result of a write, means that the note exists.
 		return "", llm.CallPiece{Name: "file_read", Arguments: `{"path": ` + quote(note) + `}`}
 	case note != "" && s.due("file_write"):
 		content := "# Simulated note\n\nNo model wrote this file, and it is safe to delete. The request was:\n\n> " + s.request() + "\n"
@@ -61,8 +61,8 @@ func (s stage) tool(name string) llm.Tool {
 
 func (s stage) offered(name string) bool { return s.tool(name).Name != "" }
 
-// due is true of a tool until its first call, whatever came of that: another
-// would fare no better.
+// due reports whether a tool is offered and has not been called. A failed call is not repeated, because
+// it would fail again.
 func (s stage) due(name string) bool {
 	return s.offered(name) && !slices.ContainsFunc(s.prompt.Messages, func(m llm.Message) bool { return m.Answers.Name == name })
 }
@@ -71,17 +71,17 @@ func (s stage) request() string {
 	return clip(strings.Join(strings.Fields(s.question), " "), maxLineChars)
 }
 
-// plan is two tasks, the second after the first. The lot in their names keeps
-// them apart from those of another plan for the same request.
+// plan returns two tasks, the second depending on the first. A random suffix keeps their names apart
+// from those of another plan for the same request.
 func (s stage) plan() string {
 	const maxSlug = 32
 	words := strings.FieldsFunc(strings.ToLower(s.request()), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	slug := cmp.Or(strings.TrimSuffix(clip(strings.Join(words, "-"), maxSlug), "-"), "request")
-	lot := fmt.Sprintf("%04x", s.rand.IntN(1<<16))
+	suffix := fmt.Sprintf("%04x", s.rand.IntN(1<<16))
 	task := func(kind, after string) string {
 		return fmt.Sprintf(`{"id": "%s-%s", "title": %s, "description": "No model planned this task.", `+
 			`"depends_on": [%s], "affected_paths": ["simulated/%s-%s-%s.md"]}`,
-			kind, lot, quote("Simulated "+kind+": "+s.request()), after, slug, kind, lot)
+			kind, suffix, quote("Simulated "+kind+": "+s.request()), after, slug, kind, suffix)
 	}
-	return `{"tasks": [` + task("outline", "") + ", " + task("summary", quote("outline-"+lot)) + `]}`
+	return `{"tasks": [` + task("outline", "") + ", " + task("summary", quote("outline-"+suffix)) + `]}`
 }

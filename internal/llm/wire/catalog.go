@@ -9,8 +9,8 @@ import (
 	"delibera/internal/llm"
 )
 
-// Offers looks for a model in the body of GET /v1/models. A server that lists
-// nothing gets the benefit of the doubt.
+// Offers looks for a model in the body of GET /v1/models. If the list is empty, the model is assumed to
+// exist, because some servers list nothing.
 func (s *Server) Offers(list, model string) error {
 	entries := gjson.Get(list, "data").Array()
 	// llama-server answers to any name with the one model it has loaded.

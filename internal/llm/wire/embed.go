@@ -14,7 +14,7 @@ import (
 const (
 	embeddingSetting        = "DELIBERA_EMBEDDING_MODEL"
 	smallestEmbeddingWindow = 128
-	specialTokens           = 4 // allowed for the marks around a text
+	specialTokens           = 4 // allowed for the tokens that a tokenizer adds around a text
 )
 
 // ExplainEmbedding is [Server.Explain] for the error that [llm.Embedder] promises.
@@ -42,8 +42,8 @@ func (s *Server) ExplainEmbedding(ctx context.Context, model string, texts []str
 	return &llm.Error{Fault: fault, Status: f.status, RetryAfter: f.retryAfter, Message: message}
 }
 
-// withoutTexts also catches a text that is too short to be told from the
-// server's own words except by the quotes around it.
+// withoutTexts removes the embedded texts from a server's message, which goes to logs. A short text can
+// be told from the server's own words only by the quotes around it.
 func withoutTexts(message string, texts []string) string {
 	for _, text := range texts {
 		message = strings.NewReplacer(`"`+text+`"`, `"…"`, "'"+text+"'", "'…'").Replace(message)
@@ -51,8 +51,8 @@ func withoutTexts(message string, texts []string) string {
 	return llm.WithoutEcho(message, llm.Prompt{System: strings.Join(strings.Fields(strings.Join(texts, " ")), " ")})
 }
 
-// CheckEmbeddingWindow guards texts that were just embedded in another vendor's
-// protocol, in which Ollama cuts them without a word.
+// CheckEmbeddingWindow fails if the server is Ollama and may have truncated the texts that it just
+// embedded, which it does silently when it is called in another vendor's protocol.
 func (s *Server) CheckEmbeddingWindow(ctx context.Context, model string, texts []string) error {
 	size := 0
 	for _, text := range texts {

@@ -12,7 +12,7 @@ import (
 	"delibera/internal/llm"
 )
 
-// A failure is an error as the server worded it. It may hold secrets, and
+// A failure is an error as the server worded it. It may contain secrets, and
 // leaves a provider only through [Server.Explain].
 type failure struct {
 	status     int // of the response, or the one its error object stands for; else 0
@@ -24,7 +24,7 @@ type failure struct {
 
 func (f *failure) Error() string { return f.message }
 
-// Failure returns the error that an event of a stream holds, or nil.
+// Failure returns the error that an event of a stream carries, or nil.
 func Failure(event string) error {
 	if f := embeddedFailure(event); f != nil {
 		return f
@@ -86,12 +86,12 @@ func impliedStatus(object gjson.Result) int {
 	return 0
 }
 
-// No two servers share a code for these conditions, so their words decide.
+// No two servers share a code for these conditions, so they are recognised by the message.
 var (
 	overflowWords = regexp.MustCompile(`(?i)maximum (context|model) length|(prompt|input) (is )?too long|` +
 		`exceed.{0,40}context[ _](length|window|size|limit)|context[ _](length|window|size|limit).{0,30}exceed|` +
 		`exceeds the available context|input.{0,30}(too large to process|larger than the max context)|input token count.{0,40}exceeds`)
-	// The last is one request above the whole rate limit, which no wait will fit.
+	// The last pattern is a single request that exceeds the rate limit, so waiting cannot help.
 	quotaWords = regexp.MustCompile(`(?i)insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|` +
 		`request too large for`)
 	keyWords        = regexp.MustCompile(`(?i)api[ _-]?key`)
@@ -110,7 +110,7 @@ func (f *failure) fault() llm.Fault {
 	case f.says(quotaWords):
 		return llm.Rejected
 	case f.status == http.StatusPaymentRequired && f.retryAfter > 0:
-		return llm.Unavailable // OpenRouter, while other calls hold the credit
+		return llm.Unavailable // OpenRouter, while other calls have reserved the credit
 	case f.status == 0:
 		return llm.Broken
 	}

@@ -53,9 +53,9 @@ func (f *failure) names(p Param) bool {
 	return false
 }
 
-// blame finds the parameter, still being sent, that err complains of, or 0.
-// The refusal is lasting unless it is about this one request's value.
-func (s *Server) blame(err error, req llm.Request, omit Param) (p Param, lasting bool) {
+// refusedParam returns the parameter that err complains of, among those still being sent, or 0. The
+// refusal is lasting, and worth remembering, unless it is about this one request's value.
+func (s *Server) refusedParam(err error, req llm.Request, omit Param) (p Param, lasting bool) {
 	f, ok := errors.AsType[*failure](err)
 	if !ok || f.fault() == llm.Overflow {
 		return 0, false
@@ -68,7 +68,7 @@ func (s *Server) blame(err error, req llm.Request, omit Param) (p Param, lasting
 	return 0, false
 }
 
-func (s *Server) recall(model string) Param {
+func (s *Server) refusedBy(model string) Param {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.refused[model]
@@ -83,8 +83,8 @@ func (s *Server) remember(model string, refused Param) {
 	s.refused[model] |= refused
 }
 
-// WithoutSchema lifts the constraint from a request. A strict schema moves
-// into the last message, since only a user's own is sure to be in the prompt.
+// WithoutSchema removes the schema from a request. A strict schema is added to the last message as text;
+// a user's own schema, which is not strict, is already in the prompt.
 func WithoutSchema(req llm.Request) llm.Request {
 	if last := len(req.Messages) - 1; req.Schema.Strict && last >= 0 {
 		req.Messages = slices.Clone(req.Messages)

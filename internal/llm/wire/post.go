@@ -8,9 +8,9 @@ import (
 	"net/http"
 )
 
-// Post sends a payload as JSON, and returns a successful response. The payload is
-// let go once it is sent, and made again if need be: held for as long as the model
-// writes, it would be much of a busy worker's heap.
+// Post sends a payload as JSON, and returns a successful response. The encoded payload is freed once it
+// is sent, and built again for a retry. Kept for as long as the model writes, payloads would be much of
+// a busy worker's heap.
 func Post[T any](ctx context.Context, s *Server, url string, payload func() T) (*http.Response, error) {
 	body, err := encodeBody(payload())
 	if err != nil {
@@ -27,24 +27,25 @@ func Post[T any](ctx context.Context, s *Server, url string, payload func() T) (
 	return s.HTTP.Do(req)
 }
 
-// A fleetingBody forgets its bytes when the last has been read.
-type fleetingBody struct{ unsent []byte }
+// A readOnceBody frees its bytes when the last has been read.
+type readOnceBody struct{ unsent []byte }
 
-func encodeBody[T any](payload T) (*fleetingBody, error) {
+func encodeBody[T any](payload T) (*readOnceBody, error) {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(payload)
-	return &fleetingBody{unsent: out.Bytes()}, err
+	return &readOnceBody{unsent: out.Bytes()}, err
 }
 
-func (b *fleetingBody) Read(p []byte) (int, error) {
+func (b *readOnceBody) Read(p []byte) (int, error) {
 	n := copy(p, b.unsent)
-	if b.unsent = b.unsent[n:]; len(b.unsent) > 0 {
+	b.unsent = b.unsent[n:]
+	if len(b.unsent) > 0 {
 		return n, nil
 	}
 	b.unsent = nil
 	return n, io.EOF
 }
 
-func (*fleetingBody) Close() error { return nil }
+func (*readOnceBody) Close() error { return nil }

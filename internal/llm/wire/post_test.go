@@ -24,7 +24,7 @@ func TestAPostedBodyIsLetGoOnceSentAndCanBeSentAgain(t *testing.T) {
 	transport := roundTripper(func(req *http.Request) (*http.Response, error) {
 		assert.EqualValues(t, len(want), req.ContentLength)
 		assert.NoError(t, iotest.TestReader(req.Body, want))
-		assert.Nil(t, req.Body.(*fleetingBody).unsent)
+		assert.Nil(t, req.Body.(*readOnceBody).unsent)
 		again, err := req.GetBody()
 		require.NoError(t, err)
 		assert.NoError(t, iotest.TestReader(again, want))

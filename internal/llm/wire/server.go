@@ -1,6 +1,6 @@
-// Package wire is what the vendors' providers share: a transport that alone
-// holds the credentials, the reading of errors, and the memory of which
-// parameters a model refuses. It imports llm and no vendor SDK.
+// Package wire is what the vendors' providers share: an HTTP transport that adds the credentials, the
+// parsing of errors, and a record of which parameters each model refuses. It imports llm and no vendor
+// SDK.
 package wire
 
 import (
@@ -28,7 +28,7 @@ type Vendor struct {
 	// as it does so.
 	MayBeOllama bool
 
-	// Advice for errors. Each has a general default.
+	// These fields word the advice in errors. Each has a general default.
 	IfUnreachable  string // what to try before checking the URL
 	IfUnknownModel func(model string) string
 	ModelNoun      string // what the vendor calls a model

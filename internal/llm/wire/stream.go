@@ -18,7 +18,7 @@ type Exchange func(ctx context.Context, req llm.Request, omit Param) iter.Seq2[l
 // only to leave out a refused parameter, which costs nothing.
 func (s *Server) Stream(ctx context.Context, req llm.Request, exchange Exchange) iter.Seq2[llm.Chunk, error] {
 	return func(yield func(llm.Chunk, error) bool) {
-		omit, learned := s.recall(req.Model), Param(0)
+		omit, learned := s.refusedBy(req.Model), Param(0)
 		if len(req.Schema.JSON) == 0 {
 			omit |= Schema
 		}
@@ -28,16 +28,17 @@ func (s *Server) Stream(ctx context.Context, req llm.Request, exchange Exchange)
 		for {
 			seen, err := s.relay(ctx, req, omit, exchange, yield)
 			if seen.started {
-				// Only now is it certain that what was left out was the cause.
+				// The request has worked, which proves that the omitted parameters caused the refusal.
 				s.remember(req.Model, learned)
-			} else if p, lasting := s.blame(err, req, omit); p != 0 {
+			} else if p, lasting := s.refusedParam(err, req, omit); p != 0 {
 				omit |= p
 				if lasting {
 					learned |= p
 				}
 				continue
 			}
-			// A line that drops after the finish marker loses only the token counts.
+			// A connection that drops after the finish marker loses only the token counts, so it is no
+			// error.
 			if _, reported := errors.AsType[*failure](err); err != nil && (reported || !seen.stopped) {
 				yield(llm.Chunk{}, s.Explain(ctx, req.Model, err))
 			}

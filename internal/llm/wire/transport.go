@@ -71,7 +71,8 @@ func (t *transport) send(req *http.Request) (*http.Response, error) {
 	if err == nil || !stale.Load() || ctx.Err() != nil || req.GetBody == nil {
 		return resp, err
 	}
-	if req.Body, err = req.GetBody(); err != nil {
+	req.Body, err = req.GetBody()
+	if err != nil {
 		return nil, err
 	}
 	return t.next.RoundTrip(req)

@@ -18,10 +18,9 @@ const (
 	templateTokens = 64   // allowed for the chat template, for each message
 )
 
-// checkOllamaWindow guards a prompt sent to Ollama in another vendor's
-// protocol, where it cuts what does not fit and cannot be told otherwise. Its
-// tokens cannot be counted from here, so each byte counts as one. Call it once
-// the reply has begun: only a loaded model shows its window.
+// checkOllamaWindow fails if the server is Ollama and may have truncated the prompt, which it always
+// does silently in another vendor's protocol. Tokens cannot be counted here, so each byte counts as one.
+// Call it once the reply has begun, because only a loaded model shows its window.
 func (s *Server) checkOllamaWindow(ctx context.Context, req llm.Request) error {
 	size := len(req.System) + templateTokens
 	for _, m := range req.Messages {

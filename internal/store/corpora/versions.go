@@ -12,13 +12,13 @@ import (
 )
 
 // Stage implements [corpus.Catalog].
-func (c *Catalog) Stage(ctx context.Context, tenant run.Tenant, id corpus.ID, e corpus.Edition, due time.Time) error {
+func (c *Catalog) Stage(ctx context.Context, tenant run.Tenant, id corpus.ID, e corpus.StagedVersion, due time.Time) error {
 	_, err := c.on(ctx, c.scripts.stage, tenant, id, string(e.Document.ID), string(e.Version), strconv.FormatInt(due.UnixMilli(), 10))
 	return err
 }
 
 // Publish implements [corpus.Catalog].
-func (c *Catalog) Publish(ctx context.Context, tenant run.Tenant, id corpus.ID, e corpus.Edition) (corpus.Version, error) {
+func (c *Catalog) Publish(ctx context.Context, tenant run.Tenant, id corpus.ID, e corpus.StagedVersion) (corpus.Version, error) {
 	doc, err := run.Encode(e.Document)
 	if err != nil {
 		return "", fmt.Errorf("encode the document: %w", err)

@@ -19,7 +19,7 @@ type Gate struct {
 	once    sync.Once
 }
 
-// PauseRound returns a shut gate before a round.
+// PauseRound returns a closed gate for the calls of a round.
 func PauseRound(round int) *Gate { return &Gate{round: round, open: make(chan struct{})} }
 
 // Respond is the script for the model server.
@@ -36,8 +36,8 @@ func (g *Gate) Respond(call llmtest.Call) llmtest.Response {
 // Await returns once n calls in all have come to the gate.
 func (g *Gate) Await(t testing.TB, n int) {
 	t.Helper()
-	testenv.Until(t, "the model calls are held", func() bool { return g.arrived.Load() >= int64(n) })
+	testenv.Until(t, "the model calls are waiting", func() bool { return g.arrived.Load() >= int64(n) })
 }
 
-// Open answers the held calls, and all later ones.
+// Open answers the waiting calls, and all later ones.
 func (g *Gate) Open() { g.once.Do(func() { close(g.open) }) }

@@ -8,7 +8,7 @@ import (
 	"delibera/test/rig/testenv"
 )
 
-// SessionPath is that of a session.
+// SessionPath is a session's own route.
 func SessionPath(id run.ID) string { return "/sessions/" + string(id) }
 
 // CreateSession starts a session.

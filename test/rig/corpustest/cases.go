@@ -13,7 +13,7 @@ import (
 )
 
 func nearestFirst(t *testing.T, index corpus.Index) {
-	s := newShelf(t, index)
+	s := newFixture(t, index)
 	s.add(record("far", at(80)), record("nearest", at(5)))
 	s.add(record("near", at(30)), record("farthest", at(85)))
 
@@ -31,7 +31,7 @@ func nearestFirst(t *testing.T, index corpus.Index) {
 func roundTrip(t *testing.T, index corpus.Index) {
 	chunk := corpus.Chunk{Text: "Keep\tthree\r\ncopies. ", Heading: "Runbook > Backups", Line: 41, Page: 7}
 	for _, vector := range [][]float32{at(0), nil} {
-		s := newShelf(t, index)
+		s := newFixture(t, index)
 		version := s.add(corpus.Record{Chunk: chunk, Vector: vector})
 		matches := s.search("copies", vector, 5)
 		require.Len(t, matches, 1)
@@ -41,7 +41,7 @@ func roundTrip(t *testing.T, index corpus.Index) {
 }
 
 func onlyLive(t *testing.T, index corpus.Index) {
-	s := newShelf(t, index)
+	s := newFixture(t, index)
 	assert.Empty(t, s.near(at(0), 5), "nothing was ever put")
 	assert.Empty(t, s.find("policy"))
 
@@ -59,7 +59,7 @@ func onlyLive(t *testing.T, index corpus.Index) {
 }
 
 func notCrowdedOut(t *testing.T, index corpus.Index) {
-	s := newShelf(t, index)
+	s := newFixture(t, index)
 	for range 12 {
 		dead := make([]corpus.Record, 50)
 		for i := range dead {
@@ -74,7 +74,7 @@ func notCrowdedOut(t *testing.T, index corpus.Index) {
 }
 
 func apart(t *testing.T, index corpus.Index) {
-	ours, theirs := newShelf(t, index), newShelf(t, index)
+	ours, theirs := newFixture(t, index), newFixture(t, index)
 	ours.add(record("our secret", at(40)))
 	version := theirs.add(record("their secret", at(0)))
 	assert.Equal(t, []string{"our secret"}, ours.near(at(0), 5))
@@ -91,9 +91,9 @@ func dimensions(t *testing.T, index corpus.Index) {
 		vector[i] = 1
 		return vector
 	}
-	shelves := map[int]*shelf{}
+	shelves := map[int]*fixture{}
 	for _, dimension := range []int{3, 768, 3072} {
-		shelves[dimension] = newShelf(t, index)
+		shelves[dimension] = newFixture(t, index)
 		shelves[dimension].add(record("first", axis(dimension, 0)), record("last", axis(dimension, dimension-1)))
 	}
 	for dimension, s := range shelves {
@@ -104,7 +104,7 @@ func dimensions(t *testing.T, index corpus.Index) {
 // newDimension leaves the old version in place, as a crash would. A store that
 // fixes a corpus's dimension at its first version must say so.
 func newDimension(t *testing.T, index corpus.Index) {
-	s := newShelf(t, index)
+	s := newFixture(t, index)
 	s.put(record("three", at(0)))
 	version, two := corpus.Version(uuid.NewString()), record("two", []float32{1, 0})
 	if err := index.Put(t.Context(), s.id, version, []corpus.Record{two}); err != nil {
@@ -118,7 +118,7 @@ func newDimension(t *testing.T, index corpus.Index) {
 func byKeyword(t *testing.T, index corpus.Index) {
 	const both, one = "A backup runs nightly.", "A backup is encrypted."
 	for _, vector := range [][]float32{nil, at(0)} {
-		s := newShelf(t, index)
+		s := newFixture(t, index)
 		s.add(record(one, vector), record("Lunch is at noon.", vector), record(both, vector))
 		s.add(corpus.Record{Chunk: corpus.Chunk{Heading: "Retention", Text: "Ninety days.", Line: 1}, Vector: vector})
 
@@ -137,7 +137,7 @@ func byKeyword(t *testing.T, index corpus.Index) {
 
 func languages(t *testing.T, index corpus.Index) {
 	const russian, chinese = "Резервные копии хранятся девяносто дней.", "数据库备份保留九十天。"
-	s := newShelf(t, index)
+	s := newFixture(t, index)
 	s.add(record(russian, nil), record(chinese, nil), record("Обед в полдень.", nil), record("午餐在中午。", nil))
 	assert.Equal(t, []string{russian}, s.find("срок РЕЗЕРВНЫХ копий"))
 	assert.Equal(t, []string{chinese}, s.find("备份多久"))
@@ -147,7 +147,7 @@ func languages(t *testing.T, index corpus.Index) {
 func oddCharacters(t *testing.T, index corpus.Index) {
 	odd := "needle\x00 it's \"x\" \\u0000 \\ %_ $1 '); -- {a,b} <b> & | ! :* ( 🙂 \u2028 " + strings.Repeat("y", 3000)
 	for _, vector := range [][]float32{nil, at(0)} {
-		s := newShelf(t, index)
+		s := newFixture(t, index)
 		chunk := corpus.Chunk{Text: odd, Heading: "nul\x00 'here'", Line: 1}
 		s.add(corpus.Record{Chunk: chunk, Vector: vector})
 		for _, query := range []string{odd, "\x00needle", "needle' & !(", "needle\xff"} {
@@ -160,7 +160,7 @@ func oddCharacters(t *testing.T, index corpus.Index) {
 }
 
 func deleted(t *testing.T, index corpus.Index) {
-	s := newShelf(t, index)
+	s := newFixture(t, index)
 	gone, kept := s.add(record("old policy", at(0))), s.add(record("new policy", at(20)))
 	require.Len(t, s.near(at(0), 5), 2)
 
@@ -172,7 +172,7 @@ func deleted(t *testing.T, index corpus.Index) {
 }
 
 func dropped(t *testing.T, index corpus.Index) {
-	s, other := newShelf(t, index), newShelf(t, index)
+	s, other := newFixture(t, index), newFixture(t, index)
 	live, dead := s.add(record("policy", at(0))), s.put(record("policy", at(0)))
 	other.add(record("policy", at(0)))
 	require.Len(t, s.near(at(0), 5), 1)
@@ -184,7 +184,7 @@ func dropped(t *testing.T, index corpus.Index) {
 }
 
 func repeats(t *testing.T, index corpus.Index) {
-	s := newShelf(t, index)
+	s := newFixture(t, index)
 	require.NoError(t, index.Delete(t.Context(), s.id, corpus.Version(uuid.NewString())))
 	require.NoError(t, index.Drop(t.Context(), s.id))
 
@@ -201,7 +201,7 @@ func repeats(t *testing.T, index corpus.Index) {
 	}
 }
 
-// large is more than one gRPC message of 4 MiB holds.
+// large stores more than fits in one gRPC message of 4 MiB.
 func large(t *testing.T, index corpus.Index) {
 	const chunks, dimension = 1500, 768
 	records := make([]corpus.Record, chunks)
@@ -210,7 +210,7 @@ func large(t *testing.T, index corpus.Index) {
 		vector[i%dimension] = float32(1 - i/dimension*2)
 		records[i] = record(fmt.Sprintf("part n%d", i), vector)
 	}
-	s := newShelf(t, index)
+	s := newFixture(t, index)
 	s.add(records...)
 	for _, i := range []int{0, 255, 256, 1000, chunks - 1} {
 		assert.Equal(t, []string{records[i].Text}, s.near(records[i].Vector, 1))

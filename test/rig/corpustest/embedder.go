@@ -21,8 +21,8 @@ type Embedder struct {
 // Model implements [corpus.Embedder].
 func (e Embedder) Model() string { return cmp.Or(e.Name, "bag-of-words") }
 
-// Embed implements [corpus.Embedder]. It waits, as a server would, and like
-// many a server's its vectors are not of length 1.
+// Embed implements [corpus.Embedder]. Like many real servers, it takes time and returns vectors that are
+// not normalised.
 func (e Embedder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	select {
 	case <-time.After(2 * time.Millisecond):
@@ -32,7 +32,7 @@ func (e Embedder) Embed(ctx context.Context, texts []string) ([][]float32, error
 	vectors := make([][]float32, len(texts))
 	for i, text := range texts {
 		vector := make([]float32, cmp.Or(e.Dimension, 256))
-		vector[0] = 0.01 // a text with no words has a direction too
+		vector[0] = 0.01 // so that a text with no words has no zero vector
 		for term := range corpus.Terms(text) {
 			vector[int(crc32.ChecksumIEEE([]byte(term))>>1)%len(vector)]++
 		}

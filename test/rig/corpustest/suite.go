@@ -1,5 +1,5 @@
-// Package corpustest holds what every [corpus.Index] must do, and a fake
-// embedder. Only tests import it.
+// Package corpustest is the conformance suite for every [corpus.Index], and a fake embedder. Only tests
+// import it.
 package corpustest
 
 import (
@@ -41,8 +41,8 @@ func Suite(t *testing.T, open func(t *testing.T) corpus.Index) {
 	}
 }
 
-// A shelf is one corpus of an index, and the part of the catalog for it.
-type shelf struct {
+// A fixture is one corpus in an index. It tracks the live versions, as a catalog would.
+type fixture struct {
 	t        *testing.T
 	index    corpus.Index
 	id       corpus.ID
@@ -50,15 +50,15 @@ type shelf struct {
 	revision int64
 }
 
-func newShelf(t *testing.T, index corpus.Index) *shelf {
+func newFixture(t *testing.T, index corpus.Index) *fixture {
 	t.Helper()
 	id := corpus.ID(uuid.NewString())
 	t.Cleanup(func() { require.NoError(t, index.Drop(context.WithoutCancel(t.Context()), id)) })
-	return &shelf{t: t, index: index, id: id}
+	return &fixture{t: t, index: index, id: id}
 }
 
 // put stores a version that is not live.
-func (s *shelf) put(records ...corpus.Record) corpus.Version {
+func (s *fixture) put(records ...corpus.Record) corpus.Version {
 	s.t.Helper()
 	version := corpus.Version(uuid.NewString())
 	require.NoError(s.t, s.index.Put(s.t.Context(), s.id, version, records))
@@ -66,19 +66,19 @@ func (s *shelf) put(records ...corpus.Record) corpus.Version {
 }
 
 // add stores a version and makes it live.
-func (s *shelf) add(records ...corpus.Record) corpus.Version {
+func (s *fixture) add(records ...corpus.Record) corpus.Version {
 	s.t.Helper()
 	version := s.put(records...)
 	s.list(append(slices.Clone(s.live), version)...)
 	return version
 }
 
-func (s *shelf) list(live ...corpus.Version) {
+func (s *fixture) list(live ...corpus.Version) {
 	s.live = live
 	s.revision++
 }
 
-func (s *shelf) search(text string, vector []float32, limit int) []corpus.Match {
+func (s *fixture) search(text string, vector []float32, limit int) []corpus.Match {
 	s.t.Helper()
 	matches, err := s.index.Search(s.t.Context(),
 		corpus.Query{Corpus: s.id, Live: s.live, Revision: s.revision, Text: text, Vector: vector, Limit: limit})
@@ -87,19 +87,19 @@ func (s *shelf) search(text string, vector []float32, limit int) []corpus.Match 
 }
 
 // near searches by vector, with words that no passage has.
-func (s *shelf) near(vector []float32, limit int) []string {
+func (s *fixture) near(vector []float32, limit int) []string {
 	s.t.Helper()
 	return texts(s.search("xyzzy", vector, limit))
 }
 
-func (s *shelf) find(text string) []string {
+func (s *fixture) find(text string) []string {
 	s.t.Helper()
 	return texts(s.search(text, nil, 10))
 }
 
-// requireGone checks that a version's records are no longer stored, by listing
-// it as no catalog would. An index may refuse that, or find nothing.
-func (s *shelf) requireGone(version corpus.Version, text string, vector []float32) {
+// requireGone checks that a version's records are no longer stored, by searching it as if it were live.
+// An index may refuse that search, or find nothing.
+func (s *fixture) requireGone(version corpus.Version, text string, vector []float32) {
 	s.t.Helper()
 	s.list(version)
 	matches, _ := s.index.Search(s.t.Context(),

@@ -1,5 +1,5 @@
 // Package counciltest has the verdicts on which every output is tested, so that
-// all of them are held to the same cases. Only tests import it.
+// all of them are checked against the same cases. Only tests import it.
 package counciltest
 
 import "delibera/internal/engine/council"

@@ -22,7 +22,7 @@ type Ask struct {
 	Round int
 	// Choices are what the reply may vote for, if it must vote.
 	Choices []string
-	// Repair says that the call asks for a bad reply to be mended.
+	// Repair says that the call asks for a bad reply to be repaired.
 	Repair bool
 	// Reading says that the call shows one part of a long input.
 	Reading bool
@@ -78,24 +78,24 @@ type Reply struct {
 	Objection  string      `json:"objection,omitempty"`
 }
 
-// A Challenge is one of a [Reply].
+// A Challenge disputes a finding, in a [Reply].
 type Challenge struct {
 	ID     string `json:"id"`
 	Reason string `json:"reason"`
 }
 
-// A Duplicate is one of a [Reply].
+// A Duplicate says, in a [Reply], that two findings make the same claim.
 type Duplicate struct {
 	ID     string `json:"id"`
 	SameAs string `json:"sameAs"`
 }
 
-// A Citation is one of a [Reply].
+// A Citation quotes a passage of a corpus, in a [Reply].
 type Citation struct {
 	Quote string `json:"quote"`
 }
 
-// A Finding is one of a [Reply].
+// A Finding is a problem that a [Reply] raises.
 type Finding struct {
 	Severity    council.Severity `json:"severity"`
 	Description string           `json:"description"`

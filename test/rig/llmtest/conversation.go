@@ -80,7 +80,7 @@ func (c conversation) call() (Call, error) {
 	return call, pair(call.Messages)
 }
 
-// read gives several messages for one of Anthropic's that holds tool results.
+// read gives several messages for one of Anthropic's that contains tool results.
 func (m message) read() []llm.Message {
 	var results []llm.Message
 	own := llm.Message{Role: m.Role, Text: m.Content.String(), Answers: llm.ToolCall{ID: m.ToolCallID}}

@@ -46,7 +46,7 @@ type object map[string]any
 func (o object) String() string {
 	text, err := json.Marshal(o)
 	if err != nil {
-		panic(err) // objects hold only strings, numbers and other objects
+		panic(err) // objects contain only strings, numbers and other objects
 	}
 	return string(text)
 }

@@ -55,7 +55,7 @@ func (d anthropicDialect) text(delta string) string {
 	return d.event("content_block_delta", object{"index": 0, "delta": object{"type": "text_delta", "text": delta}})
 }
 
-// toolCall closes the block before its own. The first holds the text.
+// toolCall closes the previous content block and opens its own. Block 0 is the text.
 func (d anthropicDialect) toolCall(index int, call llm.ToolCall) []string {
 	block := object{"type": "tool_use", "id": call.ID, "name": call.Name, "input": object{}}
 	out := []string{d.event("content_block_stop", object{"index": index}) + d.event("content_block_start", object{"index": index + 1, "content_block": block})}

@@ -25,7 +25,7 @@ type EmbedCall struct {
 // Texts that share words are near each other. Each Chinese character is a word.
 func Vector(text string) []float32 {
 	vector := make([]float32, Dimension)
-	vector[0] = 0.01 // a text without words has a direction too
+	vector[0] = 0.01 // so that a text with no words has no zero vector
 	count := func(word string) { vector[crc32.ChecksumIEEE([]byte(word))%Dimension]++ }
 	text = strings.Map(func(r rune) rune {
 		switch {
@@ -100,7 +100,7 @@ func ollamaVectors(texts []string) object {
 	return object{"embeddings": vectors}
 }
 
-// openAIVectors answers backwards, which only a client that reads the index survives.
+// openAIVectors answers in reverse order, to check that the client reads each index.
 func openAIVectors(texts []string) object {
 	var data []object
 	for i, text := range slices.Backward(texts) {

@@ -13,7 +13,7 @@ type points struct {
 	s *Server
 }
 
-// write applies a change only for a caller who waits. Any other is never to see it.
+// write applies a change only if the request asks to wait, so that a client that does not wait fails its test.
 func write(wait bool, change func()) *pb.PointsOperationResponse {
 	if !wait {
 		return &pb.PointsOperationResponse{Result: &pb.UpdateResult{Status: pb.UpdateStatus_Acknowledged}}

@@ -26,7 +26,7 @@ import (
 // Key is the API key that a server wants.
 const Key = "qdrant+test+key"
 
-// A Server holds its collections in memory.
+// A Server keeps its collections in memory.
 type Server struct {
 	// URL has the key in it.
 	URL string

@@ -70,8 +70,8 @@ func NewProxy(t testing.TB, url string) *Proxy {
 	return p
 }
 
-// LoseReply lets Redis apply the next command that has word in it, and then
-// closes the connection in place of the reply, and the channel to say so.
+// LoseReply lets Redis apply the next command that contains word, and then closes the connection instead
+// of passing on the reply. The channel is closed when that has happened.
 func (p *Proxy) LoseReply(word string) <-chan struct{} {
 	p.mu.Lock()
 	defer p.mu.Unlock()

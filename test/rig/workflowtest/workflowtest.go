@@ -21,7 +21,7 @@ import (
 
 // A Script has the replies of each visit, turn by turn. A visit is named by its
 // stage, then its task if it has one, then "again" for each time that the task was
-// sent back: "implementer t2 again". A stage alone stands for all of its visits.
+// sent back: "implementer t2 again". A stage's name alone matches all of its visits.
 type Script map[string][]llmtest.Response
 
 var (
