@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"delibera/internal/app"
+	"delibera/internal/app/apiserver"
 )
 
-func main() { os.Exit(app.Main(app.RunAPI)) }
+func main() { os.Exit(app.Main(apiserver.Run)) }

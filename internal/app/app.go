@@ -1,5 +1,7 @@
-// Package app wires the API, the worker and embedded mode. It is the one place
-// that knows every adapter.
+// Package app builds the worker and the API's service from the settings. Each kind of
+// run is wired in a file of its own: debates.go and sessions.go. It may import
+// anything but cli, the transports and the embedded Redis, which are left to package
+// apiserver so that the worker binary does not link them.
 package app
 
 import (

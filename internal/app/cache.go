@@ -2,7 +2,6 @@ package app
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -10,15 +9,13 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/app/config"
-	"delibera/internal/queue/run"
-	"delibera/internal/queue/worker"
 	"delibera/internal/server/service"
 	"delibera/internal/store/cache"
 	"delibera/internal/store/filecache"
 )
 
 // newCache returns nil if the cache is off.
-func (n *node) newCache() *service.Cache {
+func (n *Node) newCache() *service.Cache {
 	var providers strings.Builder
 	for _, p := range n.roster.Providers() {
 		fmt.Fprintf(&providers, "%q %q %q\n", p.Name, p.Type, p.URL())
@@ -33,40 +30,24 @@ func (n *node) newCache() *service.Cache {
 	}
 }
 
-// filling stores the handler's results in the cache, if there is one.
-func (n *node) filling(next worker.Handler) worker.Handler {
-	if n.cache == nil {
-		return next
+// announceProviders tells API nodes which providers this worker calls, so that they
+// ignore verdicts that were cached from others. A draining worker stays silent,
+// because its successor may have different providers.
+func (w *Worker) announceProviders(ctx context.Context) {
+	if w.cache == nil || w.draining() {
+		return
 	}
-	return func(ctx context.Context, claim run.Claim, journal *run.Journal) (json.RawMessage, error) {
-		result, err := next(ctx, claim, journal)
-		if err == nil {
-			n.cache.Fill(ctx, claim, journal.Entries(), result)
-		}
-		return result, err
+	if err := w.cache.Announce(ctx); err != nil {
+		w.log.Debug("cannot announce this worker's providers to the cache", zap.Error(err))
 	}
 }
 
-// announceServers tells API nodes, now and until the worker drains, whose cached
-// verdicts are still good. The first time is before the worker takes any job.
-func (n *node) announceServers(ctx context.Context) (again func(context.Context)) {
-	const interval = 5 * time.Second
-	announce := func(ctx context.Context) {
-		if n.cache == nil || n.draining() {
-			return
-		}
-		if err := n.cache.Announce(ctx); err != nil {
-			n.log.Debug("cannot announce this worker's providers to the cache", zap.Error(err))
-		}
-	}
-	announce(ctx)
-	return func(ctx context.Context) {
-		every(ctx, min(interval, max(n.cfg.CacheTTL/2, 100*time.Millisecond)), func() { announce(ctx) })
-	}
+func (w *Worker) keepAnnouncingProviders(ctx context.Context) {
+	every(ctx, min(5*time.Second, max(w.cfg.CacheTTL/2, 100*time.Millisecond)), func() { w.announceProviders(ctx) })
 }
 
 // pruneCache does for files what a TTL does in Redis.
-func (n *node) pruneCache(ctx context.Context) {
+func (n *Node) pruneCache(ctx context.Context) {
 	if n.cfg.Cache != config.CacheFile {
 		return
 	}

@@ -19,7 +19,7 @@ import (
 )
 
 // openLibrary returns nil if corpora are off.
-func (n *node) openLibrary() (library *corpus.Library, closeIndex func(), err error) {
+func (n *Node) openLibrary() (library *corpus.Library, closeIndex func(), err error) {
 	if n.cfg.VectorStore == config.StoreOff {
 		return nil, func() {}, nil
 	}
@@ -34,7 +34,7 @@ func (n *node) openLibrary() (library *corpus.Library, closeIndex func(), err er
 	return corpus.NewLibrary(corpora.NewCatalog(n.db), index, string(n.cfg.VectorStore), embedder, n.log), closeIndex, nil
 }
 
-func (n *node) openIndex() (corpus.Index, func(), error) {
+func (n *Node) openIndex() (corpus.Index, func(), error) {
 	switch n.cfg.VectorStore {
 	case config.StorePgvector:
 		index, err := pgvector.Open(n.cfg.VectorStoreURL, n.cfg.KeyPrefix)
@@ -49,7 +49,7 @@ func (n *node) openIndex() (corpus.Index, func(), error) {
 
 // openEmbedder returns nil if there is no embedding model. The model is at the
 // first provider, unless its name starts with another's.
-func (n *node) openEmbedder() (corpus.Embedder, error) {
+func (n *Node) openEmbedder() (corpus.Embedder, error) {
 	providers, model := n.roster.Providers(), n.cfg.EmbeddingModelName()
 	at := providers[0]
 	if prefix, rest, found := strings.Cut(model, "/"); found && n.cfg.ProvidersFile != "" {
@@ -72,7 +72,7 @@ func (n *node) openEmbedder() (corpus.Embedder, error) {
 }
 
 // sweepLibrary removes the chunks that a crash left behind.
-func (n *node) sweepLibrary(ctx context.Context) {
+func (n *Node) sweepLibrary(ctx context.Context) {
 	if n.library == nil {
 		return
 	}

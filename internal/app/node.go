@@ -18,26 +18,27 @@ import (
 	"delibera/internal/telemetry"
 )
 
-// A node is what the API and the worker have in common.
-type node struct {
-	cfg       config.Config
-	log       *zap.Logger
-	db        *store.DB
-	runs      *runs.Store
-	board     *presence.Board
-	roster    *roster.Roster
-	archive   *service.OutputDir
-	cache     *service.Cache  // nil if it is off
-	library   *corpus.Library // nil if corpora are off
-	telemetry *telemetry.Telemetry
+// A Node is what an API process and a worker process have in common.
+type Node struct {
+	Telemetry *telemetry.Telemetry
+
+	cfg      config.Config
+	log      *zap.Logger
+	db       *store.DB
+	runs     *runs.Store
+	presence *presence.Store
+	roster   *roster.Roster
+	output   *service.OutputDir
+	cache    *service.Cache  // nil if it is off
+	library  *corpus.Library // nil if corpora are off
 	// draining reports whether the node has been told to stop.
 	draining func() bool
 }
 
-// withNode runs fn on a node whose housekeeping outlasts it. It does not wait
-// for Redis: a process that starts first is simply not ready until Redis is.
-func withNode(ctx context.Context, name string, cfg config.Config, log *zap.Logger, fn func(*node) error) (err error) {
-	n := &node{cfg: cfg, log: log, draining: func() bool { return ctx.Err() != nil }}
+// WithNode builds a node, and runs its background loops for as long as fn runs. It does
+// not wait for Redis: a process that starts first is not ready until Redis is.
+func WithNode(ctx context.Context, name string, cfg config.Config, log *zap.Logger, fn func(*Node) error) (err error) {
+	n := &Node{cfg: cfg, log: log, draining: func() bool { return ctx.Err() != nil }}
 	if n.roster, err = roster.New(cfg); err != nil {
 		return err
 	}
@@ -48,7 +49,7 @@ func withNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 	n.runs = runs.New(n.db, runs.Options{
 		MaxLen: cfg.StreamMaxlen, TenantMax: cfg.TenantMaxPending, StateTTL: cfg.StateTTL, MaxWait: cfg.MaxWait,
 	})
-	n.board, n.archive = presence.New(n.db), service.NewOutputDir(n.runs, cfg.OutputDir, log)
+	n.presence, n.output = presence.New(n.db), service.NewOutputDir(n.runs, cfg.OutputDir, log)
 	n.cache = n.newCache()
 	var closeIndex func()
 	if n.library, closeIndex, err = n.openLibrary(); err != nil {
@@ -56,26 +57,28 @@ func withNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 	}
 	defer closeIndex()
 
-	if n.telemetry, err = telemetry.Start(ctx, name, log); err != nil {
+	if n.Telemetry, err = telemetry.Start(ctx, name, log); err != nil {
 		return err
 	}
-	defer n.telemetry.Close(context.WithoutCancel(ctx))
-	n.telemetry.WatchQueue(n.runs.Backlog)
+	defer n.Telemetry.Close(context.WithoutCancel(ctx))
+	n.Telemetry.WatchQueue(n.runs.Backlog)
 	stopOps, err := n.serveOps(ctx)
 	if err != nil {
 		return err
 	}
 	defer stopOps()
-	defer n.tend(ctx, n.inspectRedis, n.sweep, n.pruneCache, n.sweepLibrary)()
+	stopLoops := startLoops(ctx, n.inspectRedis, n.sweep, n.pruneCache, n.sweepLibrary)
+	defer stopLoops()
 	return fn(n)
 }
 
-// tend runs the node's housekeeping until the function that it returns is called.
-func (n *node) tend(ctx context.Context, chores ...func(context.Context)) (stop func()) {
+// startLoops runs each loop in a goroutine of its own until stop is called. The
+// loops outlive ctx, because a node still needs them while it drains.
+func startLoops(ctx context.Context, loops ...func(context.Context)) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var wg sync.WaitGroup
-	for _, chore := range chores {
-		wg.Go(func() { chore(ctx) })
+	for _, loop := range loops {
+		wg.Go(func() { loop(ctx) })
 	}
 	return func() {
 		cancel()
@@ -84,7 +87,7 @@ func (n *node) tend(ctx context.Context, chores ...func(context.Context)) (stop 
 }
 
 // inspectRedis waits for Redis, and then warns of settings that can lose work.
-func (n *node) inspectRedis(ctx context.Context) {
+func (n *Node) inspectRedis(ctx context.Context) {
 	var backoff run.Backoff
 	for err := n.db.Ping(ctx); err != nil; err = n.db.Ping(ctx) {
 		if backoff.First() && ctx.Err() == nil {
@@ -99,7 +102,7 @@ func (n *node) inspectRedis(ctx context.Context) {
 	}
 }
 
-func (n *node) sweep(ctx context.Context) {
+func (n *Node) sweep(ctx context.Context) {
 	interval := min(30*time.Second, n.cfg.MaxWait/4)
 	if n.cfg.StateTTL > 0 {
 		interval = min(interval, n.cfg.StateTTL)

@@ -9,20 +9,20 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/queue/run"
-	"delibera/internal/server/api"
+	"delibera/internal/store/presence"
 )
 
 // report tells the API nodes about this worker until ctx is done.
-func (w *debateWorker) report(ctx context.Context) {
+func (w *Worker) report(ctx context.Context) {
 	const interval, checkInterval = 5 * time.Second, 30 * time.Second
-	defer func() { _ = w.board.Remove(context.WithoutCancel(ctx), w.name) }() // it lapses anyway
+	defer func() { _ = w.presence.Remove(context.WithoutCancel(ctx), w.name) }() // it lapses anyway
 	// Reading the board clears it of the workers that were killed.
-	_, _ = w.board.Live(ctx)
+	_, _ = w.presence.Live(ctx)
 
-	checks := []api.ModelCheck{}
+	checks := []presence.ModelCheck{}
 	post := func() {
 		// Every other loop has already said that Redis is unavailable.
-		_ = w.board.Post(ctx, api.Worker{
+		_ = w.presence.Put(ctx, presence.Report{
 			Name: w.name, Running: w.worker.Running(), Concurrency: w.cfg.WorkerConcurrency,
 			Draining: w.draining(), SeenAt: run.Now(), Providers: checks,
 		}, 3*interval)
@@ -39,11 +39,11 @@ func (w *debateWorker) report(ctx context.Context) {
 
 // checkModels only warns, and only of what is new: a model server may well
 // start after the worker.
-func (w *debateWorker) checkModels(ctx context.Context, before []api.ModelCheck) []api.ModelCheck {
-	var checks []api.ModelCheck
+func (w *Worker) checkModels(ctx context.Context, before []presence.ModelCheck) []presence.ModelCheck {
+	var checks []presence.ModelCheck
 	for _, p := range w.roster.Providers() {
 		for _, model := range p.Models {
-			checks = append(checks, api.ModelCheck{Provider: p.Name, Model: model, OK: true})
+			checks = append(checks, presence.ModelCheck{Provider: p.Name, Model: model, OK: true})
 		}
 	}
 	var wg sync.WaitGroup

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"delibera/internal/app"
+	"delibera/internal/app/apiserver"
 	"delibera/internal/app/config"
 	"delibera/internal/cli/client"
 	"delibera/internal/server/api"
@@ -99,7 +100,7 @@ func (inv *invocation) embed(ctx context.Context, cfg config.Config, fn func(con
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return app.ServeAPI(serving, listener, cfg, zap.NewNop()) })
+	group.Go(func() error { return apiserver.Serve(serving, listener, cfg, zap.NewNop()) })
 	err = fn(ctx)
 	stop()
 	return cmp.Or(group.Wait(), err)

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 
-	"delibera/internal/app"
+	"delibera/internal/app/apiserver"
 	"delibera/internal/app/config"
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/debate"
@@ -147,5 +147,5 @@ func TestACouncilInTemplatesDirSitsAndABadOneIsNamedByFileAndLine(t *testing.T) 
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer listener.Close()
-	require.ErrorContains(t, app.ServeAPI(t.Context(), listener, cfg, zap.NewNop()), "release.yaml:5")
+	require.ErrorContains(t, apiserver.Serve(t.Context(), listener, cfg, zap.NewNop()), "release.yaml:5")
 }

@@ -1,5 +1,5 @@
 // Package presence keeps what each worker last said of itself. The reports are
-// for people: nothing in the queue depends on them.
+// for people: nothing in the queue depends on them. It imports only store and run.
 package presence
 
 import (
@@ -12,65 +12,84 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"delibera/internal/queue/run"
-	"delibera/internal/server/api"
 	"delibera/internal/store"
 )
 
-// A Board holds the reports of one installation.
-type Board struct{ db *store.DB }
+// A Report is what a worker says of itself.
+type Report struct {
+	Name        string       `json:"name"`
+	Running     int          `json:"running"`
+	Concurrency int          `json:"concurrency"`
+	Draining    bool         `json:"draining"`
+	SeenAt      time.Time    `json:"seenAt"`
+	Providers   []ModelCheck `json:"providers"`
+}
 
-// New returns the board in db.
-func New(db *store.DB) *Board { return &Board{db: db} }
+// A ModelCheck says whether a worker can call a model.
+type ModelCheck struct {
+	Provider string `json:"provider"`
+	Model    string `json:"model"`
+	OK       bool   `json:"ok"`
+	Error    string `json:"error,omitempty"`
+}
 
-type posting struct {
+// A record is a report as it is stored. It carries its own expiry, because a
+// field of a hash cannot have a TTL before Redis 7.4.
+type record struct {
 	Format int `json:"format"`
-	api.Worker
+	Report
 	Until time.Time `json:"until"`
 }
 
-// Post puts up a report that stands for ttl.
-func (b *Board) Post(ctx context.Context, report api.Worker, ttl time.Duration) error {
+// A Store keeps the reports of one installation.
+type Store struct{ db *store.DB }
+
+// New returns the reports in db.
+func New(db *store.DB) *Store { return &Store{db: db} }
+
+// Put stores a report that is valid for ttl.
+func (s *Store) Put(ctx context.Context, report Report, ttl time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
 	defer cancel()
-	text, err := run.Encode(posting{Format: 1, Worker: report, Until: run.Now().Add(ttl)})
+	text, err := run.Encode(record{Format: 1, Report: report, Until: run.Now().Add(ttl)})
 	if err != nil {
 		return err
 	}
-	_, err = b.db.Client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
-		pipe.HSet(ctx, b.db.Keys.Workers, report.Name, string(text))
-		pipe.PExpire(ctx, b.db.Keys.Workers, ttl)
+	_, err = s.db.Client.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		pipe.HSet(ctx, s.db.Keys.Workers, report.Name, string(text))
+		pipe.PExpire(ctx, s.db.Keys.Workers, ttl)
 		return nil
 	})
 	return store.Wrap("post a report", err)
 }
 
-// Remove takes down the reports of the named workers.
-func (b *Board) Remove(ctx context.Context, names ...string) error {
+// Remove deletes the reports of the named workers.
+func (s *Store) Remove(ctx context.Context, names ...string) error {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
 	defer cancel()
-	return store.Wrap("remove a report", b.db.Client.HDel(ctx, b.db.Keys.Workers, names...).Err())
+	return store.Wrap("remove a report", s.db.Client.HDel(ctx, s.db.Keys.Workers, names...).Err())
 }
 
-// Live returns the reports that still stand, by name, and removes the others.
-func (b *Board) Live(ctx context.Context) ([]api.Worker, error) {
+// Live returns the reports that are still valid, sorted by name, and removes the others.
+func (s *Store) Live(ctx context.Context) ([]Report, error) {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
 	defer cancel()
-	texts, err := b.db.Client.HGetAll(ctx, b.db.Keys.Workers).Result()
+	texts, err := s.db.Client.HGetAll(ctx, s.db.Keys.Workers).Result()
 	if err != nil {
 		return nil, store.Wrap("read the reports", err)
 	}
-	live := []api.Worker{}
-	var lapsed []string
+	var live []Report
+	var expired []string
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
-		var p posting
-		if json.Unmarshal([]byte(texts[name]), &p) == nil && time.Now().Before(p.Until) {
-			live = append(live, p.Worker)
+		var r record
+		if json.Unmarshal([]byte(texts[name]), &r) == nil && time.Now().Before(r.Until) {
+			live = append(live, r.Report)
 		} else {
-			lapsed = append(lapsed, name)
+			expired = append(expired, name)
 		}
 	}
-	if len(lapsed) == 0 {
+	if len(expired) == 0 {
 		return live, nil
 	}
-	return live, b.Remove(ctx, lapsed...)
+	return live, s.Remove(ctx, expired...)
 }

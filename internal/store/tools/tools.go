@@ -1,5 +1,5 @@
 // Package tools counts how models' tool calls went. The counts are for people:
-// routing does not depend on them.
+// routing does not depend on them. It imports only store and run.
 package tools
 
 import (
@@ -13,57 +13,63 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"delibera/internal/engine/workflow"
 	"delibera/internal/queue/run"
 	"delibera/internal/store"
 )
 
 const (
 	format = 1
-	// keep is how long a tenant's counts outlast its last call.
-	keep = 30 * 24 * time.Hour
+	// retention is how long a tenant's counts outlast its last call.
+	retention = 30 * 24 * time.Hour
 )
 
-// A Tally holds the counts of one installation.
-type Tally struct{ db *store.DB }
+// Counts are how many tool calls a model made, and how many of those had to be
+// repaired, were not allowed, or failed.
+type Counts struct {
+	Model                           string
+	Calls, Salvaged, Denied, Failed int
+}
 
-// New returns the tally in db.
-func New(db *store.DB) *Tally { return &Tally{db: db} }
+// A Store keeps the counts of one installation.
+type Store struct{ db *store.DB }
 
-func (t *Tally) key(tenant run.Tenant) string {
-	return t.db.Keys.Tools + url.QueryEscape(string(tenant))
+// New returns the counts in db.
+func New(db *store.DB) *Store { return &Store{db: db} }
+
+func (s *Store) key(tenant run.Tenant) string {
+	return s.db.Keys.Tools + url.QueryEscape(string(tenant))
 }
 
 // counters are the counts of a model, by their names in the hash.
-func counters(r *workflow.Reliability) map[string]*int {
+func counters(r *Counts) map[string]*int {
 	return map[string]*int{"calls": &r.Calls, "salvaged": &r.Salvaged, "denied": &r.Denied, "failed": &r.Failed}
 }
 
 // Add adds to a model's counts, in fields such as "calls ollama/qwen2.5:14b".
-func (t *Tally) Add(ctx context.Context, tenant run.Tenant, more workflow.Reliability) error {
+func (s *Store) Add(ctx context.Context, tenant run.Tenant, more Counts) error {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
 	defer cancel()
-	key := t.key(tenant)
-	_, err := t.db.Client.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
+	key := s.key(tenant)
+	_, err := s.db.Client.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
 		for name, n := range counters(&more) {
 			pipe.HIncrBy(ctx, key, name+" "+more.Model, int64(*n))
 		}
 		pipe.HSetNX(ctx, key, "format", format)
-		pipe.PExpire(ctx, key, keep)
+		pipe.PExpire(ctx, key, retention)
 		return nil
 	})
 	return store.Wrap("count a tool call", err)
 }
 
-// Reliability returns a tenant's counts, in the order of the models' names.
-func (t *Tally) Reliability(ctx context.Context, tenant run.Tenant) ([]workflow.Reliability, error) {
+// List returns a tenant's counts, in the order of the models' names.
+func (s *Store) List(ctx context.Context, tenant run.Tenant) ([]Counts, error) {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
 	defer cancel()
-	fields, err := t.db.Client.HGetAll(ctx, t.key(tenant)).Result()
-	var models []workflow.Reliability
+	fields, err := s.db.Client.HGetAll(ctx, s.key(tenant)).Result()
+	var models []Counts
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
 		if model, ok := strings.CutPrefix(field, "calls "); ok {
-			r := workflow.Reliability{Model: model}
+			r := Counts{Model: model}
 			for name, n := range counters(&r) {
 				*n, _ = strconv.Atoi(fields[name+" "+model])
 			}

@@ -19,6 +19,7 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/app"
+	"delibera/internal/app/apiserver"
 	"delibera/internal/app/config"
 	"delibera/test/rig/llmtest"
 	"delibera/test/rig/storetest"
@@ -99,7 +100,7 @@ func (c *Cluster) API(tweaks ...Tweak) *Node {
 		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cfg.HTTPAddr)
 		require.NoError(c.t, err)
 		cfg.HTTPAddr = listener.Addr().String()
-		return func() error { return app.ServeAPI(ctx, listener, cfg, log) }
+		return func() error { return apiserver.Serve(ctx, listener, cfg, log) }
 	})
 	return &Node{Member: member, Client: NewClient(c.t, "http://"+cfg.HTTPAddr)}
 }

@@ -1,0 +1,80 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+
+	"go.uber.org/zap"
+
+	"delibera/internal/engine/workflow"
+	"delibera/internal/llm"
+	"delibera/internal/queue/run"
+	"delibera/internal/queue/worker"
+	"delibera/internal/server/service"
+	"delibera/internal/store/tools"
+)
+
+// offerSessions gives the service what it needs to accept sessions, if they are on.
+// A workflow in the operator's folder replaces the built-in one with the same id.
+func (n *Node) offerSessions(opts *service.Options) error {
+	if n.cfg.WorkspaceRoot == "" {
+		if n.cfg.WorkflowsDir != "" {
+			n.log.Warn("DELIBERA_WORKFLOWS_DIR has no effect until DELIBERA_WORKSPACE_ROOT is set")
+		}
+		return nil
+	}
+	catalog, err := workflow.Builtin()
+	if err != nil {
+		return err
+	}
+	if dir := n.cfg.WorkflowsDir; dir != "" {
+		own, err := workflow.Load(os.DirFS(dir))
+		if err != nil {
+			return fmt.Errorf("DELIBERA_WORKFLOWS_DIR (%s): %w", dir, err)
+		}
+		maps.Copy(catalog, own)
+	}
+	opts.Workflows = &service.Workflows{Catalog: catalog, Root: n.cfg.WorkspaceRoot, Tools: toolStats{tools.New(n.db)}}
+	return nil
+}
+
+// handleSessions lets the worker run sessions, if they are on.
+func (w *Worker) handleSessions(opts *worker.Options, models *llm.Client) error {
+	if w.cfg.WorkspaceRoot == "" {
+		return nil
+	}
+	if _, err := os.ReadDir(w.cfg.WorkspaceRoot); err != nil {
+		return fmt.Errorf("DELIBERA_WORKSPACE_ROOT: %w", err)
+	}
+	stats := tools.New(w.db)
+	engine := &workflow.Engine{
+		Root: w.cfg.WorkspaceRoot, Models: models, Councils: w.newDebateEngine(models), Verify: w.runs.Verify,
+		Check: func(ctx context.Context, model llm.Model) error {
+			provider, ok := w.providers[model.Provider]
+			if !ok {
+				return fmt.Errorf("this worker has no provider %q", model.Provider)
+			}
+			return checkProvider(ctx, provider, model.Name)
+		},
+		Observe: func(ctx context.Context, tenant run.Tenant, call workflow.Reliability) {
+			if err := stats.Add(ctx, tenant, tools.Counts(call)); err != nil {
+				w.log.Debug("a tool call was not counted", zap.Error(err))
+			}
+		},
+	}
+	opts.Handlers[workflow.Kind] = w.Telemetry.Runs(engine.Run)
+	return nil
+}
+
+// toolStats gives the service the stored counts in the engine's type.
+type toolStats struct{ store *tools.Store }
+
+func (s toolStats) Reliability(ctx context.Context, tenant run.Tenant) (models []workflow.Reliability, err error) {
+	counts, err := s.store.List(ctx, tenant)
+	for _, c := range counts {
+		models = append(models, workflow.Reliability(c))
+	}
+	return models, err
+}
