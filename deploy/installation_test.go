@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
@@ -116,7 +117,7 @@ func (in installation) localize(t *testing.T, env testenv.Env, redisAddr, modelU
 	redisURL.Host = redisAddr
 	env["DELIBERA_REDIS_URL"] = redisURL.String()
 
-	if env["DELIBERA_PROVIDER"] != string(config.Simulated) {
+	if env["DELIBERA_PROVIDER"] != string(provider.Simulated) {
 		require.NotEmpty(t, env["DELIBERA_PROVIDER_URL"], "localhost is the container itself")
 		env["DELIBERA_PROVIDER_URL"] = modelURL
 	}

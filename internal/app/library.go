@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/dotnet"
 	"delibera/internal/app/roster"
 	"delibera/internal/corpus"
 	"delibera/internal/corpus/pgvector"
@@ -37,7 +38,11 @@ func (n *Node) openLibrary() (library *corpus.Library, closeIndex func(), err er
 func (n *Node) openIndex() (corpus.Index, func(), error) {
 	switch n.cfg.VectorStore {
 	case config.StorePgvector:
-		index, err := pgvector.Open(n.cfg.VectorStoreURL, n.cfg.KeyPrefix)
+		url, err := dotnet.PostgresURL(n.cfg.VectorStoreURL)
+		if err != nil {
+			return nil, nil, fmt.Errorf("pgvector: %w", err)
+		}
+		index, err := pgvector.Open(url, n.cfg.KeyPrefix)
 		return index, func() { _ = index.Close() }, err
 	case config.StoreQdrant:
 		index, err := qdrant.Open(n.cfg.VectorStoreURL, n.cfg.KeyPrefix)
@@ -57,7 +62,7 @@ func (n *Node) openEmbedder() (corpus.Embedder, error) {
 			at, model = providers[i], rest
 		}
 	}
-	if model == "" || at.Type == config.Simulated {
+	if model == "" || at.Type.Spec().Simulated {
 		return nil, nil
 	}
 	provider, err := openProvider(at, providerClient())

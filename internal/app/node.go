@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/dotnet"
 	"delibera/internal/app/roster"
 	"delibera/internal/corpus"
 	"delibera/internal/queue/run"
@@ -57,7 +58,8 @@ func WithNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 	}
 	defer closeIndex()
 
-	if n.Telemetry, err = telemetry.Start(ctx, name, log); err != nil {
+	variable, collector := dotnet.OTLPEndpoint()
+	if n.Telemetry, err = telemetry.Start(ctx, name, telemetry.Variable{Name: variable, Value: collector}, log); err != nil {
 		return err
 	}
 	defer n.Telemetry.Close(context.WithoutCancel(ctx))

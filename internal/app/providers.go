@@ -10,10 +10,6 @@ import (
 	"delibera/internal/app/config"
 	"delibera/internal/app/roster"
 	"delibera/internal/llm"
-	"delibera/internal/llm/anthropic"
-	"delibera/internal/llm/ollama"
-	"delibera/internal/llm/openai"
-	"delibera/internal/llm/simulated"
 )
 
 const checkTimeout = 4 * time.Second
@@ -47,20 +43,7 @@ func openProvider(p roster.Provider, client *http.Client) (llm.Provider, error) 
 		return nil, err
 	}
 	endpoint.HTTP = client
-	switch p.Type {
-	case config.Ollama:
-		return ollama.New(endpoint)
-	case config.OpenAI:
-		return openai.New(endpoint)
-	case config.Azure:
-		return openai.NewAzure(endpoint)
-	case config.Anthropic:
-		return anthropic.New(endpoint)
-	case config.Simulated:
-		return simulated.New(), nil
-	default:
-		return nil, fmt.Errorf("unknown provider type %q", p.Type)
-	}
+	return p.Type.Spec().Open(endpoint)
 }
 
 func checkProvider(ctx context.Context, provider llm.Provider, model string) error {

@@ -18,6 +18,7 @@ import (
 	"delibera/internal/app"
 	"delibera/internal/app/apiserver"
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/cli/client"
 	"delibera/internal/server/api"
 )
@@ -55,7 +56,7 @@ type embedOptions struct {
 
 // noModel is for a command that only reads, and so should need no provider's key.
 func noModel() embedOptions {
-	return embedOptions{model: api.ModelChoice{Provider: string(config.Simulated)}, defaultRoot: os.TempDir()}
+	return embedOptions{model: api.ModelChoice{Provider: string(provider.Simulated)}, defaultRoot: os.TempDir()}
 }
 
 // connect runs fn against the named server, or else an embedded one.
@@ -113,15 +114,15 @@ func (inv *invocation) settings(opts embedOptions) (config.Config, error) {
 		return cfg, err
 	}
 	if opts.model.Provider != "" {
-		provider, err := config.ParseProviderType(opts.model.Provider)
+		kind, err := provider.Parse(opts.model.Provider)
 		if err != nil {
 			return cfg, fmt.Errorf("--provider: %w", err)
 		}
-		if provider != cfg.Provider && cfg.Provider != config.Default().Provider {
+		if kind != cfg.Provider && cfg.Provider != config.Default().Provider {
 			// These belong to the other provider, and its key must not reach this one.
 			cfg.ProviderURL, cfg.ProviderAPIKey, cfg.Model = "", "", ""
 		}
-		cfg.Provider, cfg.ProvidersFile = provider, ""
+		cfg.Provider, cfg.ProvidersFile = kind, ""
 	}
 	cfg.Model = cmp.Or(opts.model.Model, cfg.Model)
 

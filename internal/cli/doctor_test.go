@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
@@ -53,7 +54,7 @@ func TestDoctorFollowsAnInstallationAsItIsMendedAndBroken(t *testing.T) {
 func TestDoctorNamesAMissingModelAndAFullQueue(t *testing.T) {
 	t.Parallel()
 	cluster := apptest.New(t, apptest.PauseRound(1).Respond, func(c *config.Config) { c.StreamMaxlen = 1 })
-	cluster.Config.Provider, cluster.Config.ProviderURL = config.Ollama, cluster.Model.URL
+	cluster.Config.Provider, cluster.Config.ProviderURL = provider.Ollama, cluster.Model.URL
 	cluster.Model.Offer("another")
 	node := cluster.API()
 	u := userOf(t, node)

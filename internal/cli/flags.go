@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
 	"delibera/internal/server/api"
 )
@@ -56,7 +57,7 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 }
 
 func modelFlags(cmd *cobra.Command, model *api.ModelChoice) {
-	cmd.Flags().StringVar(&model.Provider, "provider", "", "ollama, openai, azure, anthropic, or simulated to try it with no model (default: DELIBERA_PROVIDER)")
+	cmd.Flags().StringVar(&model.Provider, "provider", "", council.Join(provider.Types())+"; simulated needs no model (default: DELIBERA_PROVIDER)")
 	cmd.Flags().StringVar(&model.Model, "model", "", "the model for every seat (default: DELIBERA_MODEL)")
 }
 

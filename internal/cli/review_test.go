@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
@@ -60,7 +61,7 @@ func TestReviewExitsWithTheVerdict(t *testing.T) {
 
 func TestASimulatedReviewIsUndecided(t *testing.T) {
 	t.Parallel()
-	_, u := serve(t, nil, func(c *config.Config) { c.Provider = config.Simulated })
+	_, u := serve(t, nil, func(c *config.Config) { c.Provider = provider.Simulated })
 
 	o := u.piping(diff).exits(2, "review", "--rounds", "1")
 

@@ -15,74 +15,62 @@ import (
 	"go.uber.org/zap"
 )
 
-const dotnetEndpoint = "Delibera__Server__Telemetry__OtlpEndpoint"
-
 // newExporter returns nil when tracing is off.
-func newExporter(ctx context.Context, log *zap.Logger) (sdktrace.SpanExporter, error) {
-	if lookup("OTEL_SDK_DISABLED").word() == "true" {
+func newExporter(ctx context.Context, grpcFallback Variable, log *zap.Logger) (sdktrace.SpanExporter, error) {
+	if lookup("OTEL_SDK_DISABLED").lower() == "true" {
 		return nil, nil
 	}
 	choice := lookup("OTEL_TRACES_EXPORTER")
-	switch choice.word() {
+	switch choice.lower() {
 	case "none":
 		return nil, nil
 	case "console":
 		return stdouttrace.New(stdouttrace.WithWriter(os.Stdout))
 	case "", "otlp":
 	default:
-		return nil, fmt.Errorf("%s is %q: use otlp, console or none", choice.name, choice.value)
+		return nil, fmt.Errorf("%s is %q: use otlp, console or none", choice.Name, choice.Value)
 	}
 
 	standard := cmp.Or(lookup("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"), lookup("OTEL_EXPORTER_OTLP_ENDPOINT"))
-	endpoint := cmp.Or(standard, lookupAnyCase(dotnetEndpoint))
-	if endpoint.value == "" {
-		if choice.value != "" {
+	endpoint := cmp.Or(standard, grpcFallback)
+	if endpoint.Value == "" {
+		if choice.Value != "" {
 			log.Warn("tracing is off: OTEL_TRACES_EXPORTER=otlp needs OTEL_EXPORTER_OTLP_ENDPOINT")
 		}
 		return nil, nil
 	}
-	// The exporters would start all the same, and send nowhere. The value is
-	// left out of the message because it may hold a password.
-	u, err := url.Parse(endpoint.value)
+	// With a bad URL the exporters would still start, and send nowhere. The value
+	// is left out of the message because it may hold a password.
+	u, err := url.Parse(endpoint.Value)
 	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return nil, fmt.Errorf("%s must be an http or https URL, such as http://collector:4318", endpoint.name)
+		return nil, fmt.Errorf("%s must be an http or https URL, such as http://collector:4318", endpoint.Name)
 	}
 	if endpoint != standard {
-		return otlptracegrpc.New(ctx, otlptracegrpc.WithEndpointURL(endpoint.value))
+		return otlptracegrpc.New(ctx, otlptracegrpc.WithEndpointURL(endpoint.Value))
 	}
 
 	// The exporters read the endpoint, headers and certificates for themselves.
 	protocol := cmp.Or(lookup("OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"), lookup("OTEL_EXPORTER_OTLP_PROTOCOL"))
-	switch protocol.word() {
+	switch protocol.lower() {
 	case "", "http/protobuf":
 		return otlptracehttp.New(ctx)
 	case "grpc":
 		return otlptracegrpc.New(ctx)
 	default:
-		return nil, fmt.Errorf("%s is %q: use http/protobuf or grpc", protocol.name, protocol.value)
+		return nil, fmt.Errorf("%s is %q: use http/protobuf or grpc", protocol.Name, protocol.Value)
 	}
 }
 
-// A variable is the zero value when it is unset or blank.
-type variable struct{ name, value string }
+// A Variable is an environment variable. It is the zero value when it is unset or blank.
+type Variable struct{ Name, Value string }
 
-func (v variable) word() string { return strings.ToLower(v.value) }
+func (v Variable) lower() string { return strings.ToLower(v.Value) }
 
-func lookup(name string) variable {
+func lookup(name string) Variable {
 	if value := strings.TrimSpace(os.Getenv(name)); value != "" {
-		return variable{name, value}
+		return Variable{name, value}
 	}
-	return variable{}
-}
-
-// lookupAnyCase matches a name as .NET does.
-func lookupAnyCase(want string) (found variable) {
-	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.EqualFold(name, want) {
-			found = cmp.Or(found, lookup(name))
-		}
-	}
-	return found
+	return Variable{}
 }
 
 // A loggedExporter sends its failures to the service's log. If it returned

@@ -3,7 +3,7 @@
 // and records no text of a user's or a model's: an error is known by its class.
 //
 // It sets no global of OpenTelemetry's or Prometheus's, so one process may hold
-// several. It imports run, worker and llm, and no adapter.
+// several. It may import only queue and llm.
 package telemetry
 
 import (
@@ -37,15 +37,16 @@ type Telemetry struct {
 	calls    callMetrics
 }
 
-// Start reads the OTEL_* variables. It does not wait for a collector, so its
-// error is always a wrong setting.
-func Start(ctx context.Context, service string, log *zap.Logger) (*Telemetry, error) {
+// Start reads the OTEL_* variables. If they name no endpoint, traces go over gRPC to
+// the URL in grpcFallback, if any. Start does not wait for a collector, so its error
+// always means a wrong setting.
+func Start(ctx context.Context, service string, grpcFallback Variable, log *zap.Logger) (*Telemetry, error) {
 	registry := newRegistry()
 	t := &Telemetry{
 		log: log, tracer: noop.Tracer{},
 		registry: registry, runs: newRunCounter(registry), calls: newCallMetrics(registry),
 	}
-	exporter, err := newExporter(ctx, log)
+	exporter, err := newExporter(ctx, grpcFallback, log)
 	if err != nil {
 		return nil, fmt.Errorf("tracing: %w", err)
 	}

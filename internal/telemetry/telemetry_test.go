@@ -26,13 +26,13 @@ const (
 	traceparent = "00-" + traceID + "-" + parentID + "-01"
 	endpoint    = "OTEL_EXPORTER_OTLP_ENDPOINT"
 	protocol    = "OTEL_EXPORTER_OTLP_PROTOCOL"
-	dotnet      = "Delibera__Server__Telemetry__OtlpEndpoint"
+	fallback    = "TEST_GRPC_FALLBACK"
 )
 
 // setEnv first blanks the developer's own settings, which may name a real collector.
 func setEnv(t *testing.T, entries ...string) {
 	for _, entry := range os.Environ() {
-		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "OTEL_") || strings.EqualFold(name, dotnet) {
+		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "OTEL_") || name == fallback {
 			t.Setenv(name, "")
 		}
 	}
@@ -44,7 +44,7 @@ func setEnv(t *testing.T, entries ...string) {
 
 func start(t *testing.T, env ...string) *telemetry.Telemetry {
 	setEnv(t, env...)
-	tel, err := telemetry.Start(t.Context(), "test", zaptest.NewLogger(t))
+	tel, err := telemetry.Start(t.Context(), "test", telemetry.Variable{Name: fallback, Value: os.Getenv(fallback)}, zaptest.NewLogger(t))
 	require.NoError(t, err)
 	return tel
 }
@@ -83,19 +83,19 @@ func oneRequest(t *testing.T, tel *telemetry.Telemetry) (traceparent string) {
 
 func TestTheEnvironmentChoosesTheExporter(t *testing.T) {
 	for name, tc := range map[string]struct{ env, want string }{
-		"nothing set":           {"", ""},
-		"blank variables":       {endpoint + "= ;OTEL_TRACES_EXPORTER=;" + dotnet + "=", ""},
-		"otlp with no endpoint": {"OTEL_TRACES_EXPORTER=otlp", ""},
-		"none":                  {endpoint + "=$;OTEL_TRACES_EXPORTER=None", ""},
-		"disabled":              {endpoint + "=$;OTEL_SDK_DISABLED=TRUE", ""},
-		"an endpoint":           {endpoint + "=$", "http/protobuf"},
-		"padding and a slash":   {endpoint + "= $/\r;" + protocol + "=", "http/protobuf"},
-		"a traces endpoint":     {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=$/v1/traces", "http/protobuf"},
-		"grpc":                  {endpoint + "=$;" + protocol + "=gRPC", "grpc"},
-		"a traces protocol":     {endpoint + "=$;" + protocol + "=http/protobuf;OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=grpc", "grpc"},
-		"the .NET name":         {endpoint + "=;" + dotnet + "=$", "grpc"},
-		"the .NET name, upper":  {strings.ToUpper(dotnet) + "=$/", "grpc"},
-		"both names":            {endpoint + "=$;" + dotnet + "=$", "http/protobuf"},
+		"nothing set":                  {"", ""},
+		"blank variables":              {endpoint + "= ;OTEL_TRACES_EXPORTER=;" + fallback + "=", ""},
+		"otlp with no endpoint":        {"OTEL_TRACES_EXPORTER=otlp", ""},
+		"none":                         {endpoint + "=$;OTEL_TRACES_EXPORTER=None", ""},
+		"disabled":                     {endpoint + "=$;OTEL_SDK_DISABLED=TRUE", ""},
+		"an endpoint":                  {endpoint + "=$", "http/protobuf"},
+		"padding and a slash":          {endpoint + "= $/\r;" + protocol + "=", "http/protobuf"},
+		"a traces endpoint":            {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=$/v1/traces", "http/protobuf"},
+		"grpc":                         {endpoint + "=$;" + protocol + "=gRPC", "grpc"},
+		"a traces protocol":            {endpoint + "=$;" + protocol + "=http/protobuf;OTEL_EXPORTER_OTLP_TRACES_PROTOCOL=grpc", "grpc"},
+		"the fallback":                 {endpoint + "=;" + fallback + "=$", "grpc"},
+		"a fallback with a slash":      {fallback + "=$/", "grpc"},
+		"an endpoint and the fallback": {endpoint + "=$;" + fallback + "=$", "http/protobuf"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			collector := telemetrytest.NewCollector(t)
@@ -135,7 +135,7 @@ func TestTheConsoleExporterPrintsSpansUnderTheOperatorsServiceName(t *testing.T)
 func TestAWrongSettingIsRefusedByName(t *testing.T) {
 	for _, wrong := range []string{"OTEL_TRACES_EXPORTER=zipkin", protocol + "=udp", endpoint + "=" + secret + ":4317"} {
 		setEnv(t, endpoint+"="+telemetrytest.NewCollector(t).URL, wrong)
-		_, err := telemetry.Start(t.Context(), "test", zap.NewNop())
+		_, err := telemetry.Start(t.Context(), "test", telemetry.Variable{}, zap.NewNop())
 		name, _, _ := strings.Cut(wrong, "=")
 		require.ErrorContains(t, err, name)
 		assert.NotContains(t, err.Error(), secret)
@@ -152,7 +152,7 @@ func TestAFailingCollectorIsLoggedAndDoesNotHoldUpClose(t *testing.T) {
 		t.Cleanup(collector.Close)
 		setEnv(t, endpoint+"="+collector.URL)
 		core, logs := observer.New(zap.WarnLevel)
-		tel, err := telemetry.Start(t.Context(), "test", zap.New(core))
+		tel, err := telemetry.Start(t.Context(), "test", telemetry.Variable{}, zap.New(core))
 		require.NoError(t, err)
 
 		oneRequest(t, tel)

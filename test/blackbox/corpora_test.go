@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/corpus"
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
@@ -226,9 +227,9 @@ func TestCorporaCanBeTurnedOff(t *testing.T) {
 
 func TestRealServersEmbedACorpus(t *testing.T) {
 	t.Parallel()
-	for provider, start := range map[config.ProviderType]func(testing.TB) string{
-		config.Ollama: llmtest.OllamaEmbedder,
-		config.OpenAI: func(t testing.TB) string { return llmtest.LlamaEmbedder(t) + "/v1" },
+	for provider, start := range map[provider.Type]func(testing.TB) string{
+		provider.Ollama: llmtest.OllamaEmbedder,
+		provider.OpenAI: func(t testing.TB) string { return llmtest.LlamaEmbedder(t) + "/v1" },
 	} {
 		t.Run(string(provider), func(t *testing.T) {
 			t.Parallel()

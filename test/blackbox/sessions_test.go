@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/engine/workflow"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
@@ -153,7 +154,7 @@ func TestACouncilReviewsATasksDiffAsStepsOfTheSession(t *testing.T) {
 func TestTheSimulatedProviderPlaysAWholePipelineAndSaysSo(t *testing.T) {
 	t.Parallel()
 	dir, on := workspaceOf(t, nil)
-	_, node := apptest.Start(t, debatetest.Agree, on, func(c *config.Config) { c.Provider, c.ProviderURL, c.Model = config.Simulated, "", "" })
+	_, node := apptest.Start(t, debatetest.Agree, on, func(c *config.Config) { c.Provider, c.ProviderURL, c.Model = provider.Simulated, "", "" })
 
 	session := node.AwaitSession(node.CreateSession(pipelineSession).SessionID)
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
@@ -24,7 +25,7 @@ import (
 func TestTheAPIsSettingsShapeADebate(t *testing.T) {
 	t.Parallel()
 	cluster := apptest.New(t, debatetest.Agree)
-	cluster.Config.Provider, cluster.Config.ProviderURL = config.Ollama, cluster.Model.URL
+	cluster.Config.Provider, cluster.Config.ProviderURL = provider.Ollama, cluster.Model.URL
 	cluster.Worker()
 	node := cluster.API(func(c *config.Config) {
 		c.PublicURL, c.DefaultTenant = "https://council.example/base", "house"
@@ -49,11 +50,11 @@ func TestTheAPIsSettingsShapeADebate(t *testing.T) {
 func TestEachProviderIsCalledInItsOwnProtocolWithItsKey(t *testing.T) {
 	t.Parallel()
 	const key = "provider-key-123"
-	for provider, want := range map[config.ProviderType]struct{ base, uri, header string }{
-		config.Ollama:    {"", "/api/chat", "Authorization"},
-		config.OpenAI:    {"/v1", "/v1/chat/completions", "Authorization"},
-		config.Azure:     {"", "/openai/", "Api-Key"},
-		config.Anthropic: {"", "/v1/messages", "X-Api-Key"},
+	for provider, want := range map[provider.Type]struct{ base, uri, header string }{
+		provider.Ollama:    {"", "/api/chat", "Authorization"},
+		provider.OpenAI:    {"/v1", "/v1/chat/completions", "Authorization"},
+		provider.Azure:     {"", "/openai/", "Api-Key"},
+		provider.Anthropic: {"", "/v1/messages", "X-Api-Key"},
 	} {
 		t.Run(string(provider), func(t *testing.T) {
 			t.Parallel()
@@ -74,7 +75,7 @@ func TestEachProviderIsCalledInItsOwnProtocolWithItsKey(t *testing.T) {
 
 func TestASimulatedVerdictSaysSo(t *testing.T) {
 	t.Parallel()
-	cluster, node := apptest.Start(t, debatetest.Agree, func(c *config.Config) { c.Provider = config.Simulated })
+	cluster, node := apptest.Start(t, debatetest.Agree, func(c *config.Config) { c.Provider = provider.Simulated })
 
 	d := complete(t, node.Client, withOptions(`{"maxRounds": 1}`))
 

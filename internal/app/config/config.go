@@ -1,5 +1,5 @@
 // Package config reads the settings that the API, the worker and the command
-// line share, and refuses bad ones at start-up. Of this module it imports only
+// line share, and refuses bad ones at start-up. It may import dotnet, provider,
 // council and auth.
 package config
 
@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/zap/zapcore"
 
+	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
 )
 
@@ -17,7 +18,7 @@ import (
 //
 // A new setting needs a field here and a row in docs/configuration.md. Its
 // default goes in [Default], its limits in valueFlaws, and the .NET server's
-// spelling in aliases. Never tag a field `envconfig:"X"`: that also reads the
+// spelling in package dotnet. Never tag a field `envconfig:"X"`: that also reads the
 // unprefixed X.
 type Config struct {
 	HTTPAddr  string `split_words:"true"`
@@ -39,7 +40,7 @@ type Config struct {
 	WorkerConcurrency int           `split_words:"true"`
 	DrainTimeout      time.Duration `split_words:"true"`
 
-	Provider            ProviderType  `split_words:"true"`
+	Provider            provider.Type `split_words:"true"`
 	ProviderURL         string        `split_words:"true"` // empty for the vendor's own
 	ProviderAPIKey      string        `split_words:"true"`
 	Model               string        `split_words:"true"` // read it through ModelName
@@ -86,6 +87,21 @@ func parseCacheKind(kind CacheKind) (CacheKind, error) {
 	return council.Match(string(kind), CacheOff, CacheRedis, CacheFile)
 }
 
+// A VectorStore says where the chunks of corpora are kept.
+type VectorStore string
+
+// The vector stores.
+const (
+	StoreRedis    VectorStore = "redis"
+	StorePgvector VectorStore = "pgvector"
+	StoreQdrant   VectorStore = "qdrant"
+	StoreOff      VectorStore = "off"
+)
+
+func parseVectorStore(store VectorStore) (VectorStore, error) {
+	return council.Match(string(store), StoreRedis, StorePgvector, StoreQdrant, StoreOff)
+}
+
 // Default is the configuration of an empty environment.
 func Default() Config {
 	host, _ := os.Hostname() // the name only helps people tell workers apart
@@ -101,7 +117,7 @@ func Default() Config {
 		WorkerName:        cmp.Or(host, "worker"),
 		WorkerConcurrency: 16,
 		DrainTimeout:      90 * time.Second,
-		Provider:          Ollama,
+		Provider:          provider.Ollama,
 		MaxOutputTokens:   2048,
 		CallTimeout:       30 * time.Minute,
 		ProviderPatience:  15 * time.Minute,

@@ -3,13 +3,16 @@ package config
 import (
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"delibera/internal/app/dotnet"
+	"delibera/internal/app/provider"
 )
 
 func TestTheManualListsEverySettingWithItsDotNetSpelling(t *testing.T) {
@@ -21,8 +24,8 @@ func TestTheManualListsEverySettingWithItsDotNetSpelling(t *testing.T) {
 	for _, name := range names {
 		assert.Regexp(t, "(?m)^\\| `"+name+"` \\|", string(page), "%s has no row", name)
 	}
-	for _, a := range aliases() {
-		assert.Regexp(t, a.setting+".*`"+strings.TrimPrefix(a.name, "Delibera__")+"`", string(page))
+	for _, a := range dotnet.Aliases() {
+		assert.Regexp(t, a.Setting+".*`"+strings.TrimPrefix(a.Name, "Delibera__")+"`", string(page))
 	}
 }
 
@@ -34,10 +37,10 @@ func TestModelAndWindowFollowTheProvider(t *testing.T) {
 		window int
 	}{
 		{Default(), "qwen2.5:14b", 16384},
-		{Config{Provider: Ollama, Model: "m", ContextTokens: 8192}, "m", 8192},
-		{Config{Provider: OpenAI}, "", 128000},
-		{Config{Provider: Anthropic, Model: "m"}, "m", 128000},
-		{Config{Provider: Simulated, Model: "real"}, "simulated", 128000},
+		{Config{Provider: provider.Ollama, Model: "m", ContextTokens: 8192}, "m", 8192},
+		{Config{Provider: provider.OpenAI}, "", 128000},
+		{Config{Provider: provider.Anthropic, Model: "m"}, "m", 128000},
+		{Config{Provider: provider.Simulated, Model: "real"}, "simulated", 128000},
 	} {
 		assert.Equal(t, tc.model, tc.cfg.ModelName())
 		assert.Equal(t, tc.window, tc.cfg.Window())
@@ -50,7 +53,7 @@ func TestValidateRefusesSettingsThatDoNotFitTogether(t *testing.T) {
 	for variable, change := range map[string]func(*Config){
 		"DELIBERA_REDIS_URL":         func(c *Config) { c.RequireRedis = true },
 		"DELIBERA_KEY_PREFIX":        func(c *Config) { c.RedisURL = "redis+cluster://host:7000" },
-		"DELIBERA_PROVIDER_URL":      func(c *Config) { c.Provider, c.Model = Azure, "m" },
+		"DELIBERA_PROVIDER_URL":      func(c *Config) { c.Provider, c.Model = provider.Azure, "m" },
 		"DELIBERA_MAX_OUTPUT_TOKENS": func(c *Config) { c.ContextTokens = 2048 },
 		"DELIBERA_MAX_ROUNDS":        func(c *Config) { c.MaxRounds = 0 },
 	} {
@@ -109,20 +112,8 @@ func TestAnyPasswordSurvivesConversion(t *testing.T) {
 	})
 }
 
-func TestTimeSpans(t *testing.T) {
-	t.Parallel()
-	for in, want := range map[string]string{
-		"1.00:00:00": "24h0m0s", "24:00:00": "24h0m0s", "7": "168h0m0s", "01:30": "1h30m0s",
-		"00:00:01.5": "1.5s", "2.03:04:05": "51h4m5s", "00:00:00": "0s",
-	} {
-		converted, err := fromTimeSpan(in)
-		require.NoError(t, err, in)
-		got, err := time.ParseDuration(converted)
-		require.NoError(t, err, in)
-		assert.Equal(t, want, got.String(), in)
-	}
-	for _, in := range []string{"24h", "-1.00:00:00", "00:60:00", "1.5", "999999"} {
-		_, err := fromTimeSpan(in)
-		assert.Error(t, err, in)
-	}
+func fromConnectionString(s string) (string, error) {
+	aliases := dotnet.Aliases()
+	i := slices.IndexFunc(aliases, func(a dotnet.Alias) bool { return a.Setting == "DELIBERA_REDIS_URL" })
+	return aliases[i].Convert(s)
 }

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"delibera/internal/app/dotnet"
 )
 
 // A variable is a name as the user spelled it, and its value without padding.
@@ -33,8 +35,8 @@ func readEnvironment() environment {
 	return env
 }
 
-// lookup takes an empty value for an absent one, since that is what Compose's
-// ${X:-} and a blank line in a chart mean. OUTPUT_DIR alone is turned off by it.
+// lookup treats an empty value as unset, since that is what Compose's ${X:-} and
+// a blank line in a chart mean. The exception is OUTPUT_DIR, where empty means off.
 func (e environment) lookup(name, setting string) (variable, bool) {
 	v, ok := e[strings.ToUpper(name)]
 	return v, ok && (v.value != "" || setting == "DELIBERA_OUTPUT_DIR")
@@ -50,18 +52,18 @@ func (e environment) resolve(settings []string) (map[string]variable, []flaw) {
 		}
 	}
 	var flaws []flaw
-	for _, a := range aliases() {
-		v, ok := e.lookup(a.name, a.setting)
-		if _, oursWins := given[a.setting]; oursWins || !ok {
+	for _, a := range dotnet.Aliases() {
+		v, ok := e.lookup(a.Name, a.Setting)
+		if _, oursWins := given[a.Setting]; oursWins || !ok {
 			continue
 		}
-		value, err := a.convert(v.value)
+		value, err := a.Convert(v.value)
 		switch {
-		case errors.Is(err, errNoValue):
+		case errors.Is(err, dotnet.ErrNoValue):
 		case err != nil:
 			flaws = append(flaws, flaw{v.name, err})
-		case a.setting != "":
-			given[a.setting] = variable{v.name, value}
+		case a.Setting != "":
+			given[a.Setting] = variable{v.name, value}
 		}
 	}
 	return given, flaws
@@ -72,8 +74,8 @@ func (e environment) resolve(settings []string) (map[string]variable, []flaw) {
 func (e environment) warnings(settings []string) []string {
 	commandLine := []string{"DELIBERA_SERVER", "DELIBERA_API_KEY", "DELIBERA_TENANT"}
 	known := slices.Concat(settings, commandLine)
-	for _, a := range aliases() {
-		known = append(known, strings.ToUpper(a.name))
+	for _, a := range dotnet.Aliases() {
+		known = append(known, strings.ToUpper(a.Name))
 	}
 	var warnings []string
 	for _, key := range slices.Sorted(maps.Keys(e)) {

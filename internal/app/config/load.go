@@ -8,6 +8,7 @@ import (
 
 	"github.com/kelseyhightower/envconfig"
 
+	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
 )
 
@@ -20,8 +21,8 @@ const prefix = "DELIBERA"
 // Load does not check that the settings fit together, because a flag may yet
 // supply what is missing: call [Config.Validate] once they are final.
 //
-// It rewrites untidy variables while it runs and then restores them, so call
-// it before anything else reads the environment concurrently.
+// It changes the process's environment while it runs and then restores it, so
+// call it before other goroutines read the environment.
 func Load() (cfg Config, warnings []string, err error) {
 	names, err := settingNames()
 	if err != nil {
@@ -108,11 +109,11 @@ func expected(goType string) string {
 	}
 }
 
-// normalize gives each value its one spelling. What it cannot read it leaves
-// for valueFlaws to report.
+// normalize gives each value its canonical spelling. A value that it cannot read
+// stays as it is, for valueFlaws to report.
 func (c *Config) normalize() {
-	if provider, err := ParseProviderType(string(c.Provider)); err == nil {
-		c.Provider = provider
+	if kind, err := provider.Parse(string(c.Provider)); err == nil {
+		c.Provider = kind
 	}
 	if strategy, err := council.ParseStrategy(string(c.Strategy)); err == nil {
 		c.Strategy = strategy

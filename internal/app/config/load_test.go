@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/zap/zapcore"
 
+	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
 )
 
@@ -53,7 +54,7 @@ func TestEverySettingIsReadHoweverItIsPadded(t *testing.T) {
 		KeyPrefix: "{a}:", StreamMaxlen: 5, StateTTL: time.Hour, MaxWait: 2 * time.Hour,
 		Block: 50 * time.Millisecond, BatchSize: 3, StalledAfter: 4 * time.Second,
 		WorkerName: "w1", WorkerConcurrency: 2, DrainTimeout: 5 * time.Second,
-		Provider: OpenAI, ProviderURL: "http://llm/v1", ProviderAPIKey: "k=", Model: "m",
+		Provider: provider.OpenAI, ProviderURL: "http://llm/v1", ProviderAPIKey: "k=", Model: "m",
 		ContextTokens: 900, MaxOutputTokens: 100, CallTimeout: 6 * time.Second, ProviderPatience: 7 * time.Second,
 		Strategy: council.Critique, MaxRounds: 2, Temperature: 1.5,
 		DefaultTenant: "Acme", OutputDir: "out", LogLevel: zapcore.DebugLevel,
@@ -142,7 +143,7 @@ func TestTheDotNetSpellingsAreHonouredInAnyCase(t *testing.T) {
 	want := Default()
 	want.RedisURL, want.StreamMaxlen, want.StateTTL = "redis://redis:6379", 7, 48*time.Hour
 	want.Block, want.BatchSize, want.StalledAfter, want.WorkerName = 250*time.Millisecond, 3, 9*time.Second, "w"
-	want.Provider, want.ProviderURL, want.ProviderAPIKey, want.Model = Azure, "https://r.example", "k", "m"
+	want.Provider, want.ProviderURL, want.ProviderAPIKey, want.Model = provider.Azure, "https://r.example", "k", "m"
 	want.Strategy, want.MaxRounds, want.Temperature = council.Consensus, 6, 0
 	want.DefaultTenant, want.OutputDir = "t", "o"
 	assert.Equal(t, want, cfg)

@@ -14,6 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
 	"delibera/internal/server/auth"
 )
@@ -43,7 +44,7 @@ func join(flaws []flaw) error {
 }
 
 func (c Config) valueFlaws() []flaw {
-	_, providerErr := ParseProviderType(string(c.Provider))
+	_, providerErr := provider.Parse(string(c.Provider))
 	_, strategyErr := council.ParseStrategy(string(c.Strategy))
 	_, cacheErr := parseCacheKind(c.Cache)
 	_, storeErr := parseVectorStore(c.VectorStore)
@@ -88,12 +89,12 @@ func (c Config) valueFlaws() []flaw {
 }
 
 func (c Config) combinationFlaws() []flaw {
+	missingURL := c.Provider.Spec().MissingURL
 	return failed([]flaw{
 		{"DELIBERA_REDIS_URL", when(c.RequireRedis && c.RedisURL == "",
 			"it is required, because DELIBERA_REQUIRE_REDIS is true")},
 		{"DELIBERA_KEY_PREFIX", checkSlot(c.RedisURL, c.KeyPrefix)},
-		{"DELIBERA_PROVIDER_URL", when(c.ProvidersFile == "" && c.Provider == Azure && c.ProviderURL == "",
-			"azure needs your resource's address, such as https://NAME.openai.azure.com")},
+		{"DELIBERA_PROVIDER_URL", when(c.ProvidersFile == "" && c.ProviderURL == "" && missingURL != "", "%s", missingURL)},
 		{"DELIBERA_VECTOR_STORE_URL", when(c.VectorStoreURL == "" && (c.VectorStore == StorePgvector || c.VectorStore == StoreQdrant),
 			"it is required, because DELIBERA_VECTOR_STORE is %s", c.VectorStore)},
 		{"DELIBERA_VECTOR_STORE_URL", when(c.VectorStoreURL != "" && c.VectorStore == StoreRedis,
@@ -113,7 +114,7 @@ func when(broken bool, format string, args ...any) error {
 	return nil
 }
 
-// unlessZero excuses a setting whose zero value has a meaning of its own.
+// unlessZero skips the check of a setting whose zero value has a meaning of its own.
 func unlessZero[T comparable](value T, err error) error {
 	var zero T
 	if value == zero {

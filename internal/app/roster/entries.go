@@ -10,27 +10,28 @@ import (
 	"strings"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/llm"
 )
 
 var (
 	// A provider's name goes into Redis keys, and before the slash of provider/model.
 	providerName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
-	// Capitals only, which also catches a key pasted in place of its variable.
+	// Only capitals are allowed, which also catches a key pasted in place of its variable's name.
 	variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]{0,127}$`)
 )
 
 func (l *loader) addProvider(field string, entry providerEntry) {
 	name, address, variable := strings.TrimSpace(entry.Name), strings.TrimSpace(entry.URL), strings.TrimSpace(entry.APIKeyEnv)
-	l.require(field+".name", providerName.MatchString(name), "a provider's name is 1 to 64 letters, digits or characters from _.-")
-	l.require(field+".name", !slices.ContainsFunc(l.providers, func(p Provider) bool { return strings.EqualFold(p.Name, name) }),
+	l.Require(field+".name", providerName.MatchString(name), "a provider's name is 1 to 64 letters, digits or characters from _.-")
+	l.Require(field+".name", !slices.ContainsFunc(l.providers, func(p Provider) bool { return strings.EqualFold(p.Name, name) }),
 		"%.60q is taken by an earlier provider", name)
-	kind, err := config.ParseProviderType(entry.Type)
-	l.check(field+".type", err)
+	kind, err := provider.Parse(entry.Type)
+	l.Check(field+".type", err)
 	// Neither value is repeated, since either could hold a secret.
-	l.require(field+".url", address == "" || isWebURL(address), "it must be a URL such as http://host:port or https://host/path")
-	l.require(field+".url", address != "" || kind != config.Azure, "azure needs your resource's address, such as https://NAME.openai.azure.com")
-	l.require(field+".apiKeyEnv", variable == "" || variableName.MatchString(variable),
+	l.Require(field+".url", address == "" || isWebURL(address), "it must be a URL such as http://host:port or https://host/path")
+	l.Require(field+".url", address != "" || kind.Spec().MissingURL == "", "%s", kind.Spec().MissingURL)
+	l.Require(field+".apiKeyEnv", variable == "" || variableName.MatchString(variable),
 		"it must name a variable in capitals, such as OPENAI_API_KEY, and not be the key itself")
 
 	defaults := config.Default()
@@ -45,10 +46,10 @@ func (l *loader) addProvider(field string, entry providerEntry) {
 			Model:  "its name in the providers file",
 		}},
 	}
-	if kind == config.Simulated && len(entry.Models) == 0 {
+	if kind.Spec().Simulated && len(entry.Models) == 0 {
 		entry.Models = []modelEntry{{Name: defaults.ModelName()}}
 	}
-	l.require(field+".models", len(entry.Models) > 0, "list at least one model")
+	l.Require(field+".models", len(entry.Models) > 0, "list at least one model")
 	for i, model := range entry.Models {
 		l.addModel(fmt.Sprintf("%s.models[%d]", field, i), model, &p, defaults)
 	}
@@ -62,11 +63,11 @@ func isWebURL(s string) bool {
 
 func (l *loader) addModel(field string, entry modelEntry, p *Provider, defaults config.Config) {
 	name := strings.TrimSpace(entry.Name)
-	l.require(field+".name", name != "", "a model needs a name")
-	l.check(field+".name", checkModelName(name))
-	l.require(field+".name", !slices.ContainsFunc(p.Models, func(other string) bool { return strings.EqualFold(other, name) }),
+	l.Require(field+".name", name != "", "a model needs a name")
+	l.Check(field+".name", checkModelName(name))
+	l.Require(field+".name", !slices.ContainsFunc(p.Models, func(other string) bool { return strings.EqualFold(other, name) }),
 		"%.60q is listed twice", name)
-	l.require(field+".name", p.Type != config.Simulated || name == defaults.ModelName(),
+	l.Require(field+".name", !p.Type.Spec().Simulated || name == defaults.ModelName(),
 		"a simulated provider's model is named %s, so that made-up text never carries a real model's name", defaults.ModelName())
 
 	model := llm.Model{
@@ -75,10 +76,10 @@ func (l *loader) addModel(field string, entry modelEntry, p *Provider, defaults 
 		ContextTokens:   l.count(field+".contextTokens", entry.ContextTokens, 1, defaults.Window()),
 		MaxOutputTokens: l.count(field+".maxOutputTokens", entry.MaxOutputTokens, 1, defaults.MaxOutputTokens),
 	}
-	l.require(field+".maxOutputTokens", model.MaxOutputTokens <= model.ContextTokens/2,
+	l.Require(field+".maxOutputTokens", model.MaxOutputTokens <= model.ContextTokens/2,
 		"%d leaves too little of a %d-token window for the prompt; keep it to half, or raise contextTokens",
 		model.MaxOutputTokens, model.ContextTokens)
-	if entry.Tools != nil && l.require(field+".tools", *entry.Tools >= 0 && *entry.Tools <= 1, "it must be a number from 0 to 1") {
+	if entry.Tools != nil && l.Require(field+".tools", *entry.Tools >= 0 && *entry.Tools <= 1, "it must be a number from 0 to 1") {
 		model.Tools = *entry.Tools
 	}
 	if entry.Price != nil {
@@ -96,7 +97,7 @@ func (l *loader) addModel(field string, entry modelEntry, p *Provider, defaults 
 // concurrency of 0.5 would then mean no limit.
 func (l *loader) count(field string, n *float64, least, otherwise int) int {
 	const most = 100_000_000
-	if n == nil || !l.require(field, *n >= float64(least) && *n <= most && *n == math.Trunc(*n),
+	if n == nil || !l.Require(field, *n >= float64(least) && *n <= most && *n == math.Trunc(*n),
 		"it must be a whole number from %d to %d", least, most) {
 		return otherwise
 	}
@@ -105,7 +106,7 @@ func (l *loader) count(field string, n *float64, least, otherwise int) int {
 
 func (l *loader) dollars(field string, price *float64) float64 {
 	const most = 1_000_000
-	if !l.require(field, price != nil && *price >= 0 && *price <= most, "give US dollars for a million tokens, from 0 to %d", most) {
+	if !l.Require(field, price != nil && *price >= 0 && *price <= most, "give US dollars for a million tokens, from 0 to %d", most) {
 		return 0
 	}
 	return *price

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"delibera/internal/app/config"
 	"delibera/internal/llm"
+	"delibera/internal/text/textfile"
 	"delibera/internal/text/yamlfile"
 )
 
@@ -54,48 +54,38 @@ type seatEntry struct {
 // A loader builds a roster from a file, and gathers every flaw on the way.
 type loader struct {
 	Roster
-	file      yamlfile.File
+	*textfile.Checker
 	fallbacks []fallback // one for each of the roster's models
-	flaws     []error
 }
 
 // A fallback is a reference that cannot be followed until every model is read.
 type fallback struct{ field, name string }
 
 func load(path string) (*Roster, error) {
-	doc, file, err := yamlfile.Read[document](os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	doc, checker, err := yamlfile.Read[document](os.DirFS(filepath.Dir(path)), filepath.Base(path))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no file %s", path)
 	}
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{file: file, Roster: Roster{seats: map[seat]llm.Model{}}}
-	l.require("providers", len(doc.Providers) > 0, "list at least one provider")
+	l := &loader{Checker: checker, Roster: Roster{seats: map[seat]llm.Model{}}}
+	l.Require("providers", len(doc.Providers) > 0, "list at least one provider")
 	for i, entry := range doc.Providers {
 		l.addProvider(fmt.Sprintf("providers[%d]", i), entry)
 	}
 	// A reference to an entry with a flaw would only repeat that flaw.
-	if len(l.flaws) == 0 {
+	if l.Err() == nil {
 		l.linkFallbacks()
 		for i, entry := range doc.Seats {
 			l.addSeat(fmt.Sprintf("seats[%d]", i), entry)
 		}
 	}
-	if len(l.flaws) > 0 {
-		return nil, errors.Join(l.flaws...)
+	if err := l.Err(); err != nil {
+		return nil, err
 	}
 	return &l.Roster, nil
 }
-
-func (l *loader) require(field string, ok bool, format string, args ...any) bool {
-	if !ok {
-		l.flaws = append(l.flaws, l.file.Flaw(field, fmt.Sprintf(format, args...)))
-	}
-	return ok
-}
-
-func (l *loader) check(field string, err error) bool { return l.require(field, err == nil, "%v", err) }
 
 func (l *loader) linkFallbacks() {
 	for i, ref := range l.fallbacks {
@@ -103,24 +93,24 @@ func (l *loader) linkFallbacks() {
 			continue
 		}
 		target, err := l.find("", ref.name)
-		if !l.check(ref.field, err) {
+		if !l.Check(ref.field, err) {
 			continue
 		}
 		provider := l.providers[slices.IndexFunc(l.providers, func(p Provider) bool { return p.Name == target.Provider })]
-		if !l.require(ref.field, provider.Type != config.Simulated,
+		if !l.Require(ref.field, !provider.Type.Spec().Simulated,
 			"a simulated model cannot be a fallback: an outage would end in a made-up verdict") {
 			continue
 		}
 		model := &l.models[i]
 		model.Fallback = &l.models[slices.IndexFunc(l.models, func(m llm.Model) bool { return m.String() == target.String() })]
-		if loop := cycle(model); !l.require(ref.field, loop == nil, "the fallbacks go in a circle: %s", strings.Join(loop, " -> ")) {
+		if loop := cycle(model); !l.Require(ref.field, loop == nil, "the fallbacks go in a circle: %s", strings.Join(loop, " -> ")) {
 			model.Fallback = nil
 		}
 	}
 }
 
-// cycle is the way from a model back to itself, if there is one. No other cycle
-// can lie ahead, since each link is checked as it is made.
+// cycle returns the chain of fallbacks from a model back to itself, or nil. The walk
+// always ends, because a link that closes a cycle is removed at once.
 func cycle(start *llm.Model) []string {
 	path := []string{start.String()}
 	for m := start.Fallback; m != nil; m = m.Fallback {
@@ -133,16 +123,16 @@ func cycle(start *llm.Model) []string {
 
 func (l *loader) addSeat(field string, entry seatEntry) {
 	provider, name := strings.TrimSpace(entry.Provider), strings.TrimSpace(entry.Model)
-	if !l.require(field, provider != "" || name != "", "name a provider, a model or both") {
+	if !l.Require(field, provider != "" || name != "", "name a provider, a model or both") {
 		return
 	}
-	if _, err := l.find(provider, ""); !l.check(field+".provider", err) {
+	if _, err := l.find(provider, ""); !l.Check(field+".provider", err) {
 		return
 	}
 	model, err := l.find(provider, name)
-	l.check(field+".model", err)
+	l.Check(field+".model", err)
 	rule := newSeat(entry.Template, entry.Role)
 	_, taken := l.seats[rule]
-	l.require(field, !taken, "an earlier rule has the same template and role")
+	l.Require(field, !taken, "an earlier rule has the same template and role")
 	l.seats[rule] = model
 }

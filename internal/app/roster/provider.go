@@ -5,14 +5,14 @@ import (
 	"os"
 	"strings"
 
-	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/llm"
 )
 
 // A Provider is a named model server.
 type Provider struct {
 	Name string
-	Type config.ProviderType
+	Type provider.Type
 	// Concurrency is the most calls that all workers together make at once, or 0
 	// for no limit.
 	Concurrency int
@@ -26,14 +26,15 @@ type Provider struct {
 // URL is where the provider is reached, or empty for the vendor's own.
 func (p Provider) URL() string { return p.endpoint.URL }
 
-// Endpoint says how to reach the provider. Only now is its key variable read,
-// so that a process that calls no model need not be given the key.
+// Endpoint says how to reach the provider. The key's variable is read here and not
+// at loading, so that a process that calls no model need not be given the key.
 func (p Provider) Endpoint() (llm.Endpoint, error) {
 	endpoint := p.endpoint
 	if p.keyVariable == "" {
 		return endpoint, nil
 	}
-	if endpoint.APIKey = strings.TrimSpace(os.Getenv(p.keyVariable)); endpoint.APIKey == "" {
+	endpoint.APIKey = strings.TrimSpace(os.Getenv(p.keyVariable))
+	if endpoint.APIKey == "" {
 		return llm.Endpoint{}, fmt.Errorf("%s is not set, and the providers file names it as apiKeyEnv", p.keyVariable)
 	}
 	return endpoint, nil

@@ -1,5 +1,5 @@
 // Package roster knows the configured providers, and which model takes which
-// seat. It imports no vendor.
+// seat. It may import config, provider, council, llm and yamlfile.
 package roster
 
 import (
@@ -20,11 +20,12 @@ type Roster struct {
 	providers []Provider
 	models    []llm.Model // the default first
 	seats     map[seat]llm.Model
-	// open lets a request name any model, as it may when no file lists them.
-	open bool
+	// anyModel lets a request name any model. It is set when there is no providers file.
+	anyModel bool
 }
 
-// A seat is what a rule applies to, in lower case. An empty part matches all.
+// A seat is the template and role that a rule applies to, in lower case. An empty
+// part matches any.
 type seat struct{ template, role string }
 
 func newSeat(template, role string) seat {
@@ -47,12 +48,12 @@ func New(cfg config.Config) (*Roster, error) {
 			Name: name, Type: cfg.Provider, Concurrency: cfg.Concurrency(), Models: []string{cfg.ModelName()},
 			endpoint: llm.Endpoint{URL: cfg.ProviderURL, APIKey: cfg.ProviderAPIKey},
 		}},
-		models: []llm.Model{{Provider: name, Name: cfg.ModelName(), ContextTokens: cfg.Window(), MaxOutputTokens: cfg.MaxOutputTokens}},
-		open:   true,
+		models:   []llm.Model{{Provider: name, Name: cfg.ModelName(), ContextTokens: cfg.Window(), MaxOutputTokens: cfg.MaxOutputTokens}},
+		anyModel: true,
 	}, nil
 }
 
-// Providers lists them, the default first.
+// Providers lists the providers, the default first.
 func (r *Roster) Providers() []Provider { return r.providers }
 
 // Limits is the concurrency of each provider that has a limit, by name.
@@ -67,7 +68,7 @@ func (r *Roster) Limits() map[string]int {
 }
 
 // ToolModels lists the models that have a tool capability, the best first.
-// Equals keep the order of the providers file.
+// Models with the same score keep the order of the providers file.
 func (r *Roster) ToolModels() []llm.Model {
 	models := where(r.models, func(m llm.Model) bool { return m.Tools > 0 })
 	slices.SortStableFunc(models, func(a, b llm.Model) int { return cmp.Compare(b.Tools, a.Tools) })
@@ -80,15 +81,15 @@ func (r *Roster) Resolve(template string, role council.Role, provider, model str
 	provider, model = strings.TrimSpace(provider), strings.TrimSpace(model)
 	switch {
 	case provider == "" && model == "":
-		return r.seated(newSeat(template, string(role))), nil
-	case r.open:
+		return r.modelForSeat(newSeat(template, string(role))), nil
+	case r.anyModel:
 		return r.unlisted(provider, model)
 	default:
 		return r.find(provider, model)
 	}
 }
 
-func (r *Roster) seated(s seat) llm.Model {
+func (r *Roster) modelForSeat(s seat) llm.Model {
 	for _, rule := range []seat{s, {role: s.role}, {template: s.template}, {}} {
 		if model, ok := r.seats[rule]; ok {
 			return model
@@ -97,7 +98,7 @@ func (r *Roster) seated(s seat) llm.Model {
 	return r.models[0]
 }
 
-// unlisted gives the only provider's limits to whichever model is named.
+// unlisted returns a model of any name at the only provider, with the limits in the settings.
 func (r *Roster) unlisted(provider, name string) (llm.Model, error) {
 	model, err := r.find(provider, "")
 	if err == nil {
@@ -107,7 +108,7 @@ func (r *Roster) unlisted(provider, name string) (llm.Model, error) {
 		return llm.Model{}, err
 	}
 	// Made-up text must never carry a real model's name.
-	if r.providers[0].Type != config.Simulated {
+	if !r.providers[0].Type.Spec().Simulated {
 		model.Name = cmp.Or(name, model.Name)
 	}
 	return model, nil
@@ -138,7 +139,7 @@ func (r *Roster) find(provider, name string) (llm.Model, error) {
 		return listed[0], nil
 	}
 	// A name may have a slash of its own, as in openai/gpt-4o at a gateway. The
-	// provider/model reading comes first, so that every model has a sure name.
+	// provider/model reading comes first, so that every model has an unambiguous name.
 	found := where(listed, func(m llm.Model) bool { return strings.EqualFold(m.String(), name) })
 	if len(found) == 0 {
 		found = where(listed, func(m llm.Model) bool { return strings.EqualFold(m.Name, name) })

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/app/roster"
 	"delibera/internal/engine/council"
 	"delibera/internal/llm"
@@ -177,12 +178,12 @@ func TestKeyIsReadOnlyFromItsOwnVariableAndOnlyWhenNeeded(t *testing.T) {
 func TestWithoutAFileAnyModelOfTheOneProviderMayBeNamed(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
-		kind                  config.ProviderType
+		kind                  provider.Type
 		provider, model, want string
 	}{
 		{"", "", "", "ollama/qwen2.5:14b"},
 		{"", "Ollama", "llama3", "ollama/llama3"},
-		{config.Simulated, "", "gpt-4.1", "simulated/simulated"},
+		{provider.Simulated, "", "gpt-4.1", "simulated/simulated"},
 		{"", "openai", "gpt-4.1", `the provider "openai" is not one of ollama`},
 		{"", "", "two\nlines", "a model's name is one line of at most 200 characters"},
 	} {

@@ -32,7 +32,7 @@ type Index struct {
 	ready atomic.Bool
 }
 
-// Open takes a postgres:// URL or a .NET connection string. It does not wait
+// Open takes a postgres:// URL. It does not wait
 // for the server: the first call that reaches it creates the tables.
 func Open(rawURL, keyPrefix string) (*Index, error) {
 	config, err := parse(rawURL)

@@ -7,14 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestURLsAndDotnetStringsNameTheSameServer(t *testing.T) {
+func TestAURLIsReadWithEscapesAndPadding(t *testing.T) {
 	t.Parallel()
 	for raw, password := range map[string]string{
-		"postgres://app:p%40ss@db:6432/docs":                                                   "p@ss",
-		" PostgreSQL://app:pass@db:6432/docs\r\n":                                              "pass",
-		"Host=db;Port=6432;Database=docs;Username=app;Password=a=b://c":                        "a=b://c",
-		`server = db:6432; DATABASE=docs; User ID=app; Pwd=it's \ x ; Pooling=true;;`:          `it's \ x`,
-		`Host=db;Port=6432;Password="a;""b"" ";Database=docs;Username=app;SSL Mode=VerifyFull`: `a;"b" `,
+		"postgres://app:p%40ss@db:6432/docs":      "p@ss",
+		" PostgreSQL://app:pass@db:6432/docs\r\n": "pass",
 	} {
 		config, err := parse(raw)
 		require.NoError(t, err, raw)
@@ -33,11 +30,6 @@ func TestABadURLIsRefusedWithoutQuotingItsPassword(t *testing.T) {
 		"postgres://app:12/hunter@db/docs",
 		"postgres://app:x@hunter@db/docs",
 		"postgres://db/docs?password=hunter&sslmode=maybe",
-		"Host=db;Password=x;hunter=y",
-		`Host=db;Password="hunter`,
-		"Host=db;Username=app Password=hunter",
-		"host=db password=hunter",
-		"Database=docs;Password=hunter",
 	} {
 		_, err := parse(raw)
 		require.Error(t, err, raw)

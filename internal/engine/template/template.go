@@ -1,5 +1,5 @@
 // Package template holds the built-in councils and reads councils from YAML
-// files. Of this module it imports only council and yamlfile.
+// files. Of this module it imports only council, textfile and yamlfile.
 package template
 
 import (

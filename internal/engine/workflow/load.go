@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -43,26 +42,19 @@ func Builtin() (Catalog, error) {
 // Load reads each .toml file at the top of the folder as one workflow. Its error
 // names the faults of every file.
 func Load(folder fs.FS) (Catalog, error) {
-	entries, err := fs.ReadDir(folder, ".")
-	errs := []error{err}
 	catalog := Catalog{}
-	for _, entry := range entries {
-		name := entry.Name()
-		if entry.IsDir() || strings.HasPrefix(name, ".") || !strings.EqualFold(path.Ext(name), ".toml") {
-			continue
-		}
+	return catalog, textfile.Each(folder, []string{".toml"}, func(name string) error {
 		graph, err := textfile.ReadTOML[Graph](folder, name)
 		if err != nil {
-			errs = append(errs, err)
-			continue
+			return err
 		}
-		l := loader{folder: folder, file: name}
+		l := loader{Checker: textfile.Checker{Name: name}, folder: folder}
 		l.graph(&graph)
 		_, taken := catalog[graph.ID]
-		l.require(!taken, "id", "%q is taken by another file", graph.ID)
-		catalog[graph.ID], errs = graph, append(errs, l.errs...)
-	}
-	return catalog, errors.Join(errs...)
+		l.Require("id", !taken, "%q is taken by another file", graph.ID)
+		catalog[graph.ID] = graph
+		return l.Err()
+	})
 }
 
 // IDs lists the workflows in order.
@@ -70,49 +62,41 @@ func (c Catalog) IDs() []string { return slices.Sorted(maps.Keys(c)) }
 
 // A loader checks one file's graph, and reads in the files that it names.
 type loader struct {
+	textfile.Checker
 	folder fs.FS
-	file   string
-	errs   []error
 }
-
-func (l *loader) require(ok bool, field, format string, args ...any) {
-	if !ok {
-		l.errs = append(l.errs, fmt.Errorf("%s: %s: %s", l.file, field, fmt.Sprintf(format, args...)))
-	}
-}
-
-func (l *loader) check(field string, err error) { l.require(err == nil, field, "%v", err) }
 
 // validName keeps a name safe in a step, a path and a prompt.
 var validName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,63}$`)
 
 func name[T ~string](l *loader, field string, text T) T {
 	lower := strings.ToLower(strings.TrimSpace(string(text)))
-	l.require(validName.MatchString(lower), field, "give 1 to 64 letters, digits, hyphens or underscores, not %.70q", text)
+	l.Require(field, validName.MatchString(lower), "give 1 to 64 letters, digits, hyphens or underscores, not %.70q", text)
 	return T(lower)
 }
 
 func (l *loader) graph(g *Graph) {
 	g.ID = name(l, "id", g.ID)
-	l.require(g.TokenBudget > 0, "token_budget", "a workflow needs a budget above 0")
-	if l.require(len(g.Stages) > 0 && len(g.Stages) <= maxStages, "stages", "give 1 to %d", maxStages); len(g.Stages) == 0 {
+	l.Require("token_budget", g.TokenBudget > 0, "a workflow needs a budget above 0")
+	l.Require("stages", len(g.Stages) > 0 && len(g.Stages) <= maxStages, "give 1 to %d", maxStages)
+	if len(g.Stages) == 0 {
 		return
 	}
 	places := []StageID{Done, Failed}
 	for i := range g.Stages {
 		stage := &g.Stages[i]
 		stage.ID = name(l, fmt.Sprintf("stages[%d].id", i), stage.ID)
-		l.require(!slices.Contains(places, stage.ID), "stage "+string(stage.ID), "the id is taken")
+		l.Require("stage "+string(stage.ID), !slices.Contains(places, stage.ID), "the id is taken")
 		places = append(places, stage.ID)
 		l.stage(stage)
 	}
 	var err error
 	g.Start, err = council.Match(string(cmp.Or(g.Start, g.Stages[0].ID)), places[2:]...)
-	l.check("start", err)
+	l.Check("start", err)
 	for i := range g.Transitions {
 		l.transition(g, i, places)
 	}
-	if len(l.errs) == 0 {
+	if l.Err() == nil {
 		l.paths(*g)
 	}
 }
@@ -120,44 +104,45 @@ func (l *loader) graph(g *Graph) {
 func (l *loader) stage(s *Stage) {
 	at := "stage " + string(s.ID)
 	s.MaxVisits, s.MaxTurns = cmp.Or(s.MaxVisits, defaultVisits), cmp.Or(s.MaxTurns, defaultTurns)
-	l.require(s.MaxVisits > 0 && s.MaxVisits <= maxVisits, at, "max_visits is from 1 to %d", maxVisits)
-	l.require(s.MaxTurns > 0 && s.MaxTurns <= maxTurns, at, "max_turns is from 1 to %d", maxTurns)
+	l.Require(at, s.MaxVisits > 0 && s.MaxVisits <= maxVisits, "max_visits is from 1 to %d", maxVisits)
+	l.Require(at, s.MaxTurns > 0 && s.MaxTurns <= maxTurns, "max_turns is from 1 to %d", maxTurns)
 	for i, tool := range s.Tools {
 		var err error
 		s.Tools[i], err = council.Match(string(tool), toolNames()...)
-		l.check(at+": tools", err)
+		l.Check(at+": tools", err)
 		// Vendors refuse a request that offers a tool twice.
-		l.require(err != nil || !slices.Contains(s.Tools[:i], s.Tools[i]), at+": tools", "%s is named twice", s.Tools[i])
+		l.Require(at+": tools", err != nil || !slices.Contains(s.Tools[:i], s.Tools[i]), "%s is named twice", s.Tools[i])
 	}
 	if s.Council != "" {
-		l.require(s.Review && s.PromptFile == "" && len(s.Tools) == 0, at, "a council needs review = true, and takes no prompt and no tools")
+		l.Require(at, s.Review && s.PromptFile == "" && len(s.Tools) == 0, "a council needs review = true, and takes no prompt and no tools")
 	} else {
 		s.Prompt = strings.TrimSpace(string(l.read(at+": prompt", s.PromptFile)))
 	}
 	switch {
 	case s.Review:
-		l.require(s.Artifact == "" && s.SchemaFile == "" && !s.ClaimTask && !s.RequireTasks, at,
+		l.Require(at, s.Artifact == "" && s.SchemaFile == "" && !s.ClaimTask && !s.RequireTasks,
 			"a review has an artifact of its own, and cannot claim or decompose tasks")
 		s.Artifact, s.Schema = reviewArtifact, reviewSchema()
 	case s.Artifact != "" || s.SchemaFile != "":
 		s.Artifact = name(l, at+": artifact", s.Artifact)
-		if s.Schema = l.read(at+": schema", s.SchemaFile); s.Schema != nil {
-			l.check(at+": schema", schema.CheckObject(s.Schema))
+		s.Schema = l.read(at+": schema", s.SchemaFile)
+		if s.Schema != nil {
+			l.Check(at+": schema", schema.CheckObject(s.Schema))
 		}
 	}
 	has := func(tool ToolName) bool { return slices.Contains(s.Tools, tool) }
-	l.require(s.Council != "" || has(EmitArtifact) == (s.Artifact != ""), at, "emit_artifact goes together with an artifact or a review")
-	l.require(!s.RequireTasks || has(TaskDecompose), at, "require_task_decompose needs the tool task_decompose")
-	l.require(s.ClaimTask || !has(ProposeScope), at, "propose_scope needs claimTask")
+	l.Require(at, s.Council != "" || has(EmitArtifact) == (s.Artifact != ""), "emit_artifact goes together with an artifact or a review")
+	l.Require(at, !s.RequireTasks || has(TaskDecompose), "require_task_decompose needs the tool task_decompose")
+	l.Require(at, s.ClaimTask || !has(ProposeScope), "propose_scope needs claimTask")
 }
 
 func (l *loader) read(field, file string) []byte {
-	if l.require(file != "", field, "name a file"); file == "" {
+	if !l.Require(field, file != "", "name a file") {
 		return nil
 	}
 	text, err := textfile.Read(l.folder, path.Clean(strings.ReplaceAll(file, `\`, "/")))
-	l.check(field, err)
-	l.require(err != nil || len(bytes.TrimSpace(text)) > 0, field, "the file is empty")
+	l.Check(field, err)
+	l.Require(field, err != nil || len(bytes.TrimSpace(text)) > 0, "the file is empty")
 	return text
 }
 
@@ -170,21 +155,21 @@ func (l *loader) transition(g *Graph, i int, places []StageID) {
 	t.To, errs[1] = council.Match(string(t.To), places...)
 	t.When, errs[2] = council.Match(string(t.When), predicates()...)
 	for i, field := range []string{"from", "to", "when"} {
-		l.check(at+": "+field, errs[i])
+		l.Check(at+": "+field, errs[i])
 	}
-	l.require(!slices.ContainsFunc(g.Transitions[:i], func(other Transition) bool { return other.Name == t.Name }), at, "the name is taken")
+	l.Require(at, !slices.ContainsFunc(g.Transitions[:i], func(other Transition) bool { return other.Name == t.Name }), "the name is taken")
 	if from, ok := g.stage(t.From); ok {
-		l.require(t.When != ArtifactValidated || from.Artifact != "", at, "%s has no artifact", from.ID)
-		l.require(t.When != ReviewApproved && t.When != ReviewRejected || from.Review, at, "%s is not a review", from.ID)
-		l.require(t.To != Done || t.When != StageBlocked && t.When != ScopeRejected, at, "a stage that did not complete cannot lead to done")
+		l.Require(at, t.When != ArtifactValidated || from.Artifact != "", "%s has no artifact", from.ID)
+		l.Require(at, t.When != ReviewApproved && t.When != ReviewRejected || from.Review, "%s is not a review", from.ID)
+		l.Require(at, t.To != Done || t.When != StageBlocked && t.When != ScopeRejected, "a stage that did not complete cannot lead to done")
 	}
 }
 
 // paths checks that every stage can be reached, and can reach the end.
 func (l *loader) paths(g Graph) {
 	for _, s := range g.Stages {
-		l.require(g.leads(g.Start, s.ID), "stage "+string(s.ID), "no transition leads to it from the start")
-		l.require(g.leads(s.ID, Done), "stage "+string(s.ID), "no transition leads from it to done")
+		l.Require("stage "+string(s.ID), g.leads(g.Start, s.ID), "no transition leads to it from the start")
+		l.Require("stage "+string(s.ID), g.leads(s.ID, Done), "no transition leads from it to done")
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
@@ -287,7 +288,7 @@ func showShortfalls(t *testing.T, browser *chromium) {
 	b.click("button", "Retry")
 	b.see(".about a", "earlier debate")
 
-	_, pretend := apptest.Start(t, nil, func(c *config.Config) { c.Provider, c.ProviderURL = config.Simulated, "" })
+	_, pretend := apptest.Start(t, nil, func(c *config.Config) { c.Provider, c.ProviderURL = provider.Simulated, "" })
 	scenario := apptest.As[api.Debate](pretend.Post("/scenarios", `{"question": "Why?", "members": [{"role": "__proto__"}]}`), http.StatusCreated)
 	b = browser.open(t, pretend.URL, apptest.Path(pretend.Create(review(t, refundsQuestion, `{"maxRounds": 1}`)).DebateID))
 	b.see("#verdict:not(.good) > :first-child", "Simulated")

@@ -1,5 +1,6 @@
 // Package textfile reads the small text files that users write, however their
-// editors saved them. It is a leaf, and imports nothing of this module.
+// editors saved them, and collects what is wrong with them. It imports
+// nothing of this module.
 package textfile
 
 import (

@@ -13,7 +13,7 @@ const (
 	aMapping = "keys with values"
 )
 
-// explain words an error without the names of Go's types.
+// explain describes an error without the names of Go's types.
 func explain(err yaml.Error) string {
 	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
 		return "expected " + expected(wrong.DstType)

@@ -1,5 +1,5 @@
 // Package yamlfile reads the YAML files that users write, with errors that name
-// the file and the line.
+// the file and the line. It imports only textfile.
 package yamlfile
 
 import (
@@ -16,26 +16,21 @@ import (
 	"delibera/internal/text/textfile"
 )
 
-// A File has been read, and knows where its fields are.
-type File struct {
-	name string
-	root ast.Node
-}
-
 // Read decodes a file of one document. A key that T does not have is an error.
-func Read[T any](folder fs.FS, name string) (T, File, error) {
+// The checker is for the caller's own rules, and knows the line of each field.
+func Read[T any](folder fs.FS, name string) (T, *textfile.Checker, error) {
 	var v T
 	root, err := parse(folder, name)
 	if err == nil {
 		err = yaml.NodeToValue(asWritten(root, reflect.TypeFor[T]()), &v, yaml.Strict())
 	}
 	if yamlErr, ok := errors.AsType[yaml.Error](err); ok && yamlErr.GetToken() != nil {
-		return v, File{}, fmt.Errorf("%s:%d: %s", name, yamlErr.GetToken().Position.Line, explain(yamlErr))
+		return v, nil, fmt.Errorf("%s:%d: %s", name, yamlErr.GetToken().Position.Line, explain(yamlErr))
 	}
 	if err != nil {
-		return v, File{}, fmt.Errorf("%s: %w", name, err)
+		return v, nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return v, File{name, root}, nil
+	return v, &textfile.Checker{Name: name, Line: func(field string) int { return line(root, field) }}, nil
 }
 
 func parse(folder fs.FS, name string) (ast.Node, error) {
@@ -64,19 +59,17 @@ func parse(folder fs.FS, name string) (ast.Node, error) {
 	return roots[0], nil
 }
 
-// Flaw is an error in a field such as "members[2].role". If the file leaves the
+// line finds a field such as "members[2].role". If the file leaves the
 // field out, the line is that of the nearest thing that should contain it.
-func (f File) Flaw(field, message string) error {
-	node := f.root
+func line(root ast.Node, field string) int {
 	for at := field; at != ""; at = at[:max(strings.LastIndexAny(at, ".["), 0)] {
 		path, err := yaml.PathString("$." + at)
 		if err != nil {
 			continue
 		}
-		if found, err := path.FilterNode(f.root); err == nil && found != nil {
-			node = found
-			break
+		if found, err := path.FilterNode(root); err == nil && found != nil {
+			return found.GetToken().Position.Line
 		}
 	}
-	return fmt.Errorf("%s:%d: %s: %s", f.name, node.GetToken().Position.Line, field, message)
+	return root.GetToken().Position.Line
 }

@@ -21,6 +21,7 @@ import (
 	"delibera/internal/app"
 	"delibera/internal/app/apiserver"
 	"delibera/internal/app/config"
+	"delibera/internal/app/provider"
 	"delibera/test/rig/llmtest"
 	"delibera/test/rig/storetest"
 	"delibera/test/rig/testenv"
@@ -45,7 +46,7 @@ type Cluster struct {
 func New(t testing.TB, respond func(llmtest.Call) llmtest.Response, tweaks ...Tweak) *Cluster {
 	t.Helper()
 	c := &Cluster{Config: config.Default(), Model: llmtest.NewServer(t, respond), Logs: &testenv.Logs{}, t: t}
-	c.Config.Provider, c.Config.ProviderURL, c.Config.Model = config.OpenAI, c.Model.URL+"/v1", "scripted"
+	c.Config.Provider, c.Config.ProviderURL, c.Config.Model = provider.OpenAI, c.Model.URL+"/v1", "scripted"
 	c.Config.Block, c.Config.DrainTimeout = 100*time.Millisecond, time.Second
 	c.Config.MaxRounds, c.Config.OutputDir = 2, ""
 	c.Config = c.tweaked(tweaks)

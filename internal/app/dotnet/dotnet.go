@@ -1,25 +1,40 @@
-package config
+// Package dotnet translates the settings of Delibera.Server, the .NET original, so
+// that the rest of the program sees only native names and formats. It imports nothing
+// of this module.
+//
+// No error about a connection string repeats any part of it, because in a malformed
+// string any part may be the password.
+package dotnet
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
 )
 
-// An alias is a variable of Delibera.Server, the .NET original.
-type alias struct {
-	name    string
-	setting string // empty when we have no equivalent and only check the value
-	convert func(string) (string, error)
+const otlpEndpoint = "Delibera__Server__Telemetry__OtlpEndpoint"
+
+// ErrNoValue says that a variable is valid, but leaves its setting to another.
+var ErrNoValue = errors.New("the variable gives no value")
+
+// An Alias is a variable of the .NET server.
+type Alias struct {
+	Name string
+	// Setting is the native variable. It is empty when there is none, and then the
+	// value is only checked.
+	Setting string
+	Convert func(string) (string, error)
 }
 
-func aliases() []alias {
-	return []alias{
-		{"Delibera__Redis__ConnectionString", "DELIBERA_REDIS_URL", fromConnectionString},
+// Aliases lists the variables. Of two that give the same setting, the first wins.
+func Aliases() []Alias {
+	return []Alias{
+		{"Delibera__Redis__ConnectionString", "DELIBERA_REDIS_URL", redisURL},
 		{"Delibera__Redis__StreamMaxLength", "DELIBERA_STREAM_MAXLEN", fromStreamCap},
 		{"Delibera__Redis__StateKeyTtl", "DELIBERA_STATE_TTL", fromTimeSpan},
 		{"Delibera__Redis__BlockMs", "DELIBERA_BLOCK", fromMilliseconds},
@@ -39,7 +54,7 @@ func aliases() []alias {
 		{"Delibera__Temperature", "DELIBERA_TEMPERATURE", unchanged},
 		{"Delibera__Server__DefaultTenantId", "DELIBERA_DEFAULT_TENANT", unchanged},
 		{"Delibera__Output__Directory", "DELIBERA_OUTPUT_DIR", unchanged},
-		{"Delibera__Server__Telemetry__OtlpEndpoint", "", unchanged}, // package telemetry reads it
+		{otlpEndpoint, "", unchanged}, // read by OTLPEndpoint
 
 		{"Delibera__Redis__JobStreamKey", "", only("delibera:jobs")},
 		{"Delibera__Redis__EventStreamKey", "", only("delibera:events")},
@@ -47,6 +62,26 @@ func aliases() []alias {
 		{"Delibera__Redis__WorkerConsumerGroup", "", only("workers")},
 		{"Delibera__Redis__OrchestratorConsumerGroup", "", only("orchestrator")},
 	}
+}
+
+// ProviderType returns the native name for the .NET server's, and any other unchanged.
+func ProviderType(name string) string {
+	if strings.EqualFold(strings.TrimSpace(name), "AzureOpenAI") {
+		return "azure"
+	}
+	return name
+}
+
+// OTLPEndpoint returns the variable that names a gRPC collector, in whichever letter
+// case it was set. Both results are empty if there is none.
+func OTLPEndpoint() (name, url string) {
+	for _, entry := range os.Environ() {
+		name, url, _ = strings.Cut(entry, "=")
+		if url = strings.TrimSpace(url); url != "" && strings.EqualFold(name, otlpEndpoint) {
+			return name, url
+		}
+	}
+	return "", ""
 }
 
 func unchanged(s string) (string, error) { return s, nil }
@@ -63,19 +98,17 @@ func only(fixed string) func(string) (string, error) {
 	}
 }
 
-// offIfFalse leaves the choice of a store to the next variable if it is true.
+// offIfFalse turns corpora off for false. For true, Rag__ProviderType chooses the store.
 func offIfFalse(s string) (string, error) {
 	switch enabled, err := strconv.ParseBool(strings.ToLower(s)); {
 	case err != nil:
 		return "", fmt.Errorf("%.60q is not true or false", s)
 	case enabled:
-		return "", errNoValue
+		return "", ErrNoValue
 	default:
-		return string(StoreOff), nil
+		return "off", nil
 	}
 }
-
-var errNoValue = errors.New("the variable gives no value")
 
 // fromStreamCap honours 0, which the .NET server reads as no cap.
 func fromStreamCap(s string) (string, error) {
