@@ -37,12 +37,12 @@ var errAtGate = errors.New("the gate is open")
 
 // stream returns a run's events, and the progress view that prints them to a screen.
 func (inv *invocation) stream(ctx context.Context, r api.Run, to *screen.Screen) (view.Progress, iter.Seq2[api.Event, error]) {
-	detail := client.Turns
-	if to.Live() {
+	kind, detail := view.KindOf(r.Kind()), client.Turns
+	if kind.ShowsTokens && to.Live() {
 		detail = client.Tokens
 	}
 	lookup := func(id string) (api.Template, error) { return inv.client.Template(ctx, id) }
-	return view.KindOf(r.Kind()).NewProgress(to, r, lookup), inv.client.Follow(ctx, r, detail)
+	return kind.NewProgress(to, r, lookup), inv.client.Follow(ctx, r, detail)
 }
 
 // follow shows a run's progress. It returns the run once it has ended, or once its owner has left it at a gate.

@@ -2,55 +2,16 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
-
-	"github.com/spf13/cobra"
 
 	"delibera/internal/cli/screen"
 	"delibera/internal/cli/view"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
-
-func (inv *invocation) approveCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:               "approve ID",
-		Short:             "Answer an approval gate: approve, reject or steer",
-		Example:           `  delibera approve ID --steer "Ship it behind a flag."`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: inv.first(runIDs("", run.AwaitingApproval)),
-	}
-	reject := cmd.Flags().Bool("reject", false, "reject what the gate proposes")
-	note := cmd.Flags().String("steer", "", "approve, and give this `note`")
-	request := cmd.Flags().String("request", "", "answer only the gate with this request `id` (default: the open one)")
-	cmd.MarkFlagsMutuallyExclusive("reject", "steer")
-	cmd.RunE = inv.onRun(func(ctx context.Context, r api.Run) error {
-		gate, answer := r.Info().PendingApproval, run.Approve
-		switch {
-		case *reject:
-			answer = run.Reject
-		case cmd.Flags().Changed("steer"):
-			answer = run.Steer
-		}
-		if gate != nil {
-			*request = cmp.Or(*request, gate.RequestID)
-		}
-		if *request == "" {
-			return fmt.Errorf("the %s is %s, and waits at no gate", r.Kind(), r.Info().Status)
-		}
-		if err := inv.client.Approve(ctx, r, api.Decision{Decision: string(answer), SteeringNote: *note, RequestID: *request}); err != nil {
-			return err
-		}
-		inv.out.Printf("%s is recorded. To see what follows: delibera watch %s", answer, r.ID())
-		return nil
-	})
-	return cmd
-}
 
 // checkGate shows the gate that is open now, if any. It asks the server, because a stream also replays gates that have
 // already been answered.

@@ -190,3 +190,14 @@ func TestALongLogIsReadWhole(t *testing.T) {
 	assert.NotEmpty(t, log.Spec)
 	assert.Equal(t, run.TypeCompleted, log.Entries[log.Total-1].Type)
 }
+
+func TestARunOfAKindThatTheClientDoesNotKnowIsAnError(t *testing.T) {
+	t.Parallel()
+	c := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"kind": "survey", "status": "Completed"}`)
+	})
+
+	_, err := c.Get(t.Context(), someDebate.ID())
+
+	assert.ErrorContains(t, err, `unknown kind of run "survey"`)
+}

@@ -15,6 +15,8 @@ import (
 // A Kind has everything that the command line does differently for one kind of run.
 type Kind struct {
 	NewProgress func(*screen.Screen, api.Run, TemplateLookup) Progress
+	// ShowsTokens says that the progress view shows words as they are written, so a terminal should ask for them.
+	ShowsTokens bool
 	// PrintResult prints the result, or as much of it as there is.
 	PrintResult func(*screen.Screen, api.Run)
 	// Columns head a list of runs, and Row fills them for one run.
@@ -33,9 +35,9 @@ func KindOf(name run.Kind) Kind {
 	return map[run.Kind]Kind{
 		debate.Kind: {
 			NewProgress: newDebateProgress, PrintResult: printDebate, Disposition: debateDisposition, Replay: replayDebate,
-			Columns:    []string{"ID", "STATUS", "VERDICT", "COUNCIL", "AGE", "QUESTION"},
-			Row:        func(r api.Run) screen.Line { return row(r, outcomeSpan(r.(*api.Debate)), screen.Plain.Of(r.Title())) },
-			Exportable: true, Retryable: true,
+			Columns:     []string{"ID", "STATUS", "VERDICT", "COUNCIL", "AGE", "QUESTION"},
+			Row:         func(r api.Run) screen.Line { return row(r, outcomeSpan(r.(*api.Debate)), screen.Plain.Of(r.Title())) },
+			ShowsTokens: true, Exportable: true, Retryable: true,
 		},
 		workflow.Kind: {
 			NewProgress: func(s *screen.Screen, _ api.Run, _ TemplateLookup) Progress { return &sessionProgress{screen: s} },
