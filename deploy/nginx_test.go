@@ -56,8 +56,8 @@ func TestAStreamIsLiveAndOutlastsSilenceThroughDefaultNginx(t *testing.T) {
 	t.Parallel()
 	// The one change from nginx's defaults shortens its minute, and so the test.
 	const readTimeout = 20 * time.Second
-	gate := apptest.PauseRound(2)
-	_, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	_, node := apptest.Start(t, pause.Respond)
 	client := behindNginx(t, node, fmt.Sprintf(
 		"server { listen 80; location / { proxy_pass http://127.0.0.1:8080; proxy_read_timeout %s; } }", readTimeout))
 
@@ -66,6 +66,6 @@ func TestAStreamIsLiveAndOutlastsSilenceThroughDefaultNginx(t *testing.T) {
 	require.Equal(t, api.EventRound, stream.Next().Name)
 
 	time.Sleep(readTimeout + 2*time.Second) // the silence is what is tested
-	gate.Open()
+	pause.Resume()
 	assert.Equal(t, []api.EventName{api.EventRound, api.EventCompleted}, apptest.Names(stream.Rest()))
 }

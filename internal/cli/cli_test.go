@@ -91,8 +91,8 @@ func TestAModelCanBeChosenForACouncilWithNoChairman(t *testing.T) {
 
 func TestADebateIsCancelledAndRetriedByItsID(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	_, u := serve(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	_, u := serve(t, pause.Respond)
 	id := u.detach()
 	watch := u.start("watch", strings.ToUpper(id))
 	watch.await(t, "Round 1 of 2")
@@ -107,7 +107,7 @@ func TestADebateIsCancelledAndRetriedByItsID(t *testing.T) {
 	assert.Contains(t, partly.stdout, "Cancelled debate "+id)
 	assert.Contains(t, u.fails("watch", id), "was cancelled")
 
-	gate.Open()
+	pause.Resume()
 	assert.Equal(t, run.ID(id), decode[api.Debate](t, u.ok("retry", id, "-f", "json")).RetryOf)
 	assert.Contains(t, u.ok("list", "--status", "cancelled"), id)
 	assert.NotContains(t, u.ok("list", "--status", "completed"), id)

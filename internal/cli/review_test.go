@@ -137,11 +137,11 @@ func TestAModelCannotActOnTheTerminalOrForgeAVerdict(t *testing.T) {
 
 func TestAnInterruptOrATimeOutCancelsTheDebate(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(1)
-	_, u := serve(t, gate.Respond)
+	pause := apptest.PauseRound(1)
+	_, u := serve(t, pause.Respond)
 
 	review := u.piping(diff).start("review")
-	gate.Await(t, 1)
+	pause.Await(t, 1)
 	review.interrupt()
 	interrupted := review.wait()
 	late := u.fails("ask", "--timeout", "4s", "Tabs or spaces?")
@@ -156,13 +156,13 @@ func TestAnInterruptOrATimeOutCancelsTheDebate(t *testing.T) {
 
 func TestAReviewOutlastsARestartOfTheServer(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	_, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	_, node := apptest.Start(t, pause.Respond)
 	review := userOf(t, node).piping(diff).start("review", "--rounds", "2", "--no-early-stop")
 	review.await(t, "Round 1 of 2")
 
 	node.Stop()
-	gate.Open()
+	pause.Resume()
 	node.Start()
 	o := review.wait()
 

@@ -18,12 +18,12 @@ import (
 
 func TestCancellingInRoundTwoClosesTheModelCalls(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
+	pause := apptest.PauseRound(2)
 	// No renewal comes in time to do what the signal should.
-	cluster, node := apptest.Start(t, gate.Respond, func(c *config.Config) { c.StalledAfter = time.Hour })
+	cluster, node := apptest.Start(t, pause.Respond, func(c *config.Config) { c.StalledAfter = time.Hour })
 	id := node.Create(question).DebateID
 	stream := node.Stream(id)
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 
 	require.Equal(t, http.StatusNoContent, cluster.API().Delete(apptest.Path(id)).Status)
 

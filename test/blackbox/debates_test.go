@@ -77,28 +77,28 @@ func TestAQueuedDebateHasALocationAndNoResultYet(t *testing.T) {
 
 func TestADebateGoesOnWhenItsCallerWaitsNoLonger(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(1)
-	_, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(1)
+	_, node := apptest.Start(t, pause.Respond)
 
 	d := apptest.As[api.Debate](node.With("Prefer", "wait=1").Post("/debates", question), http.StatusAccepted)
 
-	gate.Open()
+	pause.Resume()
 	assert.Equal(t, run.Completed, node.Await(d.DebateID).Status)
 }
 
 func TestADebateGoesOnWhenItsCallerHangsUp(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(1)
-	_, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(1)
+	_, node := apptest.Start(t, pause.Respond)
 	conn := dial(t, node.URL, "POST /api/v1/debates", len(question))
 	_, err := conn.Write([]byte(question))
 	require.NoError(t, err)
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 
 	require.NoError(t, conn.Close())
 
 	testenv.Until(t, "the request has ended", func() bool { return node.Logs.Has(`"route":"/api/v1/debates"`) })
-	gate.Open()
+	pause.Resume()
 	ids, _ := list(node.Client, "")
 	require.Len(t, ids, 1)
 	assert.Equal(t, run.Completed, node.Await(ids[0]).Status)

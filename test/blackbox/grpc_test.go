@@ -30,26 +30,26 @@ import (
 
 func TestADebateMadeOverGRPCStreamsOverSSEFromAnotherNode(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	cluster, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	cluster, node := apptest.Start(t, pause.Respond)
 	stream := cluster.API().Stream(run.ID(newStub(t, node).ask(nil)))
 
 	first := stream.Next()
-	gate.Open()
+	pause.Resume()
 
 	assert.Equal(t, twoRoundsAndAVerdict(), apptest.Names(append([]api.Event{first}, stream.Rest()...)))
 }
 
 func TestADebateMadeOverRESTStreamsOverGRPCFromAnotherNode(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	cluster, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	cluster, node := apptest.Start(t, pause.Respond)
 	id, s := node.Create(question).DebateID, newStub(t, cluster.API())
 
 	f := s.follow(&pb.StreamDebateRequest{DebateId: string(id)})
 	require.NoError(t, f.until("round"))
 	round := f.last().GetRound()
-	gate.Open()
+	pause.Resume()
 	require.NoError(t, f.rest())
 
 	require.Equal(t, []string{"started", "round", "round", "completed"}, f.kinds)
@@ -101,8 +101,8 @@ func TestAFailedDebateIsNeverASuccessOverGRPC(t *testing.T) {
 
 func TestACancelledGRPCStreamEndsWithOneErrorAndItsDebateCanBeRetried(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	_, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	_, node := apptest.Start(t, pause.Respond)
 	s := newStub(t, node)
 	id := s.ask(nil)
 	f := s.follow(&pb.StreamDebateRequest{DebateId: id})
@@ -115,7 +115,7 @@ func TestACancelledGRPCStreamEndsWithOneErrorAndItsDebateCanBeRetried(t *testing
 	assert.True(t, reply.GetCancelled())
 	assert.Equal(t, []string{"started", "round", "error"}, f.kinds)
 	assert.Equal(t, pb.DebateStatus_DEBATE_STATUS_CANCELLED, f.last().GetError().GetStatus())
-	gate.Open()
+	pause.Resume()
 	again, err := s.RetryDebate(s.ctx, &pb.RetryDebateRequest{DebateId: id})
 	require.NoError(t, err)
 	assert.Equal(t, id, again.GetRetryOf())
@@ -130,8 +130,8 @@ func TestACancelledGRPCStreamEndsWithOneErrorAndItsDebateCanBeRetried(t *testing
 
 func TestADrainingNodeFailsItsGRPCProbeAndItsStreamsResumeElsewhere(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	cluster, other := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	cluster, other := apptest.Start(t, pause.Respond)
 	node := cluster.API(func(c *config.Config) { c.DrainTimeout = time.Minute })
 	s := newStub(t, node)
 	id := s.ask(nil)
@@ -145,7 +145,7 @@ func TestADrainingNodeFailsItsGRPCProbeAndItsStreamsResumeElsewhere(t *testing.T
 	assert.NotEqual(t, grpc_health_v1.HealthCheckResponse_SERVING, health.GetStatus())
 	statusDetail[*errdetails.RetryInfo](t, f.rest(), codes.Unavailable)
 	assert.Equal(t, []string{"started", "round"}, f.kinds)
-	gate.Open()
+	pause.Resume()
 	resumed := newStub(t, other).follow(&pb.StreamDebateRequest{DebateId: id, After: f.last().GetCursor()})
 	require.NoError(t, resumed.rest())
 	require.Equal(t, []string{"started", "round", "completed"}, resumed.kinds)

@@ -62,14 +62,14 @@ func TestMCPRunsADebateWithProgressOnEachProtocol(t *testing.T) {
 	for _, version := range []string{"2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"} {
 		t.Run(version, func(t *testing.T) {
 			t.Parallel()
-			gate := apptest.PauseRound(2)
-			cluster, node := apptest.Start(t, gate.Respond)
+			pause := apptest.PauseRound(2)
+			cluster, node := apptest.Start(t, pause.Respond)
 			a := agentSetup{version: version}.connect(t, node)
 			require.Equal(t, version, a.session.InitializeResult().ProtocolVersion)
 
 			wait := a.begin(t.Context(), "run_debate_template", `{"templateId": "general", "question": "Tabs or spaces?", "context": "We write Go."}`)
 			a.heard("Round 1 of 2 is over")
-			gate.Open()
+			pause.Resume()
 			result, err := wait()
 
 			require.NoError(t, err)
@@ -157,8 +157,8 @@ func TestMCPNeedsNoSessionAndAnyNodeAnswers(t *testing.T) {
 
 func TestMCPLeavesADebateRunningWhenTheWaitEnds(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	cluster, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	cluster, node := apptest.Start(t, pause.Respond)
 	leaving := cluster.API(func(c *config.Config) { c.DrainTimeout = time.Millisecond })
 	impatient, stranded := newAgent(t, node), newAgent(t, leaving)
 
@@ -180,7 +180,7 @@ func TestMCPLeavesADebateRunningWhenTheWaitEnds(t *testing.T) {
 	assert.Equal(t, run.Running, result.debate().Status)
 	assert.Contains(t, result.text, "do not start it again")
 
-	gate.Open()
+	pause.Resume()
 	ids, _ := list(asMCP(node), "")
 	require.Len(t, ids, 2)
 	for _, id := range ids {
@@ -190,20 +190,20 @@ func TestMCPLeavesADebateRunningWhenTheWaitEnds(t *testing.T) {
 
 func TestMCPSaysWhyThereIsNoVerdict(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
+	pause := apptest.PauseRound(2)
 	_, node := apptest.Start(t, func(call llmtest.Call) llmtest.Response {
 		switch {
 		case strings.Contains(call.Text(), "Broke?"):
 			return llmtest.Response{Status: http.StatusPaymentRequired, Error: "out of credit"}
 		case strings.Contains(call.Text(), "Slowly?"):
-			return gate.Respond(call)
+			return pause.Respond(call)
 		}
 		return debatetest.Agree(call)
 	})
 	a := newAgent(t, node)
 
 	wait := a.begin(t.Context(), "run_debate_template", `{"question": "Slowly?"}`)
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 	ids, _ := list(asMCP(node), "")
 	assert.Equal(t, run.Cancelled, a.about("cancel_debate", ids[0]).debate().Status)
 	cancelled, err := wait()

@@ -25,13 +25,13 @@ func diagnostics(node *apptest.Node) api.Diagnostics {
 
 func TestADrainingNodeSendsItsClientsElsewhere(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	cluster, other := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	cluster, other := apptest.Start(t, pause.Respond)
 	node := cluster.API(func(c *config.Config) { c.DrainTimeout = time.Minute })
 	waiting := dial(t, node.URL, "POST /api/v1/debates", len(question))
 	_, err := waiting.Write([]byte(question))
 	require.NoError(t, err)
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 	ids, _ := list(node.Client, "")
 	stream := node.Stream(ids[0])
 	first := stream.Next()
@@ -46,21 +46,21 @@ func TestADrainingNodeSendsItsClientsElsewhere(t *testing.T) {
 	defer resp.Body.Close()
 	assert.Equal(t, http.StatusAccepted, resp.StatusCode)
 
-	gate.Open()
+	pause.Resume()
 	rest := other.With("Last-Event-ID", string(first.ID)).Stream(ids[0]).Rest()
 	assert.Equal(t, []api.EventName{api.EventRound, api.EventCompleted}, apptest.Names(rest))
 }
 
 func TestAWorkerHandsOverCallsThatOutlastItsDrainTime(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	cluster := apptest.New(t, gate.Respond, func(c *config.Config) { c.DrainTimeout, c.StalledAfter = 50*time.Millisecond, time.Hour })
+	pause := apptest.PauseRound(2)
+	cluster := apptest.New(t, pause.Respond, func(c *config.Config) { c.DrainTimeout, c.StalledAfter = 50*time.Millisecond, time.Hour })
 	node, worker := cluster.API(), cluster.Worker()
 	id := node.Create(question).DebateID
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 
 	worker.Stop()
-	gate.Open()
+	pause.Resume()
 	worker.Start()
 
 	d := node.Await(id)
@@ -71,14 +71,14 @@ func TestAWorkerHandsOverCallsThatOutlastItsDrainTime(t *testing.T) {
 
 func TestADebateWaitsVisiblyForAModelServerThatIsDown(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	cluster, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	cluster, node := apptest.Start(t, pause.Respond)
 	id := node.Create(question).DebateID
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 
 	cluster.Model.Down()
 	testenv.Until(t, "the debate says why it waits", func() bool { return strings.Contains(node.Debate(id).WaitingOn, "scripted") })
-	gate.Open()
+	pause.Resume()
 	cluster.Model.Up()
 
 	d := node.Await(id)
@@ -99,9 +99,9 @@ func TestADebateFailsWhenAnOutageOutlastsThePatience(t *testing.T) {
 
 func TestDiagnosticsShowTheBacklogAndWhatWorkersSee(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(1)
+	pause := apptest.PauseRound(1)
 	_, onRedis := realRedis(t, "--appendonly", "yes")
-	cluster := apptest.New(t, gate.Respond, onRedis)
+	cluster := apptest.New(t, pause.Respond, onRedis)
 	cluster.Model.Offer("scripted")
 	node := cluster.API()
 	node.Create(question)
@@ -114,7 +114,7 @@ func TestDiagnosticsShowTheBacklogAndWhatWorkersSee(t *testing.T) {
 	assert.Contains(t, strings.Join(d.Warnings, "\n"), "no worker")
 
 	worker := cluster.Worker(func(c *config.Config) { c.WorkerName, c.WorkerConcurrency, c.Model = "pod-a", 1, "absent" })
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 	testenv.Until(t, "the worker has checked its model", func() bool {
 		d = diagnostics(node)
 		return len(d.Workers) == 1 && len(d.Workers[0].Providers) == 1
@@ -124,19 +124,19 @@ func TestDiagnosticsShowTheBacklogAndWhatWorkersSee(t *testing.T) {
 	assert.False(t, d.Workers[0].Providers[0].OK)
 	assert.Contains(t, d.Workers[0].Providers[0].Error, "absent")
 
-	gate.Open()
+	pause.Resume()
 	worker.Stop()
 	assert.Empty(t, diagnostics(node).Workers)
 }
 
 func TestADrainingWorkerIsAliveButNotReady(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	cluster := apptest.New(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	cluster := apptest.New(t, pause.Respond)
 	node := cluster.API()
 	worker := cluster.Worker(func(c *config.Config) { c.OpsAddr, c.DrainTimeout = "127.0.0.1:0", testenv.Patience })
 	node.Create(question)
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 	ops := regexp.MustCompile(`listening","url":"([^"]+)`).FindStringSubmatch(worker.Logs.String())[1]
 	assert.Equal(t, http.StatusOK, node.Get(ops+"/readyz").Status)
 
@@ -145,5 +145,5 @@ func TestADrainingWorkerIsAliveButNotReady(t *testing.T) {
 	assert.Equal(t, http.StatusServiceUnavailable, node.Get(ops+"/readyz").Status)
 	assert.Equal(t, http.StatusOK, node.Get(ops+"/livez").Status)
 	assert.Contains(t, node.Get(ops+"/metrics").Body, "delibera_")
-	gate.Open()
+	pause.Resume()
 }

@@ -93,8 +93,8 @@ func TestADebateThatWaitsPastMaxWaitFails(t *testing.T) {
 func TestWithoutRedisANodeIsHealthyButNotReady(t *testing.T) {
 	t.Parallel()
 	proxy := storetest.NewProxy(t, storetest.URL(t))
-	gate := apptest.PauseRound(2)
-	_, node := apptest.Start(t, gate.Respond, func(c *config.Config) { c.RedisURL = proxy.URL })
+	pause := apptest.PauseRound(2)
+	_, node := apptest.Start(t, pause.Respond, func(c *config.Config) { c.RedisURL = proxy.URL })
 	stream := node.Stream(node.Create(question).DebateID)
 	first := stream.Next()
 
@@ -106,7 +106,7 @@ func TestWithoutRedisANodeIsHealthyButNotReady(t *testing.T) {
 	refused.Problem(http.StatusServiceUnavailable)
 	assert.NotEmpty(t, refused.Header.Get("Retry-After"))
 
-	gate.Open()
+	pause.Resume()
 	proxy.Restore()
 	assert.Equal(t, twoRoundsAndAVerdict(), apptest.Names(append([]api.Event{first}, stream.Rest()...)))
 }

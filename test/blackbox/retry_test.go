@@ -69,14 +69,14 @@ func TestARetryAfterALostQuorumKeepsTheGoodTurn(t *testing.T) {
 
 func TestARetryOfACancelledDebateGoesOnFromItsLastRound(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	cluster, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	cluster, node := apptest.Start(t, pause.Respond)
 	id := node.Create(question).DebateID
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 	node.Post(apptest.Path(id)+"/retry", "").Problem(http.StatusConflict)
 	node.Delete(apptest.Path(id))
 	testenv.Until(t, "the model calls are closed", func() bool { return cluster.Model.Open() == 0 })
-	gate.Open()
+	pause.Resume()
 
 	client := node.With("Idempotency-Key", "once")
 	again := retry(client, id).DebateID

@@ -88,8 +88,8 @@ func TestASimulatedVerdictSaysSo(t *testing.T) {
 func TestAWorkersSettingsShapeItsReads(t *testing.T) {
 	t.Parallel()
 	redis, onRedis := realRedis(t, "--slowlog-log-slower-than", "0", "--slowlog-max-len", "10000")
-	gate := apptest.PauseRound(1)
-	cluster := apptest.New(t, gate.Respond, onRedis)
+	pause := apptest.PauseRound(1)
+	cluster := apptest.New(t, pause.Respond, onRedis)
 	node := cluster.API()
 	var last run.ID
 	for range 4 {
@@ -100,10 +100,10 @@ func TestAWorkersSettingsShapeItsReads(t *testing.T) {
 		c.WorkerName, c.WorkerConcurrency, c.BatchSize, c.Block = "pod-a", 3, 2, 123*time.Millisecond
 	})
 
-	gate.Await(t, 3*seats)
+	pause.Await(t, 3*seats)
 	assert.Equal(t, run.Pending, node.Debate(last).Status)
 	assert.Regexp(t, `(?i)xreadgroup group workers pod-a-\w+ count 2 block 123 `, fmt.Sprint(redis.SlowLogGet(t.Context(), 10000).Val()))
-	gate.Open()
+	pause.Resume()
 	assert.Equal(t, run.Completed, node.Await(last).Status)
 }
 

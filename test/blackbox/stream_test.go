@@ -19,8 +19,8 @@ import (
 
 func TestViewersBeforeDuringAndAfterSeeTheSameEvents(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	cluster := apptest.New(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	cluster := apptest.New(t, pause.Respond)
 	one, other := cluster.API(), cluster.API()
 	id := one.Create(question).DebateID
 
@@ -31,7 +31,7 @@ func TestViewersBeforeDuringAndAfterSeeTheSameEvents(t *testing.T) {
 	first := before.Next()
 	assert.Equal(t, run.Running, one.Debate(id).Status, "the round arrived live")
 	during, resumed := one.Stream(id), one.With("Last-Event-ID", string(first.ID)).Stream(id)
-	gate.Open()
+	pause.Resume()
 
 	events := append([]api.Event{first}, before.Rest()...)
 	require.Equal(t, twoRoundsAndAVerdict(), apptest.Names(events))

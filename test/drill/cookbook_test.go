@@ -25,10 +25,10 @@ const stalledAfter = 2 * time.Second
 
 func TestCookbookNamesASlowModel(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	k := newCookbook(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	k := newCookbook(t, pause.Respond)
 	k.cluster.Worker()
-	gate.Await(t, 3)
+	pause.Await(t, 3)
 	time.Sleep(stalledAfter) // the calls outlast a lease, and must not look like a dead worker's
 
 	seen := k.await("Slow model")
@@ -48,10 +48,10 @@ func TestCookbookNamesABackOff(t *testing.T) {
 
 func TestCookbookNamesAWaitForAPermit(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(1)
-	k := newCookbook(t, gate.Respond)
+	pause := apptest.PauseRound(1)
+	k := newCookbook(t, pause.Respond)
 	k.cluster.Worker(func(cfg *config.Config) { cfg.ProviderConcurrency = new(1) })
-	gate.Await(t, 1)
+	pause.Await(t, 1)
 
 	seen := k.await("Wait for a permit")
 	require.Len(t, seen.permits, 2, "one holder, and the count of those who wait")
@@ -61,16 +61,16 @@ func TestCookbookNamesAWaitForAPermit(t *testing.T) {
 
 func TestCookbookNamesADeadWorker(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(1)
-	k := newCookbook(t, gate.Respond)
+	pause := apptest.PauseRound(1)
+	k := newCookbook(t, pause.Respond)
 	network := storetest.NewProxy(t, k.cluster.Config.RedisURL)
 	k.cluster.Worker(func(cfg *config.Config) { cfg.RedisURL = network.URL })
-	gate.Await(t, 3)
+	pause.Await(t, 3)
 	network.Cut() // to Redis, this is the same as a dead worker
 
 	k.await("Dead worker")
 
-	gate.Open()
+	pause.Resume()
 	k.cluster.Worker()
 	assert.Equal(t, run.Completed, k.node.Await(k.id).Status, "the page's remedy is to add a worker")
 }

@@ -96,13 +96,13 @@ func TestASignalCancelsTheDebate(t *testing.T) {
 	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
-			gate := apptest.PauseRound(1)
-			model := llmtest.NewServer(t, gate.Respond)
+			pause := apptest.PauseRound(1)
+			model := llmtest.NewServer(t, pause.Respond)
 			env := testenv.Env{"DELIBERA_PROVIDER_URL": model.URL, "DELIBERA_PROVIDER_CONCURRENCY": "0", "DELIBERA_OUTPUT_DIR": ""}
 			node := startAPI(t, env)
 			for i, server := range []string{node.URL, ""} {
 				p := testenv.Run(t, binaries.CLI, env, "review", "testdata/change.diff", "--server", server)
-				gate.Await(t, 5*(i+1))
+				pause.Await(t, 5*(i+1))
 
 				p.Signal(signal)
 

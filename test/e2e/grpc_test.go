@@ -87,8 +87,8 @@ func behindTLS(t *testing.T, node *apptest.Client) (addr, certificate string) {
 
 func TestGrpcurlStreamsADebateLiveThroughTheDocumentedTLSProxy(t *testing.T) {
 	t.Parallel()
-	grpcurl, gate := testenv.Program(t, "grpcurl"), apptest.PauseRound(2)
-	env := installation(t, llmtest.NewServer(t, gate.Respond)).With(testenv.Env{"DELIBERA_MAX_ROUNDS": "2", "DELIBERA_API_KEYS": "acme:acme-key"})
+	grpcurl, pause := testenv.Program(t, "grpcurl"), apptest.PauseRound(2)
+	env := installation(t, llmtest.NewServer(t, pause.Respond)).With(testenv.Env{"DELIBERA_MAX_ROUNDS": "2", "DELIBERA_API_KEYS": "acme:acme-key"})
 	other := startAPI(t, env).With("Authorization", "Bearer acme-key")
 	addr, certificate := behindTLS(t, startAPI(t, env))
 	binaries.StartWorker(t, env)
@@ -103,7 +103,7 @@ func TestGrpcurlStreamsADebateLiveThroughTheDocumentedTLSProxy(t *testing.T) {
 	stream := testenv.Run(t, grpcurl, nil, call("StreamDebate", `{"debateId": "`+string(id)+`"}`)...)
 	// The debate cannot end yet, so a buffered event would never come.
 	stream.Await(`"roundNumber": 1`)
-	gate.Open()
+	pause.Resume()
 
 	require.NoError(t, stream.Wait())
 	assert.JSONEq(t, `["started", "round", "round", "completed"]`, gjson.Get(stream.Logs.String(), "..#.@keys.0").Raw)

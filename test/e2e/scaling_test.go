@@ -28,18 +28,18 @@ func requireWhole(t *testing.T, events []api.Event) {
 
 func TestScalingDownBySIGTERMRepeatsNoCall(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	model := llmtest.NewServer(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	model := llmtest.NewServer(t, pause.Respond)
 	// Only a hand-over, and no reclaim, can move the debate in time.
 	env := installation(t, model).With(testenv.Env{"DELIBERA_STALLED_AFTER": "1h"})
 	node, leaving := startAPI(t, env), binaries.StartWorker(t, env)
 	stream := node.Stream(node.Create(threeRounds).DebateID)
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 	staying := binaries.StartWorker(t, env)
 
 	leaving.Signal(syscall.SIGTERM)
 	leaving.Await(`"draining"`)
-	gate.Open()
+	pause.Resume()
 
 	requireWhole(t, stream.Rest())
 	assert.Len(t, model.Calls(), allCalls)
@@ -49,16 +49,16 @@ func TestScalingDownBySIGTERMRepeatsNoCall(t *testing.T) {
 
 func TestAfterSIGKILLOnlyTheCallsInFlightRepeat(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	model := llmtest.NewServer(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	model := llmtest.NewServer(t, pause.Respond)
 	env := installation(t, model).With(testenv.Env{"DELIBERA_STALLED_AFTER": "3s"})
 	node, doomed := startAPI(t, env), binaries.StartWorker(t, env)
 	stream := node.Stream(node.Create(threeRounds).DebateID)
-	gate.Await(t, seats)
+	pause.Await(t, seats)
 	binaries.StartWorker(t, env)
 
 	doomed.Kill()
-	gate.Open()
+	pause.Resume()
 
 	requireWhole(t, stream.Rest())
 	assert.Len(t, model.Calls(), allCalls+seats)

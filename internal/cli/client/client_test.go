@@ -85,8 +85,8 @@ func TestACreateWhoseReplyIsLostMakesOneDebate(t *testing.T) {
 
 func TestFollowGivesEachEventOnceAcrossARestart(t *testing.T) {
 	t.Parallel()
-	gate := apptest.PauseRound(2)
-	_, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	_, node := apptest.Start(t, pause.Respond)
 	c := dial(t, node.URL)
 	d, err := client.Start(t.Context(), c, debate.Kind, question)
 	require.NoError(t, err)
@@ -96,7 +96,7 @@ func TestFollowGivesEachEventOnceAcrossARestart(t *testing.T) {
 		require.NoError(t, err)
 		if events = append(events, event); len(events) == 1 {
 			node.Stop()
-			gate.Open()
+			pause.Resume()
 			node.Start()
 		}
 	}

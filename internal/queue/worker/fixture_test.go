@@ -17,6 +17,7 @@ import (
 	"delibera/internal/queue/worker"
 	"delibera/internal/store"
 	"delibera/internal/store/runs"
+	"delibera/test/rig/testenv"
 )
 
 const (
@@ -62,7 +63,7 @@ func (q queue) enqueue(kind run.Kind) run.ID {
 
 func (q queue) await(id run.ID, status run.Status) (state run.State) {
 	q.t.Helper()
-	until(q.t, "the run is "+string(status), func() bool {
+	testenv.Until(q.t, "the run is "+string(status), func() bool {
 		state, _ = q.Get(q.t.Context(), tenant, id)
 		return state.Status == status || state.Status.Finished()
 	})
@@ -86,7 +87,7 @@ func (q queue) field(id run.ID, name string) string {
 }
 
 func (q queue) awaitSubscribers(n int64) {
-	until(q.t, "workers have subscribed", func() bool {
+	testenv.Until(q.t, "workers have subscribed", func() bool {
 		return q.db.Client.PubSubNumSub(q.t.Context(), q.db.Keys.Signals).Val()[q.db.Keys.Signals] == n
 	})
 }
@@ -129,7 +130,7 @@ func start(t *testing.T, url string, opts worker.Options) *process {
 
 func (p *process) awaitLog(message string) {
 	p.t.Helper()
-	until(p.t, "the worker logs: "+message, func() bool { return p.logs.FilterMessage(message).Len() > 0 })
+	testenv.Until(p.t, "the worker logs: "+message, func() bool { return p.logs.FilterMessage(message).Len() > 0 })
 }
 
 // A model holds each call open until the test answers it.
@@ -209,14 +210,6 @@ func receive[T any](t *testing.T, from <-chan T) (v T) {
 		require.FailNow(t, "nothing came")
 	}
 	return v
-}
-
-// until repeats a check, on the test's own goroutine, until it holds.
-func until(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(10 * time.Millisecond) {
-		require.True(t, time.Now().Before(deadline), "still waiting until %s", what)
-	}
 }
 
 func count(commands []string, name string) (n int) {

@@ -13,6 +13,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/store"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 func TestACallThatLastsThreeLeasesRunsOnce(t *testing.T) {
@@ -91,7 +92,7 @@ func TestAnAnswerIsHeldWhileRedisIsDown(t *testing.T) {
 	proxy.Refuse("turn")
 	before := count(proxy.Commands(), "evalsha")
 	c.answer("1")
-	until(t, "it has tried twice", func() bool { return count(proxy.Commands(), "evalsha") >= before+2 })
+	testenv.Until(t, "it has tried twice", func() bool { return count(proxy.Commands(), "evalsha") >= before+2 })
 	proxy.Cut()
 	server.Kill()
 	p.awaitLog("cannot read the queue; retrying")
@@ -161,7 +162,7 @@ func TestAJobDeliveredAgainToItsOwnWorkerDoesNotRestart(t *testing.T) {
 
 	require.NoError(t, q.db.Client.XGroupDestroy(t.Context(), q.db.Keys.Jobs, store.Group).Err())
 	pending := &redis.XPendingExtArgs{Stream: q.db.Keys.Jobs, Group: store.Group, Start: "-", End: "+", Count: 1}
-	until(t, "it is delivered again", func() bool { return len(q.db.Client.XPendingExt(t.Context(), pending).Val()) == 1 })
+	testenv.Until(t, "it is delivered again", func() bool { return len(q.db.Client.XPendingExt(t.Context(), pending).Val()) == 1 })
 	behind := q.enqueue(kind)
 	m.expect("a").answer("2")
 	require.Equal(t, token, q.field(id, "token"))

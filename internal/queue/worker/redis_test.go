@@ -10,6 +10,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/store"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 // A scene is a worker with one slot, in the second call of one run, with
@@ -133,7 +134,7 @@ func TestAFullRedisEndsTheRunsInHandAndStartsNoOthers(t *testing.T) {
 	s.await(s.running, run.Completed)
 	assert.Equal(t, []string{"a=1", "b=2", "end=0"}, s.steps(s.running))
 
-	until(t, "a claim is refused", func() bool { return strings.Contains(server.Client.Info(t.Context(), "errorstats").Val(), "OOM") })
+	testenv.Until(t, "a claim is refused", func() bool { return strings.Contains(server.Client.Info(t.Context(), "errorstats").Val(), "OOM") })
 	_, err := s.Enqueue(t.Context(), run.Submission{Header: run.Header{ID: run.NewID(), Kind: kind, Tenant: tenant}})
 	require.ErrorIs(t, err, run.ErrUnavailable)
 	assert.Equal(t, "0", s.field(s.waiting, "attempts"))
@@ -147,7 +148,7 @@ func TestASentinelFailoverToALevelReplicaLosesNothing(t *testing.T) {
 	t.Parallel()
 	servers := storetest.Sentinel(t)
 	s := midRun(t, servers.URL)
-	until(t, "the replica is level", func() bool {
+	testenv.Until(t, "the replica is level", func() bool {
 		replica := servers.Replica.Client
 		return replica.LLen(t.Context(), s.db.Keys.Log+string(s.running)).Val() == 1 && replica.XLen(t.Context(), s.db.Keys.Jobs).Val() == 2
 	})

@@ -13,6 +13,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/queue/worker"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 func TestAWorkerFillsItsSlotsAndTakesNoMore(t *testing.T) {
@@ -60,10 +61,10 @@ func TestAnIdleWorkerSendsOneReadPerBlockAndLittleElse(t *testing.T) {
 		proxy, opts := storetest.NewProxy(t, url), options(nil)
 		opts.Block, opts.StalledAfter = 2*second, 30*second
 		start(t, proxy.URL, opts)
-		until(t, "it has started", func() bool { return count(proxy.Commands(), "xreadgroup") >= 2 })
+		testenv.Until(t, "it has started", func() bool { return count(proxy.Commands(), "xreadgroup") >= 2 })
 
 		began, before := time.Now(), len(proxy.Commands())
-		until(t, "it has read for a while", func() bool { return count(proxy.Commands()[before:], "xreadgroup") >= 8 })
+		testenv.Until(t, "it has read for a while", func() bool { return count(proxy.Commands()[before:], "xreadgroup") >= 8 })
 		sent, seconds := proxy.Commands()[before:], int(time.Since(began)/second)
 		assert.LessOrEqual(t, count(sent, "xreadgroup"), seconds/2+2)
 		assert.LessOrEqual(t, len(sent), 2*seconds)
@@ -203,7 +204,7 @@ func TestAJobThatArrivesDuringTheLastReadIsHandedBack(t *testing.T) {
 	opts := options(m.handler("a"))
 	opts.Block = patience
 	leaving := start(t, server.URL, opts)
-	until(t, "it blocks", func() bool {
+	testenv.Until(t, "it blocks", func() bool {
 		return server.Client.InfoMap(t.Context(), "clients").Item("Clients", "blocked_clients") == "1"
 	})
 	leaving.terminate()
@@ -223,7 +224,7 @@ func TestARunOfANewerKindWaitsForANewerWorker(t *testing.T) {
 	opts.StalledAfter = 300 * time.Millisecond
 	old, id := start(t, url, opts), q.enqueue("newer")
 	const message = "run left for a newer worker"
-	until(t, "it has tried twice", func() bool { return old.logs.FilterMessage(message).Len() >= 2 })
+	testenv.Until(t, "it has tried twice", func() bool { return old.logs.FilterMessage(message).Len() >= 2 })
 	tries := old.logs.FilterMessage(message).All()
 	assert.Greater(t, tries[1].Time.Sub(tries[0].Time), opts.StalledAfter*9/10)
 	old.terminate()

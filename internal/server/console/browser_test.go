@@ -113,8 +113,8 @@ func (b *tab) awaitStream() {
 }
 
 func resumeAStream(t *testing.T, browser *chromium) {
-	gate := apptest.PauseRound(2)
-	cluster, node := apptest.Start(t, gate.Respond)
+	pause := apptest.PauseRound(2)
+	cluster, node := apptest.Start(t, pause.Respond)
 	other := cluster.API()
 	d := node.Create(`{"question": "Tabs or spaces?"}`)
 	b := browser.open(t, node.URL, apptest.Path(d.DebateID))
@@ -127,7 +127,7 @@ func resumeAStream(t *testing.T, browser *chromium) {
 
 	node.Stop()
 	b.see("#cut", "Reconnecting")
-	gate.Open()
+	pause.Resume()
 	other.Await(d.DebateID)
 	node.Start()
 

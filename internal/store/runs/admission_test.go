@@ -11,6 +11,7 @@ import (
 
 	"delibera/internal/queue/run"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 // rush enqueues n runs at once through the nodes, and counts each answer.
@@ -73,7 +74,7 @@ func TestTheJobOfAVanishedRunCannotPushALiveOneOut(t *testing.T) {
 		opts.MaxWait, opts.StateTTL = time.Millisecond, time.Millisecond
 		live := f.enqueue()
 		vanished := open(t, url, opts).enqueue()
-		until(t, "it expires", func() bool { return f.field(vanished, "id") == "" })
+		testenv.Until(t, "it expires", func() bool { return f.field(vanished, "id") == "" })
 		f.sweep()
 
 		_, err := f.Enqueue(t.Context(), submission(acme))

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/queue/run"
+	"delibera/test/rig/testenv"
 )
 
 func (f *fixture) backlog() run.Backlog {
@@ -43,7 +44,7 @@ func TestTheOldestWaitIsThatOfTheFirstQueuedRun(t *testing.T) {
 	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
 		const waited = 50 * time.Millisecond
 		f.enqueue()
-		until(t, "it has waited", func() bool { return f.backlog().OldestWait >= waited })
+		testenv.Until(t, "it has waited", func() bool { return f.backlog().OldestWait >= waited })
 		second := run.Now()
 		f.enqueue()
 		assert.GreaterOrEqual(t, f.backlog().OldestWait, waited)

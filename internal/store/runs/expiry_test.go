@@ -10,6 +10,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/store/runs"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 func TestEveryKeyOfARunExpires(t *testing.T) {
@@ -56,7 +57,7 @@ func TestNothingIsLeftOfAnExpiredRun(t *testing.T) {
 		odd.Template = ""
 		require.NoError(t, f.Cancel(t.Context(), odd.Tenant, f.submit(odd)))
 
-		until(t, "the keys expire", func() bool { return len(f.ttls()) == 0 })
+		testenv.Until(t, "the keys expire", func() bool { return len(f.ttls()) == 0 })
 		_, total := f.list(acme, run.Query{Limit: 9})
 		assert.Zero(t, total)
 		f.sweep()
@@ -74,7 +75,7 @@ func TestARunThatWaitsTooLongFailsButARenewedOneDoesNot(t *testing.T) {
 		running, waiting := f.start(), f.enqueue()
 		open(t, url, defaults()).renew(running)
 
-		until(t, "it fails", func() bool { f.sweep(); return f.state(waiting).Status == run.Failed })
+		testenv.Until(t, "it fails", func() bool { f.sweep(); return f.state(waiting).Status == run.Failed })
 		f.sweep()
 		assert.Contains(t, f.state(waiting).LastError, "DELIBERA_MAX_WAIT")
 		assert.Len(t, f.log(waiting), 1)
@@ -91,7 +92,7 @@ func TestPostponingARunDoesNotStartItsWaitAgain(t *testing.T) {
 		}
 		f.enqueue()
 		first, job := deadline(), f.fetch()
-		until(t, "it has waited", func() bool { return f.backlog().OldestWait >= waited })
+		testenv.Until(t, "it has waited", func() bool { return f.backlog().OldestWait >= waited })
 		for range 2 {
 			require.NoError(t, f.worker.Postpone(t.Context(), f.claim(f.worker, job).Lease))
 			assert.InDelta(t, first, deadline(), 0)
@@ -111,7 +112,7 @@ func TestClaimingARunThatWaitedLongStartsItsWaitAgain(t *testing.T) {
 		}
 		f.enqueue()
 		first := deadline()
-		until(t, "it has waited", func() bool { return f.backlog().OldestWait > opts.MaxWait/100 })
+		testenv.Until(t, "it has waited", func() bool { return f.backlog().OldestWait > opts.MaxWait/100 })
 		f.claim(f.worker, f.fetch())
 		assert.Greater(t, deadline(), first)
 	})

@@ -22,7 +22,6 @@ const (
 
 	// patience bounds a wait for something that must happen.
 	patience = 20 * time.Second
-	poll     = 10 * time.Millisecond
 )
 
 func TestMain(m *testing.M) {
@@ -206,12 +205,4 @@ func (f *fixture) ttls() (ttls []time.Duration) {
 		}
 	}
 	return ttls
-}
-
-// until repeats a check, on the test's own goroutine, until it holds.
-func until(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(poll) {
-		require.True(t, time.Now().Before(deadline), "still waiting until %s", what)
-	}
 }

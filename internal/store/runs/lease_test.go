@@ -12,6 +12,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/store"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 // term is a lease too long to pass by itself: tests age entries by hand.
@@ -139,7 +140,7 @@ func TestOnlyConsumersThatHoldNothingArePruned(t *testing.T) {
 
 	f.sweep()
 	require.Equal(t, 2, consumers())
-	until(t, "one is pruned", func() bool {
+	testenv.Until(t, "one is pruned", func() bool {
 		require.NoError(t, f.Sweep(t.Context(), time.Millisecond))
 		return consumers() == 1
 	})

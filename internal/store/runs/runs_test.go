@@ -12,6 +12,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/store/runs"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 func TestARunGoesFromTheQueueToItsEnd(t *testing.T) {
@@ -257,7 +258,7 @@ func TestARunInANewerFormatIsLeftAlone(t *testing.T) {
 		assert.ErrorIs(t, err, run.ErrTooNew)
 		require.NoError(t, f.worker.Postpone(t.Context(), lease))
 		assert.ErrorIs(t, f.Cancel(t.Context(), acme, id), run.ErrTooNew)
-		until(t, "the sweep has passed both", func() bool { f.sweep(); return f.state(ours).Status == run.Failed })
+		testenv.Until(t, "the sweep has passed both", func() bool { f.sweep(); return f.state(ours).Status == run.Failed })
 		assert.Equal(t, run.Pending, f.state(id).Status)
 		assert.Equal(t, 1, f.queued())
 	})

@@ -11,6 +11,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/store"
 	"delibera/test/rig/storetest"
+	"delibera/test/rig/testenv"
 )
 
 // exercise takes runs through every script and both blocking readers.
@@ -96,7 +97,7 @@ func TestTheDocumentedACLRuleAllowsEverything(t *testing.T) {
 			opts.TenantMax, opts.StateTTL = 1, time.Millisecond
 			f := openAt(t, url, c.prefix, opts)
 			require.NoError(t, f.Cancel(t.Context(), acme, f.enqueue()))
-			until(t, "it is swept", func() bool { f.sweep(); return f.db.Client.ZCard(t.Context(), f.db.Keys.Expiries).Val() == 1 })
+			testenv.Until(t, "it is swept", func() bool { f.sweep(); return f.db.Client.ZCard(t.Context(), f.db.Keys.Expiries).Val() == 1 })
 			opts.StateTTL = 0
 			openAt(t, url, c.prefix, opts).enqueue()
 			assert.Equal(t, "noeviction", f.db.Server(t.Context()).EvictionPolicy)
