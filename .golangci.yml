@@ -81,50 +81,154 @@ linters:
         begin: false
         name: false
 
-    # The import rules of the architecture.
+    # The import rules of the architecture:
+    #
+    #   text <- queue, llm <- corpus <- engine <- server <- app <- cli
+    #
+    # Each layer denies all of this module and then allows a list, so a new package is
+    # forbidden until it is listed. Mode lax leaves other modules allowed. An entry is a
+    # prefix unless it ends in $: "llm$" is the contract without the vendors' packages.
     depguard:
       rules:
+        # The bottom layer.
+        text:
+          list-mode: lax
+          files: ["**/internal/text/**", "!$test"]
+          allow:
+            - delibera/internal/text/
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of text" }]
+        # The queue knows nothing of debates or models.
+        queue:
+          list-mode: lax
+          files: ["**/internal/queue/**", "!$test"]
+          allow:
+            - delibera/internal/text/
+            - delibera/internal/queue/
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of queue" }]
+        # No vendor imports another.
+        llm:
+          list-mode: lax
+          files: ["**/internal/llm/**", "!$test"]
+          allow:
+            - delibera/internal/text/
+            - delibera/internal/llm$
+            - delibera/internal/llm/wire
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of llm" }]
+        # No vector store imports another.
+        corpus:
+          list-mode: lax
+          files: ["**/internal/corpus/**", "!$test"]
+          allow:
+            - delibera/internal/text/
+            - delibera/internal/queue/run
+            - delibera/internal/llm$
+            - delibera/internal/corpus$
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of corpus" }]
+        # An engine sees only a journal: the worker runs it, and not the reverse.
+        engine:
+          list-mode: lax
+          files: ["**/internal/engine/**", "!$test"]
+          allow:
+            - delibera/internal/text/
+            - delibera/internal/queue/run
+            - delibera/internal/llm$
+            - delibera/internal/corpus$
+            - delibera/internal/engine/
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of engine" }]
+        # The store knows neither the engines nor the public JSON.
+        store:
+          list-mode: lax
+          files: ["**/internal/store/**", "!$test"]
+          allow:
+            - delibera/internal/text/
+            - delibera/internal/queue/
+            - delibera/internal/corpus$
+            - delibera/internal/store
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of store" }]
+        # Telemetry wraps handlers and providers from outside.
+        telemetry:
+          list-mode: lax
+          files: ["**/internal/telemetry/**", "!$test"]
+          allow:
+            - delibera/internal/queue/
+            - delibera/internal/llm$
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of telemetry" }]
+        # The server reaches the store only through its own interfaces.
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**", "!$test"]
+          allow:
+            - delibera/internal/text/
+            - delibera/internal/queue/
+            - delibera/internal/llm$
+            - delibera/internal/corpus$
+            - delibera/internal/corpus/ingest
+            - delibera/internal/engine/
+            - delibera/internal/telemetry
+            - delibera/internal/server/
+            - delibera/proto/
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of server" }]
+        # Only app chooses the store and the vendors.
+        app:
+          list-mode: lax
+          files: ["**/internal/app/**", "!$test"]
+          allow:
+            - delibera/internal/text/
+            - delibera/internal/queue/
+            - delibera/internal/llm
+            - delibera/internal/corpus
+            - delibera/internal/engine/
+            - delibera/internal/store
+            - delibera/internal/telemetry
+            - delibera/internal/server/
+            - delibera/internal/app
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of app" }]
+        # The command line is a client of the API, which it can also run through app.
+        cli:
+          list-mode: lax
+          files: ["**/internal/cli/**", "!$test"]
+          allow:
+            - delibera/internal/text/
+            - delibera/internal/queue/
+            - delibera/internal/llm$
+            - delibera/internal/corpus$
+            - delibera/internal/corpus/ingest
+            - delibera/internal/engine/
+            - delibera/internal/server/
+            - delibera/internal/app
+            - delibera/internal/cli
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of cli" }]
+        # A main only starts app or cli.
+        cmd:
+          list-mode: lax
+          files: ["**/cmd/**", "!$test"]
+          allow:
+            - delibera/internal/corpus/ingest
+            - delibera/internal/app
+            - delibera/internal/cli
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of cmd" }]
+        # The two vocabularies depend on no other layer.
+        leaves:
+          list-mode: lax
+          files: ["**/internal/engine/council/*.go", "**/internal/queue/run/*.go", "!$test"]
+          allow:
+            - delibera/internal/text/
+          deny: [{ pkg: delibera/, desc: "not on the allow-list of leaves" }]
+        product:
+          files: ["**/internal/**", "**/cmd/**", "**/proto/**", "!$test"]
+          deny: [{ pkg: delibera/test/, desc: product code never imports the test rigs }]
+        engine-http:
+          files: ["**/internal/engine/**", "!$test"]
+          deny: [{ pkg: net/http, desc: the engine knows no HTTP }]
         redis:
           files: ["$all", "!$test", "!**/internal/store/**"]
-          deny:
-            - { pkg: github.com/redis/go-redis, desc: only internal/store talks to Redis }
-        leaves:
-          files: ["**/internal/engine/council/*.go", "**/internal/queue/run/*.go", "!$test"]
-          deny:
-            - { pkg: delibera/, desc: council and run import nothing of this module }
-        engines:
-          files: ["**/internal/engine/debate/*.go", "**/internal/engine/workflow/*.go", "**/internal/engine/modelstep/*.go", "!$test"]
-          deny:
-            - { pkg: net/http, desc: the engine knows no HTTP }
-            - { pkg: delibera/internal/store, desc: the engine sees only a journal }
-            - { pkg: delibera/internal/queue/worker, desc: the worker runs the engine and not the reverse }
-            - { pkg: delibera/internal/transport, desc: the engine knows no transport }
-        queue:
-          files: ["**/internal/queue/worker/**", "**/internal/queue/feed/**", "!$test"]
-          deny:
-            - { pkg: delibera/internal/engine/debate, desc: payloads are opaque to the queue }
-            - { pkg: delibera/internal/engine/council, desc: payloads are opaque to the queue }
-            - { pkg: delibera/internal/llm, desc: payloads are opaque to the queue }
-        transport:
-          files: ["**/internal/transport/**", "!$test"]
-          deny:
-            - { pkg: delibera/internal/store, desc: a transport goes through the service }
-        vendors:
-          files: ["$all", "!$test", "!**/internal/app/**"]
-          deny:
-            - { pkg: delibera/internal/llm/anthropic, desc: only internal/app chooses a vendor }
-            - { pkg: delibera/internal/llm/ollama, desc: only internal/app chooses a vendor }
-            - { pkg: delibera/internal/llm/openai, desc: only internal/app chooses a vendor }
-            - { pkg: delibera/internal/llm/simulated, desc: only internal/app chooses a vendor }
+          deny: [{ pkg: github.com/redis/go-redis, desc: only internal/store talks to Redis }]
         anthropic-sdk:
           files: ["$all", "!**/internal/llm/anthropic/**"]
-          deny:
-            - { pkg: github.com/anthropics/, desc: this SDK stays in internal/llm/anthropic }
+          deny: [{ pkg: github.com/anthropics/, desc: this SDK stays in internal/llm/anthropic }]
         ollama-sdk:
           files: ["$all", "!**/internal/llm/ollama/**"]
-          deny:
-            - { pkg: github.com/ollama/, desc: this SDK stays in internal/llm/ollama }
+          deny: [{ pkg: github.com/ollama/, desc: this SDK stays in internal/llm/ollama }]
         openai-sdk:
           files: ["$all", "!**/internal/llm/openai/**"]
-          deny:
-            - { pkg: github.com/openai/, desc: this SDK stays in internal/llm/openai }
+          deny: [{ pkg: github.com/openai/, desc: this SDK stays in internal/llm/openai }]
