@@ -1,4 +1,4 @@
-// Command worker runs the debates that API nodes put on the queue.
+// Command worker runs the debates and sessions that API nodes put on the queue.
 package main
 
 import (

@@ -52,8 +52,8 @@ func (n *Node) openIndex() (corpus.Index, func(), error) {
 	}
 }
 
-// openEmbedder returns nil if there is no embedding model. The model is at the
-// first provider, unless its name starts with another's.
+// openEmbedder returns nil if there is no embedding model. It uses the first
+// provider, unless the model is written PROVIDER/MODEL.
 func (n *Node) openEmbedder() (corpus.Embedder, error) {
 	providers, model := n.roster.Providers(), n.cfg.EmbeddingModelName()
 	at := providers[0]

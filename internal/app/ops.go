@@ -13,8 +13,8 @@ import (
 	"delibera/internal/server/service"
 )
 
-// serveOps answers probes and scrapes until the function that it returns is
-// called, which is after any drain.
+// serveOps answers probes and metric scrapes until stop is called, so they still work during a
+// drain.
 func (n *Node) serveOps(ctx context.Context) (stop func(), err error) {
 	if n.cfg.OpsAddr == "" {
 		return func() {}, nil
@@ -25,7 +25,7 @@ func (n *Node) serveOps(ctx context.Context) (stop func(), err error) {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", n.Telemetry.Metrics())
-	// Liveness leaves Redis out: restarting would only drop the calls in flight.
+	// Liveness does not depend on Redis, because a restart would only lose the calls in flight.
 	mux.HandleFunc("GET /livez", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "Alive") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		if err := n.Ready(r.Context()); err != nil {
@@ -56,7 +56,7 @@ func (n *Node) NewHTTPServer(handler http.Handler) *http.Server {
 	}
 }
 
-// Ready reports why the node should get no traffic, if so.
+// Ready returns nil if the node should get traffic, and otherwise the reason.
 func (n *Node) Ready(ctx context.Context) error {
 	if n.draining() {
 		return service.ErrDraining

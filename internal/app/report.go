@@ -15,13 +15,13 @@ import (
 // report tells the API nodes about this worker until ctx is done.
 func (w *Worker) report(ctx context.Context) {
 	const interval, checkInterval = 5 * time.Second, 30 * time.Second
-	defer func() { _ = w.presence.Remove(context.WithoutCancel(ctx), w.name) }() // it lapses anyway
-	// Reading the board clears it of the workers that were killed.
+	defer func() { _ = w.presence.Remove(context.WithoutCancel(ctx), w.name) }() // on an error the report simply expires
+	// Reading the reports deletes those of workers that were killed.
 	_, _ = w.presence.Live(ctx)
 
 	checks := []presence.ModelCheck{}
 	post := func() {
-		// Every other loop has already said that Redis is unavailable.
+		// The error is dropped, because the other loops already log that Redis is unavailable.
 		_ = w.presence.Put(ctx, presence.Report{
 			Name: w.name, Running: w.worker.Running(), Concurrency: w.cfg.WorkerConcurrency,
 			Draining: w.draining(), SeenAt: run.Now(), Providers: checks,
@@ -37,8 +37,8 @@ func (w *Worker) report(ctx context.Context) {
 	})
 }
 
-// checkModels only warns, and only of what is new: a model server may well
-// start after the worker.
+// checkModels tries every model, and logs the failures that are not in before. A failure is
+// only a warning, because a model server may well start after the worker.
 func (w *Worker) checkModels(ctx context.Context, before []presence.ModelCheck) []presence.ModelCheck {
 	var checks []presence.ModelCheck
 	for _, p := range w.roster.Providers() {

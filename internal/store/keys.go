@@ -19,25 +19,25 @@ type Keys struct {
 	Unfinished  string // set of run ids, by tenant
 	Idempotency string // string, by tenant and hash of the key
 	Exclusive   string // string, by tenant and workspace: the run that has it
-	Deadlines   string // sorted set: each unfinished run, by when it has waited too long
-	Expiries    string // sorted set: each finished run, by when its keys expire
-	Queued      string // sorted set: each run that waits for a worker, by since when
+	Deadlines   string // sorted set: each unfinished run, scored by when it times out
+	Expiries    string // sorted set: each finished run, scored by when its keys expire
+	Queued      string // sorted set: each run that waits for a worker, scored by when it began to wait
 
 	Workers string // hash: each worker's last report, by its name
 	Tools   string // hash, by tenant: how each model's tool calls went
 	Permits string // sorted sets and channels, by provider
 
 	Cache   string // string, by the hash of a debate's spec
-	Watched string // sorted set: the runs whose words somebody wants, by until when
+	Watched string // sorted set: the runs whose tokens a viewer wants, scored by when that request expires
 
 	Corpora   string // hash, by tenant: the id of each corpus, by its name in folded case
 	Corpus    string // hash, by corpus id
 	Documents string // hash, by corpus id: each document, by its id
 	Versions  string // hash, by corpus id: the version of each document that searches see
 	Chunks    string // hash, by corpus id and version; set of those versions, by corpus id
-	Garbage   string // sorted set, by vector store: what it may hold unlisted, by when to remove it
+	Garbage   string // sorted set, by vector store: versions that no search uses, scored by when to remove them
 
-	Deltas  string // channel: what models are writing
+	Deltas  string // channel: tokens as models write them
 	Signals string // channel: cancellations and released jobs
 }
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A Server is what Redis says of itself. A field is empty if it would not say.
+// A Server is what Redis reports about itself. A field is empty if Redis refused to report it.
 type Server struct {
 	Version        string
 	EvictionPolicy string

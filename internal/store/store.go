@@ -1,5 +1,5 @@
-// Package store connects to Redis and names its keys. It and its sub-packages
-// are the only code that imports go-redis.
+// Package store connects to Redis and names its keys. It and its sub-packages are the only
+// code that imports go-redis. They may import text, queue and corpus.
 package store
 
 import (
@@ -21,7 +21,7 @@ import (
 // included, so that an outage becomes a 503 within three seconds.
 const RequestTimeout = 2500 * time.Millisecond
 
-// A DB is one installation's share of a Redis server.
+// A DB is a connection pool to Redis, with one installation's key names.
 type DB struct {
 	Client redis.UniversalClient
 	Keys   Keys
@@ -48,8 +48,8 @@ func dialer(rawURL string) (func() redis.UniversalClient, error) {
 	var topology string
 	u.Scheme, topology, _ = strings.Cut(u.Scheme, "+")
 	rawURL = u.String()
-	// Maintenance notices are for one vendor's cloud; elsewhere they cost each
-	// new connection a failed command.
+	// Only one vendor's cloud sends maintenance notices. Elsewhere, asking for them costs each new
+	// connection a failed command.
 	quiet := &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 
 	switch topology {

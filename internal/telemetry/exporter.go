@@ -40,7 +40,7 @@ func newExporter(ctx context.Context, grpcFallback Variable, log *zap.Logger) (s
 		return nil, nil
 	}
 	// With a bad URL the exporters would still start, and send nowhere. The value
-	// is left out of the message because it may hold a password.
+	// is left out of the message because it may contain a password.
 	u, err := url.Parse(endpoint.Value)
 	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, fmt.Errorf("%s must be an http or https URL, such as http://collector:4318", endpoint.Name)

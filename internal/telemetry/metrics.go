@@ -23,7 +23,7 @@ func (t *Telemetry) Metrics() http.Handler {
 func (t *Telemetry) WatchWorker(running func() int, reclaims func() int64) {
 	t.registry.MustRegister(
 		prometheus.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "delibera_worker_running", Help: "Runs that this worker holds.",
+			Name: "delibera_worker_running", Help: "Runs that this worker is working on.",
 		}, func() float64 { return float64(running()) }),
 		prometheus.NewCounterFunc(prometheus.CounterOpts{
 			Name: "delibera_worker_reclaims_total", Help: "Jobs that this worker took over from another.",

@@ -16,8 +16,8 @@ import (
 	"delibera/internal/llm"
 )
 
-// otherModel stands for each model that the operator did not name. A request
-// may ask for any, and must not be able to make series without end.
+// otherModel is the label for every model that the operator did not configure. A request may
+// name any model, and must not be able to create unlimited series.
 const otherModel = "other"
 
 type callMetrics struct {
@@ -45,7 +45,7 @@ func newCallMetrics(registry *prometheus.Registry) callMetrics {
 
 // Provider gives each attempt at p a client span, and measures it.
 func (t *Telemetry) Provider(name string, models []string, p llm.Provider) llm.Provider {
-	// A series that first appears at 1 shows no increase.
+	// Create the series at 0, because Prometheus sees no increase in one that first appears at 1.
 	for _, model := range models {
 		t.calls.duration.WithLabelValues(name, model)
 		for _, fault := range []llm.Fault{llm.Unavailable, llm.Broken, llm.Overflow, llm.Rejected, llm.TimedOut, llm.CutOff} {
@@ -105,13 +105,14 @@ func (p *provider) record(ctx context.Context, model string, a attempt) {
 	case fault != "":
 		p.metrics.errors.WithLabelValues(p.name, model, faultLabel(fault)).Inc()
 		markFailed(span, faultLabel(fault))
-	case a.whole():
-		// Refused connections are quick, and would make an outage look like speed.
+	case a.complete():
+		// Only complete replies are timed: refused connections are quick, and would make an outage
+		// look fast.
 		p.metrics.duration.WithLabelValues(p.name, model).Observe(time.Since(a.started).Seconds())
 	}
 }
 
-// An attempt is what a stream has told so far, without its text.
+// An attempt is what a stream has reported so far, without its text.
 type attempt struct {
 	started time.Time
 	usage   llm.Usage
@@ -126,16 +127,16 @@ func (a *attempt) add(chunk llm.Chunk, err error) {
 	a.err = err
 }
 
-func (a *attempt) whole() bool { return a.err == nil && a.stop != "" }
+func (a *attempt) complete() bool { return a.err == nil && a.stop != "" }
 
 // fault is empty for a good reply, and for a call that its caller cancelled.
 func (a *attempt) fault(ctx context.Context) llm.Fault {
 	switch {
-	case a.whole() && a.stop == llm.StopLength:
+	case a.complete() && a.stop == llm.StopLength:
 		return llm.CutOff
-	case a.whole() && a.stop == llm.StopRefused:
+	case a.complete() && a.stop == llm.StopRefused:
 		return llm.Rejected
-	case a.whole(), errors.Is(ctx.Err(), context.Canceled):
+	case a.complete(), errors.Is(ctx.Err(), context.Canceled):
 		return ""
 	case ctx.Err() != nil:
 		return llm.TimedOut

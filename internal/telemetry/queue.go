@@ -44,7 +44,7 @@ func (c *queueCollector) Collect(metrics chan<- prometheus.Metric) {
 	defer cancel()
 	backlog, err := c.read(ctx)
 	if err != nil {
-		// No figure is better than a zero, on which an autoscaler would act.
+		// Leave the figures out. An autoscaler would act on a zero.
 		c.log.Warn("cannot read the queue for metrics", zap.Error(err))
 		gauge(c.up, 0)
 		return

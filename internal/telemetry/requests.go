@@ -21,8 +21,8 @@ type request struct {
 
 type requestKey struct{}
 
-// Requests gives each request but a probe a server span, in the caller's trace
-// if there is one. Paths and queries are the caller's text, and are left out.
+// Requests gives each request, except for probes, a server span in the caller's trace if there
+// is one. Paths and queries are left out, because they are the caller's text.
 func (t *Telemetry) Requests(next http.Handler) http.Handler {
 	if t.traces == nil {
 		return next

@@ -37,7 +37,7 @@ func newRunCounter(registry *prometheus.Registry) *prometheus.CounterVec {
 // Runs gives each claim a consumer span in the trace of the request that made
 // the run. A run that changes workers has one span for each.
 func (t *Telemetry) Runs(next worker.Handler) worker.Handler {
-	// A series that first appears at 1 shows no increase.
+	// Create the series at 0, because Prometheus sees no increase in one that first appears at 1.
 	for _, o := range []outcome{completed, failed, parked, handedOver, interrupted} {
 		t.runs.WithLabelValues(string(o))
 	}

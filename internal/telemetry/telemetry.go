@@ -1,9 +1,9 @@
 // Package telemetry traces a run from its request, through the queue, to each
 // model call, and serves metrics. It wraps handlers and providers from outside,
-// and records no text of a user's or a model's: an error is known by its class.
+// and records no text of a user's or a model's: an error is recorded only by its class.
 //
-// It sets no global of OpenTelemetry's or Prometheus's, so one process may hold
-// several. It may import only queue and llm.
+// It sets no global of OpenTelemetry's or Prometheus's, so one process may have
+// several instances. It may import only queue and llm.
 package telemetry
 
 import (
@@ -81,7 +81,7 @@ func (t *Telemetry) Close(ctx context.Context) {
 	}
 }
 
-// Traceparent is the W3C name of the span in ctx, or "" if there is none.
+// Traceparent is the W3C traceparent header for the span in ctx, or "" if there is none.
 func Traceparent(ctx context.Context) string {
 	carrier := propagation.MapCarrier{}
 	propagation.TraceContext{}.Inject(ctx, carrier)

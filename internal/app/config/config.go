@@ -14,7 +14,7 @@ import (
 	"delibera/internal/engine/council"
 )
 
-// Config holds one field for each DELIBERA_ variable.
+// Config has one field for each DELIBERA_ variable.
 //
 // A new setting needs a field here and a row in docs/configuration.md. Its
 // default goes in [Default], its limits in valueFlaws, and the .NET server's

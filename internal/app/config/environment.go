@@ -15,7 +15,7 @@ import (
 // A variable is a name as the user spelled it, and its value without padding.
 type variable struct{ name, value string }
 
-// An environment holds the variables that have our prefix or the .NET
+// An environment has the variables that have our prefix or the .NET
 // server's, by their names in upper case.
 type environment map[string]variable
 

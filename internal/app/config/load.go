@@ -82,7 +82,7 @@ func decode(cfg *Config, names []string, given map[string]variable) ([]flaw, err
 	}
 }
 
-// putenv cannot fail: its names are ours, and its values hold no NUL because
+// putenv cannot fail: its names are ours, and its values contain no NUL because
 // they came from the environment.
 func putenv(name, value string, set bool) {
 	if set {

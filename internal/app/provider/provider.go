@@ -4,6 +4,7 @@
 package provider
 
 import (
+	"fmt"
 	"slices"
 
 	"delibera/internal/app/dotnet"
@@ -71,11 +72,11 @@ func Types() []Type {
 // Parse reads a type in any letter case, or in the .NET server's spelling.
 func Parse(s string) (Type, error) { return council.Match(dotnet.ProviderType(s), Types()...) }
 
-// Spec returns the type's row, or an empty one for a type that [Parse] refuses.
+// Spec returns the type's row, or one that cannot be opened for a type that [Parse] refuses.
 func (t Type) Spec() Spec {
 	specs := table()
 	if i := slices.IndexFunc(specs, func(s Spec) bool { return s.Type == t }); i >= 0 {
 		return specs[i]
 	}
-	return Spec{}
+	return Spec{Open: func(llm.Endpoint) (llm.Provider, error) { return nil, fmt.Errorf("unknown provider type %q", t) }}
 }

@@ -28,7 +28,7 @@ func (l *loader) addProvider(field string, entry providerEntry) {
 		"%.60q is taken by an earlier provider", name)
 	kind, err := provider.Parse(entry.Type)
 	l.Check(field+".type", err)
-	// Neither value is repeated, since either could hold a secret.
+	// Neither value is repeated, since either could contain a secret.
 	l.Require(field+".url", address == "" || isWebURL(address), "it must be a URL such as http://host:port or https://host/path")
 	l.Require(field+".url", address != "" || kind.Spec().MissingURL == "", "%s", kind.Spec().MissingURL)
 	l.Require(field+".apiKeyEnv", variable == "" || variableName.MatchString(variable),

@@ -1,4 +1,4 @@
-// Package version names this build. It is a leaf, and imports nothing of this module.
+// Package version names this build. It imports nothing of this module.
 package version
 
 import (

@@ -19,8 +19,8 @@ import (
 // stopping, or a failover rewrote the log.
 var ErrInterrupted = errors.New("the stream was interrupted")
 
-// maxRefreshes is how many watched logs are read at once. It is below the
-// smallest pool of connections, so that they cannot crowd requests out.
+// maxRefreshes is how many watched logs are read at once. It is smaller than the smallest
+// connection pool, so that requests always find a free connection.
 const maxRefreshes = 8
 
 // A Source is the store. Its errors are those of package run.
@@ -39,7 +39,7 @@ type Feed[E any] struct {
 	renderer func(run.Header) Renderer[E]
 	recheck  time.Duration
 	log      *zap.Logger
-	// refreshes holds a token for each read of a log that is already being served.
+	// refreshes is a semaphore for the reads that maxRefreshes limits.
 	refreshes chan struct{}
 
 	mu      sync.Mutex
@@ -93,7 +93,8 @@ func (f *Feed[E]) Viewers() int {
 	return f.viewers
 }
 
-// notify wakes the topics that have something to read: after a reconnect, all.
+// notify wakes the topics that have new entries to read. After a reconnect it wakes all of
+// them, because notices may have been missed.
 func (f *Feed[E]) notify(notices []run.Notice, all bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -119,8 +120,8 @@ func (f *Feed[E]) stop() {
 	f.loaders.Wait()
 }
 
-// join finds the run's topic or starts it. Topics are kept by tenant as well as
-// id, so the one check made for a topic holds for all of its viewers.
+// join finds the run's topic or starts it. Topics are keyed by tenant as well as id, so the
+// tenant check that is made when a topic loads covers all of its viewers.
 func (f *Feed[E]) join(ctx context.Context, key topicKey) (*topic[E], error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -136,7 +137,7 @@ func (f *Feed[E]) join(ctx context.Context, key topicKey) (*topic[E], error) {
 		f.loaders.Go(func() {
 			err := run.Protect(func() error { return f.load(ctx, t) })
 			if err != nil {
-				f.drop(t)
+				f.remove(t)
 			}
 			t.end(err)
 		})
@@ -150,14 +151,15 @@ func (f *Feed[E]) leave(t *topic[E]) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.viewers--
-	if t.viewers--; t.viewers == 0 {
+	t.viewers--
+	if t.viewers == 0 {
 		t.cancel()
-		f.unlist(t)
+		f.removeLocked(t)
 	}
 }
 
-// listen routes the run's notices to the topic.
-func (f *Feed[E]) listen(t *topic[E]) {
+// subscribe routes the run's notices to the topic.
+func (f *Feed[E]) subscribe(t *topic[E]) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.topics[t.key] == t {
@@ -165,14 +167,14 @@ func (f *Feed[E]) listen(t *topic[E]) {
 	}
 }
 
-// drop makes the next viewer start afresh.
-func (f *Feed[E]) drop(t *topic[E]) {
+// remove discards a failed topic, so that the next viewer starts a new one.
+func (f *Feed[E]) remove(t *topic[E]) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.unlist(t)
+	f.removeLocked(t)
 }
 
-func (f *Feed[E]) unlist(t *topic[E]) {
+func (f *Feed[E]) removeLocked(t *topic[E]) {
 	if f.topics[t.key] == t {
 		delete(f.topics, t.key)
 	}

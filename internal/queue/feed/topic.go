@@ -9,8 +9,8 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// A topic is one run's log, rendered. Viewers share it and keep only a position
-// in it, so a slow viewer costs no memory and can miss nothing.
+// A topic is one run's log, rendered. One goroutine, in load, publishes its snapshots. Viewers
+// share them and keep only a position, so a slow viewer costs no memory and can miss nothing.
 type topic[E any] struct {
 	key     topicKey
 	cancel  context.CancelFunc
@@ -67,14 +67,14 @@ func (t *topic[E]) wake() {
 	}
 }
 
-// load keeps the topic level with the log until the run ends. Once viewers are
-// being served, it rides out an unavailable store.
+// load keeps the topic up to date with the log until the run ends. After the first successful
+// read, it retries while the store is unavailable.
 func (f *Feed[E]) load(ctx context.Context, t *topic[E]) error {
 	state, err := f.source.Get(ctx, t.key.tenant, t.key.id)
 	if err != nil {
 		return interruption(ctx, err)
 	}
-	f.listen(t)
+	f.subscribe(t)
 	render := f.renderer(state.Header)
 
 	var (
@@ -107,8 +107,8 @@ func (f *Feed[E]) load(ctx context.Context, t *topic[E]) error {
 	return nil
 }
 
-// read returns what follows the topic's last entry. Only the first read, which a
-// request is waiting for, does not take its turn.
+// read returns the entries after the topic's last. The first read is exempt from maxRefreshes,
+// because a request is waiting for it.
 func (f *Feed[E]) read(ctx context.Context, t *topic[E], previous string) ([]run.Entry, error) {
 	now := t.snapshot()
 	if now.loaded {

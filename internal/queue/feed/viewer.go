@@ -15,8 +15,8 @@ type Viewer[E any] struct {
 	topic    *topic[E]
 	position int
 	unseen   int // events that All has read and not yet yielded
-	// hasEnd says that the cursor was that of the ending, which the topic may
-	// not have read yet.
+	// hasEnd says that the viewer resumed at the run's last entry, which the topic may not have
+	// read yet.
 	hasEnd bool
 }
 
@@ -101,7 +101,8 @@ func (v *Viewer[E]) All(ctx context.Context) iter.Seq2[E, error] {
 		for {
 			events, changed, err := v.Read()
 			for i, event := range events {
-				if v.unseen = len(events) - 1 - i; !yield(event, nil) {
+				v.unseen = len(events) - 1 - i
+				if !yield(event, nil) {
 					return
 				}
 			}
@@ -126,7 +127,7 @@ func (v *Viewer[E]) All(ctx context.Context) iter.Seq2[E, error] {
 // latest that the node knows, and not one being replayed.
 func (v *Viewer[E]) Level() bool { return v.unseen == 0 && v.position >= v.topic.length() }
 
-// Ended reports whether the viewer has already had the end of the run.
+// Ended reports whether the viewer has already received the run's last event.
 func (v *Viewer[E]) Ended() bool {
 	now := v.topic.snapshot()
 	return v.hasEnd || now.finished && v.position >= len(now.events)
@@ -135,7 +136,7 @@ func (v *Viewer[E]) Ended() bool {
 // Run is the run that the viewer follows.
 func (v *Viewer[E]) Run() run.ID { return v.topic.key.id }
 
-// Kind is that of the run.
+// Kind is the kind of the run.
 func (v *Viewer[E]) Kind() run.Kind { return v.topic.snapshot().kind }
 
 // Close stops following.

@@ -18,7 +18,7 @@ type dispatcher struct {
 	free       int
 	freed      chan struct{}
 	reclaimDue bool
-	reading    chan fetched // nil unless a read is out
+	reading    chan fetched // nil unless a read is in progress
 	backoff    run.Backoff
 	resume     <-chan time.Time // nil unless backing off
 }
@@ -36,9 +36,9 @@ func newDispatcher(w *Worker, released <-chan struct{}) *dispatcher {
 	}
 }
 
-// run returns when drain is done and every job has been let go.
+// run returns when drain is done and every job has ended or been handed back.
 func (d *dispatcher) run(work, drain context.Context) {
-	// A dead worker's job is found within a lease and a quarter.
+	// At this interval, a dead worker's job is found within 1.25 times the length of a lease.
 	scan := time.NewTicker(d.opts.StalledAfter / 4)
 	defer scan.Stop()
 	for drain.Err() == nil {
@@ -55,12 +55,13 @@ func (d *dispatcher) run(work, drain context.Context) {
 			d.resume = nil
 		case got := <-d.reading:
 			d.reading = nil
-			d.take(work, drain, got)
+			d.start(work, drain, got)
 		}
 	}
-	// Closing the connection under a read could strand what it brings.
+	// Wait for the open read: closing its connection could leave the jobs that it returns unserved
+	// until their leases end.
 	if d.reading != nil {
-		d.take(work, drain, <-d.reading)
+		d.start(work, drain, <-d.reading)
 	}
 	for ; d.free < d.opts.Concurrency; d.free++ {
 		<-d.freed
@@ -76,7 +77,7 @@ func (d *dispatcher) fill(work, drain context.Context) {
 	if d.reclaimDue && d.free > 0 && d.resume == nil {
 		jobs, err := d.queue.Reclaim(work, d.free, d.opts.StalledAfter)
 		d.reclaimDue = err != nil || len(jobs) == d.free
-		d.take(work, drain, fetched{jobs: jobs, err: err, reclaimed: true})
+		d.start(work, drain, fetched{jobs: jobs, err: err, reclaimed: true})
 	}
 	if d.reading == nil && d.free > 0 && d.resume == nil {
 		count, reading := min(d.free, d.opts.BatchSize), make(chan fetched, 1)
@@ -88,13 +89,14 @@ func (d *dispatcher) fill(work, drain context.Context) {
 	}
 }
 
-// take starts the jobs that fit. A blocked read reserves no slots, so that it
-// never delays a hand-over; what it then brings beyond them goes straight back.
-func (d *dispatcher) take(work, drain context.Context, got fetched) {
+// start runs the jobs for which there are free slots, and hands back the rest. There can be
+// too many, because a blocked read reserves no slots: if it did, it would delay taking over a
+// released job.
+func (d *dispatcher) start(work, drain context.Context, got fetched) {
 	for _, job := range got.jobs {
-		// A recreated group delivers every job again. A second claim would
-		// fence the first, and throw its calls away.
-		if d.leases.running(job) {
+		// A recreated group delivers every job again. Claiming one that is already running here would
+		// revoke its token and waste its calls.
+		if d.tasks.running(job) {
 			continue
 		}
 		if d.free == 0 || drain.Err() != nil {

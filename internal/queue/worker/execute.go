@@ -13,33 +13,33 @@ import (
 
 // execute claims a job, runs it, and then ends it or hands it back.
 func (w *Worker) execute(work, drain context.Context, job run.Job) {
-	ctx, h := newHold(work, job, w.deadline())
-	defer h.stop(nil)
-	// Added before the claim, so that a cancellation right after it is heard.
-	w.leases.add(h)
+	ctx, t := newTask(work, job, w.deadline())
+	defer t.stop(nil)
+	// The task is added before the claim, so that a cancellation right after it is not missed.
+	w.tasks.add(t)
 	log := w.log.With(zap.String("runId", string(job.Run)))
 
-	claim, err := w.claim(ctx, h)
+	claim, err := w.claim(ctx, t)
 	if err == nil {
-		w.leases.confirm(h)
+		w.tasks.markClaimed(t)
 		log = log.With(zap.String("tenant", string(claim.Tenant)), zap.String("correlationId", claim.CorrelationID))
 		log.Info("run claimed", zap.String("template", claim.Template), zap.Int("storedEntries", len(claim.Entries)))
-		err = w.complete(ctx, drain, h, claim, log)
+		err = w.complete(ctx, drain, t, claim, log)
 	}
-	// Removed before any hand-back, which a renewal would undo.
-	w.leases.remove(h)
+	// The task is removed first, because a renewal would undo a hand-back.
+	w.tasks.remove(t)
 
 	switch {
 	case err == nil:
 		w.finished(context.WithoutCancel(ctx), claim.Header, log)
 	case errors.Is(err, run.ErrDraining), errors.Is(err, errDrainTimeout):
 		log.Info("run handed over")
-		w.handBack(work, w.queue.Release, h.lease)
+		w.handBack(work, w.queue.Release, t.lease)
 	case errors.Is(err, run.ErrParked):
 		log.Info("run awaits approval")
 	case errors.Is(err, run.ErrTooNew):
 		log.Warn("run left for a newer worker", zap.Error(err))
-		w.handBack(work, w.queue.Postpone, h.lease)
+		w.handBack(work, w.queue.Postpone, t.lease)
 	case errors.Is(err, run.ErrFenced), errors.Is(err, run.ErrNotFound):
 		log.Info("run was cancelled or is another worker's")
 	case errors.Is(err, run.ErrFinished):
@@ -49,31 +49,31 @@ func (w *Worker) execute(work, drain context.Context, job run.Job) {
 	}
 }
 
-// claim takes the run. The store counts the lease from the attempt that
-// succeeds, and so does the hold.
-func (w *Worker) claim(ctx context.Context, h *hold) (claim run.Claim, err error) {
-	err = persist(ctx, func() (err error) {
+// claim takes the run. The store starts the lease at the attempt that succeeds, so the task's
+// deadline counts from that attempt too.
+func (w *Worker) claim(ctx context.Context, t *task) (claim run.Claim, err error) {
+	err = retry(ctx, func() (err error) {
 		deadline := w.deadline()
-		if claim, err = w.queue.Claim(ctx, h.lease); err == nil {
-			h.extend(deadline)
+		if claim, err = w.queue.Claim(ctx, t.lease); err == nil {
+			t.extend(deadline)
 		}
 		return err
 	})
 	if err != nil {
 		return claim, err
 	}
-	h.check()
-	return claim, h.cause()
+	t.checkDeadline()
+	return claim, t.cause()
 }
 
-// complete runs the handler and stores the ending. An error means that the run
-// has not ended by this worker's hand.
-func (w *Worker) complete(ctx, drain context.Context, h *hold, claim run.Claim, log *zap.Logger) error {
+// complete runs the handler and stores the ending. An error means that this worker did not end
+// the run.
+func (w *Worker) complete(ctx, drain context.Context, t *task, claim run.Claim, log *zap.Logger) error {
 	handler, ok := w.opts.Handlers[claim.Kind]
 	if !ok {
 		return fmt.Errorf("%w: no handler for kind %q", run.ErrTooNew, claim.Kind)
 	}
-	journal := run.NewJournal(drain, leasedLog{w.queue, h}, claim.Entries)
+	journal := run.NewJournal(drain, leasedLog{w.queue, t}, claim.Entries)
 	var result json.RawMessage
 	failure := run.Protect(func() (err error) {
 		if result, err = handler(ctx, claim, journal); err == nil {
@@ -113,7 +113,7 @@ func (w *Worker) complete(ctx, drain context.Context, h *hold, claim run.Claim, 
 	}
 }
 
-// finished calls the hook. The run has ended, so a panic is only logged.
+// finished calls [Options.Finished]. The run has ended, so a panic is only logged.
 func (w *Worker) finished(ctx context.Context, header run.Header, log *zap.Logger) {
 	if w.opts.Finished == nil {
 		return
@@ -138,29 +138,30 @@ func (w *Worker) handBack(ctx context.Context, how func(context.Context, run.Lea
 // A leasedLog is one run's log under one lease.
 type leasedLog struct {
 	queue Queue
-	hold  *hold
+	task  *task
 }
 
 func (l leasedLog) Append(ctx context.Context, position int, e run.Entry) error {
-	// An entry that was stored stays a success, but no call may follow it.
-	defer l.hold.check()
-	return persist(ctx, func() error { return l.queue.Append(ctx, l.hold.lease, position, e) })
+	// If the deadline passed during the append, the entry still counts as stored, but the run must
+	// stop before it makes another call.
+	defer l.task.checkDeadline()
+	return retry(ctx, func() error { return l.queue.Append(ctx, l.task.lease, position, e) })
 }
 
 func (l leasedLog) Load(ctx context.Context) (entries []run.Entry, err error) {
-	err = persist(ctx, func() (err error) {
-		entries, err = l.queue.Log(ctx, l.hold.lease.Run)
+	err = retry(ctx, func() (err error) {
+		entries, err = l.queue.Log(ctx, l.task.lease.Run)
 		return err
 	})
 	return entries, err
 }
 
 func (l leasedLog) SetWaiting(ctx context.Context, on string) {
-	_ = l.queue.SetWaiting(ctx, l.hold.lease, on) // only ever read by people
+	_ = l.queue.SetWaiting(ctx, l.task.lease, on) // the field is only for display, so an error can be ignored
 }
 
-// persist repeats fn while the store is unavailable and the lease lasts.
-func persist(ctx context.Context, fn func() error) error {
+// retry repeats fn while the store is unavailable and the lease lasts.
+func retry(ctx context.Context, fn func() error) error {
 	var backoff run.Backoff
 	for {
 		err := fn()

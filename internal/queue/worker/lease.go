@@ -12,65 +12,65 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// leases are the holds, by token.
-type leases struct {
-	mu   sync.Mutex
-	held map[string]*hold
+// A taskSet is the worker's current tasks. Any goroutine may use it.
+type taskSet struct {
+	mu      sync.Mutex
+	byToken map[string]*task
 }
 
-func (l *leases) add(h *hold) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.held[h.lease.Token] = h
+func (s *taskSet) add(t *task) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.byToken[t.lease.Token] = t
 }
 
-func (l *leases) confirm(h *hold) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	h.claimed = true
+func (s *taskSet) markClaimed(t *task) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.claimed = true
 }
 
-func (l *leases) remove(h *hold) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	delete(l.held, h.lease.Token)
-	h.disarm()
+func (s *taskSet) remove(t *task) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.byToken, t.lease.Token)
+	t.stopTimer()
 }
 
-// all returns the holds that are claimed.
-func (l *leases) all() []*hold {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.DeleteFunc(slices.Collect(maps.Values(l.held)), func(h *hold) bool { return !h.claimed })
+// claimed returns the tasks whose claim the store has confirmed.
+func (s *taskSet) claimed() []*task {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Values(s.byToken)), func(t *task) bool { return !t.claimed })
 }
 
 // running reports whether the worker is at work on the job now.
-func (l *leases) running(job run.Job) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, h := range l.held {
-		if h.lease.Job == job && h.cause() == nil {
+func (s *taskSet) running(job run.Job) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.byToken {
+		if t.lease.Job == job && t.cause() == nil {
 			return true
 		}
 	}
 	return false
 }
 
-func (l *leases) stopRun(id run.ID) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, h := range l.held {
-		if h.lease.Run == id {
-			h.stop(run.ErrFenced)
+func (s *taskSet) stopRun(id run.ID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.byToken {
+		if t.lease.Run == id {
+			t.stop(run.ErrFenced)
 		}
 	}
 }
 
-// deadline is until when the worker trusts a lease that it asks for now.
-// The margin lets its calls close before the next owner's open.
+// deadline is when the worker stops trusting a lease that it asks for now. The margin lets it
+// close its calls before another worker can take the run.
 func (w *Worker) deadline() time.Time { return time.Now().Add(w.opts.StalledAfter * 9 / 10) }
 
-// renewLeases renews all holds in one call, three times a lease.
+// renewLeases renews all leases in one call, three times within the length of a lease.
 func (w *Worker) renewLeases(ctx context.Context) {
 	every := w.opts.StalledAfter / 3
 	var backoff run.Backoff
@@ -94,26 +94,26 @@ func (w *Worker) renewLeases(ctx context.Context) {
 }
 
 func (w *Worker) renew(ctx context.Context, timeout time.Duration) error {
-	holds := w.leases.all()
-	if len(holds) == 0 {
+	tasks := w.tasks.claimed()
+	if len(tasks) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	batch := make([]run.Lease, len(holds))
-	for i, h := range holds {
-		batch[i] = h.lease
+	batch := make([]run.Lease, len(tasks))
+	for i, t := range tasks {
+		batch[i] = t.lease
 	}
 	deadline := w.deadline()
 	revoked, err := w.queue.Renew(ctx, batch)
 	if err != nil {
 		return err
 	}
-	for _, h := range holds {
-		if slices.Contains(revoked, h.lease.Token) {
-			h.stop(run.ErrFenced)
+	for _, t := range tasks {
+		if slices.Contains(revoked, t.lease.Token) {
+			t.stop(run.ErrFenced)
 		} else {
-			h.extend(deadline)
+			t.extend(deadline)
 		}
 	}
 	return nil

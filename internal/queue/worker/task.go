@@ -12,14 +12,16 @@ import (
 
 var errLeaseEnded = errors.New("the lease could not be renewed")
 
-// A hold is a lease that this worker is working under.
-type hold struct {
+// A task is a job that this worker is running under a lease. The goroutine in execute owns it.
+// The renewal loop extends it, and that loop, the signal listener or its own timer may stop
+// it.
+type task struct {
 	lease run.Lease
 	stop  context.CancelCauseFunc
 	// cause is why the run was stopped, or nil.
 	cause func() error
-	// claimed is guarded by the mutex of leases. Until it is set, the store
-	// may not know the token, and a renewal would find it revoked.
+	// claimed is guarded by the mutex of the taskSet. Until it is set the store may not know the
+	// token, so a renewal would report it as revoked.
 	claimed bool
 
 	mu sync.Mutex
@@ -29,10 +31,10 @@ type hold struct {
 	expiry *time.Timer
 }
 
-// newHold also returns the run's context, which ends with the hold.
-func newHold(work context.Context, job run.Job, deadline time.Time) (context.Context, *hold) {
+// newTask also returns the run's context, which ends when the task is stopped.
+func newTask(work context.Context, job run.Job, deadline time.Time) (context.Context, *task) {
 	ctx, stop := context.WithCancelCause(work)
-	return ctx, &hold{
+	return ctx, &task{
 		lease:    run.Lease{Job: job, Token: rand.Text()},
 		stop:     stop,
 		cause:    func() error { return context.Cause(ctx) },
@@ -41,30 +43,29 @@ func newHold(work context.Context, job run.Job, deadline time.Time) (context.Con
 	}
 }
 
-// extend moves the deadline, unless the hold has ended.
-func (h *hold) extend(deadline time.Time) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.expiry.Stop() {
-		h.deadline = deadline
-		h.expiry.Reset(time.Until(deadline))
+// extend moves the deadline, unless it has already passed or the task has ended.
+func (t *task) extend(deadline time.Time) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.expiry.Stop() {
+		t.deadline = deadline
+		t.expiry.Reset(time.Until(deadline))
 	}
 }
 
-// check stops the run if the deadline has passed. The timer is not enough: a
-// process that was frozen may read an old reply, and start a call on the
-// strength of it, before its timers fire.
-func (h *hold) check() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if !time.Now().Before(h.deadline) {
-		h.stop(errLeaseEnded)
+// checkDeadline stops the run if the deadline has passed. The timer is not enough: a process
+// that was frozen may read an old reply and start a model call before its timers fire.
+func (t *task) checkDeadline() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !time.Now().Before(t.deadline) {
+		t.stop(errLeaseEnded)
 	}
 }
 
-// disarm stops the timer for good.
-func (h *hold) disarm() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.expiry.Stop()
+// stopTimer cancels the deadline of a task that has ended.
+func (t *task) stopTimer() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.expiry.Stop()
 }

@@ -33,8 +33,8 @@ type Queue interface {
 	SetWaiting(ctx context.Context, lease run.Lease, on string) error
 }
 
-// A Handler does the work of one kind of run, and returns its result. It may be
-// entered any number of times, and finds what was done before in the journal.
+// A Handler does the work of one kind of run, and returns its result. It may be called any
+// number of times for one run, and finds its earlier work in the journal.
 //
 // [run.ErrDraining] and [run.ErrTooNew] hand the run to another worker,
 // [run.ErrParked] leaves it at its gate, and [run.ErrWithdrawn] cancels it. Any
@@ -57,17 +57,17 @@ type Options struct {
 
 // A Worker runs many jobs at once.
 type Worker struct {
-	queue  Queue
-	opts   Options
-	log    *zap.Logger
-	leases leases
+	queue Queue
+	opts  Options
+	log   *zap.Logger
+	tasks taskSet
 
 	reclaims atomic.Int64
 }
 
 // New returns a worker that is not yet running.
 func New(queue Queue, opts Options, log *zap.Logger) *Worker {
-	return &Worker{queue: queue, opts: opts, log: log, leases: leases{held: map[string]*hold{}}}
+	return &Worker{queue: queue, opts: opts, log: log, tasks: taskSet{byToken: map[string]*task{}}}
 }
 
 var errDrainTimeout = errors.New("the drain time ran out")
@@ -75,8 +75,8 @@ var errDrainTimeout = errors.New("the drain time ran out")
 // Run works until ctx is done, and then drains: calls in flight finish and are
 // stored, and their runs go back to the queue.
 func (w *Worker) Run(ctx context.Context) error {
-	// Shutdown is not cancellation. It ends drain, which forbids new steps;
-	// work, under which calls run, ends only when the drain time is up.
+	// Shutdown does not cancel the runs. It ends the context drain, which forbids new steps. Calls
+	// run under the context work, which ends only when the drain time is up.
 	work, stopWork := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stopWork(nil)
 	drain, startDrain := context.WithCancelCause(work)
@@ -103,8 +103,8 @@ func (w *Worker) Run(ctx context.Context) error {
 	return nil
 }
 
-// Running is the number of runs that the worker holds now.
-func (w *Worker) Running() int { return len(w.leases.all()) }
+// Running is the number of runs that the worker is working on now.
+func (w *Worker) Running() int { return len(w.tasks.claimed()) }
 
 // Reclaims is how many jobs the worker has taken over after they were released
 // or their leases ended.
@@ -113,7 +113,7 @@ func (w *Worker) Reclaims() int64 { return w.reclaims.Load() }
 func (w *Worker) listen(ctx context.Context, released chan<- struct{}) {
 	for signal := range w.queue.Signals(ctx) {
 		if signal.Cancelled != "" {
-			w.leases.stopRun(signal.Cancelled)
+			w.tasks.stopRun(signal.Cancelled)
 			continue
 		}
 		select {

@@ -1,4 +1,5 @@
-// Package cache keeps the results of debates in Redis, for a time.
+// Package cache keeps the results of debates in Redis until they expire. It imports only
+// store.
 package cache
 
 import (
@@ -11,7 +12,7 @@ import (
 	"delibera/internal/store"
 )
 
-// A Cache holds values under keys of hexadecimal digits.
+// A Cache keeps values under keys of hexadecimal digits.
 type Cache struct {
 	db  *store.DB
 	ttl time.Duration
@@ -22,10 +23,10 @@ func New(db *store.DB, ttl time.Duration) *Cache { return &Cache{db: db, ttl: tt
 
 // Get returns a value, or nil if there is none.
 func (c *Cache) Get(ctx context.Context, key string) ([]byte, error) {
-	// A create waits for this and then for the queue, and must still answer an
-	// outage within three seconds.
-	const patience = 400 * time.Millisecond
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	// A request to create a debate waits for this read and then for the queue, and must still
+	// report an outage within three seconds.
+	const timeout = 400 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	value, err := c.db.Client.Get(ctx, c.db.Keys.Cache+key).Bytes()
 	if errors.Is(err, redis.Nil) {

@@ -46,7 +46,7 @@ func decodeCorpus(tenant run.Tenant, id corpus.ID, fields map[string]string) (co
 	err := redis.NewMapStringStringResult(fields, nil).Scan(&h)
 	switch {
 	case fields["tenant"] != string(tenant) || len(fields) == 0:
-		return corpus.Corpus{}, refusal("no corpus", id)
+		return corpus.Corpus{}, replyError("no corpus", id)
 	case h.Format > Format:
 		return corpus.Corpus{}, errTooNew
 	case err != nil:
@@ -69,7 +69,7 @@ func (c *Catalog) Create(ctx context.Context, tenant run.Tenant, made corpus.Cor
 	if word == "taken" {
 		return fmt.Errorf("%w: there is already a corpus named %q", corpus.ErrConflict, made.Name)
 	}
-	return refusal(word, made.ID)
+	return replyError(word, made.ID)
 }
 
 // Get implements [corpus.Catalog].
@@ -115,15 +115,15 @@ func (c *Catalog) List(ctx context.Context, tenant run.Tenant) ([]corpus.Corpus,
 // Delete implements [corpus.Catalog].
 func (c *Catalog) Delete(ctx context.Context, tenant run.Tenant, id corpus.ID) error {
 	c.snapshots.Remove(id)
-	_, err := c.on(ctx, c.scripts.remove, tenant, id)
+	_, err := c.evalOnCorpus(ctx, c.scripts.remove, tenant, id)
 	return err
 }
 
-// on runs a script on one corpus.
-func (c *Catalog) on(ctx context.Context, sc script, tenant run.Tenant, id corpus.ID, args ...string) ([]string, error) {
+// evalOnCorpus runs a script on one corpus.
+func (c *Catalog) evalOnCorpus(ctx context.Context, sc script, tenant run.Tenant, id corpus.ID, args ...string) ([]string, error) {
 	word, values, err := c.eval(ctx, sc, append([]string{string(tenant), string(id)}, args...)...)
 	if err != nil {
 		return nil, err
 	}
-	return values, refusal(word, id)
+	return values, replyError(word, id)
 }

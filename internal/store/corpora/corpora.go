@@ -1,5 +1,6 @@
-// Package corpora keeps corpora in Redis, with no modules and no expiry: the
-// catalog, whichever store holds the chunks, and the default index.
+// Package corpora keeps corpora in Redis, with no Redis modules and no expiry. It has the
+// catalog, which is used with every vector store, and the default index. It imports only
+// store, corpus and run.
 package corpora
 
 import (
@@ -27,8 +28,8 @@ type outageError struct{ error }
 
 func (o outageError) Unwrap() []error { return []error{o.error, corpus.ErrUnavailable} }
 
-// refusal turns the word that starts a script's reply into an error.
-func refusal(word string, id corpus.ID) error {
+// replyError turns the word that starts a script's reply into an error.
+func replyError(word string, id corpus.ID) error {
 	switch word {
 	case "ok":
 		return nil

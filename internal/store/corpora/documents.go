@@ -13,7 +13,7 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// A snapshot is kept so that searches read the listings only after a change.
+// A snapshot is cached so that searches read a corpus's listings only after it changes.
 type snapshot struct {
 	corpus.Snapshot
 	lastChange string
@@ -22,7 +22,7 @@ type snapshot struct {
 // Snapshot implements [corpus.Catalog].
 func (c *Catalog) Snapshot(ctx context.Context, tenant run.Tenant, id corpus.ID) (corpus.Snapshot, error) {
 	known, _ := c.snapshots.Get(id)
-	values, err := c.on(ctx, c.scripts.snapshot, tenant, id, known.lastChange)
+	values, err := c.evalOnCorpus(ctx, c.scripts.snapshot, tenant, id, known.lastChange)
 	if err != nil {
 		return corpus.Snapshot{}, err
 	}
@@ -49,7 +49,7 @@ func (c *Catalog) Snapshot(ctx context.Context, tenant run.Tenant, id corpus.ID)
 
 // Listing implements [corpus.Catalog].
 func (c *Catalog) Listing(ctx context.Context, tenant run.Tenant, id corpus.ID, doc corpus.DocumentID) (corpus.Listing, error) {
-	values, err := c.on(ctx, c.scripts.listing, tenant, id, string(doc))
+	values, err := c.evalOnCorpus(ctx, c.scripts.listing, tenant, id, string(doc))
 	if err != nil {
 		return corpus.Listing{}, err
 	}
@@ -65,7 +65,7 @@ func decodeListing(doc corpus.DocumentID, text string) corpus.Listing {
 
 // Documents implements [corpus.Catalog].
 func (c *Catalog) Documents(ctx context.Context, tenant run.Tenant, id corpus.ID) ([]corpus.Document, error) {
-	values, err := c.on(ctx, c.scripts.documents, tenant, id)
+	values, err := c.evalOnCorpus(ctx, c.scripts.documents, tenant, id)
 	if err != nil {
 		return nil, err
 	}

@@ -16,9 +16,9 @@ import (
 
 const (
 	// MaxChunks is the most that a corpus may have in an [Index]. Every search
-	// reads every vector, and every process that searches holds them all.
+	// reads every vector, and every process that searches keeps them all in memory.
 	MaxChunks = 50_000
-	// MemoryBudget is about how many bytes of corpora a process keeps at hand.
+	// MemoryBudget is about how many bytes of corpora a process keeps in memory.
 	// The one last searched is kept even if it is larger.
 	MemoryBudget = 512 << 20
 	// batch is how many chunks or keys go to or from Redis at a time.
@@ -57,7 +57,8 @@ func (x *Index) chunksKey(id corpus.ID, version corpus.Version) string {
 // Put implements [corpus.Index].
 func (x *Index) Put(ctx context.Context, id corpus.ID, version corpus.Version, records []corpus.Record) error {
 	key, pipe := x.chunksKey(id, version), x.db.Client.Pipeline()
-	// Alone and first: a full Redis could refuse this and take what follows it.
+	// This is sent first and alone. In one pipeline with the chunks, a full Redis could refuse it
+	// and accept them, and nothing would then list them for deletion.
 	pipe.SAdd(ctx, x.versionsKey(id), string(version))
 	for i, record := range records {
 		if i%batch == 0 {

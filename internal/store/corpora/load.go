@@ -13,14 +13,14 @@ import (
 	"delibera/internal/corpus"
 )
 
-// A place is where a chunk belongs.
+// A place is the position of a chunk in a segment.
 type place struct {
 	segment  *segment
 	position int
 }
 
-// load reads versions in batches of chunks, whether they are many and short or
-// few and long, and hands over each as soon as it is whole.
+// load reads versions in batches of a fixed number of chunks, whatever their lengths. It calls
+// keep for each version as soon as all of its chunks are read.
 func (x *Index) load(ctx context.Context, id corpus.ID, versions []corpus.Version, keep func(*segment)) error {
 	for some := range slices.Chunk(versions, batch) {
 		places, err := x.places(ctx, id, some)

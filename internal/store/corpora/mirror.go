@@ -21,11 +21,11 @@ type mirrors struct {
 
 // A mirror is the copy of one corpus.
 type mirror struct {
-	// turn is held to use the next three fields, so that of many searches one
-	// loads and the others wait, each for as long as its context allows.
-	turn   chan struct{}
+	// lock guards the next three fields, so that one search loads while the others wait. It is a
+	// channel so that a search can stop waiting when its context ends.
+	lock   chan struct{}
 	loaded map[corpus.Version]*segment
-	// ordered is the segments of live. Both are nil until a load succeeds.
+	// ordered has the segment for each version in live. Both are nil until a load succeeds.
 	live    []corpus.Version
 	ordered []*segment
 
@@ -42,13 +42,13 @@ func newMirrors(budget int) *mirrors {
 	return ms
 }
 
-// segments returns those of a query's versions, and loads only what it lacks.
-// What a failed or cancelled load has read is kept for the next.
+// segments returns the segments of a query's versions, and loads only those that are not in
+// memory. What a failed or cancelled load has read is kept for the next.
 func (ms *mirrors) segments(ctx context.Context, q corpus.Query, load loader) ([]*segment, error) {
 	m := ms.get(q.Corpus)
 	select {
-	case m.turn <- struct{}{}:
-		defer func() { <-m.turn }()
+	case m.lock <- struct{}{}:
+		defer func() { <-m.lock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -56,7 +56,7 @@ func (ms *mirrors) segments(ctx context.Context, q corpus.Query, load loader) ([
 	if slices.Equal(m.live, q.Live) {
 		return m.ordered, nil
 	}
-	defer ms.weigh(q.Corpus, m)
+	defer ms.updateSize(q.Corpus, m)
 
 	had := m.loaded
 	m.loaded, m.live, m.ordered = make(map[corpus.Version]*segment, len(q.Live)), nil, nil
@@ -83,14 +83,14 @@ func (ms *mirrors) get(id corpus.ID) *mirror {
 	defer ms.mu.Unlock()
 	m, ok := ms.recent.Get(id)
 	if !ok {
-		m = &mirror{turn: make(chan struct{}, 1)}
+		m = &mirror{lock: make(chan struct{}, 1)}
 		ms.recent.Add(id, m)
 	}
 	return m
 }
 
-// weigh records a mirror's new size, and evicts others to keep to the budget.
-func (ms *mirrors) weigh(id corpus.ID, m *mirror) {
+// updateSize records a mirror's new size, and evicts others to keep to the budget.
+func (ms *mirrors) updateSize(id corpus.ID, m *mirror) {
 	bytes := 0
 	for _, s := range m.loaded {
 		bytes += s.bytes

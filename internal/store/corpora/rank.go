@@ -53,8 +53,8 @@ func rankBothWays(segments []*segment, q corpus.Query) ([]ranking, error) {
 	return rankings, err
 }
 
-// A ranking is the best chunks by one method. It is as long whatever the limit,
-// so asking for more does not reorder the first.
+// A ranking is the best chunks by one method. Its length does not depend on the query's limit,
+// so asking for more results does not reorder the first.
 type ranking struct {
 	method corpus.Method
 	best   []candidate
@@ -65,8 +65,8 @@ type candidate struct {
 	score float32
 }
 
-// offer ignores a chunk that has nothing in common with the query. Of equals,
-// the first offered wins.
+// offer adds a chunk if it is among the best so far, unless it has nothing in common with the
+// query. Of chunks with equal scores, the first offered ranks higher.
 func (r *ranking) offer(s *segment, position int, score float32) {
 	if score <= 0 || len(r.best) == corpus.MaxTopK && score <= r.best[len(r.best)-1].score {
 		return

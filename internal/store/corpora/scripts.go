@@ -14,14 +14,14 @@ import (
 //go:embed lua/*.lua
 var sources embed.FS
 
-// A script is one file of lua/, behind the prelude.
+// A script is one file of lua/, with the prelude in front.
 type script struct {
 	name string
 	*redis.Script
 }
 
 type scripts struct {
-	create, remove, documents, listing, snapshot, stage, publish, retire, due, forget script
+	create, remove, documents, listing, snapshot, stage, publish, retire, due, clear script
 }
 
 func compile(k store.Keys) scripts {
@@ -33,7 +33,7 @@ func compile(k store.Keys) scripts {
 	return scripts{
 		create: load("create"), remove: load("delete"), documents: load("documents"), listing: load("listing"),
 		snapshot: load("snapshot"), stage: load("stage"), publish: load("publish"), retire: load("retire"),
-		due: load("due"), forget: load("clear"),
+		due: load("due"), clear: load("clear"),
 	}
 }
 
@@ -45,7 +45,7 @@ func source(name string) string {
 	return string(text)
 }
 
-// eval runs a script, and parts the word that starts its reply from the rest.
+// eval runs a script, and returns the word that starts its reply and the rest.
 func (c *Catalog) eval(ctx context.Context, sc script, args ...string) (word string, values []string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
 	defer cancel()

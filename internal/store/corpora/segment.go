@@ -15,13 +15,13 @@ import (
 type segment struct {
 	version corpus.Version
 	chunks  []corpus.Chunk
-	// vectors are those of the chunks, end to end.
+	// vectors has the chunks' vectors, one after another.
 	vectors   []float32
 	dimension int
 	// postings are sorted by term. A map for each of many short documents would
 	// take more room than their vectors.
 	postings []posting
-	// lengths are the chunks', in terms, and terms is their sum.
+	// lengths has each chunk's number of terms, and terms is their sum.
 	lengths []int32
 	terms   int
 	bytes   int
@@ -33,7 +33,7 @@ type posting struct {
 	chunk, count int32
 }
 
-// set takes the chunks in order.
+// set stores one chunk. It must be called for the positions in order.
 func (s *segment) set(position int, chunk storedChunk) error {
 	const floatBytes = 4
 	if position == 0 {
@@ -92,7 +92,7 @@ func (s *segment) match(terms []uint64, visit func(term int, p posting)) {
 	}
 }
 
-// hashes stands for the terms of a text, sorted and with repeats.
+// hashes returns the hashes of a text's terms, sorted and with repeats.
 func hashes(text string) []uint64 {
 	var all []uint64
 	for term := range corpus.Terms(text) {

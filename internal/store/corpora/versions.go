@@ -13,7 +13,7 @@ import (
 
 // Stage implements [corpus.Catalog].
 func (c *Catalog) Stage(ctx context.Context, tenant run.Tenant, id corpus.ID, e corpus.StagedVersion, due time.Time) error {
-	_, err := c.on(ctx, c.scripts.stage, tenant, id, string(e.Document.ID), string(e.Version), strconv.FormatInt(due.UnixMilli(), 10))
+	_, err := c.evalOnCorpus(ctx, c.scripts.stage, tenant, id, string(e.Document.ID), string(e.Version), strconv.FormatInt(due.UnixMilli(), 10))
 	return err
 }
 
@@ -38,7 +38,7 @@ func (c *Catalog) Publish(ctx context.Context, tenant run.Tenant, id corpus.ID, 
 			"give every server the same DELIBERA_EMBEDDING_MODEL",
 			corpus.ErrConflict, describe(values[0], values[1]), describe(e.Model, strconv.Itoa(e.Dimension)))
 	default:
-		return "", refusal(word, id)
+		return "", replyError(word, id)
 	}
 }
 
@@ -51,7 +51,7 @@ func describe(model, dimension string) string {
 
 // Retire implements [corpus.Catalog].
 func (c *Catalog) Retire(ctx context.Context, tenant run.Tenant, id corpus.ID, l corpus.Listing) error {
-	_, err := c.on(ctx, c.scripts.retire, tenant, id, string(l.Document), string(l.Version))
+	_, err := c.evalOnCorpus(ctx, c.scripts.retire, tenant, id, string(l.Document), string(l.Version))
 	return err
 }
 
@@ -67,6 +67,6 @@ func (c *Catalog) Due(ctx context.Context, store string) ([]corpus.Garbage, erro
 
 // Clear implements [corpus.Catalog].
 func (c *Catalog) Clear(ctx context.Context, store string, g corpus.Garbage) error {
-	_, _, err := c.eval(ctx, c.scripts.forget, store, string(g.Corpus), string(g.Version))
+	_, _, err := c.eval(ctx, c.scripts.clear, store, string(g.Corpus), string(g.Version))
 	return err
 }

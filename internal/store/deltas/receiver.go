@@ -14,37 +14,38 @@ import (
 )
 
 const (
-	// watchFor is how long a node's word that it watches a run stands.
-	watchFor = 15 * time.Second
-	// backlog is how far a viewer may fall behind before it loses words.
-	backlog = 128
+	// watchTTL is how long a node's entry in the set of watched runs is valid.
+	watchTTL = 15 * time.Second
+	// listenerBuffer is how far a viewer may fall behind before it loses delta.
+	listenerBuffer = 128
 )
 
-// A Receiver hands words to the viewers on one API node.
+// A Receiver delivers tokens to the viewers on one API node. The goroutine in Run owns the
+// subscription, and any goroutine may call Listen.
 type Receiver struct {
 	db    *store.DB
 	added chan struct{}
 
 	mu        sync.Mutex
-	listeners map[run.ID]audience
+	listeners map[run.ID]listenerSet
 }
 
-// An audience is the listeners to one run.
-type audience map[chan *run.EncodedDelta]bool
+// A listenerSet is the listeners to one run.
+type listenerSet map[chan *run.EncodedDelta]bool
 
-// NewReceiver returns a receiver, which hears nothing until it is run.
+// NewReceiver returns a receiver, which receives nothing until it is run.
 func NewReceiver(db *store.DB) *Receiver {
-	return &Receiver{db: db, added: make(chan struct{}, 1), listeners: map[run.ID]audience{}}
+	return &Receiver{db: db, added: make(chan struct{}, 1), listeners: map[run.ID]listenerSet{}}
 }
 
-// Listen delivers a run's words until stop is called. Listeners share them, and
+// Listen delivers a run's tokens until stop is called. Listeners share them, and
 // must not change them. The caller has checked the tenant.
-func (r *Receiver) Listen(id run.ID) (words <-chan *run.EncodedDelta, stop func()) {
-	listener := make(chan *run.EncodedDelta, backlog)
+func (r *Receiver) Listen(id run.ID) (tokens <-chan *run.EncodedDelta, stop func()) {
+	listener := make(chan *run.EncodedDelta, listenerBuffer)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.listeners[id] == nil {
-		r.listeners[id] = audience{}
+		r.listeners[id] = listenerSet{}
 		select {
 		case r.added <- struct{}{}:
 		default:
@@ -76,9 +77,10 @@ func (r *Receiver) Run(ctx context.Context) {
 func (r *Receiver) subscribe(ctx context.Context) {
 	sub := r.db.Client.Subscribe(ctx, r.db.Keys.Deltas)
 	defer func() { _ = sub.Close() }()
-	renew := time.NewTicker(watchFor / 3)
+	renew := time.NewTicker(watchTTL / 3)
 	defer renew.Stop()
-	// Workers are told only once the subscription stands, or the first words would be lost.
+	// Workers are told only after Redis confirms the subscription, or the first tokens would be
+	// lost.
 	var added <-chan struct{}
 	for received, wanted := sub.ChannelWithSubscriptions(), true; wanted; {
 		select {
@@ -104,7 +106,7 @@ func (r *Receiver) announce(ctx context.Context) bool {
 	var members []redis.Z
 	r.mu.Lock()
 	for id := range r.listeners {
-		members = append(members, redis.Z{Score: float64(now.Add(watchFor).UnixMilli()), Member: string(id)})
+		members = append(members, redis.Z{Score: float64(now.Add(watchTTL).UnixMilli()), Member: string(id)})
 	}
 	r.mu.Unlock()
 	if len(members) == 0 {
@@ -115,7 +117,7 @@ func (r *Receiver) announce(ctx context.Context) bool {
 	_, _ = r.db.Client.TxPipelined(ctx, func(pipe redis.Pipeliner) error { // the next renewal tries again
 		pipe.ZRemRangeByScore(ctx, r.db.Keys.Watched, "-inf", strconv.FormatInt(now.UnixMilli(), 10))
 		pipe.ZAdd(ctx, r.db.Keys.Watched, members...)
-		pipe.PExpire(ctx, r.db.Keys.Watched, watchFor)
+		pipe.PExpire(ctx, r.db.Keys.Watched, watchTTL)
 		return nil
 	})
 	return true
@@ -133,10 +135,10 @@ func (r *Receiver) deliver(payload string) {
 			continue
 		}
 		data, _ := run.Encode(m.Delta) // strings and numbers always encode
-		heard := &run.EncodedDelta{Delta: m.Delta, JSON: data}
+		delta := &run.EncodedDelta{Delta: m.Delta, JSON: data}
 		for listener := range r.listeners[m.ID] {
 			select {
-			case listener <- heard:
+			case listener <- delta:
 			default:
 			}
 		}

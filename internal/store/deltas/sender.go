@@ -1,6 +1,6 @@
-// Package deltas carries what models are writing from workers to API nodes. It
-// uses pub/sub, so words may be lost; and only for runs that somebody watches,
-// so they cost Redis next to nothing otherwise.
+// Package deltas carries tokens from workers to API nodes as models write them. It uses
+// pub/sub, so tokens may be lost. Only runs that somebody watches are published, so the others
+// cost Redis almost nothing. It imports only store and run.
 package deltas
 
 import (
@@ -16,13 +16,13 @@ import (
 
 const (
 	flushEvery = 50 * time.Millisecond
-	// askEvery is how long the answer to "who is watching" is trusted.
-	askEvery = 400 * time.Millisecond
-	// keepFor is how long unwatched words wait for a viewer after their last.
-	keepFor = 10 * time.Second
+	// pollEvery is how often a sender asks Redis which runs are watched.
+	pollEvery = 400 * time.Millisecond
+	// unsentTTL is how long after a speaker's last token its text is kept for a late viewer.
+	unsentTTL = 10 * time.Second
 )
 
-// A message is one speaker's new words, as published.
+// A message is one speaker's new tokens, as published.
 type message struct {
 	ID run.ID `json:"id"`
 	run.Delta
@@ -33,51 +33,52 @@ type speaker struct {
 	name string
 }
 
-type draft struct {
+type buffer struct {
 	round, attempt int
 	text           []byte
-	grown          time.Time
+	updated        time.Time
 }
 
-// A Sender gathers one worker's words and publishes them together.
+// A Sender gathers one worker's tokens. Any goroutine may call Send, and the one in Run
+// publishes them in batches.
 type Sender struct {
 	db   *store.DB
 	wake chan struct{}
 
 	mu     sync.Mutex
-	unsent map[speaker]*draft
+	unsent map[speaker]*buffer
 }
 
 // NewSender returns a sender, which does nothing until it is run.
 func NewSender(db *store.DB) *Sender {
-	return &Sender{db: db, wake: make(chan struct{}, 1), unsent: map[speaker]*draft{}}
+	return &Sender{db: db, wake: make(chan struct{}, 1), unsent: map[speaker]*buffer{}}
 }
 
-// Send adds words. It never blocks.
-func (s *Sender) Send(id run.ID, words run.Delta) {
+// Send adds delta. It never blocks.
+func (s *Sender) Send(id run.ID, delta run.Delta) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	key := speaker{id, words.Speaker}
+	key := speaker{id, delta.Speaker}
 	d := s.unsent[key]
-	if d == nil || d.round != words.Round || d.attempt != words.Attempt {
-		d = &draft{round: words.Round, attempt: words.Attempt}
+	if d == nil || d.round != delta.Round || d.attempt != delta.Attempt {
+		d = &buffer{round: delta.Round, attempt: delta.Attempt}
 		s.unsent[key] = d
 	}
-	d.text, d.grown = append(d.text, words.Text...), time.Now()
+	d.text, d.updated = append(d.text, delta.Text...), time.Now()
 	select {
 	case s.wake <- struct{}{}:
 	default:
 	}
 }
 
-// Run publishes until ctx is done. With no words waiting it sends no command.
+// Run publishes until ctx is done. With no tokens waiting it sends no command.
 func (s *Sender) Run(ctx context.Context) {
 	var (
 		watched map[run.ID]bool
 		asked   time.Time
 	)
 	for {
-		ids := s.speaking()
+		ids := s.unsentRuns()
 		if len(ids) == 0 {
 			select {
 			case <-s.wake:
@@ -86,7 +87,7 @@ func (s *Sender) Run(ctx context.Context) {
 				return
 			}
 		}
-		if time.Since(asked) >= askEvery {
+		if time.Since(asked) >= pollEvery {
 			watched, asked = s.watched(ctx, ids), time.Now()
 		}
 		s.publish(ctx, s.take(watched))
@@ -98,12 +99,12 @@ func (s *Sender) Run(ctx context.Context) {
 	}
 }
 
-// speaking lists the runs with unsent words, and forgets those gone stale.
-func (s *Sender) speaking() []string {
+// unsentRuns lists the runs that have unsent tokens, after dropping text older than unsentTTL.
+func (s *Sender) unsentRuns() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
-	maps.DeleteFunc(s.unsent, func(_ speaker, d *draft) bool { return now.Sub(d.grown) > keepFor })
+	maps.DeleteFunc(s.unsent, func(_ speaker, d *buffer) bool { return now.Sub(d.updated) > unsentTTL })
 	ids := map[string]bool{}
 	for key := range s.unsent {
 		ids[string(key.id)] = true
@@ -115,7 +116,7 @@ func (s *Sender) watched(ctx context.Context, ids []string) map[run.ID]bool {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
 	defer cancel()
 	watched := map[run.ID]bool{}
-	// After an error there are no scores, and the words wait.
+	// After an error there are no scores, and the tokens wait.
 	for i, until := range s.db.Client.ZMScore(ctx, s.db.Keys.Watched, ids...).Val() {
 		watched[run.ID(ids[i])] = int64(until) > time.Now().UnixMilli()
 	}

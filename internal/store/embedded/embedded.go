@@ -1,5 +1,5 @@
 // Package embedded runs a Redis inside the process, for trying the product with
-// nothing installed. Nothing in it survives exit.
+// nothing installed. Nothing in it survives exit. It imports nothing of this module.
 package embedded
 
 import (

@@ -1,5 +1,5 @@
-// Package filecache keeps the results of debates in a folder, for a time. It
-// suits one machine. It is a leaf, and imports nothing of this module.
+// Package filecache keeps the results of debates in a folder until they expire. It
+// suits one machine, and imports nothing of this module.
 package filecache
 
 import (
@@ -18,7 +18,7 @@ import (
 // suffix keeps Prune away from whatever else is in the folder.
 const suffix = ".verdict.json"
 
-// A Cache holds values under keys of hexadecimal digits, one file each.
+// A Cache keeps values under keys of hexadecimal digits, one file each.
 type Cache struct {
 	dir string
 	ttl time.Duration
@@ -58,7 +58,7 @@ func (c *Cache) Prune() error {
 			errs = append(errs, os.Remove(filepath.Join(c.dir, entry.Name())))
 		}
 	}
-	// The folder may not be made yet, and another process may have got there first.
+	// The folder may not exist yet, and another process may have removed a file first.
 	for i, err := range errs {
 		if errors.Is(err, fs.ErrNotExist) {
 			errs[i] = nil

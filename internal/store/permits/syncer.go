@@ -9,52 +9,53 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// A renewal is also the poll that finds lapsed permits and missed wake-ups.
+// Each renewal also finds expired permits, and grants whose wake-up message was lost.
 const renewalsPerLease = 4
 
-// A line keeps one provider's book and its ledger in step. All that changes
-// during one round trip goes together in the next.
-type line struct {
-	ledger ledger
-	book   *book
-	limit  int
-	period time.Duration
-	log    *zap.Logger
+// A syncer keeps this worker's tickets for one provider in step with the semaphore in Redis.
+// Changes made during one round trip are sent together in the next. The goroutine in run owns
+// its mutable fields.
+type syncer struct {
+	semaphore semaphore
+	tickets   *ticketSet
+	limit     int
+	period    time.Duration
+	log       *zap.Logger
 
-	// grantFrom is when the other workers will have had time to write back what
-	// Redis forgot. Until then this one gives out nothing.
+	// grantFrom is when the other workers will have had time to write back tickets that Redis
+	// lost. Until then this worker grants no permit.
 	grantFrom     time.Time
 	stopListening func() // nil unless subscribed
 }
 
-func (l *line) run(ctx context.Context) {
-	defer l.leave(ctx)
-	renewal := time.NewTicker(l.period)
+func (s *syncer) run(ctx context.Context) {
+	defer s.shutDown(ctx)
+	renewal := time.NewTicker(s.period)
 	defer renewal.Stop()
 	for {
 		renew := false
 		select {
 		case <-ctx.Done():
 			return
-		case <-l.book.stirred:
+		case <-s.tickets.syncNeeded:
 		case <-renewal.C:
 			renew = true
 		}
-		if !l.book.empty() {
-			l.persist(ctx, renew)
+		if !s.tickets.empty() {
+			s.syncWithRetry(ctx, renew)
 		} else if renew {
-			l.unsubscribe() // or its health checks would go on while idle
+			s.unsubscribe() // an idle subscription would keep sending health checks
 		}
 	}
 }
 
-// persist syncs until Redis answers or ctx is done.
-func (l *line) persist(ctx context.Context, renew bool) {
+// syncWithRetry syncs until Redis answers or ctx is done.
+func (s *syncer) syncWithRetry(ctx context.Context, renew bool) {
 	var backoff run.Backoff
-	for err := l.sync(ctx, renew); err != nil; err = l.sync(ctx, true) {
-		l.book.delay()
+	for err := s.sync(ctx, renew); err != nil; err = s.sync(ctx, true) {
+		s.tickets.markDelayed()
 		if backoff.First() && ctx.Err() == nil {
-			l.log.Warn("new calls wait until permits can be had from Redis", zap.Error(err))
+			s.log.Warn("new calls wait until permits can be had from Redis", zap.Error(err))
 		}
 		if !backoff.Wait(ctx) {
 			return
@@ -62,39 +63,39 @@ func (l *line) persist(ctx context.Context, renew bool) {
 	}
 }
 
-func (l *line) sync(ctx context.Context, renew bool) error {
-	limit := l.limit
-	if time.Now().Before(l.grantFrom) {
+func (s *syncer) sync(ctx context.Context, renew bool) error {
+	limit := s.limit
+	if time.Now().Before(s.grantFrom) {
 		limit = 0
 	}
-	changes := l.book.changes(renew)
-	holders, forgotten, err := l.ledger.sync(ctx, limit, changes)
+	changes := s.tickets.changes(renew)
+	grants, lost, err := s.semaphore.sync(ctx, limit, changes)
 	if err != nil {
 		return err
 	}
-	if forgotten {
-		l.grantFrom = time.Now().Add(l.period)
+	if lost {
+		s.grantFrom = time.Now().Add(s.period)
 	}
-	if waiting := l.book.settle(changes, holders); waiting && l.stopListening == nil {
-		l.stopListening = l.ledger.listen(ctx, l.book.stirred)
+	if waiting := s.tickets.confirm(changes, grants); waiting && s.stopListening == nil {
+		s.stopListening = s.semaphore.listen(ctx, s.tickets.syncNeeded)
 	}
 	return nil
 }
 
-func (l *line) unsubscribe() {
-	if l.stopListening != nil {
-		l.stopListening()
-		l.stopListening = nil
+func (s *syncer) unsubscribe() {
+	if s.stopListening != nil {
+		s.stopListening()
+		s.stopListening = nil
 	}
 }
 
-// leave sends the last releases, so that other workers need not wait out a lease.
-func (l *line) leave(ctx context.Context) {
-	defer l.unsubscribe()
-	if l.book.empty() {
+// shutDown sends the last releases, so that other workers need not wait out a lease.
+func (s *syncer) shutDown(ctx context.Context) {
+	defer s.unsubscribe()
+	if s.tickets.empty() {
 		return
 	}
-	if err := l.sync(context.WithoutCancel(ctx), false); err != nil {
-		l.log.Warn("permits were left to lapse", zap.Error(err))
+	if err := s.sync(context.WithoutCancel(ctx), false); err != nil {
+		s.log.Warn("permits were left to lapse", zap.Error(err))
 	}
 }

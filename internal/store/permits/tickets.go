@@ -10,18 +10,18 @@ import (
 type state string
 
 const (
-	fresh    state = "new" // Redis may not have it yet
+	created  state = "new" // Redis may not have it yet
 	queued   state = "queued"
-	held     state = "held"
+	granted  state = "granted"
 	released state = "released" // Redis may still have it
 )
 
-// A ticket is one wish for a permit.
+// A ticket is one request for a permit.
 type ticket struct {
 	name    string
 	state   state
-	granted chan struct{} // closed when it is held
-	delayed chan struct{} // holds a token once it is known to have to wait
+	granted chan struct{} // closed when the permit is granted
+	delayed chan struct{} // receives a value once the caller is known to have to wait
 }
 
 // A change is a ticket's state as it was sent to Redis.
@@ -30,21 +30,21 @@ type change struct {
 	state state
 }
 
-// A book is one worker's tickets for one provider. It is the truth about them:
-// whatever Redis loses is written again from here.
-type book struct {
+// A ticketSet is one worker's tickets for one provider, shared by the callers of Acquire and
+// the syncer. It is the source of truth: whatever Redis loses is written again from here.
+type ticketSet struct {
 	owner string
-	// stirred holds a token when there is a reason to sync.
-	stirred chan struct{}
+	// syncNeeded receives a value when there is a reason to sync.
+	syncNeeded chan struct{}
 
-	mu      sync.Mutex
-	issued  int
-	tickets map[string]*ticket
-	unsent  map[string]*ticket // the fresh and the released
+	mu     sync.Mutex
+	issued int
+	all    map[string]*ticket
+	unsent map[string]*ticket // those created or released since the last sync
 }
 
-func newBook(owner string) *book {
-	return &book{owner: owner, stirred: make(chan struct{}, 1), tickets: map[string]*ticket{}, unsent: map[string]*ticket{}}
+func newTicketSet(owner string) *ticketSet {
+	return &ticketSet{owner: owner, syncNeeded: make(chan struct{}, 1), all: map[string]*ticket{}, unsent: map[string]*ticket{}}
 }
 
 func signal(c chan<- struct{}) {
@@ -54,42 +54,42 @@ func signal(c chan<- struct{}) {
 	}
 }
 
-func (b *book) open(order string) *ticket {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.issued++
+func (s *ticketSet) open(order string) *ticket {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.issued++
 	t := &ticket{
-		name:    fmt.Sprintf("%s %s %09d", strings.Join(strings.Fields(order), "_"), b.owner, b.issued),
-		state:   fresh,
+		name:    fmt.Sprintf("%s %s %09d", strings.Join(strings.Fields(order), "_"), s.owner, s.issued),
+		state:   created,
 		granted: make(chan struct{}),
 		delayed: make(chan struct{}, 1),
 	}
-	b.tickets[t.name], b.unsent[t.name] = t, t
-	signal(b.stirred)
+	s.all[t.name], s.unsent[t.name] = t, t
+	signal(s.syncNeeded)
 	return t
 }
 
-func (b *book) release(t *ticket) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	t.state, b.unsent[t.name] = released, t
-	signal(b.stirred)
+func (s *ticketSet) release(t *ticket) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t.state, s.unsent[t.name] = released, t
+	signal(s.syncNeeded)
 }
 
-func (b *book) empty() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return len(b.tickets) == 0
+func (s *ticketSet) empty() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.all) == 0
 }
 
-// changes lists what Redis has not confirmed or, to renew them, all tickets.
-// So a long queue is sent a few times in a lease, and not with every call.
-func (b *book) changes(all bool) []change {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	tickets := b.unsent
+// changes lists the tickets that Redis has not confirmed, or all tickets for a renewal. A long
+// queue is thus sent only a few times a lease, and not with every call.
+func (s *ticketSet) changes(all bool) []change {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	tickets := s.unsent
 	if all {
-		tickets = b.tickets
+		tickets = s.all
 	}
 	changes := make([]change, 0, len(tickets))
 	for _, t := range tickets {
@@ -98,38 +98,39 @@ func (b *book) changes(all bool) []change {
 	return changes
 }
 
-// settle notes that Redis took the changes and named the tickets that hold a
-// permit. It reports whether any of those sent has begun to wait.
-func (b *book) settle(sent []change, holders []string) (waiting bool) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, name := range holders {
-		if t, ok := b.tickets[name]; ok && (t.state == fresh || t.state == queued) {
-			t.state = held
-			delete(b.unsent, name)
+// confirm records that Redis accepted the changes and granted the named tickets. It reports
+// whether any of the tickets sent now has to wait.
+func (s *ticketSet) confirm(sent []change, grants []string) (waiting bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, name := range grants {
+		if t, ok := s.all[name]; ok && (t.state == created || t.state == queued) {
+			t.state = granted
+			delete(s.unsent, name)
 			close(t.granted)
 		}
 	}
 	for _, c := range sent {
 		// A ticket released since it was sent stays for the next sync.
-		switch t := b.tickets[c.name]; {
+		switch t := s.all[c.name]; {
 		case c.state == released:
-			delete(b.tickets, c.name)
-			delete(b.unsent, c.name)
-		case t.state == fresh:
+			delete(s.all, c.name)
+			delete(s.unsent, c.name)
+		case t.state == created:
 			t.state, waiting = queued, true
-			delete(b.unsent, c.name)
+			delete(s.unsent, c.name)
 			signal(t.delayed)
 		}
 	}
 	return waiting
 }
 
-// delay tells the fresh tickets that Redis did not answer.
-func (b *book) delay() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, t := range b.unsent {
+// markDelayed tells the callers with unsent tickets that they must wait, because Redis did not
+// answer.
+func (s *ticketSet) markDelayed() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, t := range s.unsent {
 		signal(t.delayed)
 	}
 }

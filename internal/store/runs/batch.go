@@ -8,20 +8,18 @@ import (
 )
 
 const (
-	// A batch stops growing at either limit, so that it holds Redis for no more
-	// than a few milliseconds.
+	// A batch stops growing at either limit, so that it blocks Redis for no more than a few
+	// milliseconds.
 	batchCalls = 64
 	batchBytes = 256 << 10
-	// batchPatience is the longest that a batch waits for the one ahead, whose
+	// batchMaxWait is the longest that a batch waits for the one ahead, whose
 	// connection may have gone silent.
-	batchPatience = 20 * time.Millisecond
+	batchMaxWait = 20 * time.Millisecond
 )
 
-// A batcher joins concurrent calls of one script into one run of it. A call
-// that finds nothing in flight goes at once; those that come while it is out
-// go together next. It has no goroutine: a batch's first caller sends it.
-// A pipeline would save only system calls, since Redis would still start the
-// script and change each index once for every call.
+// A batcher joins concurrent calls of one script into one run of it. A call is sent at once if
+// no batch is in flight, and calls that arrive meanwhile form the next batch. The batcher has
+// no goroutine of its own: a batch's first caller sends it.
 type batcher struct {
 	mu     sync.Mutex
 	newest *batch
@@ -38,7 +36,7 @@ type batch struct {
 type call struct {
 	ctx  context.Context
 	args []string
-	// reply stays nil if the batch did not settle the call.
+	// reply and err both stay nil if the whole batch failed.
 	reply reply
 	err   error
 }
@@ -52,13 +50,13 @@ func (b *batcher) do(ctx context.Context, args []string, send sender) (reply, er
 	c := &call{ctx: ctx, args: args}
 	mine, ahead, first := b.join(c)
 	if first {
-		b.lead(mine, ahead, send)
+		b.sendInTurn(mine, ahead, send)
 	}
 	<-mine.done
 	if c.reply == nil && c.err == nil {
-		// What failed the batch may have been another caller's doing. Scripts
-		// are safe to run twice, so this call finds out for itself.
-		settle([]*call{c}, send)
+		// Another caller's arguments or context may have failed the batch. Scripts are safe to run
+		// twice, so this call is repeated alone.
+		sendCalls([]*call{c}, send)
 	}
 	return c.reply, c.err
 }
@@ -82,25 +80,25 @@ func (b *batcher) join(c *call) (mine, ahead *batch, first bool) {
 	return mine, ahead, first
 }
 
-func (b *batcher) lead(mine, ahead *batch, send sender) {
+func (b *batcher) sendInTurn(mine, ahead *batch, send sender) {
 	defer close(mine.done)
 	if ahead != nil {
 		select {
 		case <-ahead.done:
 		case <-mine.full:
-		case <-time.After(batchPatience):
+		case <-time.After(batchMaxWait):
 		}
 	}
 	b.mu.Lock()
 	calls := mine.calls
-	mine.sealed, mine.calls = true, nil // the newest batch outlives its callers
+	mine.sealed, mine.calls = true, nil // the batcher keeps this batch, and should not keep its arguments
 	b.mu.Unlock()
-	settle(calls, send)
+	sendCalls(calls, send)
 }
 
-// settle sends the calls that are still wanted. An error is kept only if it can
-// be put down to one of them.
-func settle(calls []*call, send sender) {
+// sendCalls sends the calls whose contexts are not done. An error is recorded only for a
+// single call, because in a batch it is not known whose fault it is.
+func sendCalls(calls []*call, send sender) {
 	live, size := calls[:0], 0
 	for _, c := range calls {
 		if c.err = c.ctx.Err(); c.err == nil {
@@ -114,7 +112,7 @@ func settle(calls []*call, send sender) {
 	for _, c := range live {
 		args = append(append(args, strconv.Itoa(len(c.args))), c.args...)
 	}
-	ctx, stop := whileAllWait(live)
+	ctx, stop := sharedContext(live)
 	defer stop()
 	replies, err := send(ctx, args)
 	switch {
@@ -129,9 +127,9 @@ func settle(calls []*call, send sender) {
 	}
 }
 
-// whileAllWait returns a context that ends with the first of the calls' own, so
-// that the client never redials or retries on behalf of a caller who has left.
-func whileAllWait(calls []*call) (context.Context, func()) {
+// sharedContext returns a context that ends as soon as any call's context does, so that the
+// client never redials or retries for a caller who has left.
+func sharedContext(calls []*call) (context.Context, func()) {
 	soonest := calls[0].ctx
 	for _, c := range calls[1:] {
 		if at, ok := c.ctx.Deadline(); ok {

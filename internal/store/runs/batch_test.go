@@ -126,7 +126,7 @@ func TestACallerWhoLeavesIsNotRetriedAndFailsNobodyElse(t *testing.T) {
 func TestASilentConnectionHoldsUpOnlyItsOwnBatch(t *testing.T) {
 	onWire(t, func(t *testing.T, w *wire) {
 		w.call(t.Context(), "a", "b")
-		time.Sleep(batchPatience)
+		time.Sleep(batchMaxWait)
 		synctest.Wait()
 		assert.Equal(t, [][]string{{"a"}, {"b"}}, w.sent)
 		w.finish()

@@ -58,7 +58,7 @@ func (h hash) number(name string) int {
 	return n
 }
 
-// dollars drops the noise that adding in binary leaves.
+// dollars rounds away the error that adding floats leaves.
 func (h hash) dollars(name string) float64 {
 	const nano = 1e9
 	amount, _ := strconv.ParseFloat(h[name], 64)

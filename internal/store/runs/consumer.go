@@ -25,8 +25,8 @@ func (s *Store) Consumer(name string) *Consumer {
 	return &Consumer{store: s, name: name, reader: s.db.Dedicated()}
 }
 
-// Close closes the blocking connection. Closing it under a Fetch can strand a
-// job until its lease ends, so let that return first.
+// Close closes the blocking connection. Let any Fetch return first, or a job that it was given
+// may wait until its lease ends.
 func (c *Consumer) Close() error { return c.reader.Close() }
 
 // Fetch waits up to block for at most count new jobs. Cancelling ctx does not
@@ -89,7 +89,7 @@ func jobsOf(messages []redis.XMessage) []run.Job {
 func (c *Consumer) Claim(ctx context.Context, lease run.Lease) (run.Claim, error) {
 	args := []string{string(lease.Run), lease.EntryID, c.name, lease.Token}
 	r, err := c.store.eval(ctx, c.store.scripts.claim, args...)
-	if errors.Is(err, errSpent) {
+	if errors.Is(err, errNoAttemptsLeft) {
 		r, err = c.giveUp(ctx, args)
 	}
 	if err != nil {
@@ -99,9 +99,9 @@ func (c *Consumer) Claim(ctx context.Context, lease run.Lease) (run.Claim, error
 	return run.Claim{Lease: lease, Header: hashOf(r.table(0)).header(), Spec: []byte(r.text(1)), Entries: entries}, err
 }
 
-// errSpent is the claim script asking for an entry to fail the run with. That
-// is too rare to send one with every claim.
-var errSpent = errors.New("the run has used up its attempts")
+// errNoAttemptsLeft is how the claim script asks for a log entry with which to fail the run.
+// That happens too rarely to send the entry with every claim.
+var errNoAttemptsLeft = errors.New("the run has used up its attempts")
 
 func (c *Consumer) giveUp(ctx context.Context, claimArgs []string) (reply, error) {
 	reason := fmt.Sprintf("%d workers in a row stopped without making progress on this run", MaxAttempts)
@@ -139,7 +139,7 @@ func (c *Consumer) Log(ctx context.Context, id run.ID) ([]run.Entry, error) {
 
 // SetWaiting writes the run's waitingOn field, or clears it.
 func (c *Consumer) SetWaiting(ctx context.Context, lease run.Lease, on string) error {
-	_, err := c.store.ask(ctx, c.store.scripts.waiting, string(lease.Run), lease.Token, on)
+	_, err := c.store.evalWithTimeout(ctx, c.store.scripts.waiting, string(lease.Run), lease.Token, on)
 	return err
 }
 
@@ -163,17 +163,18 @@ func (c *Consumer) Renew(ctx context.Context, leases []run.Lease) ([]string, err
 
 // Release hands a job to whichever worker has a free slot, at once.
 func (c *Consumer) Release(ctx context.Context, lease run.Lease) error {
-	// Longer than any worker's lease, and plain to see in XPENDING.
+	// The job is marked as idle for this long, which is longer than any worker's lease and easy to
+	// recognise in XPENDING.
 	const abandoned = 24 * time.Hour
 	return c.release(ctx, lease, abandoned)
 }
 
-// Postpone hands a job back to be reclaimed when a lease has passed.
+// Postpone hands a job back, to be reclaimed after the length of one lease.
 func (c *Consumer) Postpone(ctx context.Context, lease run.Lease) error {
 	return c.release(ctx, lease, 0)
 }
 
 func (c *Consumer) release(ctx context.Context, lease run.Lease, idle time.Duration) error {
-	_, err := c.store.ask(ctx, c.store.scripts.release, string(lease.Run), lease.EntryID, c.name, lease.Token, millis(idle))
+	_, err := c.store.evalWithTimeout(ctx, c.store.scripts.release, string(lease.Run), lease.EntryID, c.name, lease.Token, millis(idle))
 	return err
 }

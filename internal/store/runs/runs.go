@@ -1,5 +1,5 @@
-// Package runs keeps runs in Redis: their queue, state, spec and log. Each
-// transition is one script in lua/. It knows nothing of what a run does.
+// Package runs keeps runs in Redis: their queue, state, spec and log. Each transition is one
+// script in lua/. It knows nothing of what a run does, and imports only store and run.
 package runs
 
 import (
@@ -21,8 +21,8 @@ import (
 const (
 	// Format is the version of the layout in Redis, kept in every state hash.
 	Format = 1
-	// MaxAttempts is how many workers in a row may take a run and store
-	// nothing. A run that crashes its worker stops there.
+	// MaxAttempts is how many workers in a row may take a run and store nothing. It stops a run
+	// that crashes its worker from crashing them all.
 	MaxAttempts = 5
 
 	sweepBatch = 200
@@ -36,11 +36,11 @@ type Options struct {
 	TenantMax int
 	// StateTTL is how long a finished run is kept. Zero is for ever.
 	StateTTL time.Duration
-	// MaxWait is how long a run may stay in one place before it fails.
+	// MaxWait is how long a run may wait for a worker or an approval before it fails.
 	MaxWait time.Duration
 }
 
-// A Store holds the runs of one installation. Its errors are those of package
+// A Store keeps the runs of one installation. Its errors are those of package
 // run; any method may return [run.ErrUnavailable].
 type Store struct {
 	db      *store.DB
@@ -73,14 +73,14 @@ func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, err
 		}
 		args = append(args, string(e.Type), line)
 	}
-	r, err := s.ask(ctx, s.scripts.enqueue, args...)
+	r, err := s.evalWithTimeout(ctx, s.scripts.enqueue, args...)
 	if errors.Is(err, run.ErrInUse) {
 		return run.State{}, fmt.Errorf("%w, %s", err, r.text(0))
 	}
 	if err != nil {
 		return run.State{}, err
 	}
-	if r.table(0) == nil { // just queued, so only its expiry is news
+	if r.table(0) == nil { // for a run that it has just queued, the script returns only the expiry
 		return run.State{Header: sub.Header, Status: run.Pending, ExpiresAt: expiry(r.number(0))}, nil
 	}
 	return decodeState(r.table(0))
@@ -88,7 +88,7 @@ func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, err
 
 // Get returns a tenant's run.
 func (s *Store) Get(ctx context.Context, tenant run.Tenant, id run.ID) (run.State, error) {
-	r, err := s.ask(ctx, s.scripts.get, string(id), string(tenant))
+	r, err := s.evalWithTimeout(ctx, s.scripts.get, string(id), string(tenant))
 	if err != nil {
 		return run.State{}, err
 	}
@@ -97,7 +97,7 @@ func (s *Store) Get(ctx context.Context, tenant run.Tenant, id run.ID) (run.Stat
 
 // List returns a page of a tenant's runs, and how many match in all.
 func (s *Store) List(ctx context.Context, tenant run.Tenant, q run.Query) ([]run.State, int, error) {
-	r, err := s.ask(ctx, s.scripts.list, string(q.Kind), string(tenant), q.Template, string(q.Status),
+	r, err := s.evalWithTimeout(ctx, s.scripts.list, string(q.Kind), string(tenant), q.Template, string(q.Status),
 		strconv.Itoa(q.Offset), strconv.Itoa(q.Offset+q.Limit-1))
 	if err != nil {
 		return nil, 0, err
@@ -119,7 +119,7 @@ func (s *Store) Cancel(ctx context.Context, tenant run.Tenant, id run.ID) error 
 	if err != nil {
 		return err
 	}
-	_, err = s.ask(ctx, s.scripts.cancel, string(id), string(tenant), entry)
+	_, err = s.evalWithTimeout(ctx, s.scripts.cancel, string(id), string(tenant), entry)
 	return err
 }
 
@@ -130,12 +130,12 @@ func (s *Store) Decide(ctx context.Context, tenant run.Tenant, id run.ID, reques
 	if err != nil {
 		return err
 	}
-	_, err = s.ask(ctx, s.scripts.decide, string(id), string(tenant), requestID, entry)
+	_, err = s.evalWithTimeout(ctx, s.scripts.decide, string(id), string(tenant), requestID, entry)
 	return err
 }
 
-// Verify returns [run.ErrFenced] unless the lease still holds. It is for work
-// outside Redis, which no script can fence.
+// Verify returns [run.ErrFenced] unless the lease is still valid. It is for work outside
+// Redis, which no script can fence.
 func (s *Store) Verify(ctx context.Context, lease run.Lease) error {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
 	defer cancel()
@@ -165,7 +165,7 @@ func (s *Store) Log(ctx context.Context, id run.ID) ([]run.Entry, error) {
 // Tail returns the entries from a position on. It returns [run.ErrDiverged]
 // unless the entry before that position has the id previous.
 func (s *Store) Tail(ctx context.Context, id run.ID, from int, previous string) ([]run.Entry, error) {
-	r, err := s.ask(ctx, s.scripts.tail, string(id), strconv.Itoa(from), previous)
+	r, err := s.evalWithTimeout(ctx, s.scripts.tail, string(id), strconv.Itoa(from), previous)
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +175,7 @@ func (s *Store) Tail(ctx context.Context, id run.ID, from int, previous string) 
 // Backlog counts the unfinished runs of all tenants. It reads no run, so it is
 // cheap at any length of queue.
 func (s *Store) Backlog(ctx context.Context) (run.Backlog, error) {
-	r, err := s.ask(ctx, s.scripts.backlog)
+	r, err := s.evalWithTimeout(ctx, s.scripts.backlog)
 	if err != nil {
 		return run.Backlog{}, err
 	}
@@ -188,7 +188,7 @@ func (s *Store) Backlog(ctx context.Context) (run.Backlog, error) {
 // Page returns part of a log, and the length of the whole. The caller has
 // checked the tenant.
 func (s *Store) Page(ctx context.Context, id run.ID, offset, limit int) ([]run.Entry, int, error) {
-	r, err := s.ask(ctx, s.scripts.page, string(id), strconv.Itoa(offset), strconv.Itoa(offset+limit-1))
+	r, err := s.evalWithTimeout(ctx, s.scripts.page, string(id), strconv.Itoa(offset), strconv.Itoa(offset+limit-1))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -196,8 +196,8 @@ func (s *Store) Page(ctx context.Context, id run.ID, offset, limit int) ([]run.E
 	return entries, int(r.number(1)), err
 }
 
-// Sweep fails the runs that have waited too long, and prunes the indexes and
-// the consumers that hold nothing and have been silent for dead.
+// Sweep fails the runs that have waited too long and prunes the indexes. It also deletes
+// consumers that have no jobs and have been idle for longer than dead.
 func (s *Store) Sweep(ctx context.Context, dead time.Duration) error {
 	reason := fmt.Sprintf("the run waited longer than DELIBERA_MAX_WAIT (%s) for a worker or an approval", s.opts.MaxWait)
 	entry, err := failedEntry(reason)

@@ -17,23 +17,24 @@ import (
 //go:embed lua/*.lua
 var sources embed.FS
 
-// A script is one file of lua/, behind the prelude.
+// A script is one file of lua/, with the prelude in front.
 type script struct {
 	name string
 	*redis.Script
-	batcher *batcher // nil unless the script calls each
+	batcher *batcher // nil unless the script uses runBatch
 }
 
 type scripts struct {
 	enqueue, claim, append, renew, release, waiting, cancel, get, list, tail, sweep, backlog, decide, page script
 }
 
-// compile builds key names and settings into the scripts. They do not change
-// while a process runs, and scripts reach keys that the caller cannot know.
+// compile writes key names and settings into the scripts as constants. They do not change
+// while a process runs, and the keys could not be passed as KEYS, because a script finds many
+// of them only as it runs.
 func compile(k store.Keys, opts Options) scripts {
 	var head strings.Builder
 	fmt.Fprintf(&head, "local key = {jobs = %q, events = %q, state = %q, spec = %q, log = %q, index = %q, "+
-		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, queued = %q, signals = %q, holds = %q}\n",
+		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, queued = %q, signals = %q, exclusive = %q}\n",
 		k.Jobs, k.Events, k.State, k.Spec, k.Log, k.Index,
 		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Queued, k.Signals, k.Exclusive)
 	fmt.Fprintf(&head, "local setting = {group = %q, format = %d, formatText = '%[2]d', maxAttempts = %d, sweepBatch = %d, "+
@@ -76,7 +77,7 @@ func (s *Store) eval(ctx context.Context, sc script, args ...string) (values rep
 	if err != nil {
 		return nil, store.Wrap(sc.name, err)
 	}
-	return values[1:], refusal(values.text(0))
+	return values[1:], replyError(values.text(0))
 }
 
 // send is one run of a script. Its first two arguments are the time.
@@ -95,15 +96,15 @@ func (s *Store) send(ctx context.Context, sc script, args []string) (values repl
 	return values, err
 }
 
-// ask is eval for a caller who is waiting.
-func (s *Store) ask(ctx context.Context, sc script, args ...string) (reply, error) {
+// evalWithTimeout is eval for a caller who is waiting.
+func (s *Store) evalWithTimeout(ctx context.Context, sc script, args ...string) (reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
 	defer cancel()
 	return s.eval(ctx, sc, args...)
 }
 
-// withGroup calls fn, and again after making the consumer group if it is
-// missing. The group starts at 0: at $ it would skip every waiting job.
+// withGroup calls fn. If the consumer group is missing, it creates the group and calls fn
+// again. The group starts at 0, because at $ it would skip every waiting job.
 func (s *Store) withGroup(ctx context.Context, fn func() error) error {
 	err := fn()
 	if err == nil || !strings.Contains(err.Error(), "NOGROUP") {
@@ -116,7 +117,7 @@ func (s *Store) withGroup(ctx context.Context, fn func() error) error {
 	return fn()
 }
 
-func refusal(word string) error {
+func replyError(word string) error {
 	switch word {
 	case "ok":
 		return nil
@@ -128,8 +129,8 @@ func refusal(word string) error {
 		return run.ErrFenced
 	case "diverged":
 		return run.ErrDiverged
-	case "spent":
-		return errSpent
+	case "no attempts left":
+		return errNoAttemptsLeft
 	case "too new":
 		return run.ErrTooNew
 	case "queue full":
@@ -138,7 +139,7 @@ func refusal(word string) error {
 		return run.ErrTenantFull
 	case "not pending":
 		return run.ErrNotPending
-	case "held":
+	case "in use":
 		return run.ErrInUse
 	case "key reused":
 		return run.ErrKeyReused

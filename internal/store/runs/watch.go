@@ -14,9 +14,9 @@ import (
 	"delibera/internal/store"
 )
 
-// Notices yields what is appended to any log, until ctx is done or it yields
-// an error. The first batch is empty: nothing after it will be missed, unless
-// the stream is trimmed faster than it is read.
+// Notices yields what is appended to any log, until ctx is done or it yields an error. The
+// first batch is empty and marks the start: no later entry will be missed, unless the stream
+// is trimmed faster than it is read.
 func (s *Store) Notices(ctx context.Context) iter.Seq2[[]run.Notice, error] {
 	return func(yield func([]run.Notice, error) bool) {
 		// Only closing its connection interrupts a blocked read.

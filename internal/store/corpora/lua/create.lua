@@ -1,8 +1,8 @@
 -- Makes an empty corpus, unless its name is taken.
 local tenant, id, foldedName, name, description, createdAt, store = unpack(ARGV, 2)
 
-local holder = redis.call('HGET', key.corpora .. tenant, foldedName)
-if holder then return {holder == id and 'ok' or 'taken'} end
+local owner = redis.call('HGET', key.corpora .. tenant, foldedName)
+if owner then return {owner == id and 'ok' or 'taken'} end
 
 redis.call('HSET', key.corpora .. tenant, foldedName, id)
 redis.call('HSET', key.corpus .. id, 'format', setting.format, 'id', id, 'tenant', tenant,

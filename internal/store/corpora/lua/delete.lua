@@ -6,5 +6,5 @@ if not corpus then return {why == 'no corpus' and 'ok' or why} end
 
 redis.call('UNLINK', corpus.hash, corpus.documents, corpus.versions)
 redis.call('HDEL', key.corpora .. tenant, corpus.foldedName)
-redis.call('ZADD', corpus.garbage, nowMs, note('retired', id, ''))
+redis.call('ZADD', corpus.garbage, nowMs, garbageMember('retired', id, ''))
 return {'ok'}

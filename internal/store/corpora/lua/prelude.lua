@@ -20,7 +20,7 @@ local function open(tenant, id)
 end
 
 -- live returns a document's version and number of chunks, or nil and 0. A
--- listing is those two and the title, parted by spaces.
+-- listing is those two and the title, separated by spaces.
 local function live(corpus, document)
   local listing = redis.call('HGET', corpus.versions, document)
   if not listing then return nil, 0 end
@@ -28,15 +28,15 @@ local function live(corpus, document)
   return version, tonumber(chunks)
 end
 
--- A note of garbage is 'staged' while its version may yet be published, and
--- 'retired' once it never can be.
-local function note(state, id, version)
+-- garbageMember is how a version appears in the garbage set. Its state is 'staged' while it
+-- may yet be published, and 'retired' once it never can be.
+local function garbageMember(state, id, version)
   return state .. ' ' .. id .. ' ' .. version
 end
 
--- changed follows each change of documents. A failover can make a revision
+-- recordChange is called after each change of documents. A failover can make a revision
 -- repeat, so lastChange is what tells a reader that its copy is current.
-local function changed(corpus, change, addedChunks)
+local function recordChange(corpus, change, addedChunks)
   redis.call('HINCRBY', corpus.hash, 'revision', 1)
   redis.call('HINCRBY', corpus.hash, 'chunkCount', addedChunks)
   redis.call('HSET', corpus.hash, 'lastChange', change, 'documentCount', redis.call('HLEN', corpus.versions))

@@ -6,11 +6,11 @@ if not corpus then return {why} end
 
 local old, oldChunks = live(corpus, document)
 if old == version then return {'ok', ''} end
--- Without its note, the version was taken by a sweep, or published and replaced.
-if redis.call('ZREM', corpus.garbage, note('staged', id, version)) == 0 then return {'lapsed'} end
+-- If the version is no longer staged, a sweep took it, or it was published and then replaced.
+if redis.call('ZREM', corpus.garbage, garbageMember('staged', id, version)) == 0 then return {'lapsed'} end
 
 local function refuse(...)
-  redis.call('ZADD', corpus.garbage, nowMs, note('retired', id, version))
+  redis.call('ZADD', corpus.garbage, nowMs, garbageMember('retired', id, version))
   return {...}
 end
 
@@ -19,9 +19,9 @@ if f[1] and (f[1] ~= model or f[2] ~= dimension) then return refuse('other model
 local added = tonumber(chunks) - oldChunks
 if maxChunks ~= '0' and tonumber(f[3]) + added > tonumber(maxChunks) then return refuse('full') end
 
-if old then redis.call('ZADD', corpus.garbage, nowMs, note('retired', id, old)) end
+if old then redis.call('ZADD', corpus.garbage, nowMs, garbageMember('retired', id, old)) end
 redis.call('HSET', corpus.documents, document, json)
 redis.call('HSET', corpus.versions, document, version .. ' ' .. chunks .. ' ' .. title)
 redis.call('HSET', corpus.hash, 'embeddingModel', model, 'dimension', dimension)
-changed(corpus, 'published ' .. version, added)
+recordChange(corpus, 'published ' .. version, added)
 return {'ok', old or ''}

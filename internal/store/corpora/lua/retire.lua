@@ -9,8 +9,8 @@ if present ~= version then return {'ok'} end
 
 redis.call('HDEL', corpus.documents, document)
 redis.call('HDEL', corpus.versions, document)
-redis.call('ZADD', corpus.garbage, nowMs, note('retired', id, version))
+redis.call('ZADD', corpus.garbage, nowMs, garbageMember('retired', id, version))
 -- An empty corpus takes the model of its next document.
 if redis.call('HLEN', corpus.versions) == 0 then redis.call('HDEL', corpus.hash, 'embeddingModel', 'dimension') end
-changed(corpus, 'retired ' .. version, -chunks)
+recordChange(corpus, 'retired ' .. version, -chunks)
 return {'ok'}

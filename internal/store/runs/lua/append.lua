@@ -1,6 +1,6 @@
 -- Adds workers' entries to their logs. An entry with a status also ends its run,
 -- and a gate parks it.
-return each(function(first, last)
+return runBatch(function(first, last)
   local id, token, position, entry, entryType, round, inputTokens, outputTokens, cost, status, lastError = unpack(ARGV, first, last)
 
   local run = load(id)
@@ -16,8 +16,8 @@ return each(function(first, last)
     return 'ok'
   end
 
-  redis.call('PERSIST', run.log) -- lets a full Redis through; touch sets the TTL again
-  write(run, entry, entryType)
+  redis.call('PERSIST', run.log) -- a first write that adds no data, so a full Redis runs the script
+  appendEntry(run, entry, entryType)
   redis.call('HSET', run.state, 'attempts', '0', 'lastProgressAt', now)
   if round ~= '0' then redis.call('HSET', run.state, 'round', round) end
   if inputTokens ~= '0' or outputTokens ~= '0' then
@@ -29,6 +29,6 @@ return each(function(first, last)
     dequeue(run, 'worker')
     setStatus(run, 'AwaitingApproval')
   end
-  touch(run)
+  extendDeadline(run)
   return 'ok'
 end)

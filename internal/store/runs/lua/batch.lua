@@ -1,49 +1,75 @@
--- Lets one script serve many calls. It goes ahead of the prelude.
+-- Lets one run of a script serve many calls. It comes before the prelude.
+--
+-- A batch is cheaper if many small writes become a few large ones. So in a batch,
+-- the next three functions only collect their writes, and flush sends them. A call
+-- must therefore not expect to read what the batch has written in this way.
+local batching = false
+local setWrites = {} -- by key: the command so far
+local jobsToDrop = {} -- job ids
+local jobsToRenew = {} -- by consumer: job ids
 
--- held is, for each key, the command that will change it when the batch ends.
--- It is nil outside a batch.
-local held
-
--- later changes one member of a set. In a batch, like changes to a
--- key are joined into one command, so a call must not read such a key and
--- expect to see what the batch has done to it.
-local function later(command, name, a, b)
-  if not held then
+-- bufferWrite adds or removes one member of a set or sorted set. ZADD takes a score
+-- and a member as a and b; the other commands take only a.
+local function bufferWrite(command, name, a, b)
+  if not batching then
     if b then redis.call(command, name, a, b) else redis.call(command, name, a) end
     return
   end
-  local words = held[name]
+  local words = setWrites[name]
   if words and words[1] == command then
     local n = #words
     words[n + 1], words[n + 2] = a, b
     return
   end
   if words then redis.call(unpack(words)) end -- changes to one key keep their order
-  held[name] = {command, name, a, b}
+  setWrites[name] = {command, name, a, b}
 end
 
--- laterOnJobs is later for the commands that take a list of job ids, and may
--- run in any order. Each is a table of the words before the ids; its field
--- option is the word after them.
-local function laterOnJobs(command, jobId)
-  local words = held and held[command]
-  if not words then words = {unpack(command)} end
-  local at = #words + 1
-  if words[at - 1] == command.option then at = at - 1 end
-  words[at], words[at + 1] = jobId, command.option
-  if held then held[command] = words else redis.call(unpack(words)) end
+-- dropJob takes a job off the stream.
+local function dropJob(jobId)
+  if batching then
+    table.insert(jobsToDrop, jobId)
+  else
+    redis.call('XACK', key.jobs, setting.group, jobId)
+    redis.call('XDEL', key.jobs, jobId)
+  end
 end
 
--- each runs a transition for every call in ARGV, where a call is a count and
--- that many arguments. The transition is told where they start and end, and
--- returns a reply or only its first word.
+-- restartLease resets the idle time of a consumer's job. It works only in a batch.
+local function restartLease(consumer, jobId)
+  jobsToRenew[consumer] = jobsToRenew[consumer] or {}
+  table.insert(jobsToRenew[consumer], jobId)
+end
+
+-- flush sends every buffered write, even after one fails, and returns the first error.
+local function flush()
+  local firstError
+  local function send(...)
+    local ok, problem = pcall(redis.call, ...)
+    if not ok then firstError = firstError or problem end
+  end
+  for _, words in pairs(setWrites) do send(unpack(words)) end
+  for consumer, words in pairs(jobsToRenew) do
+    table.insert(words, 'JUSTID')
+    send('XCLAIM', key.jobs, setting.group, consumer, '0', unpack(words))
+  end
+  if #jobsToDrop > 0 then
+    send('XACK', key.jobs, setting.group, unpack(jobsToDrop))
+    send('XDEL', key.jobs, unpack(jobsToDrop))
+  end
+  return firstError
+end
+
+-- runBatch runs a transition for every call in ARGV, where a call is a count and
+-- that many arguments. The transition is given the positions of its first and last
+-- argument, and returns a reply or only the reply's first word.
 --
--- Redis undoes nothing, so after an error the held commands still run, and the
--- calls before it are whole. The store then repeats each call by itself.
-local function each(transition)
-  held = {}
+-- Redis rolls nothing back, so the buffers are flushed after an error too. That
+-- completes the calls before the error, and the store then repeats each call alone.
+local function runBatch(transition)
+  batching = true
   local replies = {}
-  local ok, problem = pcall(function()
+  local _, problem = pcall(function()
     local at = 3
     while ARGV[at] do
       local last = at + tonumber(ARGV[at])
@@ -51,11 +77,9 @@ local function each(transition)
       at = last + 1
     end
   end)
-  for _, words in pairs(held) do
-    local done, failure = pcall(redis.call, unpack(words))
-    if ok and not done then ok, problem = false, failure end
-  end
-  if ok then return replies end
+  local flushProblem = flush()
+  problem = problem or flushProblem
+  if not problem then return replies end
   return {err = type(problem) == 'table' and problem.err or tostring(problem)}
 end
 

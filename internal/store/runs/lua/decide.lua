@@ -9,7 +9,7 @@ if run.status ~= 'AwaitingApproval' or not hasId(redis.call('LINDEX', run.log, -
   return {'not pending'}
 end
 
-write(run, entry, 'decision')
+appendEntry(run, entry, 'decision')
 setStatus(run, 'Pending', 'lastProgressAt', now, 'jobId', redis.call('XADD', key.jobs, '*', 'id', id, 'kind', run.kind))
-touch(run)
+extendDeadline(run)
 return {'ok'}

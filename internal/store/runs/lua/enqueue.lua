@@ -4,10 +4,9 @@
 -- The room that is left is read once, and then counted down.
 local room, tenantRoom = nil, {}
 
--- admit takes a place for a run, or returns why there is none. MAXLEN would trim
--- running and waiting jobs alike, so it is never reached. Parked runs count
--- because they come back, and the job of a run that expired counts until a
--- worker drops it.
+-- admit reserves a place for a run, or returns why there is none. The stream must never reach
+-- MAXLEN, which would trim running and waiting jobs alike. Parked runs count because they come
+-- back, and the job of a run that expired counts until a worker drops it.
 local function admit(unfinished)
   room = room or setting.maxLen - math.max(redis.call('ZCARD', key.deadlines), redis.call('XLEN', key.jobs))
   if room <= 0 then return 'queue full' end
@@ -19,13 +18,13 @@ local function admit(unfinished)
   room = room - 1
 end
 
--- keep sets a key for as long as an unfinished run lasts.
-local function keep(name, value)
+-- setWithTTL sets a key with the TTL of an unfinished run.
+local function setWithTTL(name, value)
   if setting.stateTTL == 0 then redis.call('SET', name, value) else redis.call('SET', name, value, 'PX', unfinishedTTL) end
 end
 
-return each(function(first, last)
-  local id, kind, tenant, template, spec, idempotencyHash, fingerprint, holds, fieldCount = unpack(ARGV, first, first + 8)
+return runBatch(function(first, last)
+  local id, kind, tenant, template, spec, idempotencyHash, fingerprint, exclusive, fieldCount = unpack(ARGV, first, first + 8)
   local firstField = first + 9
   local firstEntry = firstField + tonumber(fieldCount) -- then entries, each after its type
 
@@ -40,41 +39,41 @@ return each(function(first, last)
     if earlier then return {'ok', view(earlier)} end
   end
 
-  local run = named(id, {
+  local run = withKeys(id, {
     status = 'Pending', kind = kind, tenant = tenant, template = template, attempts = 0, format = setting.format,
-    idempotency = idempotency, holds = holds ~= '' and holds,
+    idempotency = idempotency, holds = exclusive ~= '' and exclusive,
   })
-  local holder = run.hold and redis.call('GET', run.hold)
-  if holder and load(holder) then return {'held', holder} end
+  local owner = run.exclusiveKey and redis.call('GET', run.exclusiveKey)
+  if owner and load(owner) then return {'in use', owner} end
   local complete = last > firstEntry and ARGV[last - 1] == 'completed'
   local unfinished = key.unfinished .. run.tenant
   local refusal = not complete and admit(unfinished)
   if refusal then return refusal end
 
-  keep(run.spec, spec)
+  setWithTTL(run.spec, spec)
   -- finish deletes the empty job id of a run that is complete.
   local jobId = complete and '' or redis.call('XADD', key.jobs, 'MAXLEN', '~', setting.maxLenText, '*', 'id', id, 'kind', kind)
   redis.call('HSET', run.state, 'id', id, 'kind', kind, 'tenant', tenant, 'template', template,
     'status', 'Pending', 'attempts', '0', 'lastProgressAt', now, 'format', setting.formatText, 'jobId', jobId,
     unpack(ARGV, firstField, firstEntry - 1))
   if idempotency then
-    keep(key.idempotency .. idempotency, id .. ' ' .. fingerprint)
+    setWithTTL(key.idempotency .. idempotency, id .. ' ' .. fingerprint)
     redis.call('HSET', run.state, 'idempotency', idempotency)
   end
-  if run.hold then keep(run.hold, id) end
+  if run.exclusiveKey then setWithTTL(run.exclusiveKey, id) end
 
   index(run, '')
-  for i = firstEntry, last - (complete and 2 or 0), 2 do write(run, ARGV[i + 1], ARGV[i]) end
+  for i = firstEntry, last - (complete and 2 or 0), 2 do appendEntry(run, ARGV[i + 1], ARGV[i]) end
   if complete then
     finish(run, 'Completed', ARGV[last], '')
-    return {'ok', view(run, setting.stateTTL > 0 and keepEnds)}
+    return {'ok', view(run, setting.stateTTL > 0 and expiryMs)}
   end
 
-  later('SADD', unfinished, id)
-  later('ZADD', key.queued, ARGV[1], id)
+  bufferWrite('SADD', unfinished, id)
+  bufferWrite('ZADD', key.queued, ARGV[1], id)
   index(run, 'Pending')
   expireKey(run.state, unfinishedTTL)
   if last > firstEntry then expireKey(run.log, unfinishedTTL) end
-  later('ZADD', key.deadlines, waitEnds, ticket(run))
-  return {'ok', expiresAt(run, waitEnds)}
+  bufferWrite('ZADD', key.deadlines, deadlineMs, timerMember(run))
+  return {'ok', expiresAt(run, deadlineMs)}
 end)

@@ -2,7 +2,7 @@
 local kind, tenant, template, status, first, last = unpack(ARGV, 3, 8)
 
 -- Runs that expired since the last sweep would be counted but not shown.
-for _, text in ipairs(due(key.expiries, 0)) do forget(text) end
+for _, text in ipairs(due(key.expiries, 0)) do removeExpired(text) end
 
 local name = indexKey(kind, escape(tenant), escape(template), status)
 local page = {}

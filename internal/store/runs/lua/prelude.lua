@@ -9,14 +9,14 @@
 local nowMs, now = tonumber(ARGV[1]), ARGV[2]
 
 -- Redis is slow to turn a Lua number into an argument, so these are text.
-local waitEnds, keepEnds = string.format('%d', nowMs + setting.maxWait), string.format('%d', nowMs + setting.stateTTL)
+local deadlineMs, expiryMs = string.format('%d', nowMs + setting.maxWait), string.format('%d', nowMs + setting.stateTTL)
 local unfinishedTTL, finishedTTL = string.format('%d', setting.maxWait + setting.stateTTL), string.format('%d', setting.stateTTL)
 
 local function isFinished(status)
   return status == 'Completed' or status == 'Failed' or status == 'Cancelled'
 end
 
--- escape keeps a name from reaching into the rest of a key.
+-- escape encodes a name so that it cannot be mistaken for other parts of a key.
 local escaped = {}
 local function escape(name)
   escaped[name] = escaped[name] or string.gsub(name, '[^A-Za-z0-9._@-]', function(c)
@@ -25,12 +25,12 @@ local function escape(name)
   return escaped[name]
 end
 
--- named completes a run that has the fields of its hash.
-local function named(id, run)
+-- withKeys adds a run's key names to the fields of its hash, and converts those fields.
+local function withKeys(id, run)
   run.id, run.state, run.log, run.spec = id, key.state .. id, key.log .. id, key.spec .. id
   run.tenant, run.template = escape(run.tenant), escape(run.template)
   run.attempts, run.format = tonumber(run.attempts), tonumber(run.format)
-  run.hold = run.holds and key.holds .. run.tenant .. ':' .. escape(string.lower(run.holds))
+  run.exclusiveKey = run.holds and key.exclusive .. run.tenant .. ':' .. escape(string.lower(run.holds))
   return run
 end
 
@@ -39,19 +39,19 @@ local function load(id)
   local f = redis.call('HMGET', key.state .. id,
     'status', 'kind', 'tenant', 'template', 'jobId', 'token', 'idempotency', 'attempts', 'format', 'worker', 'holds')
   if not f[1] then return nil end
-  return named(id, {
+  return withKeys(id, {
     status = f[1], kind = f[2], tenant = f[3], template = f[4], jobId = f[5],
     token = f[6], idempotency = f[7], attempts = f[8], format = f[9], worker = f[10], holds = f[11],
   })
 end
 
--- A ticket stands for a run among the deadlines and expiries. It holds enough
+-- timerMember is how a run appears in the sorted sets of deadlines and expiries. It has enough
 -- to clean the indexes after the run's own keys are gone.
-local function ticket(run)
+local function timerMember(run)
   return run.id .. ' ' .. run.kind .. ' ' .. run.tenant .. ' ' .. run.template
 end
 
-local function fromTicket(text)
+local function parseTimerMember(text)
   local id, kind, tenant, template = string.match(text, '^(%S+) (%S+) (%S+) (%S*)$')
   return {id = id, kind = kind, tenant = tenant, template = template}
 end
@@ -82,14 +82,14 @@ end
 -- Ids sort by time, so every score is 0.
 local function index(run, status)
   local byTenant, byTemplate = indexes(run, status)
-  later('ZADD', byTenant, '0', run.id)
-  later('ZADD', byTemplate, '0', run.id)
+  bufferWrite('ZADD', byTenant, '0', run.id)
+  bufferWrite('ZADD', byTemplate, '0', run.id)
 end
 
 local function unindex(run, status)
   local byTenant, byTemplate = indexes(run, status)
-  later('ZREM', byTenant, run.id)
-  later('ZREM', byTemplate, run.id)
+  bufferWrite('ZREM', byTenant, run.id)
+  bufferWrite('ZREM', byTemplate, run.id)
 end
 
 -- setStatus also sets any other fields that it is given, as names and values.
@@ -98,8 +98,8 @@ local function setStatus(run, status, ...)
   if run.status == status then return end
   unindex(run, run.status)
   index(run, status)
-  if status == 'Pending' then later('ZADD', key.queued, ARGV[1], run.id) end
-  if run.status == 'Pending' then later('ZREM', key.queued, run.id) end
+  if status == 'Pending' then bufferWrite('ZADD', key.queued, ARGV[1], run.id) end
+  if run.status == 'Pending' then bufferWrite('ZREM', key.queued, run.id) end
   run.status = status
 end
 
@@ -112,32 +112,26 @@ local function expire(run, ttl)
   expireKey(run.spec, ttl)
   expireKey(run.log, ttl)
   if run.idempotency then expireKey(key.idempotency .. run.idempotency, ttl) end
-  if run.hold then expireKey(run.hold, ttl) end
+  if run.exclusiveKey then expireKey(run.exclusiveKey, ttl) end
 end
 
--- touch starts an unfinished run's wait again.
-local function touch(run)
+-- extendDeadline gives an unfinished run a full MAX_WAIT from now, and extends its keys' TTL.
+local function extendDeadline(run)
   expire(run, unfinishedTTL)
-  later('ZADD', key.deadlines, waitEnds, ticket(run))
+  bufferWrite('ZADD', key.deadlines, deadlineMs, timerMember(run))
 end
 
--- hasId tells an entry by its first field, without decoding it.
+-- hasId checks an entry's id, which is its first field, without decoding the JSON.
 local function hasId(entry, id)
   local start = '{"id":"' .. id .. '"'
   return entry and string.sub(entry, 1, #start) == start
 end
 
--- write appends an entry and tells the API nodes. Its caller sets lastProgressAt.
-local function write(run, entry, entryType)
+-- appendEntry appends an entry and tells the API nodes. Its caller sets lastProgressAt.
+local function appendEntry(run, entry, entryType)
   local position = redis.call('RPUSH', run.log, entry) - 1
   redis.call('XADD', key.events, 'MAXLEN', '~', setting.maxLenText, '*',
     'id', run.id, 'type', entryType, 'position', string.format('%d', position))
-end
-
-local acknowledge, delete = {'XACK', key.jobs, setting.group}, {'XDEL', key.jobs}
-local function dropJob(jobId)
-  laterOnJobs(acknowledge, jobId)
-  laterOnJobs(delete, jobId)
 end
 
 -- revoke takes the run from its worker, whose writes are refused from now on.
@@ -153,18 +147,18 @@ end
 
 local function finish(run, status, entry, lastError)
   dequeue(run)
-  write(run, entry, string.lower(status))
+  appendEntry(run, entry, string.lower(status))
   setStatus(run, status, 'lastProgressAt', now, 'completedAt', now)
   if lastError ~= '' then redis.call('HSET', run.state, 'lastError', lastError) end
-  local text = ticket(run)
-  later('ZREM', key.deadlines, text)
-  later('SREM', key.unfinished .. run.tenant, run.id)
-  if run.hold then redis.call('DEL', run.hold) end
+  local text = timerMember(run)
+  bufferWrite('ZREM', key.deadlines, text)
+  bufferWrite('SREM', key.unfinished .. run.tenant, run.id)
+  if run.exclusiveKey then redis.call('DEL', run.exclusiveKey) end
   expire(run, finishedTTL)
-  if setting.stateTTL > 0 then later('ZADD', key.expiries, keepEnds, text) end
+  if setting.stateTTL > 0 then bufferWrite('ZADD', key.expiries, expiryMs, text) end
 end
 
--- A signal only hurries workers, so a refusal by an ACL must not fail the script.
+-- A signal only makes workers react sooner, so a refusal by an ACL must not fail the script.
 local function signal(text)
   redis.pcall('PUBLISH', key.signals, text)
 end
@@ -174,9 +168,9 @@ local function owns(consumer, jobId)
   return pending and pending[1] and pending[1][2] == consumer
 end
 
--- forget removes a run whose keys are gone from everything that lists it.
-local function forget(text)
-  local run = fromTicket(text)
+-- removeExpired removes a run whose keys are gone from everything that lists it.
+local function removeExpired(text)
+  local run = parseTimerMember(text)
   redis.call('ZREM', key.expiries, text)
   redis.call('ZREM', key.deadlines, text)
   redis.call('ZREM', key.queued, run.id)
@@ -187,19 +181,19 @@ local function forget(text)
   end
 end
 
--- due returns the tickets whose time has come, few enough not to stall Redis.
+-- due returns the members whose time has come, few enough not to stall Redis.
 local function due(set, skip)
   return redis.call('ZRANGEBYSCORE', set, '-inf', nowMs, 'LIMIT', skip, setting.sweepBatch)
 end
 
--- expiresAt is when a run's keys go, or 0 if they are kept. It is not asked of the
--- keys, because the embedded server's answer moves from one call to the next. A
--- caller that has just set the deadline or the expiry passes it.
+-- expiresAt is when a run's keys expire, or 0 if they are kept. It does not use PTTL, because
+-- the embedded server's answer drifts between calls. A caller that has just set the deadline
+-- or the expiry passes it as at.
 local function expiresAt(run, at)
-  if isFinished(run.status) then return tonumber(at or redis.call('ZSCORE', key.expiries, ticket(run)) or 0) end
+  if isFinished(run.status) then return tonumber(at or redis.call('ZSCORE', key.expiries, timerMember(run)) or 0) end
   if setting.stateTTL == 0 then return 0 end
   -- A run with no deadline yet was admitted earlier in this batch.
-  return tonumber(at or redis.call('ZSCORE', key.deadlines, ticket(run)) or waitEnds) + setting.stateTTL
+  return tonumber(at or redis.call('ZSCORE', key.deadlines, timerMember(run)) or deadlineMs) + setting.stateTTL
 end
 
 -- view is a run as readers see it: its hash, when it expires, and the entry

@@ -8,12 +8,12 @@ if run and run.token == token then
   local queuedAtMs = tonumber(redis.call('HGET', run.state, 'queuedAtMs') or nowMs)
   revoke(run, 'worker')
   setStatus(run, 'Pending', 'attempts', math.max(0, run.attempts - 1))
-  touch(run)
-  -- A run that no worker can do is claimed and postponed once a lease. Its
-  -- wait goes on, or it would never show in the backlog and never end.
+  extendDeadline(run)
+  -- A run that no worker can do is claimed and postponed once a lease. It keeps
+  -- its first queueing time, or it would never show in the backlog and never time out.
   if postponed then
     redis.call('ZADD', key.queued, queuedAtMs, id)
-    redis.call('ZADD', key.deadlines, queuedAtMs + setting.maxWait, ticket(run))
+    redis.call('ZADD', key.deadlines, queuedAtMs + setting.maxWait, timerMember(run))
   end
 elseif run and run.token and run.worker == consumer then
   return {'ok'} -- a late repeat: the worker has claimed the job again since

@@ -1,4 +1,4 @@
--- Extends a worker's leases, and returns the tokens that no longer hold.
+-- Extends a worker's leases, and returns the tokens that were revoked.
 local consumer = ARGV[3] -- then a run id and a token for each lease
 
 local revoked = {}
@@ -8,7 +8,7 @@ for i = 4, #ARGV, 2 do
   -- entry back. FORCE makes it pending again in a group that was recreated.
   if run and run.token == token then
     redis.call('XCLAIM', key.jobs, setting.group, consumer, 0, run.jobId, 'FORCE', 'JUSTID')
-    touch(run)
+    extendDeadline(run)
   else
     revoked[#revoked + 1] = token
   end

@@ -5,16 +5,16 @@ local entry, lastError, deadMs, skip = ARGV[3], ARGV[4], tonumber(ARGV[5]), tonu
 
 local overdue, expired = due(key.deadlines, skip), due(key.expiries, 0)
 for _, text in ipairs(overdue) do
-  local run = load(fromTicket(text).id)
+  local run = load(parseTimerMember(text).id)
   if not run then
-    forget(text)
+    removeExpired(text)
   elseif run.format > setting.format then
     skip = skip + 1
   else
     finish(run, 'Failed', entry, lastError)
   end
 end
-for _, text in ipairs(expired) do forget(text) end
+for _, text in ipairs(expired) do removeExpired(text) end
 
 -- Deleting a consumer orphans its pending entries, so only empty ones go. A
 -- live one comes back with its next read.

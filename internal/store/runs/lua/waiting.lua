@@ -1,4 +1,4 @@
--- Shows what holds a run up, or that nothing does.
+-- Records what a run is waiting for, or clears that.
 local id, token, waitingOn = unpack(ARGV, 3, 5)
 
 local state = key.state .. id
