@@ -221,7 +221,7 @@ linters:
           files: ["**/internal/engine/**", "!$test"]
           deny: [{ pkg: net/http, desc: the engine knows no HTTP }]
         redis:
-          files: ["$all", "!$test", "!**/internal/store/**"]
+          files: ["$all", "!$test", "!**/internal/store/**", "!**/test/rig/storetest/**"]
           deny: [{ pkg: github.com/redis/go-redis, desc: only internal/store talks to Redis }]
         anthropic-sdk:
           files: ["$all", "!**/internal/llm/anthropic/**"]

@@ -16,7 +16,7 @@ import (
 const (
 	// watchTTL is how long a node's entry in the set of watched runs is valid.
 	watchTTL = 15 * time.Second
-	// listenerBuffer is how far a viewer may fall behind before it loses delta.
+	// listenerBuffer is how far a viewer may fall behind before it loses tokens.
 	listenerBuffer = 128
 )
 

@@ -54,7 +54,7 @@ func NewSender(db *store.DB) *Sender {
 	return &Sender{db: db, wake: make(chan struct{}, 1), unsent: map[speaker]*buffer{}}
 }
 
-// Send adds delta. It never blocks.
+// Send buffers tokens. It never blocks.
 func (s *Sender) Send(id run.ID, delta run.Delta) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

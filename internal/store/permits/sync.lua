@@ -3,8 +3,8 @@
 -- tickets that have a permit. Each change states a result, so a repeat is harmless.
 --
 -- A ticket is "ORDER WORKER NUMBER".
-local granted = KEYS[1]   -- tickets with a permit, scored by when they expire
-local queued = KEYS[2] -- tickets without one; all score 0, so they sort by order
+local granted = KEYS[1]  -- tickets with a permit, scored by when they expire
+local queued = KEYS[2]   -- tickets without one; all score 0, so they sort by order
 local expiries = KEYS[3] -- the queued tickets again, scored by when they expire
 local worker, channels, limit, lease = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
 -- The rest are pairs of a state and a ticket.
