@@ -11,10 +11,12 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"delibera/internal/text/jsonscan"
 )
 
 const (
-	faultSevered = "the call was cut off before its arguments ended, so it was not run: send it again, shorter or split into several calls"
+	faultCut     = "the call was cut off before its arguments ended, so it was not run: send it again, shorter or split into several calls"
 	faultGarbled = "the call's arguments are not a JSON object, so it was not run: send it again, with each quote and backslash in a string escaped"
 	faultUnnamed = "the call names no tool, so it was not run"
 )
@@ -25,7 +27,7 @@ type draft struct {
 	arguments           []byte
 	inText              bool
 	// ending says how the text that contained the arguments ended.
-	ending ending
+	ending jsonscan.Ending
 }
 
 // drafts are the calls that a server streams.
@@ -71,7 +73,7 @@ func toolCalls(req Request, text string, native []draft, cutOff bool) (string, [
 	if len(native) > 0 {
 		sought = nil
 	}
-	prose, found := salvageCalls(text, sought)
+	prose, found := callsInText(text, sought)
 	found = slices.Concat(native, found)
 
 	var calls []ToolCall
@@ -109,29 +111,29 @@ func (d draft) blank() bool {
 // reached its output limit in this call or after it.
 func (d draft) repair(tool Tool, cutOff bool) (arguments json.RawMessage, fault string) {
 	switch {
-	case d.ending == garbled:
+	case d.ending == jsonscan.Garbled:
 		return nil, faultGarbled
-	case d.ending == severed, d.blank() && (d.ending == unclosed || cutOff && !d.inText):
-		return nil, faultSevered
+	case d.ending == jsonscan.Cut, d.blank() && (d.ending == jsonscan.Unclosed || cutOff && !d.inText):
+		return nil, faultCut
 	case d.blank():
 		return json.RawMessage("{}"), ""
 	}
-	l := readLoose(string(d.arguments))
-	if inner := gjson.ParseBytes(l.out); inner.Type == gjson.String && !l.more() {
-		l = readLoose(inner.Str)
+	l := jsonscan.ReadLoose(string(d.arguments))
+	if inner := gjson.ParseBytes(l.JSON); inner.Type == gjson.String && !l.More() {
+		l = jsonscan.ReadLoose(inner.Str)
 	}
-	arguments = slices.Concat(l.out, []byte(l.closers))
+	arguments = slices.Concat(l.JSON, []byte(l.Closers))
 	switch {
-	case l.ending == severed:
-		return nil, faultSevered
-	case l.ending == garbled, l.more(), arguments[0] != '{':
+	case l.Ending == jsonscan.Cut:
+		return nil, faultCut
+	case l.Ending == jsonscan.Garbled, l.More(), arguments[0] != '{':
 		return nil, faultGarbled
-	case l.ending == whole && cutOff && !d.inText:
-		return nil, faultSevered // some servers close a cut string themselves
-	case l.ending == unclosed && cutOff && len(l.closers) > 1:
-		return nil, faultSevered // a nested list or object was cut short
-	case l.ending == unclosed && !hasRequired(arguments, tool):
-		return nil, faultSevered
+	case l.Ending == jsonscan.Whole && cutOff && !d.inText:
+		return nil, faultCut // some servers close a cut string themselves
+	case l.Ending == jsonscan.Unclosed && cutOff && len(l.Closers) > 1:
+		return nil, faultCut // a nested list or object was cut short
+	case l.Ending == jsonscan.Unclosed && !hasRequired(arguments, tool):
+		return nil, faultCut
 	}
 	return arguments, ""
 }

@@ -1,6 +1,6 @@
 // Package council holds the rules by which a council decides: who sits on it,
-// what it may choose, how ballots are counted and what a verdict says. It is a
-// leaf, and imports nothing of this module.
+// what it may choose, how ballots are counted and what a verdict says. It imports
+// nothing of this module.
 package council
 
 import (

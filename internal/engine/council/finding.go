@@ -42,7 +42,7 @@ type Claim struct {
 }
 
 // A Location is where code found a quote. A member's hint only chooses between
-// places that hold it.
+// places that contain the quote.
 type Location struct {
 	// Path is a file of a diff, or else the name of a piece of the input.
 	Path string `json:"path,omitempty"`
@@ -118,7 +118,7 @@ type Finding struct {
 	ChallengedBy []Role   `json:"challengedBy,omitempty"`
 	// WithdrawnBy are the seats that raised or supported it, and then took it back.
 	WithdrawnBy []Role `json:"withdrawnBy,omitempty"`
-	// UpheldBy are the seats that still held it to be a Blocker at the end.
+	// UpheldBy are the seats that still rated it a Blocker at the end.
 	UpheldBy []Role `json:"upheldBy,omitempty"`
 }
 

@@ -88,8 +88,8 @@ func (o Outcomes) Tolerance(name Choice) Severity {
 	return Major
 }
 
-// FirstHolding is where a verdict falls when it cannot be anything else: the first
-// holding outcome.
+// FirstHolding is the outcome of a verdict that is held: the first with the
+// disposition [Holding].
 func (o Outcomes) FirstHolding() Choice {
 	return o.first(func(outcome Outcome) bool { return outcome.Disposition == Holding }).Name
 }

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// A Flaw is one reason why a council cannot sit.
+// A Flaw is one reason why a council is invalid.
 type Flaw struct {
 	// Field is a path such as "members[2].role", in the names that templates
 	// and scenarios use.

@@ -9,6 +9,7 @@ import (
 	"delibera/internal/engine/council"
 	"delibera/internal/llm"
 	"delibera/internal/queue/run"
+	"delibera/internal/text/plain"
 )
 
 const rulingStep run.Step = "ruling"
@@ -30,7 +31,7 @@ type chairView struct {
 	Missing string
 	// Steer is the note of the person at the gate.
 	Steer    string
-	passages shelf
+	passages passageList
 
 	Open    bool
 	Leaders []council.Choice // by letter
@@ -54,37 +55,37 @@ func (v chairView) task(answers []string, found []finding) task {
 	}
 }
 
-func (s *sitting) hearChair(ctx context.Context) error {
-	c := s.spec.Council
-	if c.Chair == nil || s.record.rejected() {
+func (r *runner) askChair(ctx context.Context) error {
+	c := r.spec.Council
+	if c.Chair == nil || r.transcript.rejected() {
 		return nil
 	}
-	sofar := s.conclude(s.record)
+	sofar := r.conclude(r.transcript)
 	view := chairView{
-		Persona: c.Chair.Persona, Open: s.spec.open(), Missing: absentees(c, s.record), passages: s.passages,
+		Persona: c.Chair.Persona, Open: r.spec.open(), Missing: absentees(c, r.transcript), passages: r.passages,
 		Tally: firstChoices(sofar.Voting), Outcome: sofar.Verdict.Recommendation, HeldBecause: sofar.Verdict.HeldBecause,
 		Approving: sofar.Verdict.Disposition == council.Approving,
 	}
-	if s.record.Decision.Answer == run.Steer {
-		view.Steer = s.record.Decision.Note
+	if r.transcript.Decision.Answer == run.Steer {
+		view.Steer = r.transcript.Decision.Note
 	}
-	speeches := s.shuffled(rulingStep, len(s.record.Rounds))
-	labels, texts := blind(speeches)
+	responses := r.shuffled(rulingStep, len(r.transcript.Rounds))
+	labels, texts := anonymise(responses)
 	if view.Open {
-		_, leaders := countRankings(c, s.record)
-		for i, speech := range speeches {
-			if slices.Contains(leaders, council.Choice(speech.Role)) {
+		_, leaders := countRankings(c, r.transcript)
+		for i, response := range responses {
+			if slices.Contains(leaders, council.Choice(response.Role)) {
 				view.Leaders = append(view.Leaders, labels[i])
 			}
 		}
 	}
-	_, err := consult(ctx, s, query[Ruling]{
+	_, err := ask(ctx, r, query[Ruling]{
 		typ: TypeRuling, step: rulingStep, role: council.Chairman,
-		prompt: s.composer(view.task(texts, s.findings(s.record))),
+		prompt: r.promptFor(view.task(texts, r.findings(r.transcript))),
 		parse: func(object json.RawMessage) (Ruling, error) {
 			ruling, err := view.parse(object)
 			if i := slices.Index(labels, ruling.Winner); i >= 0 {
-				ruling.Winner = council.Choice(speeches[i].Role)
+				ruling.Winner = council.Choice(responses[i].Role)
 			}
 			return ruling, err
 		},
@@ -92,14 +93,14 @@ func (s *sitting) hearChair(ctx context.Context) error {
 	return err
 }
 
-// absentees says how many seats missed the last round, and not which: the
-// chairman reads blind.
+// absentees says how many seats missed the last round. It does not say which,
+// because the chairman is not told who wrote each answer.
 func absentees(c council.Council, t *Transcript) string {
-	missing := len(c.Seats) - len(t.finalists(c))
+	missing := len(c.Seats) - len(t.lastAnswers(c))
 	if missing == 0 {
 		return ""
 	}
-	return count(missing, "seat") + " gave no final answer"
+	return plain.Count(missing, "seat") + " gave no final answer"
 }
 
 func (v chairView) schema() llm.Schema {
@@ -141,27 +142,31 @@ func (v chairView) parse(object json.RawMessage) (Ruling, error) {
 	}
 	var ruling Ruling
 	if len(v.Leaders) > 1 {
-		if ruling.Winner, err = pick("vote", reply.Vote, v.Leaders); err != nil {
+		ruling.Winner, err = pick("vote", reply.Vote, v.Leaders)
+		if err != nil {
 			return Ruling{}, err
 		}
 	}
 	if v.Open {
-		if ruling.Answer, err = required("answer", reply.Answer); err != nil {
+		ruling.Answer, err = required("answer", reply.Answer)
+		if err != nil {
 			return Ruling{}, err
 		}
 	}
-	if ruling.Rationale, err = required("rationale", reply.Rationale); err != nil {
+	ruling.Rationale, err = required("rationale", reply.Rationale)
+	if err != nil {
 		return Ruling{}, err
 	}
 	for _, risk := range reply.Risks {
-		if risk.Severity, err = pick("severity", string(risk.Severity), council.RiskLevels()); err != nil {
+		risk.Severity, err = pick("severity", string(risk.Severity), council.RiskLevels())
+		if err != nil {
 			return Ruling{}, err
 		}
 		ruling.Risks = append(ruling.Risks, risk)
 	}
 	ruling.Objection = strings.TrimSpace(reply.Objection)
-	// The level is optional. But beside an objection to an approval it decides the
-	// outcome, so there one that cannot be read is not passed over.
+	// The level is optional, and one that cannot be read is usually ignored. Beside an
+	// objection to an approval it decides the outcome, so there it must be readable.
 	ruling.RiskLevel, err = pick("riskLevel", reply.RiskLevel, council.RiskLevels())
 	if err != nil && v.Approving && ruling.Objection != "" && !isBlank(reply.RiskLevel) {
 		return Ruling{}, err

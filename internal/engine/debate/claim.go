@@ -26,8 +26,8 @@ type hint struct {
 	Line int    `json:"line,omitzero"`
 }
 
-// A placeReply is a member's word on where a problem is. It has no field with
-// which a model could vouch for itself.
+// A placeReply is where a member says that a problem is. It has no field for
+// whether that is true: only code decides that.
 type placeReply struct {
 	Quote string      `json:"quote"`
 	Path  lenientText `json:"path"`
@@ -52,7 +52,7 @@ type claimReply struct {
 
 // parseClaims reads the findings of a reply, and looks their quotes up in the
 // part that the seat was shown, which is zero for the whole input.
-func (b *brief) parseClaims(replies []claimReply, shown evidence.Span) ([]claim, error) {
+func (p *prepared) parseClaims(replies []claimReply, shown evidence.Span) ([]claim, error) {
 	var claims []claim
 	for _, reply := range replies {
 		if strings.TrimSpace(reply.Description+reply.Quote) == "" {
@@ -65,7 +65,7 @@ func (b *brief) parseClaims(replies []claimReply, shown evidence.Span) ([]claim,
 		c := claim{Claim: council.Claim{
 			Severity: severity, Description: strings.TrimSpace(reply.Description), Suggestion: strings.TrimSpace(reply.Suggestion),
 		}}
-		if at, found := b.locate(reply.placeReply, shown); found {
+		if at, found := p.locate(reply.placeReply, shown); found {
 			c.moveTo(at)
 		} else {
 			c.Quote, c.Hint = reply.Quote, reply.hint()
@@ -89,10 +89,10 @@ func (c *claim) moveTo(at place) {
 }
 
 // locate looks a quote up in the input, and then in the passages.
-func (b *brief) locate(reply placeReply, shown evidence.Span) (place, bool) {
-	match, found := b.quotable.Find(reply.Quote, evidence.Hint(reply.hint()), shown)
+func (p *prepared) locate(reply placeReply, shown evidence.Span) (place, bool) {
+	match, found := p.quotable.Find(reply.Quote, evidence.Hint(reply.hint()), shown)
 	if !found {
-		return b.passages.find(reply.Quote)
+		return p.passages.find(reply.Quote)
 	}
 	at := match.Location
 	return place{Quote: match.Text, Span: match.Span, Location: council.Location{
@@ -100,8 +100,8 @@ func (b *brief) locate(reply placeReply, shown evidence.Span) (place, bool) {
 	}}, true
 }
 
-// needsPlace reports whether the claim is grave enough, and lost enough, to be
-// worth a request to quote again.
+// needsPlace reports whether the claim is a Blocker or a Major whose quote was not
+// found, and so is worth a request to quote again.
 func (c *claim) needsPlace() bool { return !c.Verified && c.Severity.GraverThan(council.Minor) }
 
 // describePlace tells a member where the claim is.

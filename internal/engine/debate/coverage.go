@@ -15,23 +15,24 @@ const Background = "knowledgeText"
 
 // coverage works out from the log which bytes of the input each seat read, and
 // whether some were read by less than a quorum.
-func (b *brief) coverage(t *Transcript) (coverage council.Coverage, shortOfQuorum bool) {
-	c := b.spec.Council
-	unread, skipped := b.source.Omissions()
-	coverage = council.Coverage{Gaps: []council.Gap{}, Unread: underReview(unread), Skipped: underReview(skipped), Binaries: b.source.Binaries()}
+func (p *prepared) coverage(t *Transcript) (coverage council.Coverage, shortOfQuorum bool) {
+	c := p.spec.Council
+	unread, skipped := p.source.Omissions()
+	coverage = council.Coverage{Gaps: []council.Gap{}, Unread: underReview(unread), Skipped: underReview(skipped), Binaries: p.source.Binaries()}
 	edges := map[int]int{} // how the number of seats that missed a byte changes there
 	for _, role := range c.Roles() {
-		for _, span := range t.unread(role, b.source.Whole()) {
+		for _, span := range t.unread(role, p.source.Whole()) {
 			edges[span.From]++
 			edges[span.To]--
 			coverage.Gaps = append(coverage.Gaps, council.Gap{
-				Role: role, Missed: b.source.Describe(span), Bytes: span.To - span.From, Reason: t.whyUnread(role, span),
+				Role: role, Missed: p.source.Describe(span), Bytes: span.To - span.From, Reason: t.whyUnread(role, span),
 			})
 		}
 	}
 	missing := 0
 	for _, at := range slices.Sorted(maps.Keys(edges)) {
-		if missing += edges[at]; len(c.Seats)-missing < c.Quorum() {
+		missing += edges[at]
+		if len(c.Seats)-missing < c.Quorum() {
 			shortOfQuorum = true
 		}
 	}
@@ -51,31 +52,31 @@ func underReview(omissions []evidence.Omission) []council.Omission {
 
 // unread is what is left of the input after a seat's turns and readings.
 func (t *Transcript) unread(role council.Role, whole evidence.Span) []evidence.Span {
-	for _, speeches := range t.turns {
-		if speeches[role].Answer.SawInput {
+	for _, responses := range t.turns {
+		if responses[role].Answer.SawInput {
 			return nil
 		}
 	}
-	return holes(whole, t.partsRead(role))
+	return gaps(whole, t.partsRead(role))
 }
 
-// holes are the stretches of whole that none of the parts, in order, has read.
-func holes(whole evidence.Span, parts []part) []evidence.Span {
-	var holes []evidence.Span
+// gaps returns the spans of whole that no part has read. The parts must be in order.
+func gaps(whole evidence.Span, parts []part) []evidence.Span {
+	var gaps []evidence.Span
 	at := whole.From
 	for _, p := range parts {
 		if !p.done() {
 			continue
 		}
 		if p.Span.From > at {
-			holes = append(holes, evidence.Span{From: at, To: p.Span.From})
+			gaps = append(gaps, evidence.Span{From: at, To: p.Span.From})
 		}
 		at = max(at, p.Span.To)
 	}
 	if at < whole.To {
-		holes = append(holes, evidence.Span{From: at, To: whole.To})
+		gaps = append(gaps, evidence.Span{From: at, To: whole.To})
 	}
-	return holes
+	return gaps
 }
 
 func (t *Transcript) whyUnread(role council.Role, gap evidence.Span) string {

@@ -21,21 +21,21 @@ type finding struct {
 	objections []string
 }
 
-// findings is how the pool stands before a council, in the order of
-// [council.Finding.Compare]. When a prompt must be cut, it is the last that go.
+// findings lists the pool with each finding's status, in the order of
+// [council.Finding.Compare], so that a prompt which must be cut loses the least grave.
 func (p pool) findings(c council.Council) []finding {
 	var findings []finding
 	for _, f := range p {
 		if f.sameAs == "" {
-			findings = append(findings, f.standing(c))
+			findings = append(findings, f.finding(c))
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b finding) int { return a.Compare(b.Finding) })
 	return findings
 }
 
-// standing works out a finding's status from what each seat last said of it.
-func (f pooled) standing(c council.Council) finding {
+// finding works out a finding's status from what each seat last said of it.
+func (f pooled) finding(c council.Council) finding {
 	lead := f.lead()
 	out := finding{Finding: council.Finding{ID: f.id, Status: council.Open, Claim: lead.Claim}, span: lead.Span}
 	for _, r := range f.claims {
@@ -64,7 +64,7 @@ func (f pooled) standing(c council.Council) finding {
 	switch {
 	case len(out.Backers()) == 0:
 		out.Status, out.StatusReason = council.Withdrawn, f.reasons(out.WithdrawnBy)
-	case f.isLostForGood() && c.IsMajority(objectors):
+	case f.isUnplaceable() && c.IsMajority(objectors):
 		out.Status, out.StatusReason = council.Refuted, "Its quote was not found, even at a second try. "+f.reasons(objectors)
 		out.UpheldBy = nil
 	}
@@ -82,9 +82,9 @@ func (f pooled) lead() claim {
 	return lead
 }
 
-// isLostForGood reports whether the finding has no place, though every seat that
+// isUnplaceable reports whether the finding has no place, though every seat that
 // raised it has answered a request for one.
-func (f pooled) isLostForGood() bool {
+func (f pooled) isUnplaceable() bool {
 	return !f.isPlaced() && !slices.ContainsFunc(f.claims, func(c raised) bool {
 		return !slices.ContainsFunc(f.claims, func(other raised) bool { return other.role == c.role && other.askedAgain })
 	})
@@ -124,7 +124,7 @@ func listFindings(findings []finding, reader council.Role) string {
 }
 
 // excerpts is the input around the findings that have not ended, until it fills the room.
-func (b *brief) excerpts(findings []finding, room int) string {
+func (p *prepared) excerpts(findings []finding, room int) string {
 	const contextLines = 4
 	var text strings.Builder
 	shown := map[string]bool{}
@@ -132,7 +132,7 @@ func (b *brief) excerpts(findings []finding, room int) string {
 		if room <= 0 || f.Ended() || f.span == (evidence.Span{}) || f.Location.DocumentID != "" {
 			continue
 		}
-		lines := b.quotable.Excerpt(f.span, contextLines)
+		lines := p.quotable.Excerpt(f.span, contextLines)
 		if excerpt := fmt.Sprintf("%s:\n%s\n\n", f.Location, lines); !shown[excerpt] {
 			shown[excerpt] = true
 			text.WriteString(excerpt)

@@ -28,26 +28,26 @@ const (
 
 func (s Spec) gated() bool { return s.Approval == ApprovalAlways || s.Approval == ApprovalOnSplit }
 
-func (s *sitting) passGate(ctx context.Context) error {
-	if !s.spec.gated() {
+func (r *runner) passGate(ctx context.Context) error {
+	if !r.spec.gated() {
 		return nil
 	}
-	// A ruling with no decision follows a gate that was not needed. Its objection
-	// may hold the outcome, but comes too late to open one.
-	if s.record.Decision.Answer == "" && s.record.ruling == nil {
-		if err := s.park(ctx); err != nil {
+	// A ruling with no decision means that the gate was found unnecessary earlier. The
+	// ruling's objection may hold the outcome, but must not open the gate on a resume.
+	if r.transcript.Decision.Answer == "" && r.transcript.ruling == nil {
+		if err := r.park(ctx); err != nil {
 			return err
 		}
 	}
-	if s.record.rejected() && s.spec.open() {
+	if r.transcript.rejected() && r.spec.open() {
 		return run.ErrWithdrawn // there is no holding outcome to fall to
 	}
 	return nil
 }
 
 // park asks for a decision, if one is needed.
-func (s *sitting) park(ctx context.Context) error {
-	proposed := s.conclude(s.record).Verdict
+func (r *runner) park(ctx context.Context) error {
+	proposed := r.conclude(r.transcript).Verdict
 	var reasons []string
 	if proposed.Disposition == council.Holding {
 		reasons = append(reasons, "the outcome is a holding one")
@@ -55,7 +55,7 @@ func (s *sitting) park(ctx context.Context) error {
 	if proposed.Degraded {
 		reasons = append(reasons, "the council was degraded")
 	}
-	if len(reasons) == 0 && s.spec.Approval == ApprovalOnSplit {
+	if len(reasons) == 0 && r.spec.Approval == ApprovalOnSplit {
 		return nil
 	}
 	if len(reasons) == 0 {
@@ -65,16 +65,16 @@ func (s *sitting) park(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.journal.Pass(ctx, gateStep, run.Gate{Reason: strings.Join(reasons, ", and "), Subject: s.subject(proposed), Detail: detail})
+	_, err = r.journal.Pass(ctx, gateStep, run.Gate{Reason: strings.Join(reasons, ", and "), Subject: r.subject(proposed), Detail: detail})
 	return err
 }
 
 // subject tells the person at the gate what their approval would bring about.
-func (s *sitting) subject(proposed council.Verdict) string {
+func (r *runner) subject(proposed council.Verdict) string {
 	lines := append(proposed.Caveats(), proposed.Recommendation)
-	approved := *s.record
+	approved := *r.transcript
 	approved.Decision.Answer, approved.waivable = run.Approve, blocking(proposed.Findings)
-	after := s.conclude(&approved).Verdict
+	after := r.conclude(&approved).Verdict
 	var waived []council.FindingID
 	for _, f := range after.Findings {
 		if f.Status == council.Waived {
@@ -87,9 +87,9 @@ func (s *sitting) subject(proposed council.Verdict) string {
 	return strings.Join(lines, "\n")
 }
 
-// takeGate notes which findings a gate put before its person. A decision waives
+// foldGate notes which blocking findings the gate showed. A decision waives
 // those and no others, even if the rules have changed since the gate opened.
-func (t *Transcript) takeGate(e run.Entry) error {
+func (t *Transcript) foldGate(e run.Entry) error {
 	gate, err := run.Decode[struct {
 		Proposed council.Verdict `json:"detail"`
 	}](e)

@@ -16,7 +16,8 @@ func (p pool) identify(claims []raised) []council.FindingID {
 	index := p.index()
 	ids, count := make([]council.FindingID, len(claims)), len(p)
 	for i, c := range claims {
-		if ids[i] = index.find(c); ids[i] == "" {
+		ids[i] = index.find(c)
+		if ids[i] == "" {
 			count++
 			ids[i] = council.FindingID(fmt.Sprint("F", count))
 		}
@@ -108,7 +109,7 @@ func (x claimIndex) find(c raised) council.FindingID {
 // placeKeys are the lines that a claim's quote covers.
 func (c *claim) placeKeys() []placeKey {
 	if !c.Verified {
-		return []placeKey{{path: c.Hint.Path, line: -1, lostQuote: skeletonOf(c.Quote)}}
+		return []placeKey{{path: c.Hint.Path, line: -1, lostQuote: alphanumerics(c.Quote)}}
 	}
 	at := c.Location
 	first := at.Line

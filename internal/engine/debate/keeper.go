@@ -11,7 +11,6 @@ import (
 
 	"delibera/internal/corpus"
 	"delibera/internal/engine/council"
-	"delibera/internal/engine/modelstep"
 	"delibera/internal/llm"
 	"delibera/internal/queue/run"
 )
@@ -57,54 +56,63 @@ type retrieval struct {
 
 // retrieve looks up the question before the first round, and what is in dispute
 // before each of the others.
-func (s *sitting) retrieve(ctx context.Context, round int) error {
-	step := roundStep(round) + "/retrieval"
-	if _, done := s.journal.Lookup(step); done || len(s.spec.Corpora) == 0 {
+func (r *runner) retrieve(ctx context.Context, round int) error {
+	if len(r.spec.Corpora) == 0 {
 		return nil
 	}
-	if s.Library == nil {
-		return errors.New("the debate draws on corpora, and this worker has DELIBERA_VECTOR_STORE off")
+	step := roundStep(round) + "/retrieval"
+	_, err := run.Do(ctx, r.journal, run.NewEntry(TypeRetrieval, step).InRound(round), func() (retrieval, run.Usage, error) {
+		found, err := r.searchAll(ctx, step)
+		return found, run.Usage{}, err
+	})
+	if err != nil {
+		return err
 	}
-	found := retrieval{Queries: s.queries()}
+	return r.catchUp()
+}
+
+// searchAll puts each query to each corpus.
+func (r *runner) searchAll(ctx context.Context, step run.Step) (retrieval, error) {
+	if r.Library == nil {
+		return retrieval{}, errors.New("the debate draws on corpora, and this worker has DELIBERA_VECTOR_STORE off")
+	}
+	found := retrieval{Queries: r.queries()}
 	var rankings [][]corpus.Hit
 	for _, query := range found.Queries {
-		for _, c := range s.spec.Corpora {
-			hits, err := s.search(ctx, step, c.ID, query)
+		for _, c := range r.spec.Corpora {
+			hits, err := r.search(ctx, step, c.ID, query)
 			if err != nil {
-				return fmt.Errorf("the Knowledge Keeper cannot search corpus %s: %w", c.ID, err)
+				return retrieval{}, fmt.Errorf("the Knowledge Keeper cannot search corpus %s: %w", c.ID, err)
 			}
 			rankings, found.Hits = append(rankings, hits), found.Hits+len(hits)
 		}
 	}
-	found.Passages = newPassages(s.record.passages, rankings, s.spec.passagesPerRound())
-	if err := run.Record(ctx, s.journal, modelstep.Entry(TypeRetrieval, step, round, llm.Bill{}), found); err != nil {
-		return err
-	}
-	return s.catchUp()
+	found.Passages = newPassages(r.transcript.passages, rankings, r.spec.passagesPerRound())
+	return found, nil
 }
 
 // search waits out an outage, as a model call does.
-func (s *sitting) search(ctx context.Context, step run.Step, id corpus.ID, query string) ([]corpus.Hit, error) {
-	defer s.journal.Waiting(ctx, step, "")
+func (r *runner) search(ctx context.Context, step run.Step, id corpus.ID, query string) ([]corpus.Hit, error) {
+	defer r.journal.Waiting(ctx, step, "")
 	var backoff run.Backoff
 	for start := time.Now(); ; {
-		hits, err := s.Library.Search(ctx, s.tenant, id, query, topPassages)
+		hits, err := r.Library.Search(ctx, r.tenant, id, query, topPassages)
 		down := errors.Is(err, corpus.ErrUnavailable) || errors.Is(err, run.ErrUnavailable)
-		if !down || time.Since(start) >= s.Patience {
+		if !down || time.Since(start) >= r.Patience {
 			return hits, err
 		}
-		s.journal.Waiting(ctx, step, "Knowledge Keeper, backing off: "+err.Error())
-		if !backoff.Wait(s.journal.Drain()) || ctx.Err() != nil {
-			return nil, cmp.Or(context.Cause(ctx), context.Cause(s.journal.Drain()))
+		r.journal.Waiting(ctx, step, "Knowledge Keeper, backing off: "+err.Error())
+		if !backoff.Wait(r.journal.Drain()) || ctx.Err() != nil {
+			return nil, cmp.Or(context.Cause(ctx), context.Cause(r.journal.Drain()))
 		}
 	}
 }
 
 // queries are the findings that were challenged, then the reasons on each side
 // of a split vote, then the other findings, and then whatever members said.
-func (s *sitting) queries() []string {
+func (r *runner) queries() []string {
 	var challenged, reasons, others, arguments []string
-	for _, f := range s.record.pool.findings(s.spec.Council) {
+	for _, f := range r.transcript.pool.findings(r.spec.Council) {
 		switch {
 		case f.Ended():
 		case len(f.ChallengedBy) > 0:
@@ -114,17 +122,18 @@ func (s *sitting) queries() []string {
 		}
 	}
 	var sides []council.Choice
-	for _, speech := range s.record.finalists(s.spec.Council) {
-		turn := speech.Answer
-		if arguments = append(arguments, turn.Argument); !slices.Contains(sides, turn.vote()) {
+	for _, response := range r.transcript.lastAnswers(r.spec.Council) {
+		turn := response.Answer
+		arguments = append(arguments, turn.Argument)
+		if !slices.Contains(sides, turn.vote()) {
 			sides, reasons = append(sides, turn.vote()), append(reasons, cmp.Or(turn.Reason, turn.Argument))
 		}
 	}
 	if len(sides) < 2 {
 		reasons = nil
 	}
-	if len(s.record.Rounds) == 0 {
-		arguments = []string{s.spec.Question}
+	if len(r.transcript.Rounds) == 0 {
+		arguments = []string{r.spec.Question}
 	}
 	var queries []string
 	for _, text := range slices.Concat(challenged, reasons, others, arguments) {
@@ -156,8 +165,8 @@ func newPassages(have []passage, rankings [][]corpus.Hit, limit int) []passage {
 
 // retrievalWarnings name the rounds for which the Keeper found nothing.
 func (t *Transcript) retrievalWarnings() []string {
-	if len(t.fruitless) == 0 {
+	if len(t.emptyRetrievals) == 0 {
 		return nil
 	}
-	return []string{"the Knowledge Keeper found nothing in the corpora for " + strings.Join(t.fruitless, ", ")}
+	return []string{"the Knowledge Keeper found nothing in the corpora for " + strings.Join(t.emptyRetrievals, ", ")}
 }

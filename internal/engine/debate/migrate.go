@@ -42,7 +42,8 @@ func (t *Transcript) identifyV1(claims []raised) []council.FindingID {
 	ids, index := make([]council.FindingID, len(claims)), t.pool.index()
 	for _, i := range order {
 		// Only a claim that shared the id may share the finding, or the id would be lost.
-		if ids[i] = index.find(claims[i]); strings.TrimRight(string(ids[i]), letters) != string(shared[i]) {
+		ids[i] = index.find(claims[i])
+		if strings.TrimRight(string(ids[i]), letters) != string(shared[i]) {
 			ids[i] = shared[i]
 			for n := 1; used[ids[i]]; n++ {
 				ids[i] = shared[i] + council.FindingID(strings.Repeat("z", n/len(letters))+string(letters[n%len(letters)]))

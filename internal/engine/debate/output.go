@@ -18,29 +18,29 @@ type outputView struct {
 	Persona, Verdict, Schema string
 }
 
-func (b *brief) outputTask(verdict string, found []finding) task {
+func (p *prepared) outputTask(verdict string, found []finding) task {
 	return task{
-		schema: llm.Schema{Name: "output", JSON: b.spec.OutputSchema}, answers: []string{verdict}, findings: found,
+		schema: llm.Schema{Name: "output", JSON: p.spec.OutputSchema}, answers: []string{verdict}, findings: found,
 		write: func(answers []string, shown exhibits) string {
-			return render("output", outputView{shown, b.spec.Council.Chair.Persona, answers[0], string(b.spec.OutputSchema)})
+			return render("output", outputView{shown, p.spec.Council.Chair.Persona, answers[0], string(p.spec.OutputSchema)})
 		},
 	}
 }
 
 // shapeOutput has the chairman restate the verdict in the caller's schema. It
 // is a step of its own, so that no schema can weaken the verdict's own fields.
-func (s *sitting) shapeOutput(ctx context.Context) error {
-	if s.spec.OutputSchema == nil || s.record.ruling == nil {
+func (r *runner) shapeOutput(ctx context.Context) error {
+	if r.spec.OutputSchema == nil || r.transcript.ruling == nil {
 		return nil
 	}
-	shape, err := schema.Compile(s.spec.OutputSchema)
+	shape, err := schema.Compile(r.spec.OutputSchema)
 	if err != nil {
 		return fmt.Errorf("outputSchema: %w", err)
 	}
-	verdict := s.conclude(s.record).Verdict
-	_, err = consult(ctx, s, query[json.RawMessage]{
+	verdict := r.conclude(r.transcript).Verdict
+	_, err = ask(ctx, r, query[json.RawMessage]{
 		typ: TypeOutput, step: outputStep, role: council.Chairman,
-		prompt: s.composer(s.outputTask(verdict.Text()+"\n\n"+verdict.RawJSON, s.findings(s.record))),
+		prompt: r.promptFor(r.outputTask(verdict.Text()+"\n\n"+verdict.RawJSON, r.findings(r.transcript))),
 		parse:  func(object json.RawMessage) (json.RawMessage, error) { return object, shape.Validate(object) },
 	})
 	return err

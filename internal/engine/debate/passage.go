@@ -21,23 +21,24 @@ type passage struct {
 	rank int
 }
 
-// A shelf is a debate's passages, in the order that they were retrieved.
-type shelf []passage
+// A passageList is a debate's passages, in the order that they were retrieved.
+type passageList []passage
 
-func (t *Transcript) shelve(e run.Entry) error {
+func (t *Transcript) foldRetrieval(e run.Entry) error {
 	found, err := run.Decode[retrieval](e)
 	for i := range found.Passages {
 		found.Passages[i].rank = i
 	}
-	if t.passages = append(t.passages, found.Passages...); found.Hits == 0 {
-		t.fruitless = append(t.fruitless, fmt.Sprintf("round %d", e.Round))
+	t.passages = append(t.passages, found.Passages...)
+	if found.Hits == 0 {
+		t.emptyRetrievals = append(t.emptyRetrievals, fmt.Sprintf("round %d", e.Round))
 	}
 	return err
 }
 
 // list is the passages for a prompt, the best of each round first. When the
 // prompt must be cut, the later rounds then still get what was fetched for them.
-func (s shelf) list() string {
+func (s passageList) list() string {
 	var list strings.Builder
 	for _, p := range slices.SortedStableFunc(slices.Values(s), func(p, q passage) int { return p.rank - q.rank }) {
 		source := strings.Join(strings.Fields(strings.TrimSuffix(p.Title+": "+p.Heading, ": ")), " ")
@@ -47,7 +48,7 @@ func (s shelf) list() string {
 }
 
 // find looks a quote up as [evidence.Source.Find] does in the input.
-func (s shelf) find(quote string) (place, bool) {
+func (s passageList) find(quote string) (place, bool) {
 	for _, p := range s {
 		if match, found := evidence.NewSource([]evidence.Document{{Text: p.Text}}).Find(quote, evidence.Hint{}, evidence.Span{}); found && match.Text != "" {
 			line := p.Line + strings.Count(p.Text[:match.Span.From], "\n")
@@ -65,9 +66,9 @@ func citationsProperty() property {
 	return property{"citations", listOf(objectOf(property{"quote", textShape}))}
 }
 
-// cite keeps the quotes that are in the passages. One that is not has no
-// document to be credited to.
-func (s shelf) cite(replies []citationReply) []council.Citation {
+// cite keeps the quotes that are in the passages. Any other quote is dropped,
+// because there is no document to credit it to.
+func (s passageList) cite(replies []citationReply) []council.Citation {
 	var citations []council.Citation
 	for _, reply := range replies {
 		if at, found := s.find(string(reply.Quote)); found {
@@ -89,8 +90,8 @@ func (t *Transcript) citations(c council.Council, findings []council.Finding) []
 		all = slices.Clone(t.ruling.Citations)
 	}
 	for round := len(t.Rounds); round > 0; round-- {
-		for _, speech := range t.present(c, round) {
-			all = append(all, speech.Answer.Citations...)
+		for _, response := range t.answers(c, round) {
+			all = append(all, response.Answer.Citations...)
 		}
 	}
 	for _, f := range findings {
@@ -101,7 +102,7 @@ func (t *Transcript) citations(c council.Council, findings []council.Finding) []
 	distinct := []council.Citation{}
 	for _, citation := range all {
 		if !slices.ContainsFunc(distinct, func(d council.Citation) bool {
-			return d.DocumentID == citation.DocumentID && strings.Contains(skeletonOf(d.Quote), skeletonOf(citation.Quote))
+			return d.DocumentID == citation.DocumentID && strings.Contains(alphanumerics(d.Quote), alphanumerics(citation.Quote))
 		}) {
 			distinct = append(distinct, citation)
 		}

@@ -11,7 +11,7 @@ import (
 // raised. Nothing is ever taken out of it, so an id keeps its meaning.
 type pool []pooled
 
-// A pooled finding is one claim in each of its wordings, and each seat's last word on it.
+// A pooled finding is one claim in each of its wordings, and each seat's latest stance on it.
 type pooled struct {
 	id      council.FindingID
 	claims  []raised
@@ -21,11 +21,12 @@ type pooled struct {
 	sameAs council.FindingID
 }
 
-// A raised claim is one in the mouth of a seat.
+// A raised claim is a claim together with the seat that made it.
 type raised struct {
 	*claim
 	role council.Role
-	// reply tells the turn or reading that held it from the others of its round.
+	// reply is the same for the claims of one turn or reading, and differs between
+	// the replies of a round.
 	reply int
 }
 
@@ -41,8 +42,8 @@ type stance struct {
 	reason string
 }
 
-// backing is the stance after the seat has spoken for the finding. A milder word
-// takes nothing back.
+// backing is the stance after the seat has raised or supported the finding. Giving
+// a milder severity does not lower the one that the seat gave before.
 func (s stance) backing(severity council.Severity) stance {
 	if s.severity != "" && s.severity.GraverThan(severity) {
 		severity = s.severity
@@ -50,7 +51,7 @@ func (s stance) backing(severity council.Severity) stance {
 	return stance{severity: severity, backed: true}
 }
 
-// challenging is the stance after the seat has spoken against the finding.
+// challenging is the stance after the seat has challenged the finding.
 func (s stance) challenging(reason string) stance {
 	s.challenged = true
 	if reason != "" {
@@ -88,7 +89,7 @@ func appendReply(all []raised, role council.Role, claims []claim) []raised {
 // A roundOfClaims is what one round does to a pool.
 type roundOfClaims struct {
 	roles []council.Role
-	turns map[council.Role]Speech[Turn]
+	turns map[council.Role]Response[Turn]
 	// ids has the finding that each of the claims belongs to.
 	claims []raised
 	ids    []council.FindingID
@@ -139,8 +140,8 @@ func (p pool) resolve(at map[council.FindingID]int, id council.FindingID) (int, 
 	return i, known
 }
 
-// mergeDuplicates takes a seat's word that findings of its own repeat others. No
-// seat may say so of another's, or a true finding could be buried in a false one.
+// mergeDuplicates merges the findings that a seat says repeat others. A seat may say
+// so only of its own, or a true finding could be merged into a false one and end with it.
 func (p pool) mergeDuplicates(at map[council.FindingID]int, role council.Role, duplicates map[council.FindingID]council.FindingID) {
 	for _, id := range slices.Sorted(maps.Keys(duplicates)) {
 		from, knownFrom := p.resolve(at, id)

@@ -48,15 +48,15 @@ type fitted struct {
 	saved int
 }
 
-// exhibits are what a step is shown of the input and of what was found in it.
+// exhibits are the texts that a prompt shows beside the answers, each cut to fit.
 type exhibits struct{ Findings, Passages, Outline, Excerpts string }
 
 // prompt puts first what every call of the debate shares, the rules and then
-// the matter, so that providers' prompt caches hit. The input stays out of the
+// the question with its input, so that providers' prompt caches hit. The input stays out of the
 // system message, where a model would take it for instructions.
-func (b *brief) prompt(matter, ending string, schema llm.Schema) llm.Prompt {
+func (p *prepared) prompt(matter, ending string, schema llm.Schema) llm.Prompt {
 	return llm.Prompt{
-		System:   b.system,
+		System:   p.system,
 		Messages: []llm.Message{{Role: llm.User, Shared: matter, Text: ending}},
 		Schema:   schema,
 	}
@@ -64,40 +64,41 @@ func (b *brief) prompt(matter, ending string, schema llm.Schema) llm.Prompt {
 
 // withInput is a prompt that shows the whole input, if that leaves the rest of
 // the task what it needs, or else a quarter of the room.
-func (b *brief) withInput(t task, room int) (llm.Prompt, bool) {
-	if t.excerptsOnly || b.inputTokens > room {
+func (p *prepared) withInput(t task, room int) (llm.Prompt, bool) {
+	if t.excerptsOnly || p.inputTokens > room {
 		return llm.Prompt{}, false
 	}
-	texts := append([]string{listFindings(t.findings, t.reader), b.passages.list()}, t.answers...)
+	texts := append([]string{listFindings(t.findings, t.reader), p.passages.list()}, t.answers...)
 	prompt, spare := fit(room, texts, func(texts []string) llm.Prompt {
-		return b.prompt(b.whole(), t.write(texts[2:], exhibits{Findings: texts[0], Passages: texts[1]}), t.schema)
+		return p.prompt(p.whole(), t.write(texts[2:], exhibits{Findings: texts[0], Passages: texts[1]}), t.schema)
 	})
-	return prompt, spare >= room/4 || len(b.spec.Input) == 0
+	return prompt, spare >= room/4 || len(p.spec.Input) == 0
 }
 
 // withExcerpts is a prompt that shows only the places that findings point to. They
 // stop at the length of the input, which they would otherwise only repeat.
-func (b *brief) withExcerpts(t task, room int) fitted {
+func (p *prepared) withExcerpts(t task, room int) fitted {
 	var outline string
-	if len(b.spec.Input) > 0 {
-		outline = b.outline()
+	if len(p.spec.Input) > 0 {
+		outline = p.outline()
 	}
-	texts := []string{listFindings(t.findings, t.reader), b.passages.list(), outline, b.excerpts(t.findings, min(room, b.inputTokens))}
+	texts := []string{listFindings(t.findings, t.reader), p.passages.list(), outline, p.excerpts(t.findings, min(room, p.inputTokens))}
 	var shown int
 	prompt, _ := fit(room, append(texts, t.answers...), func(texts []string) llm.Prompt {
 		shown = llm.Tokens(texts[2]) + llm.Tokens(texts[3])
-		return b.prompt(b.bare, t.write(texts[4:], exhibits{texts[0], texts[1], texts[2], texts[3]}), t.schema)
+		return p.prompt(p.bare, t.write(texts[4:], exhibits{texts[0], texts[1], texts[2], texts[3]}), t.schema)
 	})
-	return fitted{prompt, max(0, b.inputTokens-shown)}
+	return fitted{prompt, max(0, p.inputTokens-shown)}
 }
 
-// composer gives a task the whole input if it wants it and it fits, and else excerpts.
-func (b *brief) composer(t task) func(room int) (fitted, error) {
+// promptFor returns the builder of a task's prompt. The prompt has the whole input if
+// the task wants it and it fits, and otherwise excerpts.
+func (p *prepared) promptFor(t task) func(room int) (fitted, error) {
 	return func(room int) (fitted, error) {
-		if prompt, ok := b.withInput(t, room); ok {
+		if prompt, ok := p.withInput(t, room); ok {
 			return fitted{Prompt: prompt}, nil
 		}
-		return b.withExcerpts(t, room), nil
+		return p.withExcerpts(t, room), nil
 	}
 }
 

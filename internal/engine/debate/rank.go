@@ -14,15 +14,15 @@ import (
 const rankingStep run.Step = "ranking"
 
 // rankAnswers has each member rank the others' answers to an open question.
-func (s *sitting) rankAnswers(ctx context.Context) error {
-	if !s.spec.open() || len(s.record.finalists(s.spec.Council)) < 3 {
+func (r *runner) rankAnswers(ctx context.Context) error {
+	if !r.spec.open() || len(r.transcript.lastAnswers(r.spec.Council)) < 3 {
 		// With two answers each author has only the other's to choose.
 		return nil
 	}
-	if err := s.everySeat(func(seat council.Seat) error { return s.rank(ctx, seat) }); err != nil {
+	if err := r.everySeat(func(seat council.Seat) error { return r.rank(ctx, seat) }); err != nil {
 		return err
 	}
-	return checkQuorum(s.spec.Council, "the ranking", s.record.rankings)
+	return checkQuorum(r.spec.Council, "the ranking", r.transcript.rankings)
 }
 
 // A preference is a seat's ballot on the answers to an open question, by author.
@@ -38,8 +38,8 @@ type rankView struct {
 	Labels  []council.Choice
 }
 
-func rankTask(seat council.Seat, others []Speech[Turn]) task {
-	labels, texts := blind(others)
+func rankTask(seat council.Seat, others []Response[Turn]) task {
+	labels, texts := anonymise(others)
 	return task{
 		schema: schemaOf("ranking", ballotProperties(labels)...), answers: texts,
 		write: func(answers []string, shown exhibits) string {
@@ -48,13 +48,13 @@ func rankTask(seat council.Seat, others []Speech[Turn]) task {
 	}
 }
 
-func (s *sitting) rank(ctx context.Context, seat council.Seat) error {
+func (r *runner) rank(ctx context.Context, seat council.Seat) error {
 	step := seatStep(rankingStep, seat.Role)
-	others := slices.DeleteFunc(s.shuffled(step, len(s.record.Rounds)), func(o Speech[Turn]) bool { return o.Role == seat.Role })
-	labels, _ := blind(others)
-	_, err := consult(ctx, s, query[preference]{
+	others := slices.DeleteFunc(r.shuffled(step, len(r.transcript.Rounds)), func(o Response[Turn]) bool { return o.Role == seat.Role })
+	labels, _ := anonymise(others)
+	_, err := ask(ctx, r, query[preference]{
 		typ: TypeRanking, step: step, role: seat.Role,
-		prompt: s.composer(rankTask(seat, others)),
+		prompt: r.promptFor(rankTask(seat, others)),
 		parse: func(object json.RawMessage) (preference, error) {
 			reply, err := decodeReply[ballotReply](object)
 			if err != nil {
@@ -70,10 +70,10 @@ func (s *sitting) rank(ctx context.Context, seat council.Seat) error {
 	return err
 }
 
-// blind gives the speeches as letters and texts, without their authors.
-func blind(speeches []Speech[Turn]) (labels []council.Choice, texts []string) {
-	for i, speech := range speeches {
-		labels, texts = append(labels, letter(i)), append(texts, speech.Answer.position())
+// anonymise gives the responses as letters and texts, without their authors.
+func anonymise(responses []Response[Turn]) (labels []council.Choice, texts []string) {
+	for i, response := range responses {
+		labels, texts = append(labels, letter(i)), append(texts, response.Answer.position())
 	}
 	return labels, texts
 }
@@ -81,8 +81,8 @@ func blind(speeches []Speech[Turn]) (labels []council.Choice, texts []string) {
 // countRankings tallies an open question's ballots, and returns the leading authors.
 func countRankings(c council.Council, t *Transcript) (council.Voting, []council.Choice) {
 	var authors []council.Choice
-	for _, speech := range t.finalists(c) {
-		authors = append(authors, council.Choice(speech.Role))
+	for _, response := range t.lastAnswers(c) {
+		authors = append(authors, council.Choice(response.Role))
 	}
 	var ballots []council.Ballot
 	for _, role := range c.Roles() {

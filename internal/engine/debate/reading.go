@@ -26,7 +26,7 @@ type reading struct {
 
 // A part is a reading, or the failure of one, and the round that it was for.
 type part struct {
-	Speech[reading]
+	Response[reading]
 	round int
 }
 
@@ -37,52 +37,52 @@ type readView struct {
 	exhibits
 }
 
-// readingPrompt shows a part with so many tokens of the passages. A seat sees the
-// part only once, so this is its one chance to hold it against them.
-func (b *brief) readingPrompt(seat council.Seat, span evidence.Span, passageShare int) llm.Prompt {
-	view := readView{Seat: seat, Opening: b.spec.opening(), Place: b.source.Describe(span)}
-	if len(b.spec.Corpora) > 0 {
-		view.Passages = cmp.Or(llm.Head(b.passages.list(), passageShare), "None.")
+// readingPrompt shows a part, with up to passageShare tokens of the passages. A seat
+// sees the part only once, so this is its one chance to compare the two.
+func (p *prepared) readingPrompt(seat council.Seat, span evidence.Span, passageShare int) llm.Prompt {
+	view := readView{Seat: seat, Opening: p.spec.opening(), Place: p.source.Describe(span)}
+	if len(p.spec.Corpora) > 0 {
+		view.Passages = cmp.Or(llm.Head(p.passages.list(), passageShare), "None.")
 	}
 	schema := schemaOf("reading", property{"summary", textShape}, findingsProperty())
-	return b.prompt(b.matter(b.source.Show(span)), render("read", view), schema)
+	return p.prompt(p.matter(p.source.Show(span)), render("read", view), schema)
 }
 
 // measurePartOverhead takes the longest of the seats' prompts, so that seats with
 // the same window share parts and a prompt cache.
-func (b *brief) measurePartOverhead() int {
+func (p *prepared) measurePartOverhead() int {
 	const placeName, perDocument = 250, 25
 	longest := 0
-	for _, seat := range b.spec.Council.Seats {
-		longest = max(longest, b.readingPrompt(seat, evidence.Span{}, 0).Tokens())
+	for _, seat := range p.spec.Council.Seats {
+		longest = max(longest, p.readingPrompt(seat, evidence.Span{}, 0).Tokens())
 	}
-	return longest + placeName + perDocument*len(b.spec.Input)
+	return longest + placeName + perDocument*len(p.spec.Input)
 }
 
-// passageShare is how much of the room left by [brief.partOverhead] goes to passages.
-func (b *brief) passageShare(left int) int {
-	return min(b.spec.passageReserve(), max(0, left-minPartTokens)/3)
+// passageShare is how much of the room left by [prepared.partOverhead] goes to passages.
+func (p *prepared) passageShare(left int) int {
+	return min(p.spec.passageReserve(), max(0, left-minPartTokens)/3)
 }
 
-func (b *brief) split(span evidence.Span, room int) []evidence.Span {
-	left := room - b.partOverhead()
-	return b.source.Split(span, max(minPartTokens, left-b.passageShare(left)), llm.Tokens)
+func (p *prepared) split(span evidence.Span, room int) []evidence.Span {
+	left := room - p.partOverhead()
+	return p.source.Split(span, max(minPartTokens, left-p.passageShare(left)), llm.Tokens)
 }
 
 // readInput returns a seat's readings for its turn at a task.
-func (s *sitting) readInput(ctx context.Context, seat council.Seat, round int, t task) ([]part, error) {
+func (r *runner) readInput(ctx context.Context, seat council.Seat, round int, t task) ([]part, error) {
 	// What the seat read for a turn that then failed is not read again. Parts of
-	// this round may be half the work of a worker that stopped, and prove nothing.
-	earlier := slices.DeleteFunc(s.record.partsRead(seat.Role), func(p part) bool { return p.round >= round })
+	// this round do not count, because a worker may have stopped halfway through them.
+	earlier := slices.DeleteFunc(r.transcript.partsRead(seat.Role), func(p part) bool { return p.round >= round })
 	if slices.ContainsFunc(earlier, part.done) {
 		return earlier, nil
 	}
 	// Parts are cut for the first room that the input did not fit, so that they
 	// stay the same, and paid for, when the ballot after them has to be shortened.
-	room := s.spec.Models[seat.Role].Room()
+	room := r.spec.Models[seat.Role].Room()
 	for {
-		if _, fits := s.withInput(t, room); !fits {
-			return s.readParts(ctx, seat, round, s.source.Whole(), room)
+		if _, fits := r.withInput(t, room); !fits {
+			return r.readParts(ctx, seat, round, r.source.Whole(), room)
 		}
 		room /= 2
 	}
@@ -90,8 +90,8 @@ func (s *sitting) readInput(ctx context.Context, seat council.Seat, round int, t
 
 // readParts has a seat read a span in as many parts as it takes. It gives up
 // when a whole batch fails: a dead model would only fail all the rest, slowly.
-func (s *sitting) readParts(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]part, error) {
-	spans, err := s.planParts(ctx, seat, round, span, room)
+func (r *runner) readParts(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]part, error) {
+	spans, err := r.planParts(ctx, seat, round, span, room)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (s *sitting) readParts(ctx context.Context, seat council.Seat, round int, s
 	for batch := range slices.Chunk(spans, partsAtOnce) {
 		results := make([][]part, len(batch))
 		err := run.Each(batch, func(span evidence.Span) (err error) {
-			results[slices.Index(batch, span)], err = s.readPart(ctx, seat, round, span, room)
+			results[slices.Index(batch, span)], err = r.readPart(ctx, seat, round, span, room)
 			return err
 		})
 		if err != nil {
@@ -124,24 +124,23 @@ type split struct {
 // the cuts fall depends on the prompts, so without it a worker of another release
 // would cut elsewhere and pay for every part again. A log that has readings and no
 // split, as that of a retry does, keeps them, and only the rest is cut.
-func (s *sitting) planParts(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]evidence.Span, error) {
-	step := partStep(round, "split", span, seat.Role)
-	if e, done := s.journal.Lookup(step); done {
-		stored, err := run.Decode[split](e)
-		return stored.Parts, err
-	}
-	plan := split{Role: seat.Role}
-	read := slices.DeleteFunc(s.record.partsRead(seat.Role), func(p part) bool {
-		return !p.done() || p.round != round || p.Span.From < span.From || p.Span.To > span.To
+func (r *runner) planParts(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]evidence.Span, error) {
+	e := run.NewEntry(TypeSplit, partStep(round, "split", span, seat.Role)).InRound(round)
+	plan, err := run.Do(ctx, r.journal, e, func() (split, run.Usage, error) {
+		plan := split{Role: seat.Role}
+		read := slices.DeleteFunc(r.transcript.partsRead(seat.Role), func(p part) bool {
+			return !p.done() || p.round != round || p.Span.From < span.From || p.Span.To > span.To
+		})
+		for _, p := range read {
+			plan.Parts = append(plan.Parts, p.Span)
+		}
+		for _, gap := range gaps(span, read) {
+			plan.Parts = append(plan.Parts, r.split(gap, room)...)
+		}
+		slices.SortFunc(plan.Parts, func(a, b evidence.Span) int { return cmp.Compare(a.From, b.From) })
+		return plan, run.Usage{}, nil
 	})
-	for _, p := range read {
-		plan.Parts = append(plan.Parts, p.Span)
-	}
-	for _, hole := range holes(span, read) {
-		plan.Parts = append(plan.Parts, s.split(hole, room)...)
-	}
-	slices.SortFunc(plan.Parts, func(a, b evidence.Span) int { return cmp.Compare(a.From, b.From) })
-	return plan.Parts, run.Record(ctx, s.journal, modelstep.Entry(TypeSplit, step, round, llm.Bill{}), plan)
+	return plan.Parts, err
 }
 
 func partStep(round int, name string, span evidence.Span, role council.Role) run.Step {
@@ -152,39 +151,39 @@ func (p part) done() bool { return p.Error == "" }
 
 // readPart reads one part. If the server counts more tokens in it than we did,
 // it is read in smaller ones.
-func (s *sitting) readPart(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]part, error) {
+func (r *runner) readPart(ctx context.Context, seat council.Seat, round int, span evidence.Span, room int) ([]part, error) {
 	passages := 0
-	if len(s.passages) > 0 {
-		passages = s.passageShare(room - s.partOverhead())
+	if len(r.passages) > 0 {
+		passages = r.passageShare(room - r.partOverhead())
 	}
 	step := partStep(round, "read", span, seat.Role)
-	speech, err := consult(ctx, s, query[reading]{
+	response, err := ask(ctx, r, query[reading]{
 		typ: TypeReading, step: step, round: round, role: seat.Role, span: span,
 		prompt: func(offered int) (fitted, error) {
-			if offered == s.spec.Models[seat.Role].Room() {
-				return fitted{Prompt: s.readingPrompt(seat, span, passages)}, nil
+			if offered == r.spec.Models[seat.Role].Room() {
+				return fitted{Prompt: r.readingPrompt(seat, span, passages)}, nil
 			}
-			for room /= 2; room-s.partOverhead() >= minPartTokens; room /= 2 {
-				if len(s.split(span, room)) > 1 {
+			for room /= 2; room-r.partOverhead() >= minPartTokens; room /= 2 {
+				if len(r.split(span, room)) > 1 {
 					return fitted{}, errDivide
 				}
 			}
 			return fitted{}, modelstep.ErrNoRoom
 		},
-		parse: func(object json.RawMessage) (reading, error) { return s.parseReading(object, span) },
+		parse: func(object json.RawMessage) (reading, error) { return r.parseReading(object, span) },
 	})
 	if errors.Is(err, errDivide) {
-		return s.readParts(ctx, seat, round, span, room)
+		return r.readParts(ctx, seat, round, span, room)
 	}
 	if err == nil {
-		err = s.askToQuoteAgain(ctx, step, round, requoteTask{seat: seat, claims: speech.Answer.Findings, shown: span})
+		err = r.askToQuoteAgain(ctx, step, round, requoteTask{seat: seat, claims: response.Answer.Findings, shown: span})
 	}
-	return []part{{speech, round}}, err
+	return []part{{response, round}}, err
 }
 
 var errDivide = errors.New("the part must be divided")
 
-func (b *brief) parseReading(object json.RawMessage, span evidence.Span) (reading, error) {
+func (p *prepared) parseReading(object json.RawMessage, span evidence.Span) (reading, error) {
 	reply, err := decodeReply[struct {
 		Summary  string       `json:"summary"`
 		Findings []claimReply `json:"findings"`
@@ -193,10 +192,11 @@ func (b *brief) parseReading(object json.RawMessage, span evidence.Span) (readin
 		return reading{}, err
 	}
 	var r reading
-	if r.Summary, err = required("summary", reply.Summary); err != nil {
+	r.Summary, err = required("summary", reply.Summary)
+	if err != nil {
 		return reading{}, err
 	}
-	r.Findings, err = b.parseClaims(reply.Findings, span)
+	r.Findings, err = p.parseClaims(reply.Findings, span)
 	return r, err
 }
 

@@ -218,9 +218,9 @@ func TestStoredPartsAreNotPaidForAgainWhenThePromptsChange(t *testing.T) {
 		assert.Empty(t, f.complete().Verdict.Coverage.Gaps, name)
 		read := 0
 		for _, e := range f.log.Of(debate.TypeReading) {
-			speech, err := run.Decode[debate.Speech[struct{}]](e)
+			response, err := run.Decode[debate.Response[struct{}]](e)
 			require.NoError(t, err)
-			read += speech.Span.To - speech.Span.From
+			read += response.Span.To - response.Span.From
 		}
 		assert.Len(t, f.spec.Input[0].Text, read, name)
 		if len(entries) == len(stored) {

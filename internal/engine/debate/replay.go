@@ -32,8 +32,8 @@ func Replay(storedSpec json.RawMessage, entries []run.Entry) (Result, error) {
 		case stored.Engine > Version:
 			return Result{}, fmt.Errorf("%w: engine version %d decided it, and this is %d", run.ErrTooNew, stored.Engine, Version)
 		case stored.Engine < Version:
-			return stored.sealed(t), nil
+			return stored.withDigest(t), nil
 		}
 	}
-	return newBrief(spec).conclude(t).sealed(t), nil
+	return prepare(spec).conclude(t).withDigest(t), nil
 }

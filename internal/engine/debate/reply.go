@@ -15,9 +15,9 @@ import (
 	"delibera/internal/llm"
 )
 
-// theObject is the one JSON object that a reply means as its answer. The errors
+// answerObject is the one JSON object that a reply means as its answer. The errors
 // of this file are read by the model, as a request for repair.
-func theObject(reply string, echoes func(json.RawMessage) bool, mayEcho bool) (json.RawMessage, error) {
+func answerObject(reply string, echoes func(json.RawMessage) bool, mayEcho bool) (json.RawMessage, error) {
 	all := slices.CompactFunc(llm.Objects(reply), func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
 	objects := all
 	if !mayEcho || len(all) > 1 {

@@ -54,11 +54,11 @@ func TestWhatIsUnambiguousIsTakenWithoutARepair(t *testing.T) {
 			assert.Equal(t, "Reject", f.complete().Verdict.Recommendation)
 
 			assert.Len(t, f.asks("Ada"), 1)
-			speech, err := run.Decode[debate.Speech[debate.Turn]](f.log.Of(debate.TypeTurn)[0])
+			response, err := run.Decode[debate.Response[debate.Turn]](f.log.Of(debate.TypeTurn)[0])
 			require.NoError(t, err)
-			assert.Equal(t, tc.want.Argument, speech.Answer.Argument)
-			assert.Equal(t, tc.want.Ranking, speech.Answer.Ranking)
-			assert.Equal(t, tc.want.Confidence, speech.Answer.Confidence)
+			assert.Equal(t, tc.want.Argument, response.Answer.Argument)
+			assert.Equal(t, tc.want.Ranking, response.Answer.Ranking)
+			assert.Equal(t, tc.want.Confidence, response.Answer.Confidence)
 		})
 	}
 }

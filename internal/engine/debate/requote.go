@@ -26,7 +26,7 @@ type requote struct {
 	Places map[int]place `json:"places,omitempty"`
 }
 
-// apply gives the claims of the reply that was asked about their places.
+// apply moves the claims that were asked about to the places that were found.
 func (r requote) apply(claims []claim) {
 	for i := range claims {
 		if !claims[i].needsPlace() {
@@ -51,22 +51,22 @@ type requoteTask struct {
 
 // askToQuoteAgain makes one request for all the lost claims of the reply at a
 // step, and updates them. If it fails they stay as they were, and so Open.
-func (s *sitting) askToQuoteAgain(ctx context.Context, reply run.Step, round int, t requoteTask) error {
+func (r *runner) askToQuoteAgain(ctx context.Context, reply run.Step, round int, t requoteTask) error {
 	for i := range t.claims {
-		if t.claims[i].needsPlace() && !s.record.pool.isSettledRepeat(t.seat.Role, t.claims[i]) {
+		if t.claims[i].needsPlace() && !r.transcript.pool.isSettledRepeat(t.seat.Role, t.claims[i]) {
 			t.lost = append(t.lost, i)
 		}
 	}
 	if len(t.lost) == 0 {
 		return nil
 	}
-	speech, err := consult(ctx, s, query[requote]{
+	response, err := ask(ctx, r, query[requote]{
 		typ: TypeRequote, step: reply + "/requote", round: round, role: t.seat.Role, span: t.shown,
-		prompt: func(room int) (fitted, error) { return fitted{Prompt: s.requotePrompt(t, room)}, nil },
-		parse:  func(object json.RawMessage) (requote, error) { return s.parseRequote(t, object) },
+		prompt: func(room int) (fitted, error) { return fitted{Prompt: r.requotePrompt(t, room)}, nil },
+		parse:  func(object json.RawMessage) (requote, error) { return r.parseRequote(t, object) },
 	})
-	if err == nil && speech.Error == "" {
-		speech.Answer.apply(t.claims)
+	if err == nil && response.Error == "" {
+		response.Answer.apply(t.claims)
 	}
 	return err
 }
@@ -89,12 +89,12 @@ type requoteView struct {
 
 // requotePrompt shows only the input near where each claim is likely to be, so
 // that it costs a small part of a turn.
-func (b *brief) requotePrompt(t requoteTask, room int) llm.Prompt {
+func (p *prepared) requotePrompt(t requoteTask, room int) llm.Prompt {
 	var findings, near []string
 	for number, i := range t.lost {
 		c := t.claims[i]
 		findings = append(findings, fmt.Sprintf("%d. %s\nYou quoted: %s", number+1, c.Description, llm.Head(c.Quote, maxQuoteTokens)))
-		for _, doc := range b.quotable.Around(c.Quote+"\n"+c.Description, evidence.Hint(c.Hint), t.shown, min(requoteBytesEach, requoteBytes/len(t.lost))) {
+		for _, doc := range p.quotable.Around(c.Quote+"\n"+c.Description, evidence.Hint(c.Hint), t.shown, min(requoteBytesEach, requoteBytes/len(t.lost))) {
 			if text := doc.Name + ":\n" + doc.Text; !slices.Contains(near, text) {
 				near = append(near, text)
 			}
@@ -102,12 +102,12 @@ func (b *brief) requotePrompt(t requoteTask, room int) llm.Prompt {
 	}
 	schema := schemaOf("requote", property{"findings", listOf(objectOf(append([]property{{"number", integerShape}}, placeProperties()...)...))})
 	prompt, _ := fit(room, []string{strings.Join(findings, "\n\n"), strings.Join(near, "\n\n")}, func(texts []string) llm.Prompt {
-		return b.prompt(b.bare, render("requote", requoteView{t.seat, texts[0], texts[1]}), schema)
+		return p.prompt(p.bare, render("requote", requoteView{t.seat, texts[0], texts[1]}), schema)
 	})
 	return prompt
 }
 
-func (b *brief) parseRequote(t requoteTask, object json.RawMessage) (requote, error) {
+func (p *prepared) parseRequote(t requoteTask, object json.RawMessage) (requote, error) {
 	reply, err := decodeReply[struct {
 		Findings []struct {
 			Number lenientText `json:"number"`
@@ -125,7 +125,7 @@ func (b *brief) parseRequote(t requoteTask, object json.RawMessage) (requote, er
 		if number < 1 || number > len(t.lost) || isBlank(f.Quote) && !isBlank(t.claims[t.lost[number-1]].Quote) {
 			continue
 		}
-		if at, found := b.locate(f.placeReply, t.shown); found {
+		if at, found := p.locate(f.placeReply, t.shown); found {
 			answer.Places[t.lost[number-1]] = at
 		}
 	}
@@ -134,18 +134,18 @@ func (b *brief) parseRequote(t requoteTask, object json.RawMessage) (requote, er
 
 func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
-// takeRequote reads an entry of [TypeRequote] into the turn or the reading that it follows.
-func (t *Transcript) takeRequote(round int, speech Speech[requote]) {
-	if speech.Error != "" {
+// foldRequote applies a second try at the quotes to the turn or the reading that it follows.
+func (t *Transcript) foldRequote(round int, response Response[requote]) {
+	if response.Error != "" {
 		return
 	}
-	if speech.Span == (evidence.Span{}) {
-		speech.Answer.apply(t.turns[round][speech.Role].Answer.Findings)
+	if response.Span == (evidence.Span{}) {
+		response.Answer.apply(t.turns[round][response.Role].Answer.Findings)
 		return
 	}
-	for _, p := range slices.Backward(t.parts[speech.Role]) {
-		if p.round == round && p.Span == speech.Span {
-			speech.Answer.apply(p.Answer.Findings)
+	for _, p := range slices.Backward(t.parts[response.Role]) {
+		if p.round == round && p.Span == response.Span {
+			response.Answer.apply(p.Answer.Findings)
 			return
 		}
 	}

@@ -27,7 +27,7 @@ type Result struct {
 	Digest string `json:"digest,omitempty"`
 }
 
-func (r Result) sealed(t *Transcript) Result {
+func (r Result) withDigest(t *Transcript) Result {
 	r.Digest = ""
 	r.Digest = run.Digest(struct {
 		Rounds []Round
@@ -38,16 +38,16 @@ func (r Result) sealed(t *Transcript) Result {
 
 // conclude works out the result of a debate whose last round has closed. It
 // calls no model, and gives the same result for the same log.
-func (b *brief) conclude(t *Transcript) Result {
-	c := b.spec.Council
+func (p *prepared) conclude(t *Transcript) Result {
+	c := p.spec.Council
 	result := Result{Engine: Version, StopReason: t.stop, Warnings: t.retrievalWarnings(), SavedTokens: t.saved}
 	findings := []council.Finding{}
-	for _, f := range b.findings(t) {
+	for _, f := range p.findings(t) {
 		findings = append(findings, f.Finding)
 	}
-	coverage, shortOfQuorum := b.coverage(t)
-	if b.spec.open() {
-		result.Verdict, result.Voting = answerOf(b.spec, t)
+	coverage, shortOfQuorum := p.coverage(t)
+	if p.spec.open() {
+		result.Verdict, result.Voting = answerOf(p.spec, t)
 	} else {
 		evidence := council.Evidence{Findings: findings, Unread: coverage.Unread, ShortOfQuorum: shortOfQuorum}
 		if t.ruling != nil {
@@ -58,8 +58,8 @@ func (b *brief) conclude(t *Transcript) Result {
 	verdict := &result.Verdict
 	verdict.Findings, verdict.Coverage, verdict.Dissent = findings, coverage, t.dissent(c, result.Voting.Winner)
 	verdict.Simulated, verdict.Citations = t.simulated, t.citations(c, findings)
-	verdict.Substitutions = t.substitutions(b.spec)
-	verdict.DegradedBecause = shortcomings(b.spec, t, coverage)
+	verdict.Substitutions = t.substitutions(p.spec)
+	verdict.DegradedBecause = degradations(p.spec, t, coverage)
 	verdict.Degraded = len(verdict.DegradedBecause) > 0
 	if t.Decision.Answer != "" {
 		verdict.Approval = &council.Approval{Decision: string(t.Decision.Answer), Note: t.Decision.Note}
@@ -72,12 +72,12 @@ func (b *brief) conclude(t *Transcript) Result {
 	return result
 }
 
-// findings is the pool after the last round, with what the ballots and the gate
-// make of it. A person who lets a rejection stand has waived nothing.
-func (b *brief) findings(t *Transcript) []finding {
-	c := b.spec.Council
+// findings is the pool after the last round, marked with what blocks the chosen outcome
+// and what a person waived. Approving a gate whose outcome is a rejection waives nothing.
+func (p *prepared) findings(t *Transcript) []finding {
+	c := p.spec.Council
 	var chosen council.Choice
-	if !b.spec.open() {
+	if !p.spec.open() {
 		chosen = t.Rounds[len(t.Rounds)-1].Voting.Winner
 	}
 	findings := t.pool.findings(c)
@@ -98,7 +98,7 @@ func (t *Transcript) substitutions(spec Spec) []council.Substitution {
 	var found []council.Substitution
 	for _, role := range append(spec.Council.Roles(), council.Chairman) {
 		asked := spec.Models[role].String()
-		for _, answered := range slices.Sorted(maps.Keys(t.speakers[role])) {
+		for _, answered := range slices.Sorted(maps.Keys(t.models[role])) {
 			if answered != asked {
 				found = append(found, council.Substitution{Role: role, Asked: asked, Answered: answered})
 			}
@@ -122,9 +122,9 @@ func outcomeOf(c council.Council, t *Transcript, evidence council.Evidence) (cou
 		verdict.Moves = append(verdict.Moves, t.moves(c, round.RoundNumber)...)
 	}
 	reasons := []string{"First choices: " + firstChoices(decision.Voting) + "."}
-	for _, speech := range t.finalists(c) {
-		if turn := speech.Answer; turn.vote() == decision.Voting.Winner {
-			reasons = append(reasons, fmt.Sprintf("%s: %s", speech.Role, cmp.Or(turn.Reason, turn.Argument)))
+	for _, response := range t.lastAnswers(c) {
+		if turn := response.Answer; turn.vote() == decision.Voting.Winner {
+			reasons = append(reasons, fmt.Sprintf("%s: %s", response.Role, cmp.Or(turn.Reason, turn.Argument)))
 		}
 	}
 	verdict.Rationale = strings.Join(reasons, "\n")
@@ -152,22 +152,22 @@ func answerOf(spec Spec, t *Transcript) (council.Verdict, council.Voting) {
 	return verdict, voting
 }
 
-// shortcomings name first each seat that missed a round, the ranking or some of
-// the input, with its last cause.
-func shortcomings(spec Spec, t *Transcript, coverage council.Coverage) []string {
+// degradations lists why a verdict is degraded: each seat that missed a round, the
+// ranking or some of the input, with its last cause, and a budget that ran out.
+func degradations(spec Spec, t *Transcript, coverage council.Coverage) []string {
 	var found []string
 	for _, role := range spec.Council.Roles() {
 		var missed []string
 		var cause string
 		for round := 1; round <= len(t.Rounds); round++ {
-			if speech := t.turns[round][role]; speech.Error != "" {
-				missed, cause = append(missed, fmt.Sprintf("round %d", round)), speech.Error
+			if response := t.turns[round][role]; response.Error != "" {
+				missed, cause = append(missed, fmt.Sprintf("round %d", round)), response.Error
 			}
 		}
-		if speech := t.rankings[role]; speech.Error != "" {
-			missed, cause = append(missed, "the ranking"), speech.Error
+		if response := t.rankings[role]; response.Error != "" {
+			missed, cause = append(missed, "the ranking"), response.Error
 		}
-		if i := slices.IndexFunc(coverage.Gaps, func(g council.Gap) bool { return g.Role == role }); i >= 0 && t.hasSpoken(role) {
+		if i := slices.IndexFunc(coverage.Gaps, func(g council.Gap) bool { return g.Role == role }); i >= 0 && t.hasAnswered(role) {
 			missed, cause = append(missed, "part of the input"), coverage.Gaps[i].Reason
 		}
 		if len(missed) > 0 {
@@ -178,11 +178,4 @@ func shortcomings(spec Spec, t *Transcript, coverage council.Coverage) []string 
 		found = append(found, fmt.Sprintf("the budget of %d tokens ended the debate after round %d of %d", spec.TokenBudget, len(t.Rounds), spec.Rounds))
 	}
 	return found
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -110,9 +110,9 @@ func paid(t *testing.T, entries []run.Entry) int {
 		if !slices.Contains([]run.EntryType{debate.TypeReading, debate.TypeTurn, debate.TypeRequote, debate.TypeRanking, debate.TypeRuling, debate.TypeOutput}, e.Type) {
 			return e.Type != modelstep.TypeAttempt
 		}
-		speech, err := run.Decode[struct{ Error string }](e)
+		response, err := run.Decode[struct{ Error string }](e)
 		require.NoError(t, err)
-		return speech.Error != ""
+		return response.Error != ""
 	}))
 }
 

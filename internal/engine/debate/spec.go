@@ -1,6 +1,6 @@
 // Package debate is the engine: it takes a council through its rounds to a
 // verdict, recording each step in a run's journal, and reads a log back as a
-// transcript. It imports no store and no transport.
+// transcript. It imports the rest of engine, corpus, llm, queue/run and text.
 package debate
 
 import (

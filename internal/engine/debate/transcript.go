@@ -9,7 +9,7 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// A Transcript is a debate's log, read. The engine, the API, the stream and the
+// A Transcript is what a debate's log adds up to. The engine, the API, the stream and the
 // exports all see a debate through it. Its zero value is an empty log.
 type Transcript struct {
 	// Rounds are those that have closed.
@@ -17,17 +17,17 @@ type Transcript struct {
 	// Decision is what a person said at the gate, if there was one.
 	Decision run.Decision
 
-	parts     map[council.Role][]part
-	turns     map[int]map[council.Role]Speech[Turn]
-	rankings  map[council.Role]Speech[preference]
-	passages  shelf
-	fruitless []string // the rounds for which nothing was retrieved
-	pool      pool     // as of the last round to close
-	placesV1  []*claim // see identifyV1
+	parts           map[council.Role][]part
+	turns           map[int]map[council.Role]Response[Turn]
+	rankings        map[council.Role]Response[preference]
+	passages        passageList
+	emptyRetrievals []string // the rounds for which nothing was retrieved
+	pool            pool     // as of the last round to close
+	placesV1        []*claim // see identifyV1
 	// waivable are the findings that the gate showed as standing in the way.
 	waivable map[council.FindingID]bool
-	// speakers are the models that have answered for each role.
-	speakers     map[council.Role]map[string]bool
+	// models are the models that have answered for each role.
+	models       map[council.Role]map[string]bool
 	ruling       *Ruling
 	output       json.RawMessage
 	spent, saved int // tokens
@@ -64,11 +64,11 @@ type Message struct {
 
 // MessageOf reads an entry of [TypeTurn].
 func MessageOf(e run.Entry) (Message, error) {
-	speech, err := run.Decode[Speech[Turn]](e)
-	return messageOf(speech), err
+	response, err := run.Decode[Response[Turn]](e)
+	return messageOf(response), err
 }
 
-func messageOf(s Speech[Turn]) Message {
+func messageOf(s Response[Turn]) Message {
 	m := Message{
 		Role: s.Role, Content: s.Answer.Argument, ModelName: s.Model, Vote: s.Answer.vote(), Reason: s.Answer.Reason,
 		Confidence: s.Answer.Confidence, Stances: s.Answer.Stances, Simulated: s.Simulated, Error: s.Error,
@@ -93,60 +93,59 @@ func Read(entries []run.Entry) (*Transcript, error) {
 // Apply reads one more entry. It passes over types that it does not know.
 func (t *Transcript) Apply(e run.Entry) error {
 	if t.turns == nil {
-		t.turns = map[int]map[council.Role]Speech[Turn]{}
-		t.rankings = map[council.Role]Speech[preference]{}
-		t.speakers = map[council.Role]map[string]bool{}
+		t.turns = map[int]map[council.Role]Response[Turn]{}
+		t.rankings = map[council.Role]Response[preference]{}
+		t.models = map[council.Role]map[string]bool{}
 		t.parts = map[council.Role][]part{}
 	}
 	t.spent += e.Usage.InputTokens + e.Usage.OutputTokens
-	switch e.Type {
-	case TypeRetrieval:
-		return t.shelve(e)
-	case TypeReading:
-		return hear(t, e, func(s Speech[reading]) { t.parts[s.Role] = append(t.parts[s.Role], part{s, e.Round}) })
-	case TypeTurn:
-		if t.turns[e.Round] == nil {
-			t.turns[e.Round] = map[council.Role]Speech[Turn]{}
+	if fold := entryTypes[e.Type].fold; fold != nil {
+		return fold(t, e)
+	}
+	return nil
+}
+
+// foldResponse makes the fold of an entry whose data is a [Response]. It notes what
+// all responses have in common, and leaves the answer to fold.
+func foldResponse[T any](fold func(t *Transcript, round int, r Response[T])) func(*Transcript, run.Entry) error {
+	return func(t *Transcript, e run.Entry) error {
+		r, err := run.Decode[Response[T]](e)
+		if err != nil {
+			return err
 		}
-		return hear(t, e, func(s Speech[Turn]) { t.turns[e.Round][s.Role] = s })
-	case TypeRequote:
-		return hear(t, e, func(s Speech[requote]) { t.takeRequote(e.Round, s) })
-	case TypeRanking:
-		return hear(t, e, func(s Speech[preference]) { t.rankings[s.Role] = s })
-	case TypeRuling:
-		return hear(t, e, func(s Speech[Ruling]) { t.ruling = &s.Answer })
-	case TypeOutput:
-		return hear(t, e, func(s Speech[json.RawMessage]) { t.output = s.Answer })
-	case run.TypeGate:
-		return t.takeGate(e)
-	case run.TypeDecision:
-		var err error
-		t.Decision, err = run.Decode[run.Decision](e)
-		return err
-	case TypeRound:
-		return t.close(e)
-	default:
+		t.simulated, t.saved = t.simulated || r.Simulated, t.saved+r.Saved
+		if t.models[r.Role] == nil {
+			t.models[r.Role] = map[string]bool{}
+		}
+		if r.Error == "" {
+			t.models[r.Role][r.Model] = true
+		}
+		fold(t, e.Round, r)
 		return nil
 	}
 }
 
-func hear[T any](t *Transcript, e run.Entry, keep func(Speech[T])) error {
-	speech, err := run.Decode[Speech[T]](e)
-	if err != nil {
-		return err
-	}
-	t.simulated, t.saved = t.simulated || speech.Simulated, t.saved+speech.Saved
-	if t.speakers[speech.Role] == nil {
-		t.speakers[speech.Role] = map[string]bool{}
-	}
-	if speech.Error == "" {
-		t.speakers[speech.Role][speech.Model] = true
-	}
-	keep(speech)
-	return nil
+func (t *Transcript) foldReading(round int, r Response[reading]) {
+	t.parts[r.Role] = append(t.parts[r.Role], part{r, round})
 }
 
-func (t *Transcript) close(e run.Entry) error {
+func (t *Transcript) foldTurn(round int, r Response[Turn]) {
+	if t.turns[round] == nil {
+		t.turns[round] = map[council.Role]Response[Turn]{}
+	}
+	t.turns[round][r.Role] = r
+}
+
+func (t *Transcript) foldRanking(_ int, r Response[preference])     { t.rankings[r.Role] = r }
+func (t *Transcript) foldRuling(_ int, r Response[Ruling])          { t.ruling = &r.Answer }
+func (t *Transcript) foldOutput(_ int, r Response[json.RawMessage]) { t.output = r.Answer }
+
+func (t *Transcript) foldDecision(e run.Entry) (err error) {
+	t.Decision, err = run.Decode[run.Decision](e)
+	return err
+}
+
+func (t *Transcript) foldRound(e run.Entry) error {
 	closed, err := run.Decode[closing](e)
 	if err != nil {
 		return err

@@ -34,7 +34,7 @@ func (t Turn) vote() council.Choice {
 	return t.Ranking[0]
 }
 
-// position is the turn with its vote, for a reader who may know it.
+// position is the argument with the vote before it, for a prompt that may show votes.
 func (t Turn) position() string {
 	if t.vote() == "" {
 		return t.Argument
@@ -58,56 +58,56 @@ type turnView struct {
 	Peers      []llm.Block
 }
 
-func (s *sitting) takeTurn(ctx context.Context, seat council.Seat, round int) error {
+func (r *runner) takeTurn(ctx context.Context, seat council.Seat, round int) error {
 	step := seatStep(roundStep(round), seat.Role)
 	// Peers' votes are kept back, because members copy a majority that they can see.
 	var own string
 	var peers []string
-	for _, speech := range s.shuffled(step, round-1) {
-		if speech.Role == seat.Role {
-			own = speech.Answer.position()
+	for _, response := range r.shuffled(step, round-1) {
+		if response.Role == seat.Role {
+			own = response.Answer.position()
 		} else {
-			peers = append(peers, speech.Answer.Argument)
+			peers = append(peers, response.Answer.Argument)
 		}
 	}
-	t := s.turnTask(seat, round, s.record.pool.findings(s.spec.Council), own, peers)
+	t := r.turnTask(seat, round, r.transcript.pool.findings(r.spec.Council), own, peers)
 	var sawInput bool
-	speech, err := consult(ctx, s, query[Turn]{
+	response, err := ask(ctx, r, query[Turn]{
 		typ: TypeTurn, step: step, round: round, role: seat.Role,
 		prompt: func(room int) (fitted, error) {
-			whole, fits := s.withInput(t, room)
+			whole, fits := r.withInput(t, room)
 			// Parts that an earlier worker had read are paid for, even if the input
 			// has come to fit since.
-			sawInput = fits && !s.record.hasRead(seat.Role, round)
+			sawInput = fits && !r.transcript.hasRead(seat.Role, round)
 			switch {
 			case sawInput:
 				return fitted{Prompt: whole}, nil
-			case s.record.hasSpoken(seat.Role):
-				return s.withExcerpts(t, room), nil
+			case r.transcript.hasAnswered(seat.Role):
+				return r.withExcerpts(t, room), nil
 			default:
-				prompt, err := s.afterReading(ctx, seat, round, t, room)
+				prompt, err := r.afterReading(ctx, seat, round, t, room)
 				return fitted{Prompt: prompt}, err
 			}
 		},
-		parse: func(object json.RawMessage) (Turn, error) { return s.parseTurn(object, sawInput) },
+		parse: func(object json.RawMessage) (Turn, error) { return r.parseTurn(object, sawInput) },
 	})
 	if err != nil {
 		return err
 	}
-	return s.askToQuoteAgain(ctx, step, round, requoteTask{seat: seat, claims: speech.Answer.Findings})
+	return r.askToQuoteAgain(ctx, step, round, requoteTask{seat: seat, claims: response.Answer.Findings})
 }
 
 // The answers of a turn's task are the seat's own, its notes, and its peers'.
 const ownAnswer, notesAnswer, firstPeer = 0, 1, 2
 
-func (b *brief) turnTask(seat council.Seat, round int, found []finding, own string, peers []string) task {
-	spec := b.spec
+func (p *prepared) turnTask(seat council.Seat, round int, found []finding, own string, peers []string) task {
+	spec := p.spec
 	view := turnView{
 		Seat: seat, Opening: spec.opening(), Round: round, Rounds: spec.Rounds, Phase: spec.phase(round),
 		Open: spec.open(), Last: round == spec.Rounds, Outcomes: spec.Council.Outcomes.Names(), Pooled: len(found) > 0,
 	}
 	properties := []property{{"argument", textShape}, findingsProperty()}
-	if len(b.passages) > 0 {
+	if len(p.passages) > 0 {
 		properties = append(properties, citationsProperty())
 	}
 	if view.Pooled {
@@ -130,8 +130,8 @@ func (b *brief) turnTask(seat council.Seat, round int, found []finding, own stri
 
 // afterReading has a seat read the input in parts, and returns the prompt for
 // its one ballot over them all.
-func (s *sitting) afterReading(ctx context.Context, seat council.Seat, round int, t task, room int) (llm.Prompt, error) {
-	parts, err := s.readInput(ctx, seat, round, t)
+func (r *runner) afterReading(ctx context.Context, seat council.Seat, round int, t task, room int) (llm.Prompt, error) {
+	parts, err := r.readInput(ctx, seat, round, t)
 	if err != nil {
 		return llm.Prompt{}, err
 	}
@@ -139,16 +139,16 @@ func (s *sitting) afterReading(ctx context.Context, seat council.Seat, round int
 		return llm.Prompt{}, llm.Failure{Model: parts[0].Model, Cause: "it could read none of the input: " + parts[0].Error}
 	}
 	var notes []string
-	for _, span := range holes(s.source.Whole(), parts) {
-		notes = append(notes, "NOT READ: "+s.source.Describe(span))
+	for _, span := range gaps(r.source.Whole(), parts) {
+		notes = append(notes, "NOT READ: "+r.source.Describe(span))
 	}
 	for _, p := range parts {
 		if p.done() {
-			notes = append(notes, s.source.Describe(p.Span)+": "+p.Answer.Summary)
+			notes = append(notes, r.source.Describe(p.Span)+": "+p.Answer.Summary)
 		}
 	}
 	claims := appendReadings(nil, seat.Role, parts)
-	own := pool{}.after(roundOfClaims{claims: claims, ids: pool{}.identify(claims)}).findings(s.spec.Council)
+	own := pool{}.after(roundOfClaims{claims: claims, ids: pool{}.identify(claims)}).findings(r.spec.Council)
 	if len(t.findings) == 0 {
 		t.findings = own
 	} else if parts[0].round == round {
@@ -161,15 +161,15 @@ func (s *sitting) afterReading(ctx context.Context, seat council.Seat, round int
 	}
 	t.answers = slices.Clone(t.answers)
 	t.answers[notesAnswer] = strings.Join(notes, "\n")
-	return s.withExcerpts(t, room).Prompt, nil
+	return r.withExcerpts(t, room).Prompt, nil
 }
 
-// shuffled is a round's answers in an order of the reading step's own, so that
-// no seat always comes first.
-func (s *sitting) shuffled(reader run.Step, round int) []Speech[Turn] {
-	speeches := s.record.present(s.spec.Council, round)
-	s.spec.random(reader+"/order").Shuffle(len(speeches), func(i, j int) { speeches[i], speeches[j] = speeches[j], speeches[i] })
-	return speeches
+// shuffled is a round's answers in a different order for each step that is shown
+// them, so that no seat always comes first.
+func (r *runner) shuffled(reader run.Step, round int) []Response[Turn] {
+	responses := r.transcript.answers(r.spec.Council, round)
+	r.spec.random(reader+"/order").Shuffle(len(responses), func(i, j int) { responses[i], responses[j] = responses[j], responses[i] })
+	return responses
 }
 
 type turnReply struct {
@@ -181,23 +181,25 @@ type turnReply struct {
 	Confidence json.RawMessage `json:"confidence"`
 }
 
-func (s *sitting) parseTurn(object json.RawMessage, sawInput bool) (Turn, error) {
+func (r *runner) parseTurn(object json.RawMessage, sawInput bool) (Turn, error) {
 	reply, err := decodeReply[turnReply](object)
 	if err != nil {
 		return Turn{}, err
 	}
 	turn := Turn{
-		Reason: strings.TrimSpace(reply.Reason), Confidence: confidence(reply.Confidence), SawInput: sawInput && len(s.spec.Input) > 0,
-		Stances: reply.stances(s.record.pool), Citations: s.passages.cite(reply.Citations),
+		Reason: strings.TrimSpace(reply.Reason), Confidence: confidence(reply.Confidence), SawInput: sawInput && len(r.spec.Input) > 0,
+		Stances: reply.stances(r.transcript.pool), Citations: r.passages.cite(reply.Citations),
 	}
-	if turn.Argument, err = required("argument", reply.Argument); err != nil {
+	turn.Argument, err = required("argument", reply.Argument)
+	if err != nil {
 		return Turn{}, err
 	}
-	if !s.spec.open() {
-		if turn.Ranking, err = reply.ranking(s.spec.Council.Outcomes.Names()); err != nil {
+	if !r.spec.open() {
+		turn.Ranking, err = reply.ranking(r.spec.Council.Outcomes.Names())
+		if err != nil {
 			return Turn{}, err
 		}
 	}
-	turn.Findings, err = s.parseClaims(reply.Findings, evidence.Span{})
+	turn.Findings, err = r.parseClaims(reply.Findings, evidence.Span{})
 	return turn, err
 }

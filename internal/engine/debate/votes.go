@@ -7,24 +7,26 @@ import (
 	"delibera/internal/engine/council"
 )
 
-// present returns the answers given in a round, in the order of the seats.
-func (t *Transcript) present(c council.Council, round int) []Speech[Turn] {
-	var speeches []Speech[Turn]
+// answers returns the answers given in a round, in the order of the seats.
+func (t *Transcript) answers(c council.Council, round int) []Response[Turn] {
+	var responses []Response[Turn]
 	for _, role := range c.Roles() {
-		if speech, ok := t.turns[round][role]; ok && speech.Error == "" {
-			speeches = append(speeches, speech)
+		if response, ok := t.turns[round][role]; ok && response.Error == "" {
+			responses = append(responses, response)
 		}
 	}
-	return speeches
+	return responses
 }
 
-// finalists are the answers of the last round to have closed.
-func (t *Transcript) finalists(c council.Council) []Speech[Turn] { return t.present(c, len(t.Rounds)) }
+// lastAnswers are the answers of the last round to have closed.
+func (t *Transcript) lastAnswers(c council.Council) []Response[Turn] {
+	return t.answers(c, len(t.Rounds))
+}
 
 func (t *Transcript) ballots(c council.Council, round int) []council.Ballot {
 	var ballots []council.Ballot
-	for _, speech := range t.present(c, round) {
-		ballots = append(ballots, council.Ballot{Role: speech.Role, Ranking: speech.Answer.Ranking})
+	for _, response := range t.answers(c, round) {
+		ballots = append(ballots, council.Ballot{Role: response.Role, Ranking: response.Answer.Ranking})
 	}
 	return ballots
 }
@@ -32,10 +34,10 @@ func (t *Transcript) ballots(c council.Council, round int) []council.Ballot {
 // moves lists the seats whose vote in a round differs from their last before it.
 func (t *Transcript) moves(c council.Council, round int) []council.Move {
 	var moves []council.Move
-	for _, speech := range t.present(c, round) {
-		_, before := t.lastVote(speech.Role, round-1)
-		if now := speech.Answer.vote(); before != "" && before != now {
-			moves = append(moves, council.Move{Role: speech.Role, Round: round, From: before, To: now, Reason: speech.Answer.Reason})
+	for _, response := range t.answers(c, round) {
+		_, before := t.lastVote(response.Role, round-1)
+		if now := response.Answer.vote(); before != "" && before != now {
+			moves = append(moves, council.Move{Role: response.Role, Round: round, From: before, To: now, Reason: response.Answer.Reason})
 		}
 	}
 	return moves
@@ -51,14 +53,14 @@ func (t *Transcript) lastVote(role council.Role, round int) (int, council.Choice
 	return 0, ""
 }
 
-// hasSpoken reports whether a seat has answered in a round that has closed.
-func (t *Transcript) hasSpoken(role council.Role) bool {
+// hasAnswered reports whether a seat has answered in a round that has closed.
+func (t *Transcript) hasAnswered(role council.Role) bool {
 	return slices.ContainsFunc(t.Rounds, func(r Round) bool { return t.turns[r.RoundNumber][role].Error == "" })
 }
 
-// votesStood reports whether a round has the votes of the one before it. A seat
+// votesUnchanged reports whether a round has the votes of the one before it. A seat
 // that has come or gone is a change.
-func (t *Transcript) votesStood(c council.Council, round int) bool {
+func (t *Transcript) votesUnchanged(c council.Council, round int) bool {
 	return !slices.ContainsFunc(c.Roles(), func(role council.Role) bool {
 		return t.turns[round][role].Answer.vote() != t.turns[round-1][role].Answer.vote()
 	})

@@ -8,11 +8,11 @@ import (
 	"unicode/utf8"
 )
 
-// Around is what to show a model that is asked to quote again: about maxBytes at
-// most of the span within, or of all the input if that is zero, named as Show
-// names it. It is whole lines, unless a single line is too long.
+// Around returns the text to show a model that is asked to quote again. It takes at
+// most about maxBytes from the span within, or from all the input if within is zero,
+// and names it as Show does. It takes whole lines, unless a single line is too long.
 //
-// It lies around the hinted line if the span has that line. Otherwise it lies
+// The text is centred on the hinted line if the span has that line. Otherwise it lies
 // where the words of text are densest, in the hinted file if the span has that
 // file. Its cost is in proportion to the span.
 func (s *Source) Around(text string, hint Hint, within Span, maxBytes int) []Document {

@@ -35,7 +35,8 @@ func (f *finder) choose(hint Hint) Match {
 
 	first := &f.places[0]
 	match := Match{Span: first.Span, Location: first.location, Text: f.textOf(first)}
-	// Places that were never weighed could fit as well, unless a hint rules them out.
+	// A search that hit its limit may have missed places that fit as well, so the
+	// match is ambiguous unless a hint rules those out.
 	hinted := first.lineFit(cmp.Or(hint.Line, prefix.Line)) > 0 || newPathHint(cmp.Or(hint.Path, prefix.Path)).fit(first.path) != otherPath
 	match.Location.Ambiguous = !f.onePlace() || f.gaveUp && !hinted
 	return match
@@ -78,7 +79,7 @@ func (f *finder) narrowToNearest(line int) {
 	}
 }
 
-// lineFit is 2 if the place starts on the line, 1 if it takes the line in, and
+// lineFit is 2 if the place starts on the line, 1 if it includes the line, and
 // otherwise 0. Several removed lines share a number in the new file, so one is
 // known best by its number in the old.
 func (p *place) lineFit(line int) int {

@@ -1,5 +1,6 @@
-// Package evidence handles what a council is given to read. It is a leaf, and
-// imports nothing of this module.
+// Package evidence handles what a council is given to read. It parses diffs, splits a
+// long input into parts, lists the changes that no model can see, and checks quotes:
+// see [Source.Find]. Of this module it imports only text.
 package evidence
 
 // A Document is one named piece of a debate's input.

@@ -56,7 +56,7 @@ func (f *file) name(before, after string) {
 }
 
 // gitPath reads the names of a "diff --git" line when both are one path. Since
-// a path may hold spaces, only their equal lengths show where they part.
+// a path may hold spaces, only their equal lengths show where one ends and the other begins.
 func gitPath(names string) string {
 	middle := len(names) / 2
 	if names == "" || names[middle] != ' ' {

@@ -40,7 +40,7 @@ func (s *Source) Find(quote string, hint Hint, within Span) (Match, bool) {
 		f := finder{layout: s.layout(), views: s.views()}
 		f.collect(group, within)
 		if f.gaveUp {
-			// The place that is meant may lie beyond those that were weighed.
+			// The search hit its limit, so the place that is meant may be further on.
 			if from, ok := f.hintedStart(group, hint, within); ok {
 				f.collect(group, Span{from, within.To})
 			}

@@ -53,7 +53,7 @@ func (c cursor) atCombinedHeader() bool {
 
 func (c cursor) atCombinedHunk() bool { return c.has("@@@") && combinedHunk.MatchString(c.line) }
 
-// combinedEnd passes the rest of a file's combined diff. With two columns of
+// combinedEnd skips the rest of a file's combined diff. With two columns of
 // markers its lines can look like "---" and "+++", so those end it only above a hunk.
 func combinedEnd(c cursor) cursor {
 	for !c.done() && !c.has("diff ") && !c.atCommit() && !c.atSureNotice() && !c.has("```") {
@@ -65,8 +65,8 @@ func combinedEnd(c cursor) cursor {
 	return c
 }
 
-// isWordDiff tells a word diff by what it lacks, since an ordinary diff may hold
-// any text. Its lines have no markers, so they do not add up to the counts as
+// isWordDiff recognises a word diff by what it lacks, since an ordinary diff may
+// contain any text. Its lines have no markers, so they do not add up to the counts as
 // markers would, although all of them are there. coloured says that the marks of
 // its changes may have been colours.
 func (h *numberedHunk) isWordDiff(coloured bool) bool {

@@ -129,8 +129,8 @@ func (h *fileHeader) mayOpenLooseHunk(c cursor) bool {
 	return h.named || !h.indexed && !c.has("--- ")
 }
 
-// missing is what a header with no hunk under it leaves unseen, if anything. c
-// is the line under it.
+// missing says why the change of a header with no hunk cannot be seen. It is empty if
+// the header is the whole change, as for a rename. c is the line under the header.
 func (h *fileHeader) missing(c cursor) reason {
 	addedOrDeleted := h.deleted || len(h.changes) == 1 && h.changes[0] == "added"
 	switch {

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A Hint is a model's own word on a place. Either field may be zero or wrong.
+// A Hint is where a model says that its quote is. Either field may be zero or wrong.
 type Hint struct {
 	Path string
 	Line int

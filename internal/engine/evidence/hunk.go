@@ -12,7 +12,7 @@ const defaultContext = 3
 
 var hunkStart = regexp.MustCompile(`^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@`)
 
-// A numberedHunk is what an @@ line announces, beside what stands under it.
+// A numberedHunk has the counts that its @@ line gives, and those of the lines under it.
 type numberedHunk struct {
 	first              line // the numbers of its first line
 	oldCount, newCount int
@@ -69,7 +69,7 @@ func (h numberedHunk) withBody() numberedHunk {
 	return h
 }
 
-// count takes in a line, if it has the shape of a hunk's.
+// count adds a line to the counts, and reports whether it has the shape of a hunk's line.
 func (h *numberedHunk) count(text string) bool {
 	switch {
 	case text == "" || text[0] == ' ':
@@ -131,8 +131,8 @@ func (h *numberedHunk) isCut() bool {
 	return !trimmed
 }
 
-// atSignature tells the "-- " that ends a mail, above git's version, from the
-// removal of a line "- ".
+// atSignature reports whether c is at the "-- " that ends a mail, above git's version.
+// The removal of a line "- " looks the same.
 func (c cursor) atSignature(spent bool) bool {
 	if c.line != "-- " && c.line != "--" {
 		return false

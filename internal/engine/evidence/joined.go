@@ -2,7 +2,7 @@ package evidence
 
 import "strings"
 
-// tryJoined follows the quote from at, and wherever the input differs passes what
+// tryJoined matches the quote from at. Wherever the input differs, it skips what
 // people leave out when they join lines.
 func (s *search) tryJoined(at, end int) int {
 	rest, to := s.reading.pieces[0], at
@@ -13,7 +13,7 @@ func (s *search) tryJoined(at, end int) int {
 		if rest == "" {
 			break
 		}
-		next := s.passTail(to, end, rest)
+		next := s.skipTail(to, end, rest)
 		if next == to || next-at > maxGap {
 			return at + 1
 		}
@@ -26,9 +26,9 @@ func (s *search) tryJoined(at, end int) int {
 	return s.keep([]Span{{at, to}})
 }
 
-// passTail passes a trailing comment, or the comma that ends a list of several
+// skipTail skips a trailing comment, or the comma that ends a list of several
 // lines. If neither is at at, it returns at.
-func (s *search) passTail(at, end int, rest string) int {
+func (s *search) skipTail(at, end int, rest string) int {
 	text := s.view.text[at:end]
 	comma := strings.HasPrefix(text, ",") && strings.ContainsAny(rest[:1], ")]}")
 	if !comma && !opensComment(text) {

@@ -97,7 +97,7 @@ func (l *layout) blocksIn(span Span) []block {
 	return l.blocks[l.blockIndex(span.From) : l.blockIndex(span.To-1)+1]
 }
 
-// lineAt counts on from the nearest mark. A table of all lines would be many
+// lineAt finds the line at pos by counting from the nearest mark. A table of all lines would be many
 // times the size of an input made of short ones.
 func (l *layout) lineAt(pos int) line {
 	b := l.blockAt(pos)

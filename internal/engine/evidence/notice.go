@@ -68,7 +68,7 @@ func (c cursor) atSureNotice() bool {
 	return n.sure
 }
 
-// noticeRun passes the lines from c that have the form of notices. They are
+// noticeRun skips the lines from c that have the form of notices. They are
 // taken for notices if one of them is sure, if a file's diff follows at once, or
 // if they are the whole document and do not end as a sentence does.
 func noticeRun(c cursor) (end cursor, found bool) {

@@ -48,7 +48,8 @@ func (s *Source) Omissions() (unread, skipped []Omission) {
 	return unread, skipped
 }
 
-// mediumOf goes by the extension. Those that source code shares, such as .ts and
+// mediumOf recognises images, fonts, audio and video by their extension. Those that
+// source code shares, such as .ts and
 // .mts, are left out, and so is SVG, which is text and can hold scripts.
 func mediumOf(name string) reason {
 	switch strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")) {
@@ -73,7 +74,8 @@ var (
 	lfsText = regexp.MustCompile(`^(?:version https://\S+/spec/v1\n)?(?:ext-.*\n)*oid sha256:[0-9a-f]{64}\n(?:size \d+\n)?$`)
 )
 
-// standsFor says what the hunk's text is a mere pointer to, if it is one. f is
+// standsFor gives a reason if the hunk changes only a pointer to content that is kept
+// elsewhere, as for a submodule or Git LFS. f is
 // nil for a hunk with no header.
 func (h *numberedHunk) standsFor(f *file) reason {
 	if h.first.number > 2 || h.added+h.removed+h.unchanged > maxPointerLines {

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// skipPayload passes only lines of the exact form that git writes, so that text
+// skipPayload skips the data of a binary patch. It skips only lines of the exact form that git writes, so that text
 // put under a binary header is still read.
 func skipPayload(c cursor) cursor {
 	for c.atPayload() {

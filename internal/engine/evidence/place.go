@@ -2,7 +2,7 @@ package evidence
 
 import "strings"
 
-// A place is one occurrence of a quote, with what speaks for it.
+// A place is one occurrence of a quote, with the facts by which it is ranked against others.
 type place struct {
 	Span
 	pieces  []Span
@@ -60,7 +60,7 @@ func (l *layout) opensLine(pos int) bool {
 	return strings.TrimRightFunc(lead, isSpace) == ""
 }
 
-// fillAfter judges by what follows pos on its line of b.
+// fillAfter is the fill of a match that ends at pos, going by the rest of its line in b.
 func (l *layout) fillAfter(pos int, b *block) fill {
 	rest := strings.TrimLeftFunc(l.text[pos:b.To], func(r rune) bool { return r != '\n' && plainRune(r) < 0 })
 	line, _, _ := strings.Cut(rest[:min(len(rest), markStride)], "\n")

@@ -68,7 +68,7 @@ func cutPrefixes(text string) (string, Hint) {
 	return placePrefix.ReplaceAllString(text, ""), Hint{Path: m[1], Line: number}
 }
 
-// of completes r for each text, with and without its markers.
+// of returns a reading like r for each text, with and without its markers.
 func (r reading) of(texts ...string) []reading {
 	var list []reading
 	for _, text := range texts {

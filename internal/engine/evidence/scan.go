@@ -67,8 +67,8 @@ func (s *scanner) scanProse() {
 	}
 	c := s.cursor.next()
 	for !c.done() && !c.atFile() && !s.atHunk(c) && !c.atCommit() {
-		// A run of lines that only look like notices is passed as a whole, so that
-		// it is weighed once.
+		// A run of lines that only look like notices is skipped as a whole, so that
+		// it is examined only once.
 		end, found := noticeRun(c)
 		if found {
 			break

@@ -13,7 +13,7 @@ const (
 	// ones could be put together to say what the input does not.
 	minFragment = 12
 	// In repetitive input a quote can occur about as often as there are bytes, so
-	// one search weighs only so many occurrences and keeps only so many places.
+	// one search examines only so many occurrences and keeps only so many places.
 	maxTries  = 10_000
 	maxPlaces = 1000
 )

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"delibera/internal/text/plain"
 )
 
 const (
@@ -77,14 +79,14 @@ func (s *Source) Outline() string {
 	l := s.layout()
 	var lines []string
 	for _, doc := range l.docs {
-		size := plural(len(doc.files), "file")
+		size := plain.Count(len(doc.files), "file")
 		if len(doc.files) == 0 {
 			text := l.text[doc.From:doc.To]
 			n := strings.Count(text, "\n")
 			if text != "" && !strings.HasSuffix(text, "\n") {
 				n++
 			}
-			size = plural(n, "line")
+			size = plain.Count(n, "line")
 		}
 		lines = append(lines, label(doc.name)+": "+size)
 		for _, f := range doc.files {
@@ -168,11 +170,4 @@ func label(name string) string {
 		return strconv.Quote(name)
 	}
 	return name
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
 }

@@ -5,7 +5,7 @@ import (
 	"unicode/utf8"
 )
 
-// A border is a place to cut. The higher it is, the less a cut there parts.
+// A border is a place to cut. The higher it is, the less harm a cut there does.
 type border uint8
 
 const (
@@ -69,8 +69,8 @@ func (s splitter) cut(from int) int {
 	return limit
 }
 
-// reach is about the furthest end of a part that starts at from. Stopping within
-// a fixed share of the furthest keeps the work linear.
+// reach is roughly the furthest end of a part that starts at from. Settling for an
+// end that is near the furthest keeps the work linear.
 func (s splitter) reach(from int) int {
 	_, size := utf8.DecodeRuneInString(s.text[from:s.end])
 	good, bad := from+size, s.end

@@ -7,9 +7,9 @@ import (
 	"strings"
 )
 
-// A view is the input as one might quote it: folded, and without markers. The
-// nth character that is kept of the input is the nth of text, so two sets of bits
-// lead from one to the other, at half a byte for each byte of the input.
+// A view is the input as one might quote it: folded, and without diff markers. The
+// nth character that is kept of the input is the nth character of text. So two
+// bitsets map positions between them, at half a byte for each byte of the input.
 type view struct {
 	text   string
 	skip   byte   // the marker of the lines that are left out, or zero

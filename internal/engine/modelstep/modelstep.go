@@ -1,6 +1,6 @@
 // Package modelstep asks a model as a step of a run. Each failed attempt goes in
 // the journal with what it cost, so that a worker which takes over repeats none.
-// It imports no store and no transport.
+// Of this module it imports only llm and queue/run.
 package modelstep
 
 import (
@@ -28,7 +28,7 @@ type Step struct {
 	Run   run.ID
 	Name  run.Step
 	Round int
-	// Speaker is who is waiting, when a call is held up.
+	// Speaker names the seat or stage in the run's waitingOn while a call is delayed.
 	Speaker string
 
 	Model       llm.Model
@@ -74,12 +74,9 @@ func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (l
 	}
 }
 
-// Entry is a new entry that carries a bill.
-func Entry(typ run.EntryType, step run.Step, round int, bill llm.Bill) run.Entry {
-	e := run.NewEntry(typ, step)
-	e.Round = round
-	e.Usage = run.Usage{InputTokens: bill.InputTokens, OutputTokens: bill.OutputTokens, CostUSD: bill.CostUSD, Estimated: bill.Estimated}
-	return e
+// Usage is a bill as the journal records it.
+func Usage(bill llm.Bill) run.Usage {
+	return run.Usage{InputTokens: bill.InputTokens, OutputTokens: bill.OutputTokens, CostUSD: bill.CostUSD, Estimated: bill.Estimated}
 }
 
 // attempts keeps a step's failed attempts in the journal.
@@ -107,11 +104,12 @@ func (a *attempts) load() error {
 	}
 }
 
-// overflows are the prompts that were too long, and since the failures of the
-// present one.
+// overflows returns the failures of prompts that were too long, and the other
+// failures since the last of those.
 func (a *attempts) overflows() (overflows, since []llm.Failure) {
 	for _, failure := range a.failures {
-		if since = append(since, failure); failure.Fault == llm.Overflow {
+		since = append(since, failure)
+		if failure.Fault == llm.Overflow {
 			overflows, since = append(overflows, failure), nil
 		}
 	}
@@ -119,7 +117,8 @@ func (a *attempts) overflows() (overflows, since []llm.Failure) {
 }
 
 func (a *attempts) Failed(ctx context.Context, failure llm.Failure, bill llm.Bill) error {
-	e := Entry(TypeAttempt, a.next(), a.step.Round, bill)
+	e := run.NewEntry(TypeAttempt, a.next()).InRound(a.step.Round)
+	e.Usage = Usage(bill)
 	a.failures = append(a.failures, failure)
 	return run.Record(ctx, a.journal, e, failure)
 }

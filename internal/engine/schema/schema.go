@@ -1,5 +1,6 @@
 // Package schema checks JSON against a JSON Schema that a user wrote. It refuses
-// a schema that reaches outside itself, or that could take for ever to check.
+// a schema that reaches outside itself, or that could take for ever to check. It
+// imports nothing of this module.
 package schema
 
 import (
@@ -79,7 +80,8 @@ type expansion int
 
 func (e *expansion) add(s *jsonschema.Schema, within []*jsonschema.Schema) error {
 	const maxSubschemas = 5000
-	switch *e++; {
+	*e++
+	switch {
 	case !strings.HasPrefix(s.Location, schemaURL):
 		return outsideRef(s.Location) // the library has the drafts' own schemas built in
 	case slices.Contains(within, s), s.DynamicRef != nil, s.RecursiveRef != nil:

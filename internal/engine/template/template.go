@@ -53,7 +53,7 @@ func Builtin() (*Catalog, error) {
 	return Load(folder)
 }
 
-// With returns both catalogs in one. Of two templates with one id, other's stands.
+// With returns both catalogs in one. Of two templates with one id, other's is kept.
 func (c *Catalog) With(other *Catalog) *Catalog {
 	both := maps.Clone(c.templates)
 	maps.Copy(both, other.templates)

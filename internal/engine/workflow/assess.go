@@ -40,10 +40,12 @@ func (s *session) assess(stage Stage, call llm.ToolCall) Assessment {
 		return a
 	}
 	args, err := parseCall(stage, call)
-	if a.Malformed = err != nil; err == nil {
+	a.Malformed = err != nil
+	if err == nil {
 		err = s.permit(&a, args)
 	}
-	if a.Allowed = err == nil; err != nil {
+	a.Allowed = err == nil
+	if err != nil {
 		a.Reason = err.Error()
 	}
 	return a
@@ -58,7 +60,7 @@ func parseCall(stage Stage, call llm.ToolCall) (args arguments, err error) {
 	if call.Fault != "" {
 		return args, errors.New(call.Fault)
 	}
-	shape, err := schema.Compile(offer(stage)[i].Schema)
+	shape, err := schema.Compile(toolsOf(stage)[i].Schema)
 	if err == nil {
 		err = shape.Validate(call.Arguments)
 	}
@@ -82,7 +84,8 @@ func (s *session) permit(a *Assessment, args arguments) (err error) {
 		if strings.HasSuffix(args.Path, "/") {
 			return errors.New("that is the path of a folder. Write a file in it, and the folder is made")
 		}
-		if a.Path, err = workspace.Clean(args.Path); err == nil {
+		a.Path, err = workspace.Clean(args.Path)
+		if err == nil {
 			err = s.permitWrite(a, args.Content)
 		}
 	case ProposeScope:

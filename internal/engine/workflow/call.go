@@ -39,17 +39,18 @@ func (s *session) call(ctx context.Context, c *conversation, at run.Step, call l
 		}
 		defer unlock()
 	}
-	assessment, err := step(ctx, s, TypeAssessment, at+"/assessment", func() (Assessment, error) { return s.assess(c.stage, call), nil })
+	assessment, err := step(ctx, s, TypeAssessment, at+"/assessment", free(func() (Assessment, error) { return s.assess(c.stage, call), nil }))
 	if err != nil {
 		return ToolResult{}, err
 	}
-	result, err := step(ctx, s, TypeResult, at, func() (result ToolResult, err error) {
-		if result.Output = "Denied: " + assessment.Reason + "."; assessment.Allowed {
-			result, err = s.perform(ctx, c, at, assessment, call.Arguments)
+	result, err := step(ctx, s, TypeResult, at, free(func() (ToolResult, error) {
+		if !assessment.Allowed {
+			return ToolResult{Tool: assessment.Tool, Output: "Denied: " + assessment.Reason + "."}, nil
 		}
+		result, err := s.perform(ctx, c, at, assessment, call.Arguments)
 		result.Tool = assessment.Tool
 		return result, err
-	})
+	}))
 	if err == nil && !replayed {
 		denied := !assessment.Allowed && !assessment.Malformed
 		s.Observe(ctx, s.claim.Tenant, Reliability{

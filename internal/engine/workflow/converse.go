@@ -43,7 +43,7 @@ func (s *session) converse(ctx context.Context, c *conversation) (Exit, error) {
 	reminded := false
 	for turn := 1; turn <= c.stage.MaxTurns; turn++ {
 		at := c.at + run.Step(fmt.Sprintf("/turn/%d", turn))
-		reply, err := billed(ctx, s, TypeReply, at, func() (Reply, llm.Bill, error) { return s.ask(ctx, c, at) })
+		reply, err := step(ctx, s, TypeReply, at, func() (Reply, run.Usage, error) { return s.ask(ctx, c, at) })
 		if err != nil {
 			return Exit{}, err
 		}
@@ -52,16 +52,16 @@ func (s *session) converse(ctx context.Context, c *conversation) (Exit, error) {
 			return Exit{Status: Rejected, Summary: refusal}, err
 		}
 
-		// A stage that has handed in all it must has no need of a last word.
-		owed, handedIn := s.owed(c.stage, reply), c.stage.handsIn() && !c.stage.ClaimTask && !c.retry
-		switch spoke := len(reply.Calls) == 0; {
-		case owed == "" && (spoke || handedIn):
+		// A stage that has produced its plan or artifact needs no final message.
+		missing, produced := s.missing(c.stage, reply), c.stage.produces() && !c.stage.ClaimTask && !c.retry
+		switch stopped := len(reply.Calls) == 0; {
+		case missing == "" && (stopped || produced):
 			return s.completed(c.stage, reply.Text)
-		case spoke && reminded:
-			return Exit{Status: Blocked, Summary: "the model stopped without " + owed}, nil
-		case spoke:
+		case stopped && reminded:
+			return Exit{Status: Blocked, Summary: "the model stopped without " + missing}, nil
+		case stopped:
 			reminded = true
-			c.messages = append(c.messages, llm.Message{Role: llm.User, Text: "This stage cannot end without " + owed + ". Do that now."})
+			c.messages = append(c.messages, llm.Message{Role: llm.User, Text: "This stage cannot end without " + missing + ". Do that now."})
 		}
 	}
 	return Exit{Status: Blocked, Summary: fmt.Sprintf("the model had not finished after max_turns, %d", c.stage.MaxTurns)}, nil
@@ -82,25 +82,25 @@ func (s *session) callTools(ctx context.Context, c *conversation, at run.Step, r
 	return "", nil
 }
 
-// owed is what the stage has yet to do before it can complete.
-func (s *session) owed(stage Stage, last Reply) string {
-	var owed []string
+// missing is what the stage has yet to do before it can complete.
+func (s *session) missing(stage Stage, last Reply) string {
+	var missing []string
 	visit := s.state.visit()
 	if stage.RequireTasks && !visit.Planned {
-		owed = append(owed, "a successful task_decompose")
+		missing = append(missing, "a successful task_decompose")
 	}
 	if stage.Artifact != "" && visit.Artifact == "" {
-		owed = append(owed, "a valid emit_artifact")
+		missing = append(missing, "a valid emit_artifact")
 	}
 	switch lost, wrote := s.state.lost, s.state.wrote; {
 	// Other lost writes are named to the reviewer. A malformed one has no path to name.
 	case lost != nil && (!wrote || lost.Malformed):
-		owed = append(owed, "a successful file_write")
+		missing = append(missing, "a successful file_write")
 	// A task may need no change, but silence does not say so.
-	case !wrote && !stage.handsIn() && strings.TrimSpace(last.Text) == "":
-		owed = append(owed, "a reply in words")
+	case !wrote && !stage.produces() && strings.TrimSpace(last.Text) == "":
+		missing = append(missing, "a reply in words")
 	}
-	return strings.Join(owed, " and ")
+	return strings.Join(missing, " and ")
 }
 
 func (s *session) completed(stage Stage, summary string) (Exit, error) {
@@ -119,7 +119,7 @@ func (s *session) completed(stage Stage, summary string) (Exit, error) {
 	return exit, err
 }
 
-func (s *session) ask(ctx context.Context, c *conversation, at run.Step) (Reply, llm.Bill, error) {
+func (s *session) ask(ctx context.Context, c *conversation, at run.Step) (Reply, run.Usage, error) {
 	var dropped int
 	answer, err := modelstep.Ask(ctx, s.Models, s.journal, modelstep.Step{
 		Name: at, Run: s.claim.ID, Speaker: string(c.stage.ID), Model: c.model,
@@ -136,5 +136,5 @@ func (s *session) ask(ctx context.Context, c *conversation, at run.Step) (Reply,
 	if failure, failed := errors.AsType[llm.Failure](err); failed {
 		err = fmt.Errorf("stage %s failed: %w", c.stage.ID, failure)
 	}
-	return Reply{Model: answer.Model.String(), Simulated: answer.Simulated, Text: answer.Text, Calls: answer.Calls, Dropped: dropped}, answer.Bill, err
+	return Reply{Model: answer.Model.String(), Simulated: answer.Simulated, Text: answer.Text, Calls: answer.Calls, Dropped: dropped}, modelstep.Usage(answer.Bill), err
 }

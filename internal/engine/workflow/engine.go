@@ -20,11 +20,11 @@ type Engine struct {
 	// Root is the folder that holds the tenants' workspaces.
 	Root   string
 	Models modelstep.Models
-	// Councils holds the debates of review stages.
+	// Councils runs the debates of review stages.
 	Councils *debate.Engine
 	// Check reports whether a model can be called now.
 	Check func(ctx context.Context, model llm.Model) error
-	// Verify returns [run.ErrFenced] unless the lease still holds in the store.
+	// Verify returns [run.ErrFenced] unless the lease is still valid in the store.
 	Verify func(ctx context.Context, lease run.Lease) error
 	// Observe is told of each tool call once, when its result is stored.
 	Observe func(ctx context.Context, tenant run.Tenant, call Reliability)
@@ -47,14 +47,14 @@ type Result struct {
 	Tasks     int  `json:"tasks"`
 	Files     int  `json:"files"`
 	Simulated bool `json:"simulated"`
-	// Gaps are what a person should look at: writes that never landed, and tasks
+	// Gaps are what a person should look at: writes that never succeeded, and tasks
 	// that were finished with no change.
 	Gaps []string `json:"gaps,omitempty"`
 	// Digest is the SHA-256 of the stages, tasks, artifacts and files.
 	Digest string `json:"digest"`
 }
 
-// A session is one worker's time with one run. It goes through the workflow from
+// A session takes one run forward on one worker. It goes through the workflow from
 // the start, and each step that is in the log comes from there, at no cost.
 type session struct {
 	*Engine
@@ -72,11 +72,12 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 		return nil, err
 	}
 	s := &session{Engine: e, spec: spec, claim: claim, journal: journal, state: newState()}
-	if s.folder, err = workspace.Open(e.Root, claim.Tenant, spec.Workspace); err != nil {
+	s.folder, err = workspace.Open(e.Root, claim.Tenant, spec.Workspace)
+	if err != nil {
 		return nil, err
 	}
 	defer s.folder.Close()
-	if _, err := step(ctx, s, TypeProject, "project", s.folder.Project); err != nil {
+	if _, err := step(ctx, s, TypeProject, "project", free(s.folder.Project)); err != nil {
 		return nil, err
 	}
 	for at := spec.Graph.Start; at != Done; {
@@ -102,33 +103,28 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 // errorChars is how much of a refusal, with its paths and its note, goes in an error.
 const errorChars = 300
 
-// step returns what the log has for a step, or else does it and stores that.
-// Either way the state takes it in.
-func step[T any](ctx context.Context, s *session, typ run.EntryType, name run.Step, do func() (T, error)) (T, error) {
-	return billed(ctx, s, typ, name, func() (T, llm.Bill, error) {
-		v, err := do()
-		return v, llm.Bill{}, err
-	})
-}
-
-func billed[T any](ctx context.Context, s *session, typ run.EntryType, name run.Step, do func() (T, llm.Bill, error)) (v T, err error) {
-	if _, done := s.journal.Lookup(name); !done {
-		v, bill, err := do()
-		if err == nil {
-			err = run.Record(ctx, s.journal, modelstep.Entry(typ, name, 0, bill), v)
-		}
-		if err != nil {
-			return v, err
-		}
+// step is [run.Do] for a session: it also reads the step's entry into the state.
+func step[T any](ctx context.Context, s *session, typ run.EntryType, name run.Step, work func() (T, run.Usage, error)) (T, error) {
+	value, err := run.Do(ctx, s.journal, run.NewEntry(typ, name), work)
+	if err != nil {
+		return value, err
 	}
 	e, _ := s.journal.Lookup(name)
-	if err := s.state.Apply(e); err != nil {
-		return v, err
-	}
-	return run.Decode[T](e)
+	return value, s.state.Apply(e)
 }
 
-func just[T any](v T) func() (T, error) { return func() (T, error) { return v, nil } }
+// free is the work of a step that calls no model.
+func free[T any](work func() (T, error)) func() (T, run.Usage, error) {
+	return func() (T, run.Usage, error) {
+		value, err := work()
+		return value, run.Usage{}, err
+	}
+}
+
+// just is the work of a step that only records a value.
+func just[T any](value T) func() (T, run.Usage, error) {
+	return func() (T, run.Usage, error) { return value, run.Usage{}, nil }
+}
 
 // visit enters a stage, does its work, and finds the way out.
 func (s *session) visit(ctx context.Context, stage Stage) (Exit, error) {
@@ -197,13 +193,13 @@ func (s *session) work(ctx context.Context, at run.Step, stage Stage, task *Task
 	case stage.ClaimTask:
 		_, err = step(ctx, s, TypeClaim, at+"/claim", just(claim{task.ID, task.Title}))
 	case stage.Review:
-		diff, err = step(ctx, s, TypeDiff, at+"/diff", func() (string, error) { return s.diff(*task) })
+		diff, err = step(ctx, s, TypeDiff, at+"/diff", free(func() (string, error) { return s.diff(*task) }))
 	}
 	if err != nil {
 		return Exit{}, err
 	}
 	if council, ok := s.spec.Councils[stage.ID]; ok {
-		return s.convene(ctx, at, council, *task, diff)
+		return s.reviewByCouncil(ctx, at, council, *task, diff)
 	}
 	opening := s.opening(stage, diff)
 	model, err := s.route(ctx, at, opening)
@@ -226,7 +222,7 @@ func (s *session) route(ctx context.Context, at run.Step, o opening) (llm.Model,
 	if !o.Stage.ToolHeavy {
 		return own, nil
 	}
-	route, err := step(ctx, s, TypeRoute, at+"/route", func() (Route, error) {
+	route, err := step(ctx, s, TypeRoute, at+"/route", func() (Route, run.Usage, error) {
 		route := Route{Model: own.String(), Reason: "no model with a tool capability is fit to take it, so the stage keeps its own"}
 		for _, model := range s.spec.ToolModels {
 			err := o.fits(model)
@@ -239,7 +235,7 @@ func (s *session) route(ctx context.Context, at run.Step, o opening) (llm.Model,
 			}
 			route.PassedOver = append(route.PassedOver, fmt.Sprintf("%s: %v", model, err))
 		}
-		return route, context.Cause(ctx)
+		return route, run.Usage{}, context.Cause(ctx)
 	})
 	if i := slices.IndexFunc(s.spec.ToolModels, func(m llm.Model) bool { return m.String() == route.Model }); i >= 0 {
 		return s.spec.ToolModels[i], err

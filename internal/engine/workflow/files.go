@@ -23,7 +23,7 @@ type Reading struct {
 	Whole bool `json:"toEnd"`
 }
 
-// page is what the call put before its model of a file: what it read or wrote.
+// page is the part of a file that the call read or wrote, which its model has now seen.
 func (r ToolResult) page() Reading {
 	switch {
 	case r.Read != nil:
@@ -84,8 +84,8 @@ func (s *session) list(folder string, offset, room int) ToolResult {
 	return result
 }
 
-// write asks the store itself about the claim, because a worker that was frozen
-// cannot know that it has lost it.
+// write checks the claim in the store before it writes a file, because a worker that
+// was frozen cannot know that it has lost the run.
 func (s *session) write(ctx context.Context, path, content string) (ToolResult, error) {
 	old, _ := s.folder.Read(path) // the assessment found it readable, or missing
 	text := workspace.SavedLike(old, content)

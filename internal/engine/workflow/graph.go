@@ -33,11 +33,11 @@ type Stage struct {
 	Tools      []ToolName `json:"tools,omitempty" toml:"tools"`
 	// ToolHeavy sends the stage to the model that is best with tools.
 	ToolHeavy bool `json:"toolHeavy,omitzero" toml:"tool_heavy"`
-	// MaxVisits bounds loops. A stage that works on a task has so many for each.
+	// MaxVisits bounds loops. A stage that works on tasks has this many for each task.
 	MaxVisits int `json:"maxVisits" toml:"max_visits"`
 	MaxTurns  int `json:"maxTurns" toml:"max_turns"`
 
-	// ClaimTask gives the stage the next ready task, and leave to write its paths.
+	// ClaimTask gives the stage the next ready task, and permission to write its paths.
 	ClaimTask bool `json:"claimTask,omitzero" toml:"claimTask"`
 	// RequireTasks keeps the stage from completing without a task_decompose.
 	RequireTasks bool `json:"requireTaskDecompose,omitzero" toml:"require_task_decompose"`
@@ -51,10 +51,10 @@ type Stage struct {
 	Council string `json:"council,omitempty" toml:"council"`
 }
 
-// handsIn reports whether the stage owes a plan or an artifact.
-func (s Stage) handsIn() bool { return s.RequireTasks || s.Artifact != "" }
+// produces reports whether the stage must produce a plan or an artifact.
+func (s Stage) produces() bool { return s.RequireTasks || s.Artifact != "" }
 
-// A Transition leads on from a stage. The first whose predicate holds is taken.
+// A Transition leads on from a stage. The first whose predicate is true is taken.
 type Transition struct {
 	Name string    `json:"name" toml:"name"`
 	From StageID   `json:"from" toml:"from"`
@@ -65,7 +65,7 @@ type Transition struct {
 // A Predicate is a condition that code checks when a stage ends.
 type Predicate string
 
-// The predicates. Only the last two hold for a stage that did not complete, so
+// The predicates. Only the last two are true of a stage that did not complete, so
 // no graph can pass over a failure without naming it.
 const (
 	AlwaysTrue        Predicate = "always_true"

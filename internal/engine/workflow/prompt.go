@@ -66,7 +66,7 @@ func within(text string, tokens int) string {
 }
 
 const (
-	// pagesInRoom makes a page of a file a share of the model's room.
+	// pagesInRoom is how many pages of files fit in a model's room.
 	pagesInRoom = 3
 	// callTokens is set aside for each call's short answer, or a page's frame.
 	callTokens = 150
@@ -86,7 +86,7 @@ func (o opening) trimmed(room int) llm.Prompt {
 		}
 		o.Task = &task
 	}
-	return llm.Prompt{System: o.render("system"), Messages: []llm.Message{{Role: llm.User, Text: o.render("opening")}}, Tools: offer(o.Stage)}
+	return llm.Prompt{System: o.render("system"), Messages: []llm.Message{{Role: llm.User, Text: o.render("opening")}}, Tools: toolsOf(o.Stage)}
 }
 
 // prompt is the opening, whose background shares what the rest leaves of room.
@@ -128,7 +128,7 @@ func (s Spec) CheckFit() error {
 // next prompt is to show all of it.
 func (c *conversation) roomForOutputs() int {
 	room, reply := c.model.Room(), c.messages[len(c.messages)-1]
-	return room - c.opening.prompt(room).Tokens() - size(faded(reply)) - callTokens*len(reply.Calls)
+	return room - c.opening.prompt(room).Tokens() - size(shortened(reply)) - callTokens*len(reply.Calls)
 }
 
 // size is what a message adds to a prompt.
@@ -136,8 +136,8 @@ func size(m llm.Message) int {
 	return llm.Prompt{Messages: []llm.Message{m}}.Tokens() - llm.Prompt{}.Tokens()
 }
 
-// prompt fits the conversation in room. What goes is the oldest of the files'
-// contents, and then the oldest turns. It counts the tool outputs that went.
+// prompt fits the conversation in room. It drops the oldest files' contents first, and
+// then the oldest turns. It also returns how many tool outputs it dropped.
 func (c *conversation) prompt(room int) (prompt llm.Prompt, dropped int, err error) {
 	prompt, messages := c.opening.prompt(room), slices.Clone(c.messages)
 	need := prompt.Tokens()
@@ -148,30 +148,32 @@ func (c *conversation) prompt(room int) (prompt llm.Prompt, dropped int, err err
 			last = i
 		}
 	}
-	fade := func(messages []llm.Message) {
+	shorten := func(messages []llm.Message) {
 		for i := 0; i < len(messages) && need > room; i++ {
 			if need -= size(messages[i]); messages[i].Role == llm.ToolOutput {
 				dropped++
 			}
-			messages[i] = faded(messages[i])
+			messages[i] = shortened(messages[i])
 			need += size(messages[i])
 		}
 	}
-	fade(messages[:last])
+	shorten(messages[:last])
 	first := 0
 	for ; first < last && (need > room || messages[first].Role != llm.Assistant); first++ {
 		need -= size(messages[first])
 	}
-	// Failing that, it can at least be told to ask for less.
-	if fade(messages[last:]); need > room {
+	// If even that is too long, the last turn is shortened too, so that the model can
+	// be told to ask for less.
+	shorten(messages[last:])
+	if need > room {
 		return prompt, dropped, noRoom(c.stage, need, c.model, room)
 	}
 	prompt.Messages = append(prompt.Messages, messages[first:]...)
 	return prompt, dropped, nil
 }
 
-// faded is a message without its long parts.
-func faded(m llm.Message) llm.Message {
+// shortened is a message without its long parts.
+func shortened(m llm.Message) llm.Message {
 	const keepTokens = 80
 	if m.Role == llm.ToolOutput && llm.Tokens(m.Text) > keepTokens {
 		m.Text = "[This output was dropped to fit your window. Call the tool again if you need it, one call at a time.]"

@@ -57,9 +57,9 @@ func (s *session) diff(task Task) (string, error) {
 	return diff.String(), nil
 }
 
-// convene has a council review a task, as steps of this run. A verdict that is
+// reviewByCouncil has a council review a task, as steps of this run. A verdict that is
 // neither a sound approval nor a rejection goes to a person.
-func (s *session) convene(ctx context.Context, at run.Step, spec debate.Spec, task Task, diff string) (Exit, error) {
+func (s *session) reviewByCouncil(ctx context.Context, at run.Step, spec debate.Spec, task Task, diff string) (Exit, error) {
 	// A review that has ended stands, though the council's rules may have changed since.
 	if e, ended := s.journal.Lookup(at + "/exit"); ended {
 		return run.Decode[Exit](e)
@@ -87,11 +87,11 @@ func (s *session) convene(ctx context.Context, at run.Step, spec debate.Spec, ta
 	if err != nil {
 		return Exit{}, fmt.Errorf("the council on task %s: %w", task.ID, err)
 	}
-	review, err := s.judge(ctx, at, task, result.Verdict)
+	review, err := s.reviewOf(ctx, at, task, result.Verdict)
 	return Exit{Status: Completed, Review: &review}, err
 }
 
-func (s *session) judge(ctx context.Context, at run.Step, task Task, verdict council.Verdict) (Review, error) {
+func (s *session) reviewOf(ctx context.Context, at run.Step, task Task, verdict council.Verdict) (Review, error) {
 	review := Review{
 		Approved: verdict.Disposition == council.Approving, Summary: verdict.Text(),
 		Outcome: verdict.Recommendation, Simulated: verdict.Simulated,
@@ -115,7 +115,8 @@ func (s *session) judge(ctx context.Context, at run.Step, task Task, verdict cou
 	decision, err := s.journal.Pass(ctx, at+"/gate", run.Gate{
 		Reason: "the council held its verdict, or was degraded", Subject: fmt.Sprintf("Accept task %s.\n%s", task.ID, verdict.Text()), Detail: detail,
 	})
-	if review.Approved = decision.Answer != run.Reject; decision.Note != "" {
+	review.Approved = decision.Answer != run.Reject
+	if decision.Note != "" {
 		review.Issues = append(review.Issues, "A person said: "+decision.Note)
 	}
 	return review, err

@@ -11,7 +11,7 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// A State is a session's log, read. The engine, the API and a replay all see a
+// A State is what a session's log adds up to. The engine, the API and a replay all see a
 // session through it. Its zero value is an empty log.
 type State struct {
 	Visits    []Visit    `json:"stages"`
@@ -27,18 +27,18 @@ type State struct {
 	worked string
 	// originals are the files as they were before each task first wrote them.
 	originals map[taskFile]*string
-	desk
+	visitFiles
 }
 
-// A desk is what the present visit has read and written.
-type desk struct {
-	// pages has what each call showed of a file, if anything. seen is what the
-	// model had of them before it when it last replied, and what it then wrote.
+// visitFiles is what the present visit has read and written.
+type visitFiles struct {
+	// pages has what each call showed of a file, if anything. seen has the pages
+	// that were in the model's last prompt, and the files that it has written since.
 	pages []Reading
 	seen  map[string]Reading
 	// unread are the files that it tried to overwrite before it had seen them.
 	unread []string
-	// wrote says that a write landed. lost is the last write, if that did not.
+	// wrote says that some write succeeded. lost is the last write, if that one did not.
 	wrote bool
 	lost  *Assessment
 }
@@ -72,7 +72,7 @@ type Visit struct {
 // An Exit is how a visit ended, and where the session went from it.
 type Exit struct {
 	Status VisitStatus `json:"status"`
-	// Summary is the model's last word, or why the stage did not complete.
+	// Summary is the model's final message, or why the stage did not complete.
 	Summary    string  `json:"summary,omitempty"`
 	Review     *Review `json:"review,omitempty"`
 	Transition string  `json:"transition,omitempty"`
@@ -144,40 +144,6 @@ func Replay(storedSpec json.RawMessage, entries []run.Entry) (Result, error) {
 	return s.conclude(spec.Graph)
 }
 
-// Apply reads one more entry. It passes over types that it does not know.
-func (s *State) Apply(e run.Entry) error {
-	switch {
-	case e.Type == TypeProject:
-		return apply(e, func(p workspace.Project) { s.project = p })
-	case e.Type == TypeStage:
-		return apply(e, s.enter)
-	case len(s.Visits) == 0:
-		return nil
-	}
-	switch e.Type {
-	case TypeClaim:
-		return apply(e, s.claim)
-	case TypeReply:
-		return apply(e, s.replied)
-	case TypeAssessment:
-		return apply(e, s.assessed)
-	case TypeResult:
-		return apply(e, s.ran)
-	case TypeExit:
-		return apply(e, s.exit)
-	default:
-		return nil
-	}
-}
-
-func apply[T any](e run.Entry, fn func(T)) error {
-	v, err := run.Decode[T](e)
-	if err == nil {
-		fn(v)
-	}
-	return err
-}
-
 // visit is the present one.
 func (s *State) visit() *Visit { return &s.Visits[len(s.Visits)-1] }
 
@@ -189,8 +155,10 @@ func (s *State) claimed() *Task {
 	return nil
 }
 
-func (s *State) enter(v Visit) {
-	s.Visits, s.desk = append(s.Visits, v), desk{seen: map[string]Reading{}}
+func (s *State) foldProject(p workspace.Project) { s.project = p }
+
+func (s *State) foldStage(v Visit) {
+	s.Visits, s.visitFiles = append(s.Visits, v), visitFiles{seen: map[string]Reading{}}
 }
 
 // A claim is the record of a visit taking a task.
@@ -199,13 +167,13 @@ type claim struct {
 	Title string `json:"title"`
 }
 
-func (s *State) claim(c claim) {
+func (s *State) foldClaim(c claim) {
 	if task := s.Tasks.find(c.Task); task != nil {
 		task.Status, s.visit().Task, s.worked = TaskClaimed, c.Task, c.Task
 	}
 }
 
-func (s *State) replied(r Reply) {
+func (s *State) foldReply(r Reply) {
 	s.visit().Model, s.Simulated = r.Model, s.Simulated || r.Simulated
 	clear(s.seen)
 	for _, page := range s.pages[min(r.Dropped, len(s.pages)):] {
@@ -213,13 +181,14 @@ func (s *State) replied(r Reply) {
 	}
 }
 
-// assessed takes a write for lost, until its result says that it landed.
-func (s *State) assessed(a Assessment) {
+// foldAssessment counts a write as lost until its result says that it succeeded.
+func (s *State) foldAssessment(a Assessment) {
 	task := s.claimed()
 	if a.Tool != FileWrite || task == nil {
 		return
 	}
-	if s.lost = &a; a.Path != "" {
+	s.lost = &a
+	if a.Path != "" {
 		task.Unwritten = with(task.Unwritten, a.Path)
 	}
 	if a.Unread {
@@ -246,7 +215,7 @@ func without(paths []string, path string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(p string) bool { return p == path })
 }
 
-func (s *State) ran(r ToolResult) {
+func (s *State) foldResult(r ToolResult) {
 	visit, task := s.visit(), s.claimed()
 	s.pages = append(s.pages, r.page())
 	if len(r.Tasks) > 0 {
@@ -279,12 +248,13 @@ func (s *State) saw(page Reading) {
 	if page.From <= sofar.To {
 		sofar.To, sofar.Whole = max(sofar.To, page.To), sofar.Whole || page.Whole
 	}
-	if s.seen[page.Path] = sofar; sofar.Whole {
+	s.seen[page.Path] = sofar
+	if sofar.Whole {
 		s.unread = without(s.unread, page.Path)
 	}
 }
 
-func (s *State) exit(e Exit) {
+func (s *State) foldExit(e Exit) {
 	visit := s.visit()
 	visit.Exit = e
 	s.Simulated = s.Simulated || e.Review != nil && e.Review.Simulated

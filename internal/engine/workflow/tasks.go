@@ -33,7 +33,7 @@ type Task struct {
 	Paths       workspace.Scope `json:"affectedPaths"`
 	Status      TaskStatus      `json:"status"`
 
-	// Summary is the last word of the stage that worked on it.
+	// Summary is the final message of the stage that worked on it.
 	Summary string `json:"summary,omitempty"`
 	// Feedback is what a reviewer, or a person at a gate, has said of it.
 	Feedback []string `json:"feedback,omitempty"`
@@ -125,7 +125,8 @@ func (ts Tasks) plan(planned []plannedTask) (Tasks, error) {
 			task.DependsOn = append(task.DependsOn, strings.TrimSpace(id))
 		}
 		var err error
-		if task.Paths, err = workspace.ParseScope(p.Paths); err != nil {
+		task.Paths, err = workspace.ParseScope(p.Paths)
+		if err != nil {
 			return nil, fmt.Errorf("task %q: affected_paths: %w", task.ID, err)
 		}
 		all = append(all, task)

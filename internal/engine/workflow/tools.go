@@ -42,13 +42,14 @@ func embedded[T any](name string) T {
 	return v
 }
 
-// offer is the stage's tools. The arguments of emit_artifact are the artifact
+// toolsOf lists the stage's tools. The arguments of emit_artifact are the artifact
 // itself, so that a server which constrains arguments constrains that too.
-func offer(stage Stage) []llm.Tool {
+func toolsOf(stage Stage) []llm.Tool {
 	tools := make([]llm.Tool, len(stage.Tools))
 	for i, name := range stage.Tools {
 		tools[i] = definitions()[name]
-		if tools[i].Name = string(name); name == EmitArtifact {
+		tools[i].Name = string(name)
+		if name == EmitArtifact {
 			tools[i].Schema = stage.Schema
 		}
 		tools[i].Schema, _ = run.Encode(tools[i].Schema) // compact, to save tokens

@@ -1,5 +1,6 @@
 // Package workspace is the folder in which a workflow session works. Every file
-// is reached through [os.Root], so no path or link leads out of it.
+// is reached through [os.Root], so no path or link leads out of it. Of this module
+// it imports only queue/run and text.
 package workspace
 
 import (
@@ -65,10 +66,10 @@ func Open(dir string, tenant run.Tenant, name string) (*Workspace, error) {
 	return &Workspace{root: root, lockPath: filepath.Join(dir, ".locks", string(tenant), name)}, nil
 }
 
-// Close lets go of the folder.
+// Close closes the folder.
 func (w *Workspace) Close() error { return w.root.Close() }
 
-// A Project is what a workspace says of itself, in .delibera/project.toml.
+// A Project is a workspace's own settings, in .delibera/project.toml.
 type Project struct {
 	// Notes go into every prompt.
 	Notes string `json:"notes,omitempty" toml:"notes"`
@@ -90,14 +91,15 @@ func (w *Workspace) Project() (Project, error) {
 		// As in .gitignore, a slash first means the top of the workspace.
 		project.Protected[i] = strings.TrimPrefix(strings.TrimSpace(pattern), "/")
 	}
-	if project.Protected, err = ParseScope(project.Protected); err != nil {
+	project.Protected, err = ParseScope(project.Protected)
+	if err != nil {
 		return project, fmt.Errorf("%s: protected: %w", name, err)
 	}
 	return project, nil
 }
 
 // Forbids reports whether a path may never be written. It ignores letter case,
-// as some file systems do, and a pattern with no slash holds in every folder.
+// as some file systems do, and a pattern with no slash applies in every folder.
 func (p Project) Forbids(path string) bool {
 	for _, pattern := range append(Scope{".git", ".delibera"}, p.Protected...) {
 		if !strings.Contains(pattern, "/") {
@@ -118,7 +120,8 @@ func ParseScope(patterns []string) (Scope, error) {
 	scope := make(Scope, len(patterns))
 	for i, pattern := range patterns {
 		var err error
-		if scope[i], err = Clean(pattern); err != nil {
+		scope[i], err = Clean(pattern)
+		if err != nil {
 			return nil, err
 		}
 		if !doublestar.ValidatePattern(scope[i]) || strings.ContainsAny(scope[i], "{}") && strings.Count(scope[i], ",") > 8 {

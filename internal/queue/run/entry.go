@@ -76,6 +76,19 @@ func NewEntry(typ EntryType, step Step) Entry {
 	return Entry{ID: strings.ToLower(rand.Text()[:idChars]), Type: typ, Step: step, At: Now()}
 }
 
+// InRound returns the entry marked as part of a round.
+func (e Entry) InRound(round int) Entry {
+	e.Round = round
+	return e
+}
+
+// Copy returns the entry for the log of another run, which does not pay for it again.
+func (e Entry) Copy() Entry {
+	copied := NewEntry(e.Type, e.Step).InRound(e.Round)
+	copied.Data = e.Data
+	return copied
+}
+
 // Now is the present, as precisely as runs record it.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 

@@ -27,7 +27,7 @@ type Gate struct {
 	// Reason says why a person is asked, and Subject what they would approve.
 	Reason  string `json:"reason"`
 	Subject string `json:"subject"`
-	// Detail is the subject for programs.
+	// Detail is the subject as JSON, for programs to read.
 	Detail json.RawMessage `json:"detail,omitempty"`
 }
 

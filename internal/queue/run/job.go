@@ -12,7 +12,7 @@ type Job struct {
 	Run     ID
 }
 
-// A Lease is a worker's hold on a job. Every write names its token.
+// A Lease is a worker's ownership of a job. Every write names its token.
 type Lease struct {
 	Job
 	Token string
@@ -26,7 +26,8 @@ type Claim struct {
 	Entries []Entry
 }
 
-// A Signal hurries workers along. It may be lost: what it tells is also stored.
+// A Signal makes workers notice a change sooner. It may be lost, because the change
+// itself is stored.
 type Signal struct {
 	// Cancelled is a run to stop. If it is empty, a job was released and may
 	// be reclaimed.
@@ -37,7 +38,7 @@ type Signal struct {
 type Backlog struct {
 	// Queued runs wait for a worker.
 	Queued int
-	// Running runs are held by a worker, or by a dead one until they are reclaimed.
+	// Running runs are owned by a worker, or by a dead one until they are reclaimed.
 	Running int
 	// Parked runs have left the queue to wait at a gate.
 	Parked int
@@ -45,7 +46,7 @@ type Backlog struct {
 	OldestWait time.Duration
 }
 
-// Delta are a piece of what a model is writing. They are never stored, and may
+// A Delta is a piece of what a model is writing. It is never stored, and may
 // be lost. A new attempt replaces the speaker's text so far.
 type Delta struct {
 	Round   int    `json:"roundNumber"`
@@ -54,7 +55,7 @@ type Delta struct {
 	Text    string `json:"text"`
 }
 
-// EncodedDelta are [Delta] with their JSON, which is made once for all who listen.
+// An EncodedDelta is a [Delta] with its JSON, which is made once for all viewers.
 type EncodedDelta struct {
 	Delta
 	JSON json.RawMessage

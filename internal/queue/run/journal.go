@@ -20,20 +20,20 @@ type Log interface {
 	Append(ctx context.Context, position int, e Entry) error
 	// Load returns the whole log.
 	Load(ctx context.Context) ([]Entry, error)
-	// SetWaiting shows operators what holds the run up. It is best effort.
+	// SetWaiting shows operators what the run is waiting for. It is best effort.
 	SetWaiting(ctx context.Context, on string)
 }
 
-// A Journal is a run's log in the hands of the worker that owns it. Engine code
-// looks a step up before doing it and records it after, and so resumes for free.
+// A Journal is a run's log as the worker that owns the run sees it. Engines do each
+// step through [Do], which skips the steps that are stored, so resuming repeats no work.
 // It is safe for concurrent use.
 type Journal struct {
-	*ledger
+	*sharedLog
 	prefix Step
 }
 
-// A ledger is what a journal shares with those made by [Journal.Within].
-type ledger struct {
+// sharedLog is the state that a journal shares with those made by [Journal.Within].
+type sharedLog struct {
 	log   Log
 	drain context.Context
 
@@ -49,14 +49,14 @@ type ledger struct {
 // NewJournal continues a log that holds the entries. When drain is done, with
 // the cause [ErrDraining], the run should start nothing new.
 func NewJournal(drain context.Context, log Log, entries []Entry) *Journal {
-	j := &Journal{ledger: &ledger{log: log, drain: drain, waiting: map[Step]string{}}}
+	j := &Journal{sharedLog: &sharedLog{log: log, drain: drain, waiting: map[Step]string{}}}
 	j.adopt(entries)
 	return j
 }
 
 // Within is the part of the journal whose steps start with the prefix, seen
 // without it. One engine can so do its work as steps of another's run.
-func (j *Journal) Within(prefix Step) *Journal { return &Journal{j.ledger, j.Path(prefix)} }
+func (j *Journal) Within(prefix Step) *Journal { return &Journal{j.sharedLog, j.Path(prefix)} }
 
 // Path is the name that a step has in the whole log.
 func (j *Journal) Path(step Step) Step { return j.prefix + step }
@@ -133,7 +133,7 @@ func Record[T any](ctx context.Context, j *Journal, e Entry, v T) error {
 	return j.Append(ctx, e)
 }
 
-// Waiting says what holds a step up. An empty text means that nothing does.
+// Waiting shows operators what a step is waiting for. An empty text clears that.
 func (j *Journal) Waiting(ctx context.Context, step Step, on string) {
 	j.waitMu.Lock()
 	defer j.waitMu.Unlock()
@@ -147,9 +147,10 @@ func (j *Journal) Waiting(ctx context.Context, step Step, on string) {
 	j.log.SetWaiting(ctx, strings.Join(slices.Sorted(maps.Values(j.waiting)), "; "))
 }
 
-// adopt takes the log as it is stored. A failover may have lost its end, which
-// was paid for and is still in memory: that is kept, to be written again.
-func (j *ledger) adopt(stored []Entry) {
+// adopt replaces the entries with the stored ones. A failover may have lost the end
+// of the log. Those entries were paid for and are still in memory, so they are kept,
+// and the next Append writes them again.
+func (j *sharedLog) adopt(stored []Entry) {
 	known := j.entries
 	j.entries, j.steps = nil, make(map[Step]int, len(stored))
 	for _, e := range stored {
@@ -163,7 +164,7 @@ func (j *ledger) adopt(stored []Entry) {
 }
 
 // add keeps an entry unless its step is known.
-func (j *ledger) add(e Entry) {
+func (j *sharedLog) add(e Entry) {
 	if _, known := j.steps[e.Step]; !known {
 		j.steps[e.Step] = len(j.entries)
 		j.entries = append(j.entries, e)

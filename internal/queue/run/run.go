@@ -1,6 +1,6 @@
 // Package run is the vocabulary of the queue: a run is a frozen spec and an
-// append-only log, with a status. Payloads are opaque here. It is a leaf, and
-// imports nothing of this module.
+// append-only log, with a status. Payloads are opaque here. It imports
+// nothing of this module.
 package run
 
 import (
@@ -26,9 +26,9 @@ var (
 	ErrTenantFull = errors.New("the tenant has too many unfinished runs")
 	// ErrKeyReused is an idempotency key sent with a different request.
 	ErrKeyReused = errors.New("the idempotency key was used for a different request")
-	// ErrInUse is a refusal to admit a run that needs what another holds.
+	// ErrInUse is a refusal to admit a run that needs what another is using.
 	ErrInUse = errors.New("it is held by another run")
-	// ErrFenced is a write under a claim that no longer holds.
+	// ErrFenced is a write under a claim that has been revoked.
 	ErrFenced = errors.New("the claim on the run was revoked")
 	// ErrDiverged is a log that does not end where its reader or writer expects.
 	ErrDiverged = errors.New("the log is not as expected")
@@ -111,7 +111,8 @@ type Header struct {
 	Warnings []string
 }
 
-// Cache is how a run stands to the result cache. It is zero if that is not in use.
+// Cache is a run's key in the result cache, and its use of it. It is zero if the
+// cache is not in use.
 type Cache struct {
 	Key string
 	Use CacheUse // empty for a miss whose result is not to be stored

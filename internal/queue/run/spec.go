@@ -22,7 +22,8 @@ func DecodeSpec[T interface{ EngineVersion() int }](data json.RawMessage, versio
 	return spec, nil
 }
 
-// Random is the source of all chance in a step: the same on every worker.
+// Random returns the random numbers of a step. They depend only on the seed and the
+// step, so every worker draws the same ones.
 func Random(seed int64, step Step) *rand.Rand {
 	h := fnv.New64a()
 	_, _ = h.Write([]byte(step))

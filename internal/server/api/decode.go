@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"delibera/internal/text/jsonscan"
 )
 
 // Decode reads a request, matching keys in any letter case. It returns a warning
@@ -25,7 +27,7 @@ func Decode[T any](body []byte) (T, []string, error) {
 		return v, nil, Invalid{"body": {"the body is not UTF-8 text"}}
 	case len(bytes.TrimSpace(body)) == 0:
 		return v, nil, Invalid{"body": {"the body is empty: send a JSON object"}}
-	case Depth(body) > MaxDepth:
+	case jsonscan.Depth(body) > MaxDepth:
 		return v, nil, Invalid{"body": {fmt.Sprintf("JSON may nest at most %d levels deep", MaxDepth)}}
 	}
 	if err := json.Unmarshal(body, &v); err != nil {
@@ -34,26 +36,6 @@ func Decode[T any](body []byte) (T, []string, error) {
 	var unknown unknownKeys
 	unknown.walk("", body, reflect.TypeFor[T]())
 	return v, unknown.warnings(), nil
-}
-
-// Depth is how deeply a JSON text nests.
-func Depth(body []byte) int {
-	deepest, level, inString := 0, 0, false
-	for i := 0; i < len(body); i++ {
-		switch c := body[i]; {
-		case inString && c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case c == '{' || c == '[':
-			level++
-			deepest = max(deepest, level)
-		case c == '}' || c == ']':
-			level--
-		}
-	}
-	return deepest
 }
 
 func describe(err error, body []byte, root reflect.Type) Invalid {

@@ -16,11 +16,11 @@ type EventName string
 
 // The events of a debate's stream.
 const (
-	EventTurn      EventName = "debate-turn"      // a [Turn]
+	EventTurn      EventName = debate.EventTurn   // a [Turn]
 	EventDelta     EventName = "debate-delta"     // a [run.Delta]
 	EventApproval  EventName = "debate-approval"  // an [Approval]
 	EventDecision  EventName = "debate-decision"  // a [Decided]
-	EventRound     EventName = "debate-round"     // a [debate.Round]
+	EventRound     EventName = debate.EventRound  // a [debate.Round]
 	EventCompleted EventName = "debate-completed" // a [Completed]
 	EventError     EventName = "debate-error"     // a [Failed]
 	EventCancelled EventName = "debate-cancelled" // a [Cancelled]
@@ -60,10 +60,7 @@ type Decided struct {
 }
 
 // A Turn is one member's finished message.
-type Turn struct {
-	RoundNumber int `json:"roundNumber"`
-	debate.Message
-}
+type Turn = debate.TurnEvent
 
 // Completed ends the stream of a debate that reached a verdict.
 type Completed struct {

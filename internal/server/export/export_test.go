@@ -36,7 +36,7 @@ func saying(t *testing.T, text string, disposition council.Disposition) export.R
 			{Role: role, ModelName: text, Error: text},
 		},
 	}}}
-	data, err := run.Encode(debate.Speech[debate.Turn]{Role: role, Model: text, Answer: debate.Turn{Argument: text}})
+	data, err := run.Encode(debate.Response[debate.Turn]{Role: role, Model: text, Answer: debate.Turn{Argument: text}})
 	require.NoError(t, err)
 	require.NoError(t, transcript.Apply(run.Entry{Type: debate.TypeTurn, Round: 2, Data: data}))
 

@@ -13,6 +13,7 @@ import (
 
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/text/jsonscan"
 )
 
 // A questionRequest is a message that puts a question to a council.
@@ -36,7 +37,7 @@ func jsonOf(field string, object *structpb.Struct) (json.RawMessage, error) {
 	}
 	data, err := run.Encode(object.AsMap())
 	// The request itself is the first level.
-	if 1+api.Depth(data) > api.MaxDepth {
+	if 1+jsonscan.Depth(data) > api.MaxDepth {
 		return nil, api.Invalid{field: {fmt.Sprintf("a request may nest at most %d levels deep", api.MaxDepth)}}
 	}
 	return data, err

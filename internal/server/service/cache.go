@@ -93,7 +93,7 @@ func (c *Cache) consult(ctx context.Context, tenant run.Tenant, d *draft) {
 		return
 	}
 	for _, e := range hit.Entries {
-		d.cache.Use, d.spec.Seed, d.entries = run.CacheHit, hit.Seed, append(d.entries, debate.Reissue(e))
+		d.cache.Use, d.spec.Seed, d.entries = run.CacheHit, hit.Seed, append(d.entries, e.Copy())
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/text/jsonscan"
 	"delibera/internal/text/plain"
 )
 
@@ -115,7 +116,7 @@ func metadataOf(faults api.Invalid, given []byte) []byte {
 	if given = bytes.TrimSpace(given); len(given) == 0 || string(given) == "null" {
 		return nil
 	}
-	if len(given) > api.MaxMetadataBytes || given[0] != '{' || api.Depth(given) > api.MaxDepth || !json.Valid(given) || !utf8.Valid(given) {
+	if len(given) > api.MaxMetadataBytes || given[0] != '{' || jsonscan.Depth(given) > api.MaxDepth || !json.Valid(given) || !utf8.Valid(given) {
 		faults.Addf("metadata", "metadata is a JSON object of at most %d KiB of UTF-8", api.MaxMetadataBytes>>10)
 	}
 	return given

@@ -69,18 +69,11 @@ func debateEvents(id run.ID) func(run.Entry) (api.Event, error) {
 
 func eventOf(id run.ID, e run.Entry, transcript *debate.Transcript) (api.Event, error) {
 	switch e.Type {
-	case debate.TypeTurn:
-		message, err := debate.MessageOf(e)
-		event, err := encode(api.EventTurn, api.Turn{RoundNumber: e.Round, Message: message}, err)
-		event.Seat = api.Seat{Round: e.Round, Role: message.Role}
-		return event, err
 	case run.TypeGate:
 		pending, err := pendingOf(e)
 		return encode(api.EventApproval, api.Approval{DebateID: id, PendingApproval: pending}, err)
 	case run.TypeDecision:
 		return encode(api.EventDecision, api.Decided{DebateID: id, Decision: transcript.Decision}, nil)
-	case debate.TypeRound:
-		return encode(api.EventRound, transcript.Rounds[len(transcript.Rounds)-1], nil)
 	case run.TypeCompleted:
 		result, err := run.Decode[debate.Result](e)
 		return encode(api.EventCompleted, api.Completed{
@@ -92,7 +85,8 @@ func eventOf(id run.ID, e run.Entry, transcript *debate.Transcript) (api.Event, 
 	case run.TypeCancelled:
 		return encode(api.EventCancelled, api.Cancelled{DebateID: id}, nil)
 	default:
-		return api.Event{}, nil
+		event, err := transcript.Event(e)
+		return api.Event{Name: api.EventName(event.Name), Data: event.Data, Seat: api.Seat{Round: e.Round, Role: event.Role}}, err
 	}
 }
 

@@ -26,7 +26,7 @@ func (s *Service) Retry(ctx context.Context, caller Caller, id run.ID) (api.Deba
 	if err != nil {
 		return api.Debate{}, err
 	}
-	if d.entries, err = debate.Salvage(entries); err != nil {
+	if d.entries, err = debate.ForRetry(entries); err != nil {
 		return api.Debate{}, err
 	}
 	d.spec.Engine = debate.Version

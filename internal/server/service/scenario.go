@@ -12,6 +12,7 @@ import (
 	"delibera/internal/engine/template"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/text/jsonscan"
 	"delibera/internal/text/plain"
 )
 
@@ -105,7 +106,7 @@ func (d *draft) setOutputSchema(given json.RawMessage) {
 	case len(source) == 0:
 	case len(source) > api.MaxSchemaBytes:
 		d.faults.Addf(field, "a schema is at most %d KiB", api.MaxSchemaBytes>>10)
-	case api.Depth(source) > api.MaxDepth:
+	case jsonscan.Depth(source) > api.MaxDepth:
 		d.faults.Addf(field, "JSON may nest at most %d levels deep", api.MaxDepth)
 	case d.spec.Council.Chair == nil:
 		d.faults.Addf(field, `the chairman fills the schema: add "chairman": {}`)

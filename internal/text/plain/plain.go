@@ -1,8 +1,9 @@
-// Package plain keeps users' and models' text from acting on a terminal. It is
-// a leaf, and imports nothing of this module.
+// Package plain makes text for people to read. Above all, it keeps users' and models'
+// text from acting on a terminal. It imports nothing of this module.
 package plain
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"unicode"
@@ -30,4 +31,12 @@ func Line(s string, limit int) string {
 		return string(line)
 	}
 	return strings.TrimSpace(string(line[:limit-1])) + "…"
+}
+
+// Count is a number with its noun, as in "1 seat" and "2 seats".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/kaptinlin/jsonrepair"
+
+	"delibera/internal/text/jsonscan"
 )
 
 const (
@@ -14,7 +16,7 @@ const (
 
 // Objects finds the JSON objects in a model's final answer, in order. It looks
 // past thinking, prose and code fences, and mends slips such as a trailing
-// comma. An object that never closes is left out: half an answer is no answer.
+// comma. An object that never closes is left out, because the rest of it could change its meaning.
 func Objects(reply string) []json.RawMessage {
 	var found []json.RawMessage
 	for i := 0; i < len(reply); i++ {
@@ -28,8 +30,8 @@ func Objects(reply string) []json.RawMessage {
 		case strings.HasPrefix(rest, thinkClose):
 			// The chat template opened this block, so all so far was thinking.
 			found = nil
-		case opensObject(rest):
-			length := objectLength(rest)
+		case jsonscan.OpensObject(rest):
+			length := jsonscan.ObjectLength(rest)
 			if length < 0 {
 				return afterThinking(rest, found)
 			}
@@ -49,40 +51,6 @@ func afterThinking(rest string, found []json.RawMessage) []json.RawMessage {
 		return Objects(rest[end+len(thinkClose):])
 	}
 	return found
-}
-
-// opensObject tells a JSON object from a brace in prose or in quoted code.
-func opensObject(s string) bool {
-	if s[0] != '{' {
-		return false
-	}
-	s = strings.TrimLeft(s[1:], " \t\r\n")
-	if s == "" || strings.IndexByte(`"'}`, s[0]) >= 0 {
-		return true
-	}
-	afterKey := strings.TrimLeft(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
-	return len(afterKey) < len(s) && strings.HasPrefix(afterKey, ":")
-}
-
-// objectLength is where the object at the start of s closes, or -1.
-func objectLength(s string) int {
-	depth, inString := 0, false
-	for i := 0; i < len(s); i++ {
-		switch c := s[i]; {
-		case inString && c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case c == '{':
-			depth++
-		case c == '}':
-			if depth--; depth == 0 {
-				return i + 1
-			}
-		}
-	}
-	return -1
 }
 
 func mend(object string) (json.RawMessage, bool) {

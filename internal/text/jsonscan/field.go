@@ -1,43 +1,27 @@
-package debate
+package jsonscan
 
 import (
 	"encoding/json"
 	"regexp"
 	"strings"
 	"unicode/utf8"
-
-	"delibera/internal/engine/council"
-	"delibera/internal/queue/run"
 )
 
-// overhear returns the listener for a turn's reply, or nil if there is none.
-func (s *sitting) overhear(typ run.EntryType, round int, role council.Role) func(attempt int, text string) {
-	if s.OnDelta == nil || typ != TypeTurn {
-		return nil
-	}
-	var (
-		current int
-		reader  argumentReader
-	)
-	return func(attempt int, text string) {
-		if attempt != current {
-			current, reader = attempt, argumentReader{}
-		}
-		if words := reader.read(text); words != "" {
-			s.OnDelta(s.id, run.Delta{Round: round, Speaker: string(role), Attempt: attempt, Text: words})
-		}
-	}
-}
-
-// An argumentReader takes the readable words out of a turn's JSON as it arrives.
-type argumentReader struct {
+// A FieldReader decodes one string field of a JSON text while the text is still arriving.
+type FieldReader struct {
+	opening      *regexp.Regexp
 	pending      string
 	inside, done bool
 }
 
+// NewFieldReader returns a reader of the first field with the name, in any letter
+// case. A copy of an unused reader is a new reader.
+func NewFieldReader(name string) FieldReader {
+	return FieldReader{opening: regexp.MustCompile(`(?i)"` + regexp.QuoteMeta(name) + `"\s*:\s*"`)}
+}
+
 var (
-	argumentOpens = regexp.MustCompile(`(?i)"argument"\s*:\s*"`)
-	// The first half of a surrogate pair waits for the second.
+	// wholeEscape does not match the first half of a surrogate pair without the second.
 	wholeEscape = regexp.MustCompile(`(?i)^\\(?:[^u]|ud[89ab][0-9a-f]{2}\\u[0-9a-f]{4}|u(?:[^d][0-9a-f]{3}|d[0-7][0-9a-f]{2}))`)
 	// Models do put real line breaks in strings.
 	escapeBreaks = strings.NewReplacer("\n", `\n`, "\r", "", "\t", `\t`)
@@ -57,14 +41,15 @@ func stringBody(text string) string {
 	}
 }
 
-func (r *argumentReader) read(text string) string {
+// Next takes the next piece of the JSON text, and returns what it adds to the field.
+func (r *FieldReader) Next(text string) string {
 	const longestEscape, longestOpening = 12, 64
 	if r.done {
 		return ""
 	}
 	r.pending += text
 	if !r.inside {
-		at := argumentOpens.FindStringIndex(r.pending)
+		at := r.opening.FindStringIndex(r.pending)
 		if at == nil {
 			r.pending = r.pending[max(0, len(r.pending)-longestOpening):]
 			return ""

@@ -1,4 +1,4 @@
-package debate
+package jsonscan
 
 import (
 	"encoding/json"
@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestTheArgumentReadsTheSameHoweverTheReplyIsCut(t *testing.T) {
+func TestAFieldReadsTheSameHoweverItsTextIsCut(t *testing.T) {
 	t.Parallel()
 	pieces := []string{"a", "u", "d83d", " ", "\n", "\t", `"`, `\`, "/", "é", "日", "😀", "<think>", `"argument":"`, "}"}
 	texts := rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 40)
@@ -30,11 +30,11 @@ func TestTheArgumentReadsTheSameHoweverTheReplyIsCut(t *testing.T) {
 		before := strings.Repeat(`<think> \"argument\": \"x`, seed%5)
 		reply := fmt.Sprintf("```json\n{\"reason\": \"%s\",\n \"Argument\" : %s, \"vote\": \"Merge\"}", before, quoted)
 
-		var reader argumentReader
+		reader := NewFieldReader("argument")
 		var got strings.Builder
 		for random := rand.New(rand.NewPCG(uint64(seed), 0)); reply != ""; {
 			n := min(len(reply), 1+random.IntN(1+seed%20))
-			got.WriteString(reader.read(reply[:n]))
+			got.WriteString(reader.Next(reply[:n]))
 			reply = reply[n:]
 		}
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"delibera/internal/text/jsonscan"
 )
 
 // What models put before and after a call in their text.
@@ -14,18 +16,18 @@ var (
 	callClosing = regexp.MustCompile("^(\\s|[],;}]|```(json|tool_call)?|</tool_call>)+")
 )
 
-// salvageCalls finds the calls of these tools that a model wrote as JSON in its
+// callsInText finds the calls of these tools that a model wrote as JSON in its
 // text. It returns the prose without them, and without thinking.
-func salvageCalls(text string, tools []Tool) (string, []draft) {
-	var s salvager
+func callsInText(text string, tools []Tool) (string, []draft) {
+	var s callFinder
 	for text != "" {
 		switch {
 		case strings.HasPrefix(text, thinkOpen):
 			_, text, _ = strings.Cut(text, thinkClose)
 		case strings.HasPrefix(text, thinkClose):
 			// The chat template opened this block, so all so far was thinking.
-			s, text = salvager{}, text[len(thinkClose):]
-		case opensObject(text):
+			s, text = callFinder{}, text[len(thinkClose):]
+		case jsonscan.OpensObject(text):
 			text = s.object(text, tools)
 		default:
 			s.prose, text = append(s.prose, text[0]), text[1:]
@@ -34,20 +36,20 @@ func salvageCalls(text string, tools []Tool) (string, []draft) {
 	return strings.TrimSpace(strings.Join(append(s.paragraphs, string(s.prose)), "\n")), s.calls
 }
 
-type salvager struct {
+type callFinder struct {
 	calls      []draft
 	paragraphs []string // the prose before each call
 	prose      []byte   // since the last call
 }
 
 // object reads the object at the start of text, and returns what follows it.
-func (s *salvager) object(text string, tools []Tool) string {
-	l := readLoose(text)
-	if l.ending == whole && strings.IndexAny(l.rest, `"'`) == 0 {
-		l.ending = garbled // the brackets that closed it were within a string
+func (s *callFinder) object(text string, tools []Tool) string {
+	l := jsonscan.ReadLoose(text)
+	if l.Ending == jsonscan.Whole && strings.IndexAny(l.Rest, `"'`) == 0 {
+		l.Ending = jsonscan.Garbled // the brackets that closed it were within a string
 	}
 	// What is read of a broken object is enough for gjson to find its name.
-	object := gjson.ParseBytes(l.out)
+	object := gjson.ParseBytes(l.JSON)
 	objects := []gjson.Result{object}
 	if list := object.Get("tool_calls"); list.IsArray() {
 		objects = list.Array()
@@ -56,27 +58,27 @@ func (s *salvager) object(text string, tools []Tool) string {
 	for i, object := range objects {
 		call := spelledCall(object)
 		if i == len(objects)-1 {
-			call.ending = l.ending
+			call.ending = l.Ending
 		}
 		if _, offered := named(tools, call.name); offered {
 			s.calls = append(s.calls, call)
 		}
 	}
 	if len(s.calls) == before {
-		s.prose = append(s.prose, text[:len(text)-len(l.rest)]...)
-		return l.rest
+		s.prose = append(s.prose, text[:len(text)-len(l.Rest)]...)
+		return l.Rest
 	}
 	if prose := callOpening.ReplaceAll(s.prose, nil); len(prose) > 0 {
 		s.paragraphs = append(s.paragraphs, string(prose))
 	}
 	s.prose = nil
-	if l.ending != garbled {
-		return l.rest[len(callClosing.FindString(l.rest)):]
+	if l.Ending != jsonscan.Garbled {
+		return l.Rest[len(callClosing.FindString(l.Rest)):]
 	}
 	// Nobody knows where a garbled call ends, and a file in it may show other
 	// calls. Unless it was a draft made while thinking, nothing after it counts.
-	if end := strings.Index(l.rest, thinkClose); end >= 0 {
-		return l.rest[end:]
+	if end := strings.Index(l.Rest, thinkClose); end >= 0 {
+		return l.Rest[end:]
 	}
 	return ""
 }

@@ -1,0 +1,104 @@
+package debate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"delibera/internal/engine/council"
+	"delibera/internal/engine/evidence"
+	"delibera/internal/engine/modelstep"
+	"delibera/internal/llm"
+	"delibera/internal/queue/run"
+	"delibera/internal/text/jsonscan"
+)
+
+// A Response is what one seat gave when it was asked: its answer, or the reason
+// why it abstained.
+type Response[T any] struct {
+	Role      council.Role `json:"role"`
+	Model     string       `json:"model"`
+	Simulated bool         `json:"simulated,omitzero"`
+	// Saved estimates the tokens of input that the prompt left out for excerpts.
+	Saved int `json:"saved,omitzero"`
+	// Span is the part of the input that a reading was of.
+	Span   evidence.Span `json:"span,omitzero"`
+	Answer T             `json:"answer,omitzero"`
+	Error  string        `json:"error,omitempty"`
+}
+
+// A query is a step that asks a model.
+type query[T any] struct {
+	typ   run.EntryType
+	step  run.Step
+	round int
+	role  council.Role
+	span  evidence.Span
+	// prompt builds a prompt of at most room tokens. An [llm.Failure] from it
+	// is the seat's, like one from the model.
+	prompt func(room int) (fitted, error)
+	parse  func(object json.RawMessage) (T, error)
+}
+
+// ask returns the response to a query, from the journal if it is there. A member
+// whose model fails abstains. A chairman cannot abstain, so its failure fails the run.
+func ask[T any](ctx context.Context, r *runner, q query[T]) (Response[T], error) {
+	return run.Do(ctx, r.journal, run.NewEntry(q.typ, q.step).InRound(q.round), func() (Response[T], run.Usage, error) {
+		response := Response[T]{Role: q.role, Span: q.span}
+		answer, err := modelstep.Ask(ctx, r.Models, r.journal, q.modelStep(r, &response))
+		failure, failed := errors.AsType[llm.Failure](err)
+		switch {
+		case failed && q.role == council.Chairman:
+			err = fmt.Errorf("the chairman failed: %w", failure)
+		case failed:
+			response, err = Response[T]{Role: q.role, Span: q.span, Model: failure.Model, Error: failure.Cause}, nil
+		default:
+			// Any other error is a drain, a cancellation or a lost lease, and not the seat's.
+			response.Model, response.Simulated = answer.Model.String(), answer.Simulated
+		}
+		return response, modelstep.Usage(answer.Bill), err
+	})
+}
+
+// modelStep is the model call for the query. It fills in the response as it goes.
+func (q query[T]) modelStep(r *runner, response *Response[T]) modelstep.Step {
+	step := modelstep.Step{
+		Run: r.id, Name: q.step, Round: q.round, Speaker: string(q.role),
+		Model: r.spec.Models[q.role], Temperature: r.spec.Temperature, Seed: r.spec.random(q.step).Int32(),
+		Prompt: func(room int) (llm.Prompt, error) {
+			prompt, err := q.prompt(room)
+			response.Saved = prompt.saved
+			return prompt.Prompt, err
+		},
+		Accept: func(reply string) error {
+			// The caller's own schema may well ask for the caller's own words, and
+			// nothing is decided by them.
+			object, err := answerObject(reply, r.echoes(q.span), q.typ == TypeOutput)
+			if err == nil {
+				response.Answer, err = q.parse(object)
+			}
+			return err
+		},
+	}
+	if q.typ == TypeTurn && r.OnDelta != nil {
+		step.Wrote = r.sendDeltas(q.round, q.role)
+	}
+	return step
+}
+
+var unusedArgumentReader = jsonscan.NewFieldReader("argument")
+
+// sendDeltas returns a function that passes a turn's argument to [Engine.OnDelta]
+// while the model is writing it.
+func (r *runner) sendDeltas(round int, role council.Role) func(attempt int, text string) {
+	current, argument := 0, unusedArgumentReader
+	return func(attempt int, text string) {
+		if attempt != current {
+			current, argument = attempt, unusedArgumentReader
+		}
+		if added := argument.Next(text); added != "" {
+			r.OnDelta(r.id, run.Delta{Round: round, Speaker: string(role), Attempt: attempt, Text: added})
+		}
+	}
+}

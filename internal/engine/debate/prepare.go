@@ -1,0 +1,96 @@
+package debate
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"delibera/internal/engine/evidence"
+	"delibera/internal/llm"
+)
+
+// prepared is a spec together with what every step of its debate needs to know of
+// the input, worked out once.
+type prepared struct {
+	spec   Spec
+	source *evidence.Source
+	// quotable is where quotes are looked up: the input, or else the question.
+	quotable *evidence.Source
+
+	// passages are those retrieved so far. No other field changes during a debate.
+	passages passageList
+
+	system      string
+	inputTokens int
+	// bare is the opening of a prompt that has only the question, and whole is the
+	// opening that also has all the input.
+	bare    string
+	whole   func() string
+	outline func() string
+	// letters is the [alphanumerics] of the question and the input.
+	letters func() string
+	// partOverhead is the tokens that a reading prompt takes beside the input.
+	partOverhead func() int
+}
+
+func prepare(spec Spec) *prepared {
+	p := &prepared{spec: spec, source: evidence.NewSource(spec.Input), system: render("system", spec)}
+	p.quotable = p.source
+	if len(spec.Input) == 0 {
+		p.quotable = evidence.NewSource([]evidence.Document{{Name: "question", Text: spec.Question}})
+	}
+	shown := p.source.Show(p.source.Whole())
+	for _, doc := range shown {
+		p.inputTokens += llm.Tokens(doc.Text)
+	}
+	p.bare = p.matter(nil)
+	p.whole = sync.OnceValue(func() string { return p.matter(shown) })
+	p.outline = sync.OnceValue(p.source.Outline)
+	p.letters = sync.OnceValue(func() string { return p.alphanumericsOf(spec.Input) })
+	p.partOverhead = sync.OnceValue(p.measurePartOverhead)
+	return p
+}
+
+func (p *prepared) matter(input []evidence.Document) string {
+	return render("matter", Spec{Question: p.spec.Question, Input: input})
+}
+
+// alphanumerics keeps only the letters and digits of the texts. Two copies of a text
+// then compare equal whatever their layout, quoting or diff markers.
+func alphanumerics(texts ...string) string {
+	var kept strings.Builder
+	for _, text := range texts {
+		escaped := false // the n of \n is layout too
+		for _, r := range text {
+			if !escaped && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+				kept.WriteRune(r)
+			}
+			escaped = r == '\\'
+		}
+	}
+	return kept.String()
+}
+
+// echoes returns a test of whether a reply's object was copied from what the seat
+// was shown, where anyone can plant a ballot. The span is zero for the whole input.
+func (p *prepared) echoes(shown evidence.Span) func(object json.RawMessage) bool {
+	letters := p.letters
+	if shown != (evidence.Span{}) {
+		letters = sync.OnceValue(func() string { return p.alphanumericsOf(p.source.Show(shown)) })
+	}
+	return func(object json.RawMessage) bool {
+		copied := alphanumerics(string(object))
+		return strings.Contains(letters(), copied) ||
+			slices.ContainsFunc(p.passages, func(found passage) bool { return strings.Contains(alphanumerics(found.Text), copied) })
+	}
+}
+
+func (p *prepared) alphanumericsOf(input []evidence.Document) string {
+	texts := []string{p.spec.Question}
+	for _, doc := range input {
+		texts = append(texts, doc.Text)
+	}
+	return alphanumerics(texts...)
+}
