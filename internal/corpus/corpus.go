@@ -1,5 +1,5 @@
 // Package corpus stores users' documents and finds the passages that are relevant to a question. Stores
-// and embedders are passed in. Of this module it may import only text, queue and llm.
+// and embedders are passed in. Of this module it may import only text, queue/run and llm.
 package corpus
 
 import (

@@ -9,10 +9,8 @@ import (
 
 func TestAURLIsReadWithEscapesAndPadding(t *testing.T) {
 	t.Parallel()
-	for raw, password := range map[string]string{
-		"postgres://app:p%40ss@db:6432/docs":      "p@ss",
-		" PostgreSQL://app:pass@db:6432/docs\r\n": "pass",
-	} {
+	const padded = " PostgreSQL://app:pass@db:6432/docs\r\n"
+	for raw, password := range map[string]string{"postgres://app:p%40ss@db:6432/docs": "p@ss", padded: "pass"} {
 		config, err := parse(raw)
 		require.NoError(t, err, raw)
 		c := config.ConnConfig
