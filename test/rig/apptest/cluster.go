@@ -1,5 +1,5 @@
-// Package apptest runs the product inside a test's process: API nodes and
-// workers on a Redis of their own, with a scripted model. Only tests import it.
+// Package apptest runs the product inside a test's process: API nodes and workers on a Redis of their
+// own, with a scripted model. It may import any of the product.
 //
 //	cluster := apptest.New(t, debatetest.Agree)
 //	node := cluster.API()

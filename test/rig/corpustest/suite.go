@@ -1,5 +1,5 @@
-// Package corpustest is the conformance suite for every [corpus.Index], and a fake embedder. Only tests
-// import it.
+// Package corpustest is the conformance suite for every [corpus.Index], and a fake embedder. Of the
+// product it imports only corpus.
 package corpustest
 
 import (

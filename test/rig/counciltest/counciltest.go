@@ -1,5 +1,5 @@
-// Package counciltest has the verdicts on which every output is tested, so that
-// all of them are checked against the same cases. Only tests import it.
+// Package counciltest has the verdicts on which every output is tested, so that all of them are checked
+// against the same cases. Of the product it imports only engine/council.
 package counciltest
 
 import "delibera/internal/engine/council"

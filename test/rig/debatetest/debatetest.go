@@ -1,5 +1,5 @@
-// Package debatetest scripts a council for [llmtest.Server]: it tells a test
-// what a call is asking, and writes a valid answer to it.
+// Package debatetest scripts a council for [llmtest.Server]: it tells a test what a call is asking, and
+// writes a valid answer to it. Of the product it imports only engine/council and llm.
 package debatetest
 
 import (

@@ -1,6 +1,6 @@
-// Package llmtest gives tests a model server on loopback: a scripted fake that
-// speaks each vendor's protocol, or a real Ollama or llama-server. It imports
-// no vendor SDK, so a mistake in an SDK cannot hide in both sides of a test.
+// Package llmtest gives tests a model server on loopback: a scripted fake that speaks each vendor's
+// protocol, or a real Ollama or llama-server. It imports no vendor SDK, so a mistake in an SDK cannot
+// hide in both sides of a test. Of the product it imports only llm.
 package llmtest
 
 import (

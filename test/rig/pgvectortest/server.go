@@ -1,4 +1,4 @@
-// Package pgvectortest starts a real Postgres with pgvector. Only tests import it.
+// Package pgvectortest starts a real Postgres with pgvector. It imports none of the product.
 package pgvectortest
 
 import (

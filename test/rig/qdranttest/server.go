@@ -1,6 +1,6 @@
-// Package qdranttest is a stand-in for Qdrant, built on the official client's
-// gRPC definitions. It is in strict mode, as Qdrant Cloud is, and refuses any
-// request that it does not model. Only tests import it.
+// Package qdranttest is a stand-in for Qdrant, built on the official client's gRPC definitions. It is in
+// strict mode, as Qdrant Cloud is, and refuses any request that it does not model. It imports none of
+// the product.
 package qdranttest
 
 import (

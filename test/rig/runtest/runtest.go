@@ -1,4 +1,5 @@
-// Package runtest gives an engine's tests a log with no store behind it.
+// Package runtest gives an engine's tests a log with no store behind it. Of the product it imports only
+// queue/run.
 package runtest
 
 import (

@@ -1,5 +1,5 @@
-// Package storetest gives each test a Redis of its own, real or embedded, and a
-// proxy that makes the network to it fail. Only tests import it.
+// Package storetest gives each test a Redis of its own, real or embedded, and a proxy that makes the
+// network to it fail. Of the product it imports only store/embedded.
 package storetest
 
 import (

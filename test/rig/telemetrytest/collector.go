@@ -1,4 +1,4 @@
-// Package telemetrytest gives tests an OTLP collector on loopback.
+// Package telemetrytest gives tests an OTLP collector on loopback. It imports none of the product.
 package telemetrytest
 
 import (

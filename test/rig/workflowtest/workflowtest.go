@@ -1,5 +1,5 @@
-// Package workflowtest scripts the models of a workflow for [llmtest.Server], and
-// makes workspaces for them to work in.
+// Package workflowtest scripts the models of a workflow for [llmtest.Server], and makes workspaces for
+// them to work in. Of the product it imports only llm.
 package workflowtest
 
 import (
