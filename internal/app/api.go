@@ -37,7 +37,8 @@ func (n *Node) NewAPI(embedded bool) (*API, error) {
 	if err := n.offerSessions(&opts); err != nil {
 		return nil, err
 	}
-	if a.Keys, err = auth.ParseKeys(n.cfg.APIKeys); err != nil {
+	a.Keys, err = auth.ParseKeys(n.cfg.APIKeys)
+	if err != nil {
 		return nil, fmt.Errorf("DELIBERA_API_KEYS: %w", err)
 	}
 	a.Service, err = service.New(opts)

@@ -40,10 +40,12 @@ type Node struct {
 // not wait for Redis: a process that starts first is not ready until Redis is.
 func WithNode(ctx context.Context, name string, cfg config.Config, log *zap.Logger, fn func(*Node) error) (err error) {
 	n := &Node{cfg: cfg, log: log, draining: func() bool { return ctx.Err() != nil }}
-	if n.roster, err = roster.New(cfg); err != nil {
+	n.roster, err = roster.New(cfg)
+	if err != nil {
 		return err
 	}
-	if n.db, err = store.Open(cfg.RedisURL, cfg.KeyPrefix); err != nil {
+	n.db, err = store.Open(cfg.RedisURL, cfg.KeyPrefix)
+	if err != nil {
 		return err
 	}
 	defer n.db.Close()
@@ -53,13 +55,15 @@ func WithNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 	n.presence, n.output = presence.New(n.db), service.NewOutputDir(n.runs, cfg.OutputDir, log)
 	n.cache = n.newCache()
 	var closeIndex func()
-	if n.library, closeIndex, err = n.openLibrary(); err != nil {
+	n.library, closeIndex, err = n.openLibrary()
+	if err != nil {
 		return err
 	}
 	defer closeIndex()
 
 	variable, collector := dotnet.OTLPEndpoint()
-	if n.Telemetry, err = telemetry.Start(ctx, name, telemetry.Variable{Name: variable, Value: collector}, log); err != nil {
+	n.Telemetry, err = telemetry.Start(ctx, name, telemetry.Variable{Name: variable, Value: collector}, log)
+	if err != nil {
 		return err
 	}
 	defer n.Telemetry.Close(context.WithoutCancel(ctx))

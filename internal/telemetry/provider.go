@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
@@ -27,20 +28,19 @@ type callMetrics struct {
 }
 
 func newCallMetrics(registry *prometheus.Registry) callMetrics {
-	m := callMetrics{
-		duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+	factory := promauto.With(registry)
+	return callMetrics{
+		duration: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "delibera_model_call_duration_seconds", Help: "Time to a model's whole reply, for attempts that got one.",
 			Buckets: []float64{0.25, 0.5, 1, 2.5, 5, 10, 20, 40, 80, 160, 320, 640},
 		}, []string{"provider", "model"}),
-		tokens: prometheus.NewCounterVec(prometheus.CounterOpts{
+		tokens: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "delibera_model_tokens_total", Help: "Tokens that providers reported, failed attempts included.",
 		}, []string{"provider", "model", "type"}),
-		errors: prometheus.NewCounterVec(prometheus.CounterOpts{
+		errors: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "delibera_model_errors_total", Help: "Attempts at a model that failed.",
 		}, []string{"provider", "model", "fault"}),
 	}
-	registry.MustRegister(m.duration, m.tokens, m.errors)
-	return m
 }
 
 // Provider gives each attempt at p a client span, and measures it.

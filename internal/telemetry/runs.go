@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
@@ -27,11 +28,9 @@ const (
 )
 
 func newRunCounter(registry *prometheus.Registry) *prometheus.CounterVec {
-	runs := prometheus.NewCounterVec(prometheus.CounterOpts{
+	return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "delibera_worker_runs_total", Help: "Runs that this worker took, by how its part in them ended.",
 	}, []string{"outcome"})
-	registry.MustRegister(runs)
-	return runs
 }
 
 // Runs gives each claim a consumer span in the trace of the request that made

@@ -83,8 +83,8 @@ const (
 	CacheFile  CacheKind = "file"
 )
 
-func parseCacheKind(kind CacheKind) (CacheKind, error) {
-	return council.Match(string(kind), CacheOff, CacheRedis, CacheFile)
+func parseCacheKind(s string) (CacheKind, error) {
+	return council.Match(s, CacheOff, CacheRedis, CacheFile)
 }
 
 // A VectorStore says where the chunks of corpora are kept.
@@ -98,8 +98,8 @@ const (
 	StoreOff      VectorStore = "off"
 )
 
-func parseVectorStore(store VectorStore) (VectorStore, error) {
-	return council.Match(string(store), StoreRedis, StorePgvector, StoreQdrant, StoreOff)
+func parseVectorStore(s string) (VectorStore, error) {
+	return council.Match(s, StoreRedis, StorePgvector, StoreQdrant, StoreOff)
 }
 
 // Default is the configuration of an empty environment.

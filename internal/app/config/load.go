@@ -112,18 +112,17 @@ func expected(goType string) string {
 // normalize gives each value its canonical spelling. A value that it cannot read
 // stays as it is, for valueFlaws to report.
 func (c *Config) normalize() {
-	if kind, err := provider.Parse(string(c.Provider)); err == nil {
-		c.Provider = kind
-	}
-	if strategy, err := council.ParseStrategy(string(c.Strategy)); err == nil {
-		c.Strategy = strategy
-	}
-	if kind, err := parseCacheKind(c.Cache); err == nil {
-		c.Cache = kind
-	}
-	if store, err := parseVectorStore(c.VectorStore); err == nil {
-		c.VectorStore = store
-	}
+	c.Provider = canonical(c.Provider, provider.Parse)
+	c.Strategy = canonical(c.Strategy, council.ParseStrategy)
+	c.Cache = canonical(c.Cache, parseCacheKind)
+	c.VectorStore = canonical(c.VectorStore, parseVectorStore)
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	c.RedisURL = normalizeRedisURL(c.RedisURL)
+}
+
+func canonical[T ~string](value T, parse func(string) (T, error)) T {
+	if parsed, err := parse(string(value)); err == nil {
+		return parsed
+	}
+	return value
 }

@@ -46,8 +46,8 @@ func join(flaws []flaw) error {
 func (c Config) valueFlaws() []flaw {
 	_, providerErr := provider.Parse(string(c.Provider))
 	_, strategyErr := council.ParseStrategy(string(c.Strategy))
-	_, cacheErr := parseCacheKind(c.Cache)
-	_, storeErr := parseVectorStore(c.VectorStore)
+	_, cacheErr := parseCacheKind(string(c.Cache))
+	_, storeErr := parseVectorStore(string(c.VectorStore))
 	_, keysErr := auth.ParseKeys(c.APIKeys)
 	return failed([]flaw{
 		{"DELIBERA_HTTP_ADDR", checkListenAddr(c.HTTPAddr)},

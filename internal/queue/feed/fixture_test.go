@@ -179,7 +179,8 @@ func (v *viewer) read(n int) error {
 		if err != nil {
 			return err
 		}
-		if v.got = append(v.got, events...); len(events) > 0 {
+		v.got = append(v.got, events...)
+		if len(events) > 0 {
 			continue
 		}
 		select {

@@ -120,7 +120,7 @@ func (c *Catalog) Delete(ctx context.Context, tenant run.Tenant, id corpus.ID) e
 }
 
 // evalOnCorpus runs a script on one corpus.
-func (c *Catalog) evalOnCorpus(ctx context.Context, sc script, tenant run.Tenant, id corpus.ID, args ...string) ([]string, error) {
+func (c *Catalog) evalOnCorpus(ctx context.Context, sc store.Script, tenant run.Tenant, id corpus.ID, args ...string) ([]string, error) {
 	word, values, err := c.eval(ctx, sc, append([]string{string(tenant), string(id)}, args...)...)
 	if err != nil {
 		return nil, err

@@ -35,7 +35,8 @@ func (c *Catalog) Snapshot(ctx context.Context, tenant run.Tenant, id corpus.ID)
 		return known.Snapshot, nil
 	}
 	s := corpus.Snapshot{Listings: make(map[corpus.Version]corpus.Listing, len(listings)/2)}
-	if s.Corpus, err = decodeCorpus(tenant, id, fields); err != nil {
+	s.Corpus, err = decodeCorpus(tenant, id, fields)
+	if err != nil {
 		return corpus.Snapshot{}, err
 	}
 	for pair := range slices.Chunk(listings, 2) {

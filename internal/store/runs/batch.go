@@ -101,7 +101,8 @@ func (b *batcher) sendInTurn(mine, ahead *batch, send sender) {
 func sendCalls(calls []*call, send sender) {
 	live, size := calls[:0], 0
 	for _, c := range calls {
-		if c.err = c.ctx.Err(); c.err == nil {
+		c.err = c.ctx.Err()
+		if c.err == nil {
 			live, size = append(live, c), size+1+len(c.args)
 		}
 	}
@@ -118,7 +119,8 @@ func sendCalls(calls []*call, send sender) {
 	switch {
 	case err == nil:
 		for i, c := range live {
-			if c.reply = replies.table(i); c.reply == nil {
+			c.reply = replies.table(i)
+			if c.reply == nil {
 				c.reply = replies[i : i+1] // a bare word, which costs Redis less than a table
 			}
 		}

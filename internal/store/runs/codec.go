@@ -137,7 +137,8 @@ func decodeEntries(lines reply) ([]run.Entry, error) {
 func failedEntry(reason string) (string, error) {
 	e := run.NewEntry(run.TypeFailed, run.StepEnd)
 	var err error
-	if e.Data, err = run.Encode(run.Failure{Error: reason}); err != nil {
+	e.Data, err = run.Encode(run.Failure{Error: reason})
+	if err != nil {
 		return "", err
 	}
 	return encodeEntry(e)

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -19,8 +20,7 @@ var sources embed.FS
 
 // A script is one file of lua/, with the prelude in front.
 type script struct {
-	name string
-	*redis.Script
+	store.Script
 	batcher *batcher // nil unless the script uses runBatch
 }
 
@@ -41,29 +41,14 @@ func compile(k store.Keys, opts Options) scripts {
 		"maxLen = %d, maxLenText = '%[5]d', tenantMax = %d, stateTTL = %d, maxWait = %d}\n",
 		store.Group, Format, MaxAttempts, sweepBatch,
 		opts.MaxLen, opts.TenantMax, opts.StateTTL.Milliseconds(), opts.MaxWait.Milliseconds())
-	head.WriteString(source("batch") + source("prelude"))
-
-	load := func(name string) script {
-		return script{name: name, Script: redis.NewScript(head.String() + source(name))}
-	}
-	batched := func(name string) script {
-		sc := load(name)
-		sc.batcher = new(batcher)
-		return sc
-	}
+	loadFile := store.ScriptLoader(sources, head.String(), "batch", "prelude")
+	load := func(name string) script { return script{Script: loadFile(name)} }
+	batched := func(name string) script { return script{loadFile(name), new(batcher)} }
 	return scripts{
 		enqueue: batched("enqueue"), claim: batched("claim"), append: batched("append"), renew: load("renew"),
 		release: load("release"), waiting: load("waiting"), cancel: load("cancel"), decide: load("decide"),
 		get: load("get"), list: load("list"), tail: load("tail"), page: load("page"), sweep: load("sweep"), backlog: load("backlog"),
 	}
-}
-
-func source(name string) string {
-	text, err := sources.ReadFile("lua/" + name + ".lua")
-	if err != nil {
-		panic(err) // the files are compiled in
-	}
-	return string(text)
 }
 
 // eval runs a script, and turns the word that starts its reply into an error.
@@ -75,7 +60,7 @@ func (s *Store) eval(ctx context.Context, sc script, args ...string) (values rep
 		values, err = send(ctx, args)
 	}
 	if err != nil {
-		return nil, store.Wrap(sc.name, err)
+		return nil, store.Wrap(sc.Name, err)
 	}
 	return values[1:], replyError(values.text(0))
 }
@@ -117,35 +102,24 @@ func (s *Store) withGroup(ctx context.Context, fn func() error) error {
 	return fn()
 }
 
+// replyError turns the word that starts a script's reply into an error.
 func replyError(word string) error {
-	switch word {
-	case "ok":
+	if word == "ok" {
 		return nil
-	case "not found":
-		return run.ErrNotFound
-	case "finished":
-		return run.ErrFinished
-	case "fenced":
-		return run.ErrFenced
-	case "diverged":
-		return run.ErrDiverged
-	case "no attempts left":
-		return errNoAttemptsLeft
-	case "too new":
-		return run.ErrTooNew
-	case "queue full":
-		return run.ErrQueueFull
-	case "tenant full":
-		return run.ErrTenantFull
-	case "not pending":
-		return run.ErrNotPending
-	case "in use":
-		return run.ErrInUse
-	case "key reused":
-		return run.ErrKeyReused
-	default:
-		return fmt.Errorf("a script answered %q", word)
 	}
+	return cmp.Or(map[string]error{
+		"not found":        run.ErrNotFound,
+		"finished":         run.ErrFinished,
+		"fenced":           run.ErrFenced,
+		"diverged":         run.ErrDiverged,
+		"no attempts left": errNoAttemptsLeft,
+		"too new":          run.ErrTooNew,
+		"queue full":       run.ErrQueueFull,
+		"tenant full":      run.ErrTenantFull,
+		"not pending":      run.ErrNotPending,
+		"in use":           run.ErrInUse,
+		"key reused":       run.ErrKeyReused,
+	}[word], fmt.Errorf("a script answered %q", word))
 }
 
 func millis(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
