@@ -48,7 +48,7 @@ func (c *Client) attempt(ctx context.Context, call Call, number int, model Model
 	case fault == nil:
 		return answer, "", nil
 	case fault.Fault == Invalid:
-		return answer, Head(strings.TrimSpace(got.text.String()), model.MaxOutputTokens/2), fault
+		return answer, strings.TrimSpace(got.text.String()), fault
 	default:
 		return answer, "", fault
 	}

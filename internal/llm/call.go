@@ -135,7 +135,7 @@ func (h history) request(call Call, model Model) Request {
 	}
 	for _, f := range h {
 		if f.Model == model.String() && f.Fault == Invalid {
-			req.Messages = slices.Concat(call.Prompt.Messages, repair(f, call.Prompt))
+			req.Messages = slices.Concat(call.Prompt.Messages, repair(f, call.Prompt, model))
 		}
 	}
 	if h.count(model, CutOff) > 0 {
@@ -145,8 +145,8 @@ func (h history) request(call Call, model Model) Request {
 	return req
 }
 
-func repair(f Failure, prompt Prompt) []Message {
-	again := "Answer again with one JSON object in the required form, and nothing else."
+func repair(f Failure, prompt Prompt, model Model) []Message {
+	again := "Give your whole answer again, as one JSON object in the required form and nothing else."
 	if len(prompt.Tools) > 0 {
 		again = "Call a tool, or answer in words."
 	}
@@ -154,5 +154,5 @@ func repair(f Failure, prompt Prompt) []Message {
 	if f.Reply == "" {
 		return []Message{request}
 	}
-	return []Message{{Role: Assistant, Text: f.Reply}, request}
+	return []Message{{Role: Assistant, Text: Head(f.Reply, model.MaxOutputTokens/2)}, request}
 }

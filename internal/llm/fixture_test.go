@@ -84,7 +84,7 @@ func newFixture(t *testing.T, steps ...step) *fixture {
 			Schema:   llm.Schema{JSON: []byte(`{}`)},
 		},
 		Accept: func(reply string) error {
-			objects := llm.Objects(reply)
+			objects, _ := llm.Objects(reply)
 			if len(objects) != 1 {
 				return errors.New("it is not one object")
 			}

@@ -14,17 +14,17 @@ const (
 	thinkClose = "</think>"
 )
 
-// Objects finds the JSON objects in a model's final answer, in order. It looks
-// past thinking, prose and code fences, and mends slips such as a trailing
-// comma. An object that never closes is left out, because the rest of it could change its meaning.
-func Objects(reply string) []json.RawMessage {
-	var found []json.RawMessage
+// Objects finds the JSON objects in a model's final answer, in order. It looks past
+// thinking, prose and code fences, and mends slips such as a trailing comma. An object
+// that never closes is not among them, because the rest of it could change its
+// meaning. unclosed is the text from the start of such an object.
+func Objects(reply string) (found []json.RawMessage, unclosed string) {
 	for i := 0; i < len(reply); i++ {
 		switch rest := reply[i:]; {
 		case strings.HasPrefix(rest, thinkOpen):
 			end := strings.Index(rest, thinkClose)
 			if end < 0 {
-				return found
+				return found, ""
 			}
 			i += end + len(thinkClose) - 1
 		case strings.HasPrefix(rest, thinkClose):
@@ -41,16 +41,16 @@ func Objects(reply string) []json.RawMessage {
 			i += length - 1
 		}
 	}
-	return found
+	return found, ""
 }
 
 // afterThinking deals with an object that never closes. It is a draft if the
 // thinking ends after it. Otherwise the objects before it are all there is.
-func afterThinking(rest string, found []json.RawMessage) []json.RawMessage {
+func afterThinking(rest string, found []json.RawMessage) ([]json.RawMessage, string) {
 	if end := strings.LastIndex(rest, thinkClose); end >= 0 {
 		return Objects(rest[end+len(thinkClose):])
 	}
-	return found
+	return found, rest
 }
 
 func mend(object string) (json.RawMessage, bool) {

@@ -30,7 +30,8 @@ func TestObjectsAreTakenOnlyFromTheFinalAnswer(t *testing.T) {
 		"Merge it.":                              nil,
 	} {
 		var got []string
-		for _, object := range llm.Objects(reply) {
+		objects, _ := llm.Objects(reply)
+		for _, object := range objects {
 			got = append(got, string(object))
 		}
 		assert.Equal(t, want, got, reply)
@@ -42,7 +43,8 @@ func FuzzObjectsAreValidJSON(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, reply string) {
-		for _, object := range llm.Objects(reply) {
+		objects, _ := llm.Objects(reply)
+		for _, object := range objects {
 			require.True(t, json.Valid(object), "%s", object)
 		}
 	})

@@ -123,7 +123,8 @@ func (e Evidence) doubts() []string {
 	if len(unread) > 0 {
 		reasons = append(reasons, "a change is unread: "+someOf(unread))
 	}
-	if e.Chair.Objection != "" && e.Chair.RiskLevel == Critical {
+	critical := e.Chair.RiskLevel == Critical || slices.ContainsFunc(e.Chair.Risks, func(r Risk) bool { return r.Severity == Critical })
+	if e.Chair.Objection != "" && critical {
 		reasons = append(reasons, "the chairman objects, and rates the risk Critical")
 	}
 	return reasons

@@ -15,7 +15,8 @@ import (
 )
 
 // A Response is what one seat gave when it was asked: its answer, or the reason
-// why it abstained.
+// why it abstained. A seat that abstains may still have findings, from replies that
+// could not be used.
 type Response[T any] struct {
 	Role      council.Role `json:"role"`
 	Model     string       `json:"model"`
@@ -39,6 +40,10 @@ type query[T any] struct {
 	// is the seat's, like one from the model.
 	prompt func(room int) (fitted, error)
 	parse  func(object json.RawMessage) (T, error)
+	// complete, if set, adds to the answer what the seat's replies had and parse did
+	// not take. It is given their objects, the accepted reply's first. The answer is
+	// zero if the seat abstained.
+	complete func(answer *T, objects []json.RawMessage)
 }
 
 // ask returns the response to a query, from the journal if it is there. A member
@@ -50,13 +55,24 @@ func ask[T any](ctx context.Context, r *runner, q query[T]) (Response[T], error)
 		failure, failed := errors.AsType[llm.Failure](err)
 		switch {
 		case failed && q.role == council.Chairman:
-			err = fmt.Errorf("the chairman failed: %w", failure)
+			return response, run.Usage{}, fmt.Errorf("the chairman failed: %w", failure)
 		case failed:
-			response, err = Response[T]{Role: q.role, Span: q.span, Model: failure.Model, Error: failure.Cause}, nil
+			response = Response[T]{Role: q.role, Span: q.span, Model: failure.Model, Error: failure.Cause}
+		case err != nil:
+			// A drain, a cancellation or a lost lease is not the seat's failure.
+			return response, run.Usage{}, err
 		default:
-			// Any other error is a drain, a cancellation or a lost lease, and not the seat's.
 			response.Model, response.Simulated = answer.Model.String(), answer.Simulated
 		}
+		if q.complete == nil {
+			return response, modelstep.Usage(answer.Bill), nil
+		}
+		replies := []string{answer.Text}
+		refused, err := modelstep.Failures(r.journal, q.step)
+		for _, failure := range refused {
+			replies = append(replies, failure.Reply)
+		}
+		q.complete(&response.Answer, r.ownObjects(replies, q.span))
 		return response, modelstep.Usage(answer.Bill), err
 	})
 }

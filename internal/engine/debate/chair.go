@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"delibera/internal/engine/council"
 	"delibera/internal/llm"
@@ -158,20 +157,29 @@ func (v chairView) parse(object json.RawMessage) (Ruling, error) {
 		return Ruling{}, err
 	}
 	for _, risk := range reply.Risks {
-		risk.Severity, err = pick("severity", string(risk.Severity), council.RiskLevels())
+		risk.Severity, err = parseRiskLevel("severity", string(risk.Severity))
 		if err != nil {
 			return Ruling{}, err
 		}
 		ruling.Risks = append(ruling.Risks, risk)
 	}
-	ruling.Objection = strings.TrimSpace(reply.Objection)
+	ruling.Objection = meant(reply.Objection)
 	// The level is optional, and one that cannot be read is usually ignored. Beside an
 	// objection to an approval it decides the outcome, so there it must be readable.
-	ruling.RiskLevel, err = pick("riskLevel", reply.RiskLevel, council.RiskLevels())
+	ruling.RiskLevel, err = parseRiskLevel("riskLevel", reply.RiskLevel)
 	if err != nil && v.Approving && ruling.Objection != "" && !isBlank(reply.RiskLevel) {
 		return Ruling{}, err
 	}
 	ruling.Conditions = slices.DeleteFunc(reply.Conditions, isBlank)
 	ruling.Confidence, ruling.Citations = confidence(reply.Confidence), v.passages.cite(reply.Citations)
 	return ruling, nil
+}
+
+// parseRiskLevel also reads the severities of findings, which the chairman has just been shown.
+func parseRiskLevel(field, text string) (council.RiskLevel, error) {
+	levels := council.RiskLevels()
+	if severity, err := council.Match(text, council.Severities()...); err == nil {
+		return levels[len(levels)-1-slices.Index(council.Severities(), severity)], nil
+	}
+	return pick(field, text, levels)
 }

@@ -1,10 +1,15 @@
 package debate
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/evidence"
@@ -43,11 +48,69 @@ func (r placeReply) hint() hint {
 	return hint{Path: strings.TrimSpace(string(r.Path)), Line: line}
 }
 
+// A claimReply is a finding as a member wrote it.
 type claimReply struct {
-	Severity    string `json:"severity"`
-	Description string `json:"description"`
-	Suggestion  string `json:"suggestion"`
+	Severity, Description, Suggestion string
 	placeReply
+}
+
+func (c *claimReply) UnmarshalJSON(data []byte) error {
+	value := gjson.ParseBytes(data)
+	if !value.IsObject() && value.Type != gjson.Null {
+		return errors.New(`each of "findings" must be an object`)
+	}
+	*c = readClaimReply(value)
+	return nil
+}
+
+// readClaimReply reads a finding. A server that enforces no schema lets a model rename
+// the fields, so other fields stand in for a severity or a description that is missing.
+func readClaimReply(object gjson.Result) claimReply {
+	var c claimReply
+	var others []string
+	for key, value := range object.ForEach {
+		switch text := strings.TrimSpace(value.String()); strings.ToLower(key.Str) {
+		case "severity":
+			c.Severity = text
+		case "description":
+			c.Description = text
+		case "suggestion":
+			c.Suggestion = text
+		case "quote":
+			c.Quote = value.String()
+		case "path":
+			c.Path = lenientText(text)
+		case "line":
+			c.Line = lenientText(text)
+		default:
+			if object.IsObject() && value.Type == gjson.String && text != "" {
+				others = append(others, text)
+			}
+		}
+	}
+	isGrave := func(text string) bool {
+		severity, err := parseSeverity(text)
+		return err == nil && severity.GraverThan(council.Minor)
+	}
+	if i := slices.IndexFunc(others, isGrave); i >= 0 && c.Severity == "" {
+		c.Severity = others[i]
+		others = slices.Delete(others, i, i+1)
+	}
+	c.Description = cmp.Or(c.Description, strings.Join(others, " "))
+	return c
+}
+
+func (c *claimReply) isBlank() bool { return isBlank(c.Description + c.Quote) }
+
+// parseSeverity also reads the words that can only mean one end of the scale.
+func parseSeverity(text string) (council.Severity, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "critical":
+		return council.Blocker, nil
+	case "info", "none", "nit", "trivial":
+		return council.Nitpick, nil
+	}
+	return pick("severity", text, council.Severities())
 }
 
 // parseClaims reads the findings of a reply, and looks their quotes up in the
@@ -55,26 +118,31 @@ type claimReply struct {
 func (p *prepared) parseClaims(replies []claimReply, shown evidence.Span) ([]claim, error) {
 	var claims []claim
 	for _, reply := range replies {
-		if strings.TrimSpace(reply.Description+reply.Quote) == "" {
+		severity, err := parseSeverity(reply.Severity)
+		switch {
+		case reply.isBlank() && err == nil && severity.GraverThan(council.Minor):
+			return nil, fmt.Errorf(`it has a %s with no "description": describe it, or leave it out`, severity)
+		case reply.isBlank():
 			continue
-		}
-		severity, err := pick("severity", reply.Severity, council.Severities())
-		if err != nil {
+		case err != nil:
 			return nil, err
 		}
-		c := claim{Claim: council.Claim{
-			Severity: severity, Description: strings.TrimSpace(reply.Description), Suggestion: strings.TrimSpace(reply.Suggestion),
-		}}
-		if at, found := p.locate(reply.placeReply, shown); found {
-			c.moveTo(at)
-		} else {
-			c.Quote, c.Hint = reply.Quote, reply.hint()
-		}
-		if !slices.Contains(claims, c) {
+		if c := p.claimOf(reply, severity, shown); !slices.Contains(claims, c) {
 			claims = append(claims, c)
 		}
 	}
 	return claims, nil
+}
+
+// claimOf checks the quote of a finding.
+func (p *prepared) claimOf(reply claimReply, severity council.Severity, shown evidence.Span) claim {
+	c := claim{Claim: council.Claim{Severity: severity, Description: reply.Description, Suggestion: reply.Suggestion}}
+	if at, found := p.locate(reply.placeReply, shown); found {
+		c.moveTo(at)
+	} else {
+		c.Quote, c.Hint = reply.Quote, reply.hint()
+	}
+	return c
 }
 
 // A place is where code found a quote, and the source's own text there.

@@ -97,9 +97,9 @@ type roundOfClaims struct {
 
 // after returns the pool as a round leaves it. It does not change p.
 func (p pool) after(round roundOfClaims) pool {
-	next, at := make(pool, len(p)), map[council.FindingID]int{}
+	next, at := make(pool, len(p)), p.positions()
 	for i, f := range p {
-		next[i], at[f.id] = pooled{f.id, slices.Clip(f.claims), maps.Clone(f.stances), f.sameAs}, i
+		next[i] = pooled{f.id, slices.Clip(f.claims), maps.Clone(f.stances), f.sameAs}
 	}
 	// Challenges come first, so that a seat which also supports or repeats a
 	// finding still backs it, at the severity that it now gives.
@@ -129,6 +129,14 @@ func (p pool) after(round roundOfClaims) pool {
 		next.mergeDuplicates(at, role, round.turns[role].Answer.Duplicates)
 	}
 	return next
+}
+
+func (p pool) positions() map[council.FindingID]int {
+	at := make(map[council.FindingID]int, len(p))
+	for i, f := range p {
+		at[f.id] = i
+	}
+	return at
 }
 
 // resolve finds the finding that an id now stands for.

@@ -171,6 +171,9 @@ func (r *runner) readPart(ctx context.Context, seat council.Seat, round int, spa
 			return fitted{}, modelstep.ErrNoRoom
 		},
 		parse: func(object json.RawMessage) (reading, error) { return r.parseReading(object, span) },
+		complete: func(read *reading, objects []json.RawMessage) {
+			read.Findings = r.withStrayClaims(read.Findings, objects, span)
+		},
 	})
 	if errors.Is(err, errDivide) {
 		return r.readParts(ctx, seat, round, span, room)

@@ -18,7 +18,8 @@ import (
 // answerObject is the one JSON object that a reply means as its answer. The errors
 // of this file are read by the model, as a request for repair.
 func answerObject(reply string, echoes func(json.RawMessage) bool, mayEcho bool) (json.RawMessage, error) {
-	all := slices.CompactFunc(llm.Objects(reply), func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
+	all, unclosed := llm.Objects(reply)
+	all = slices.CompactFunc(all, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
 	objects := all
 	if !mayEcho || len(all) > 1 {
 		objects = slices.DeleteFunc(slices.Clone(all), echoes)
@@ -26,6 +27,8 @@ func answerObject(reply string, echoes func(json.RawMessage) bool, mayEcho bool)
 	switch {
 	case len(all) == 0:
 		return nil, errors.New("it holds no complete JSON object")
+	case unclosed != "" && !echoes(json.RawMessage(unclosed)):
+		return nil, errors.New("it ends in a JSON object that is never closed")
 	case len(objects) == 0:
 		return nil, errors.New("its object is empty, or is copied from the input and not your own")
 	case len(objects) > 1:
@@ -61,9 +64,29 @@ func decodeReply[T any](object json.RawMessage) (T, error) {
 	var v T
 	err := json.Unmarshal(object, &v)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return v, fmt.Errorf("%q must not be a JSON %s", wrong.Field, wrong.Value)
+		// The path to the field has the Go names of embedded structs in it.
+		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		return v, fmt.Errorf("%q must not be a JSON %s", field, wrong.Value)
 	}
 	return v, err
+}
+
+// fieldsOf has the members of an object by their names in lower case.
+func fieldsOf(object gjson.Result) map[string]gjson.Result {
+	fields := map[string]gjson.Result{}
+	for key, value := range object.ForEach {
+		fields[strings.ToLower(key.Str)] = value
+	}
+	return fields
+}
+
+// meant is the text without surrounding space, or "" if it is only a way to say nothing.
+func meant(text string) string {
+	switch strings.ToLower(strings.Trim(text, " \t\r\n.-")) {
+	case "", "none", "n/a", "na", "null", "nil":
+		return ""
+	}
+	return strings.TrimSpace(text)
 }
 
 func required(field, text string) (string, error) {

@@ -89,7 +89,11 @@ func (r *runner) takeTurn(ctx context.Context, seat council.Seat, round int) err
 				return fitted{Prompt: prompt}, err
 			}
 		},
-		parse: func(object json.RawMessage) (Turn, error) { return r.parseTurn(object, sawInput) },
+		parse: func(object json.RawMessage) (Turn, error) { return r.parseTurn(object, seat.Role, sawInput) },
+		complete: func(turn *Turn, objects []json.RawMessage) {
+			turn.Findings = r.withStrayClaims(turn.Findings, objects, evidence.Span{})
+			turn.addSupports(r.transcript.pool, objects)
+		},
 	})
 	if err != nil {
 		return err
@@ -181,14 +185,14 @@ type turnReply struct {
 	Confidence json.RawMessage `json:"confidence"`
 }
 
-func (r *runner) parseTurn(object json.RawMessage, sawInput bool) (Turn, error) {
+func (r *runner) parseTurn(object json.RawMessage, role council.Role, sawInput bool) (Turn, error) {
 	reply, err := decodeReply[turnReply](object)
 	if err != nil {
 		return Turn{}, err
 	}
 	turn := Turn{
 		Reason: strings.TrimSpace(reply.Reason), Confidence: confidence(reply.Confidence), SawInput: sawInput && len(r.spec.Input) > 0,
-		Stances: reply.stances(r.transcript.pool), Citations: r.passages.cite(reply.Citations),
+		Citations: r.passages.cite(reply.Citations),
 	}
 	turn.Argument, err = required("argument", reply.Argument)
 	if err != nil {
@@ -200,6 +204,11 @@ func (r *runner) parseTurn(object json.RawMessage, sawInput bool) (Turn, error) 
 			return Turn{}, err
 		}
 	}
+	turn.Stances, err = reply.stances(r.transcript.pool)
+	if err != nil {
+		return Turn{}, err
+	}
 	turn.Findings, err = r.parseClaims(reply.Findings, evidence.Span{})
+	turn.Findings = reply.withRegraded(turn.Findings, r.transcript.pool, role)
 	return turn, err
 }

@@ -13,9 +13,9 @@ var (
 	// ellipsis is how a quote says that it leaves something out: dots, bare or in
 	// square brackets, or a comment of dots on a line of its own.
 	ellipsis = regexp.MustCompile(`(?m)^[ \t]*(?://|#)[ \t]*(?:\.{3,}|…)[ \t\r]*$|\[(?:\.{3}|…)\]|\.{3,}|…`)
-	// placePrefix matches "a.go:12:", "a.go:12:5:", "12:", "12-14:" and "line 12:"
-	// at the start of a line.
-	placePrefix = regexp.MustCompile(`(?m)^[ \t]*(?:([^\s:]*[^\s:\d][^\s:]*|[^:\n(){}=]+\.\w+):|[Ll]ines? |L)?(\d{1,9})(?:[-:]\d+)?:`)
+	// placePrefix matches "a.go:12:", "a.go:12:5:", "12:", "12-14:", "line 12:" and
+	// "12 |" at the start of a line.
+	placePrefix = regexp.MustCompile(`(?m)^[ \t]*(?:([^\s:]*[^\s:\d][^\s:]*|[^:\n(){}=]+\.\w+):|[Ll]ines? |L)?(\d{1,9})(?:[-:]\d+)?(?::| ?\|)`)
 )
 
 // A shape is how the pieces of a quote may lie in the input. A greater one is looser.

@@ -66,6 +66,7 @@ func TestACopyistsQuoteGivesTheSourcesOwnText(t *testing.T) {
 			pattern + "\n" + call:                        {12, pattern + "\n…\n\t" + call},
 			call + ";":                                   {14, call},
 			call + "`":                                   {14, call},
+			"14 | " + call:                               {14, call},
 			"line 14: `" + call + "`":                    {14, call},
 			"b/users.go:14:2: " + call:                   {14, call},
 			call + "\nif err != nil {":                   {14, call + "\n\tif err != nil {"},

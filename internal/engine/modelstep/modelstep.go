@@ -45,10 +45,11 @@ type Step struct {
 // an estimate, so each time that the server finds the prompt too long, it is built
 // again in half the room.
 func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (llm.Answer, error) {
-	attempts := &attempts{journal: journal, step: step}
-	if err := attempts.load(); err != nil {
+	failures, err := Failures(journal, step.Name)
+	if err != nil {
 		return llm.Answer{}, err
 	}
+	attempts := &attempts{journal: journal, step: step, failures: failures}
 	for {
 		overflows, since := attempts.overflows()
 		room := step.Model.Room() >> len(overflows)
@@ -74,6 +75,26 @@ func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (l
 	}
 }
 
+// Failures returns the failed attempts that the journal has for a step.
+func Failures(journal *run.Journal, step run.Step) ([]llm.Failure, error) {
+	var failures []llm.Failure
+	for {
+		e, ok := journal.Lookup(attemptStep(step, len(failures)+1))
+		if !ok {
+			return failures, nil
+		}
+		failure, err := run.Decode[llm.Failure](e)
+		if err != nil {
+			return nil, err
+		}
+		failures = append(failures, failure)
+	}
+}
+
+func attemptStep(step run.Step, number int) run.Step {
+	return run.Step(fmt.Sprintf("%s/attempt/%d", step, number))
+}
+
 // Usage is a bill as the journal records it.
 func Usage(bill llm.Bill) run.Usage {
 	return run.Usage{InputTokens: bill.InputTokens, OutputTokens: bill.OutputTokens, CostUSD: bill.CostUSD, Estimated: bill.Estimated}
@@ -84,24 +105,6 @@ type attempts struct {
 	journal  *run.Journal
 	step     Step
 	failures []llm.Failure
-}
-
-func (a *attempts) next() run.Step {
-	return run.Step(fmt.Sprintf("%s/attempt/%d", a.step.Name, len(a.failures)+1))
-}
-
-func (a *attempts) load() error {
-	for {
-		e, ok := a.journal.Lookup(a.next())
-		if !ok {
-			return nil
-		}
-		failure, err := run.Decode[llm.Failure](e)
-		if err != nil {
-			return err
-		}
-		a.failures = append(a.failures, failure)
-	}
 }
 
 // overflows returns the failures of prompts that were too long, and the other
@@ -117,7 +120,7 @@ func (a *attempts) overflows() (overflows, since []llm.Failure) {
 }
 
 func (a *attempts) Failed(ctx context.Context, failure llm.Failure, bill llm.Bill) error {
-	e := run.NewEntry(TypeAttempt, a.next()).InRound(a.step.Round)
+	e := run.NewEntry(TypeAttempt, attemptStep(a.step.Name, len(a.failures)+1)).InRound(a.step.Round)
 	e.Usage = Usage(bill)
 	a.failures = append(a.failures, failure)
 	return run.Record(ctx, a.journal, e, failure)
