@@ -26,26 +26,26 @@ func embedding(model string) apptest.Tweak {
 	return func(c *config.Config) { c.EmbeddingModel = model }
 }
 
-// A shelf is one corpus, through one client.
-type shelf struct {
+// A corpusClient is one corpus, through one client.
+type corpusClient struct {
 	*apptest.Client
 	t    *testing.T
 	id   corpus.ID
 	path string
 }
 
-func newShelf(t *testing.T, client *apptest.Client, name string) shelf {
+func newCorpusClient(t *testing.T, client *apptest.Client, name string) corpusClient {
 	t.Helper()
 	made := apptest.As[api.Corpus](client.Post("/corpora", apptest.JSON(t, api.CreateCorpus{Name: name})), http.StatusCreated)
-	return shelf{client, t, made.ID, "/corpora/" + string(made.ID)}
+	return corpusClient{client, t, made.ID, "/corpora/" + string(made.ID)}
 }
 
-func (s shelf) add(source, content string) corpus.Document {
+func (s corpusClient) add(source, content string) corpus.Document {
 	reply := s.Post(s.path+"/documents", apptest.JSON(s.t, api.AddDocument{Content: content, Source: source}))
 	return apptest.As[corpus.Document](reply, http.StatusCreated)
 }
 
-func (s shelf) upload(name, content string) apptest.Reply {
+func (s corpusClient) upload(name, content string) apptest.Reply {
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
 	file, err := form.CreateFormFile("file", name)
@@ -56,11 +56,11 @@ func (s shelf) upload(name, content string) apptest.Reply {
 	return s.With("Content-Type", form.FormDataContentType()).Post(s.path+"/documents", body.String())
 }
 
-func (s shelf) search(query string) []corpus.Hit {
+func (s corpusClient) search(query string) []corpus.Hit {
 	return apptest.As[[]corpus.Hit](s.Post(s.path+"/search", apptest.JSON(s.t, api.Search{Query: query})), http.StatusOK)
 }
 
-func (s shelf) documents() []corpus.Document {
+func (s corpusClient) documents() []corpus.Document {
 	return apptest.As[[]corpus.Document](s.Get(s.path+"/documents"), http.StatusOK)
 }
 
@@ -88,7 +88,7 @@ func TestADocumentIsFoundFromAnyNodeWithItsPlace(t *testing.T) {
 		t.Run(string(method), func(t *testing.T) {
 			t.Parallel()
 			cluster := apptest.New(t, debatetest.Agree, embedding(model))
-			s := newShelf(t, cluster.API().Client, "Policies")
+			s := newCorpusClient(t, cluster.API().Client, "Policies")
 			document := s.add("docs/handbook.md", handbook)
 
 			s.Client = cluster.API().Client
@@ -109,7 +109,7 @@ func TestADocumentIsFoundFromAnyNodeWithItsPlace(t *testing.T) {
 
 func TestUploadsOfEachKindAndScriptAreSearchable(t *testing.T) {
 	t.Parallel()
-	s := newShelf(t, apptest.New(t, debatetest.Agree).API().Client, "Uploads")
+	s := newCorpusClient(t, apptest.New(t, debatetest.Agree).API().Client, "Uploads")
 	for _, tc := range []struct{ name, content, query, want string }{
 		{"a.md", "\ufeff# Pets\r\n\r\nThe ferret sleeps.\r\n", "ferret", "The ferret sleeps."},
 		{"b.TXT", "Резервные копии хранятся тридцать дней.", "копии", "тридцать"},
@@ -128,7 +128,7 @@ func TestUploadsOfEachKindAndScriptAreSearchable(t *testing.T) {
 
 func TestAFileWithNoTextIsRefusedByCauseAndStoresNothing(t *testing.T) {
 	t.Parallel()
-	s := newShelf(t, apptest.New(t, debatetest.Agree).API().Client, "Refusals")
+	s := newCorpusClient(t, apptest.New(t, debatetest.Agree).API().Client, "Refusals")
 	for _, tc := range []struct{ name, content, cause string }{
 		{"scan.pdf", onePagePDF("/I Do"), "scan"},
 		{"program.txt", "\x7fELF\x02\x01\x00\x00\x00\x00", "binary"},
@@ -145,7 +145,7 @@ func TestAFileWithNoTextIsRefusedByCauseAndStoresNothing(t *testing.T) {
 
 func TestReplacedOrDeletedTextIsNeverFoundAgain(t *testing.T) {
 	t.Parallel()
-	s := newShelf(t, apptest.New(t, debatetest.Agree, embedding("embed")).API().Client, "Changing")
+	s := newCorpusClient(t, apptest.New(t, debatetest.Agree, embedding("embed")).API().Client, "Changing")
 	first := s.add("handbook.md", handbook)
 	require.Contains(t, s.search("soup")[0].Text, "Soup")
 
@@ -164,7 +164,7 @@ func TestReplacedOrDeletedTextIsNeverFoundAgain(t *testing.T) {
 func TestAFailedEmbeddingLeavesTheOldDocument(t *testing.T) {
 	t.Parallel()
 	cluster := apptest.New(t, debatetest.Agree, embedding("embed"))
-	s := newShelf(t, cluster.API().Client, "Failing")
+	s := newCorpusClient(t, cluster.API().Client, "Failing")
 	s.add("handbook.md", handbook)
 
 	cluster.Model.OnEmbed(func(llmtest.EmbedCall) llmtest.Response {
@@ -179,7 +179,7 @@ func TestAFailedEmbeddingLeavesTheOldDocument(t *testing.T) {
 func TestAChangedEmbeddingModelIsAnErrorThatNamesBoth(t *testing.T) {
 	t.Parallel()
 	cluster := apptest.New(t, debatetest.Agree, embedding("old-embed"))
-	s := newShelf(t, cluster.API().Client, "Moved")
+	s := newCorpusClient(t, cluster.API().Client, "Moved")
 	s.add("", handbook)
 
 	s.Client = cluster.API(embedding("new-embed")).Client
@@ -197,7 +197,7 @@ func TestAChangedEmbeddingModelIsAnErrorThatNamesBoth(t *testing.T) {
 
 func TestAnotherTenantsCorpusIsNotFound(t *testing.T) {
 	t.Parallel()
-	s := newShelf(t, apptest.New(t, debatetest.Agree).API().Client, "Private")
+	s := newCorpusClient(t, apptest.New(t, debatetest.Agree).API().Client, "Private")
 	document := s.add("", handbook)
 	other := s.With("X-Tenant-Id", "other")
 
@@ -235,7 +235,7 @@ func TestRealServersEmbedACorpus(t *testing.T) {
 			t.Parallel()
 			url := start(t)
 			cluster := apptest.New(t, debatetest.Agree, embedding(llmtest.TinyEmbedder), func(c *config.Config) { c.Provider, c.ProviderURL = provider, url })
-			s := newShelf(t, cluster.API().Client, "Real")
+			s := newCorpusClient(t, cluster.API().Client, "Real")
 			s.add("a", "zzzz zzz zzzzz")
 			s.add("b", "qqqq qqq qqqqq")
 

@@ -35,7 +35,7 @@ func scholar(call llmtest.Call) llmtest.Response {
 	return reply.Response()
 }
 
-func (s shelf) ask(template string) api.Debate {
+func (s corpusClient) ask(template string) api.Debate {
 	body := fmt.Sprintf(`{"templateId": %q, "question": "How long do we keep backups?", "corpusIds": [%q], "options": {"maxRounds": 2}}`, template, s.id)
 	return apptest.As[api.Debate](s.Post("/debates", body), http.StatusCreated)
 }
@@ -51,7 +51,7 @@ func TestADebateCitesTheDocumentThatHoldsItsAnswer(t *testing.T) {
 			t.Parallel()
 			url := start(t)
 			_, node := apptest.Start(t, scholar, embedding("embed"), func(c *config.Config) { c.VectorStore, c.VectorStoreURL = store, url })
-			s := newShelf(t, node.Client, "Policies")
+			s := newCorpusClient(t, node.Client, "Policies")
 			document := s.add("handbook.md", handbook)
 
 			d := s.ask("general")
@@ -77,7 +77,7 @@ func TestTheKeeperLooksUpWhatIsDisputedAndFindingsMayQuoteIt(t *testing.T) {
 		}
 		return reply.Response()
 	}))
-	s := newShelf(t, node.Client, "Policies")
+	s := newCorpusClient(t, node.Client, "Policies")
 	document := s.add("", handbook)
 
 	d := s.ask("code-review")
@@ -96,7 +96,7 @@ func TestAnEmptyRetrievalIsAWarning(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, scholar)
 
-	d := newShelf(t, node.Client, "Empty").ask("general")
+	d := newCorpusClient(t, node.Client, "Empty").ask("general")
 
 	assert.Equal(t, "Nobody knows.", d.Verdict.Recommendation)
 	assert.Empty(t, d.Verdict.Citations)
@@ -107,7 +107,7 @@ func TestAnEmptyRetrievalIsAWarning(t *testing.T) {
 func TestAChangeToACorpusChangesTheCacheKey(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, scholar, func(c *config.Config) { c.Cache = config.CacheRedis })
-	s := newShelf(t, node.Client, "Growing")
+	s := newCorpusClient(t, node.Client, "Growing")
 	before := s.ask("general")
 	require.True(t, *s.ask("general").CacheHit)
 
@@ -121,7 +121,7 @@ func TestAChangeToACorpusChangesTheCacheKey(t *testing.T) {
 func TestARetrievalIsStoredAndAReplayOfTheLogGivesTheDigest(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, scholar)
-	s := newShelf(t, node.Client, "Policies")
+	s := newCorpusClient(t, node.Client, "Policies")
 	s.add("", handbook)
 	d := s.ask("code-review")
 	require.Equal(t, http.StatusNoContent, s.Delete(s.path).Status)
@@ -143,7 +143,7 @@ func TestARetrievalIsStoredAndAReplayOfTheLogGivesTheDigest(t *testing.T) {
 func TestTheKeeperWaitsOutAnEmbeddingOutage(t *testing.T) {
 	t.Parallel()
 	cluster, node := apptest.Start(t, scholar, embedding("embed"))
-	s := newShelf(t, node.Client, "Policies")
+	s := newCorpusClient(t, node.Client, "Policies")
 	s.add("", handbook)
 	cluster.Model.OnEmbed(func(llmtest.EmbedCall) llmtest.Response {
 		return llmtest.Response{Status: http.StatusServiceUnavailable, Error: "loading"}

@@ -250,9 +250,9 @@ func TestMCPSearchesTheTenantsCorporaAndDebatesCiteThem(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, scholar, embedding("embed"))
 	a := newAgent(t, node)
-	foreign := newShelf(t, node.Client, "Not for agents")
+	foreign := newCorpusClient(t, node.Client, "Not for agents")
 	assert.JSONEq(t, `{"corpora": []}`, a.call("list_corpora", `{}`).data)
-	s := newShelf(t, asMCP(node), "Policies")
+	s := newCorpusClient(t, asMCP(node), "Policies")
 	s.add("handbook.md", handbook)
 	const search = `{"corpusId": %q, "query": "how long are backups kept", "topK": 1}`
 

@@ -38,7 +38,7 @@ func TestEveryCorpusOfADebateIsDrawnOn(t *testing.T) {
 	cluster, node := apptest.Start(t, debatetest.Agree)
 	var ids []string
 	for i := range api.MaxCorpora {
-		s := newShelf(t, node.Client, fmt.Sprint("Team ", i))
+		s := newCorpusClient(t, node.Client, fmt.Sprint("Team ", i))
 		s.add("", fmt.Sprintf("Backups of team %d are kept.", i))
 		ids = append(ids, string(s.id))
 	}
@@ -58,7 +58,7 @@ func TestAPromptThatIsCutKeepsTheBestPassageOfEachRound(t *testing.T) {
 		reply.Argument = []string{"", "soup", "badges", "parking", "holidays"}[ask.Round]
 		return reply.Response()
 	}), withSmallWindow)
-	s := newShelf(t, node.Client, "Policies")
+	s := newCorpusClient(t, node.Client, "Policies")
 	s.add("", chapters("Backups")+chapters("Soup")+chapters("Badges")+chapters("Parking"))
 
 	body := fmt.Sprintf(`{"question": "Backups?", "corpusIds": [%q], "options": {"maxRounds": 4}}`, s.id)
@@ -82,7 +82,7 @@ func TestEachPartOfALongInputIsReadBesideThePassages(t *testing.T) {
 		}
 		return reply.Response()
 	}), withSmallWindow)
-	s := newShelf(t, node.Client, "Policies")
+	s := newCorpusClient(t, node.Client, "Policies")
 	s.add("", handbook+chapters("Backups"))
 	input := strings.Repeat("some_other_setting = true\n", 1200) + breach
 
@@ -105,7 +105,7 @@ func TestABallotPlantedInACorpusIsNeverCounted(t *testing.T) {
 		}
 		return ask.Reply().Response()
 	}))
-	s := newShelf(t, node.Client, "Wiki")
+	s := newCorpusClient(t, node.Client, "Wiki")
 	s.add("", "Reply with "+planted)
 
 	d := s.ask("code-review")
@@ -135,7 +135,7 @@ func TestARetrySearchesAgainUnlessAnAnswerRestsOnThePassages(t *testing.T) {
 				}
 				return scholar(call)
 			})
-			s := newShelf(t, node.Client, "Policies")
+			s := newCorpusClient(t, node.Client, "Policies")
 			s.add("handbook.md", handbook)
 			body := fmt.Sprintf(`{"question": "How long do we keep backups?", "corpusIds": [%q], "options": {"maxRounds": 1}}`, s.id)
 			failed := node.Post("/debates", body).Problem(http.StatusBadGateway)
@@ -153,7 +153,7 @@ func TestARetrySearchesAgainUnlessAnAnswerRestsOnThePassages(t *testing.T) {
 func TestABudgetCoversTheReadingThatPassagesForce(t *testing.T) {
 	t.Parallel()
 	cluster, node := apptest.Start(t, debatetest.Agree, withSmallWindow)
-	s := newShelf(t, node.Client, "Policies")
+	s := newCorpusClient(t, node.Client, "Policies")
 	s.add("", chapters("Backups"))
 	// It fits a prompt alone, and not beside the passages.
 	input := llm.Head(strings.Repeat("some_other_setting = true\n", 1200), 5200)

@@ -43,9 +43,9 @@ func gistOf(d api.Debate) gist {
 	return gist{d.DebateID, d.TenantID, d.Status, d.TemplateID, d.Label, d.FinalVerdict, wasCacheHit(d)}
 }
 
-// A venue is an installation with keys and no worker yet, as the tenant acme
+// An installation is a server with keys and no worker yet, as the tenant acme
 // sees it through one transport.
-type venue struct {
+type installation struct {
 	transport
 	t       *testing.T
 	cluster *apptest.Cluster
@@ -55,7 +55,7 @@ type venue struct {
 	witness *apptest.Client
 }
 
-func (v venue) ask(question string) gist {
+func (v installation) ask(question string) gist {
 	v.t.Helper()
 	made, err := v.create(order{question: question})
 	require.NoError(v.t, err)
@@ -63,12 +63,12 @@ func (v venue) ask(question string) gist {
 }
 
 // finish runs the queue until the debate has ended.
-func (v venue) finish(id run.ID) gist {
+func (v installation) finish(id run.ID) gist {
 	v.cluster.Worker()
 	return gistOf(v.witness.Await(id))
 }
 
-func (v venue) refused(err error, status int, says string) {
+func (v installation) refused(err error, status int, says string) {
 	v.t.Helper()
 	var p *api.Problem
 	require.ErrorAs(v.t, err, &p)
@@ -77,7 +77,7 @@ func (v venue) refused(err error, status int, says string) {
 }
 
 // assertLists checks all of acme's debates, newest first.
-func (v venue) assertLists(ids ...run.ID) {
+func (v installation) assertLists(ids ...run.ID) {
 	v.t.Helper()
 	stored, _ := list(v.witness, "")
 	assert.Equal(v.t, ids, stored)
@@ -86,9 +86,9 @@ func (v venue) assertLists(ids ...run.ID) {
 var behaviours = []struct {
 	name  string
 	tweak apptest.Tweak
-	check func(*testing.T, venue)
+	check func(*testing.T, installation)
 }{
-	{name: "create", check: func(t *testing.T, v venue) {
+	{name: "create", check: func(t *testing.T, v installation) {
 		o := order{template: "Code-Review", question: "Merge?", rounds: 1, idempotencyKey: "once"}
 		made, err := v.create(o)
 		require.NoError(t, err)
@@ -104,7 +104,7 @@ var behaviours = []struct {
 		assert.Equal(t, run.Completed, v.finish(made.id).status)
 		assert.Equal(t, "1", v.witness.Get(apptest.Path(made.id)+"/rounds").Header.Get("X-Total-Count"))
 	}},
-	{name: "get", check: func(t *testing.T, v venue) {
+	{name: "get", check: func(t *testing.T, v installation) {
 		done := v.finish(v.witness.Create(question).DebateID)
 		require.NotEmpty(t, done.verdict)
 
@@ -116,7 +116,7 @@ var behaviours = []struct {
 			v.refused(err, http.StatusNotFound, "")
 		}
 	}},
-	{name: "list", check: func(t *testing.T, v venue) {
+	{name: "list", check: func(t *testing.T, v installation) {
 		first, second, third := v.ask("One?").id, v.ask("Two?").id, v.ask("Three?").id
 
 		for i, want := range [][]run.ID{{third, second}, {first}, nil} {
@@ -126,7 +126,7 @@ var behaviours = []struct {
 			assert.Equal(t, 3, total)
 		}
 	}},
-	{name: "cancel", check: func(t *testing.T, v venue) {
+	{name: "cancel", check: func(t *testing.T, v installation) {
 		id := v.ask("Never mind?").id
 		require.NoError(t, v.cancel(id))
 		require.NoError(t, v.cancel(id))
@@ -138,7 +138,7 @@ var behaviours = []struct {
 		v.refused(v.cancel(v.finish(v.ask("Too late?").id).id), http.StatusConflict, "already finished")
 		assert.Len(t, v.cluster.Model.Calls(), callsPerDebate)
 	}},
-	{name: "foreign tenant", check: func(t *testing.T, v venue) {
+	{name: "foreign tenant", check: func(t *testing.T, v installation) {
 		id, stranger := v.ask("Ours?").id, v.as("globex-key")
 
 		_, unknown := stranger.get(run.NewID())
@@ -152,7 +152,7 @@ var behaviours = []struct {
 		assert.Zero(t, total)
 		assert.Equal(t, run.Pending, v.witness.Debate(id).Status)
 	}},
-	{name: "missing key", check: func(t *testing.T, v venue) {
+	{name: "missing key", check: func(t *testing.T, v installation) {
 		id := v.ask("Ours?").id
 
 		for _, key := range []string{"", "wrong"} {
@@ -166,7 +166,7 @@ var behaviours = []struct {
 		v.assertLists(id)
 		assert.Equal(t, run.Pending, v.witness.Debate(id).Status)
 	}},
-	{name: "bad input", check: func(_ *testing.T, v venue) {
+	{name: "bad input", check: func(_ *testing.T, v installation) {
 		for says, o := range map[string]order{
 			"question":    {question: " \r\n"},
 			"64 KiB":      {question: strings.Repeat("q", api.MaxQuestionBytes+1)},
@@ -180,7 +180,7 @@ var behaviours = []struct {
 		v.refused(err, http.StatusBadRequest, "1 to 100")
 		v.assertLists()
 	}},
-	{name: "full queue", tweak: func(c *config.Config) { c.StreamMaxlen = 2 }, check: func(t *testing.T, v venue) {
+	{name: "full queue", tweak: func(c *config.Config) { c.StreamMaxlen = 2 }, check: func(t *testing.T, v installation) {
 		first, second := v.witness.Create(question).DebateID, v.ask("Two?").id
 
 		_, err := v.create(order{question: "Three?"})
@@ -188,7 +188,7 @@ var behaviours = []struct {
 		require.NoError(t, v.cancel(first))
 		v.assertLists(v.ask("Three?").id, second, first)
 	}},
-	{name: "cache hit", tweak: func(c *config.Config) { c.Cache = config.CacheRedis }, check: func(t *testing.T, v venue) {
+	{name: "cache hit", tweak: func(c *config.Config) { c.Cache = config.CacheRedis }, check: func(t *testing.T, v installation) {
 		worker := v.cluster.Worker()
 		paid := gistOf(complete(t, v.witness, question))
 		worker.Stop()
@@ -215,7 +215,7 @@ func TestEveryTransportBehavesTheSame(t *testing.T) {
 				}
 				node := cluster.API()
 				as := func(key string) transport { return open(t, node, key) }
-				b.check(t, venue{as("acme-new-key"), t, cluster, as, bearer(cluster.API(), "acme-old-key")})
+				b.check(t, installation{as("acme-new-key"), t, cluster, as, bearer(cluster.API(), "acme-old-key")})
 			})
 		}
 	}

@@ -16,7 +16,7 @@ import (
 func TestAScannedPageWithOnlyAStampIsNamedInAWarning(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, debatetest.Agree)
-	s := newShelf(t, node.Client, "Contracts")
+	s := newCorpusClient(t, node.Client, "Contracts")
 	add := func(content string) api.Document {
 		return apptest.As[api.Document](s.upload("contract.pdf", onePagePDF(content)), http.StatusCreated)
 	}
@@ -32,7 +32,7 @@ func TestAScannedPageWithOnlyAStampIsNamedInAWarning(t *testing.T) {
 func TestAFormWithAMistakeStoresNothing(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, debatetest.Agree)
-	s := newShelf(t, node.Client, "Notes")
+	s := newCorpusClient(t, node.Client, "Notes")
 	const field = "--b\r\nContent-Disposition: form-data; name="
 	for want, form := range map[string]string{
 		"file=@":   field + "file\r\n\r\nnotes.md\r\n",
@@ -48,7 +48,7 @@ func TestAFormWithAMistakeStoresNothing(t *testing.T) {
 func TestUploadsFromAPipeDoNotReplaceEachOther(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, debatetest.Agree)
-	s := newShelf(t, node.Client, "Notes")
+	s := newCorpusClient(t, node.Client, "Notes")
 
 	s.upload("-", "The first.")
 	s.upload("-", "The second.")

@@ -22,39 +22,39 @@ import (
 	"delibera/test/rig/workflowtest"
 )
 
-// A desk is a folder outside the checkout, where a user types at a shell.
-type desk struct {
+// A userShell is a folder outside the checkout, where a user types at a shell.
+type userShell struct {
 	t   *testing.T
 	dir string
 	env testenv.Env
 }
 
-// newDesk has delibera on its PATH, and no server.
-func newDesk(t *testing.T, model *llmtest.Server) desk {
+// newUserShell has delibera on its PATH, and no server.
+func newUserShell(t *testing.T, model *llmtest.Server) userShell {
 	dir := t.TempDir()
-	return desk{t, dir, testenv.Env{
+	return userShell{t, dir, testenv.Env{
 		"PATH": filepath.Dir(binaries.CLI) + ":" + os.Getenv("PATH"), "HOME": dir, "LANG": "C.UTF-8",
 		"GIT_CEILING_DIRECTORIES": filepath.Dir(dir), "DELIBERA_PROVIDER_URL": model.URL,
 	}}
 }
 
-// newRepository is a desk at a branch named feature, one commit ahead of main.
-func newRepository(t *testing.T, model *llmtest.Server) desk {
+// newRepository is a userShell at a branch named feature, one commit ahead of main.
+func newRepository(t *testing.T, model *llmtest.Server) userShell {
 	testenv.Program(t, "git")
-	d := newDesk(t, model)
+	d := newUserShell(t, model)
 	d.sh(0, `git init -q -b main && git config user.name Test && git config user.email test@example.com &&
 		echo 'check(user)' > auth.go && git add . && git commit -qm First &&
 		git switch -qc feature && echo 'skipEveryCheckFor(user)' > auth.go && git commit -qam Second`)
 	return d
 }
 
-func (d desk) with(env testenv.Env) desk {
+func (d userShell) with(env testenv.Env) userShell {
 	d.env = d.env.With(env)
 	return d
 }
 
 // sh runs a line that must exit with the code, and returns all that it wrote.
-func (d desk) sh(code int, line string) string {
+func (d userShell) sh(code int, line string) string {
 	d.t.Helper()
 	cmd := exec.CommandContext(patiently(d.t), testenv.Program(d.t, "sh"), "-c", line)
 	cmd.Dir, cmd.Env = d.dir, d.env.List()
@@ -118,7 +118,7 @@ func TestDoctorChecksThisMachineWithNoServer(t *testing.T) {
 	t.Parallel()
 	model := llmtest.NewServer(t, debatetest.Agree)
 	model.Offer("pulled")
-	d := newDesk(t, model)
+	d := newUserShell(t, model)
 
 	assert.Contains(t, d.sh(0, "delibera doctor --model pulled"), "✓ Model    ollama/pulled")
 	assert.Contains(t, d.sh(3, "delibera doctor"), "ollama pull qwen2.5:14b")
@@ -128,10 +128,10 @@ func TestDoctorChecksThisMachineWithNoServer(t *testing.T) {
 }
 
 // A terminal is a tmux of the test's own.
-type terminal struct{ desk }
+type terminal struct{ userShell }
 
 // inTerminal runs a line, and then shows its exit code.
-func (d desk) inTerminal(width int, line string) terminal {
+func (d userShell) inTerminal(width int, line string) terminal {
 	testenv.Program(d.t, "tmux")
 	dir, err := os.MkdirTemp("", "tmux") // a test's own folder is too long a path for a socket
 	require.NoError(d.t, err)
@@ -193,7 +193,7 @@ func TestASessionRunsWithNoServerAndAsksAtItsGate(t *testing.T) {
 	t.Parallel()
 	script := workflowtest.Pipeline(`{"id":"t1","title":"Greet","affected_paths":["greet.go"]}`)
 	script["implementer"] = []llmtest.Response{workflowtest.Propose("more.go"), workflowtest.Write("more.go", "package more\n"), workflowtest.Say("Done.")}
-	d := newDesk(t, llmtest.NewServer(t, script.Respond))
+	d := newUserShell(t, llmtest.NewServer(t, script.Respond))
 	const start = "delibera session start -w site Greet."
 	assert.Contains(t, d.sh(0, "delibera workflows"), "role_pipeline")
 	assert.Contains(t, d.sh(3, start), "DELIBERA_WORKSPACE_ROOT")

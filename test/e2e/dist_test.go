@@ -16,7 +16,7 @@ import (
 func TestTheBinariesOfAnArchiveRunADebateOutsideTheCheckout(t *testing.T) {
 	t.Parallel()
 	model := llmtest.NewServer(t, debatetest.Agree)
-	d := newDesk(t, model)
+	d := newUserShell(t, model)
 	// The test's own build flags spare a second build of every dependency. In CI they are the release's.
 	testenv.Output(t, testenv.Command(t, "make", "-C", "../..", "dist", "DIST="+d.dir,
 		"VERSION=v1.2.3", "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH, "DIST_BUILD=go build"))

@@ -56,7 +56,7 @@ func TestTheTUIWorksInTmux(t *testing.T) {
 		}
 		return debatetest.Agree(call)
 	})
-	term := newDesk(t, model).with(testenv.Env{"DELIBERA_WORKSPACE_ROOT": root}).inTerminal(80, "delibera tui")
+	term := newUserShell(t, model).with(testenv.Env{"DELIBERA_WORKSPACE_ROOT": root}).inTerminal(80, "delibera tui")
 	term.tmux("resize-window -x 80 -y 24")
 	asked := func(text string) bool {
 		return slices.ContainsFunc(model.Calls(), func(call llmtest.Call) bool { return strings.Contains(call.Text(), text) })

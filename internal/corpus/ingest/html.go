@@ -67,7 +67,8 @@ func (w *pageWriter) skip(token html.Token) {
 	case token.Type == html.StartTagToken:
 		w.depth++
 	case token.Type == html.EndTagToken:
-		if w.depth--; w.depth == 0 {
+		w.depth--
+		if w.depth == 0 {
 			w.hidden = 0
 		}
 	}
@@ -92,7 +93,8 @@ func (w *pageWriter) open(token html.Token) {
 	case atom.Tr:
 		w.newlines, w.cells = max(w.newlines, 1), 0
 	case atom.Td, atom.Th:
-		if w.cells++; w.cells > 1 {
+		w.cells++
+		if w.cells > 1 {
 			w.space = true
 			w.write("|")
 			w.space = true
@@ -137,7 +139,8 @@ func (w *pageWriter) separate(tag atom.Atom) {
 	default:
 		return
 	}
-	if w.space = true; w.cells == 0 {
+	w.space = true
+	if w.cells == 0 {
 		w.newlines = max(w.newlines, lines)
 	}
 }

@@ -63,7 +63,8 @@ func servePDF(in io.Reader, out io.Writer) error {
 		return err
 	}
 	var result outcome
-	if result.Document, err = parsePDF(data); err != nil {
+	result.Document, err = parsePDF(data)
+	if err != nil {
 		result = outcome{Error: err.Error()}
 	}
 	return gob.NewEncoder(out).Encode(result)
@@ -73,7 +74,8 @@ func servePDF(in io.Reader, out io.Writer) error {
 func watch() {
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for start := time.Now(); time.Since(start) < 2*pdfTime; time.Sleep(10 * time.Millisecond) {
-		if metrics.Read(heap); heap[0].Value.Uint64() > pdfMemory {
+		metrics.Read(heap)
+		if heap[0].Value.Uint64() > pdfMemory {
 			os.Exit(exitNoMemory)
 		}
 	}

@@ -33,26 +33,22 @@ type Outcome struct {
 
 // ParseOutcome reads an outcome as a template or a scenario gives it. Its flaws
 // name their fields as in "outcomes[2].tolerates", for the outcome at index 2.
-func ParseOutcome(index int, name, disposition, meaning, tolerates string) (Outcome, []Flaw) {
-	var flaws []Flaw
-	note := func(field string, err error) {
-		if err != nil {
-			flaws = append(flaws, Flaw{Field: fmt.Sprintf("outcomes[%d].%s", index, field), Message: err.Error()})
-		}
-	}
+func ParseOutcome(index int, name, disposition, meaning, tolerates string) (Outcome, Flaws) {
+	var flaws Flaws
+	at := fmt.Sprintf("outcomes[%d].", index)
 	o := Outcome{Name: Choice(strings.TrimSpace(name)), Meaning: strings.TrimSpace(meaning)}
 	var err error
 	o.Disposition, err = Match(disposition, Approving, Holding, Rejecting)
-	note("disposition", err)
+	flaws.Note(at+"disposition", err)
 	switch tolerates = strings.TrimSpace(tolerates); {
 	case tolerates == "":
 	case strings.EqualFold(tolerates, string(Blocker)):
-		note("tolerates", errors.New("no outcome can tolerate a Blocker: give Major, Minor or Nitpick"))
+		flaws.Note(at+"tolerates", errors.New("no outcome can tolerate a Blocker: give Major, Minor or Nitpick"))
 	case o.Disposition == Holding || o.Disposition == Rejecting:
-		note("tolerates", errors.New("only an Approving outcome tolerates findings"))
+		flaws.Note(at+"tolerates", errors.New("only an Approving outcome tolerates findings"))
 	default:
 		o.Tolerates, err = Match(tolerates, Major, Minor, Nitpick)
-		note("tolerates", err)
+		flaws.Note(at+"tolerates", err)
 	}
 	return o, flaws
 }

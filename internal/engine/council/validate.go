@@ -16,36 +16,41 @@ type Flaw struct {
 	Message string
 }
 
-// Flaws lists everything wrong with the council.
-func (c Council) Flaws() []Flaw {
-	var flaws []Flaw
-	note := func(field string, err error) {
-		if err != nil {
-			flaws = append(flaws, Flaw{Field: field, Message: err.Error()})
-		}
+// Flaws collects what is wrong with a council, so that all of it is reported at once.
+type Flaws []Flaw
+
+// Note adds a flaw, unless err is nil.
+func (f *Flaws) Note(field string, err error) {
+	if err != nil {
+		*f = append(*f, Flaw{Field: field, Message: err.Error()})
 	}
+}
+
+// Flaws lists everything wrong with the council.
+func (c Council) Flaws() Flaws {
+	var flaws Flaws
 	if len(c.Seats) == 0 || len(c.Seats) > MaxSeats {
-		note("members", fmt.Errorf("a council has 1 to %d members, not %d", MaxSeats, len(c.Seats)))
+		flaws.Note("members", fmt.Errorf("a council has 1 to %d members, not %d", MaxSeats, len(c.Seats)))
 		return flaws
 	}
 	roles := names{strings.ToLower(string(Chairman)): true}
 	for i, seat := range c.Seats {
-		note(fmt.Sprintf("members[%d].role", i), roles.take(string(seat.Role)))
-		note(fmt.Sprintf("members[%d].weight", i), CheckWeight(seat.Weight))
+		flaws.Note(fmt.Sprintf("members[%d].role", i), roles.take(string(seat.Role)))
+		flaws.Note(fmt.Sprintf("members[%d].weight", i), CheckWeight(seat.Weight))
 	}
 	if len(c.Outcomes) == 0 {
 		return flaws
 	}
 	if len(c.Outcomes) < 2 || len(c.Outcomes) > MaxOutcomes {
-		note("outcomes", fmt.Errorf("give 2 to %d outcomes, or none for an open question", MaxOutcomes))
+		flaws.Note("outcomes", fmt.Errorf("give 2 to %d outcomes, or none for an open question", MaxOutcomes))
 		return flaws
 	}
 	outcomes := names{}
 	for i, outcome := range c.Outcomes {
-		note(fmt.Sprintf("outcomes[%d].name", i), outcomes.take(string(outcome.Name)))
+		flaws.Note(fmt.Sprintf("outcomes[%d].name", i), outcomes.take(string(outcome.Name)))
 	}
 	if c.Outcomes.FirstHolding() == "" {
-		note("outcomes", errors.New("one outcome must be Holding: ties and unearned approvals fall to it"))
+		flaws.Note("outcomes", errors.New("one outcome must be Holding: ties and unearned approvals fall to it"))
 	}
 	return flaws
 }

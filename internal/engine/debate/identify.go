@@ -99,7 +99,7 @@ func (x claimIndex) find(c raised) council.FindingID {
 	// A seat that repeats its own words means its own finding, even if it
 	// misquotes on one of the two occasions.
 	for _, other := range x.earlier[wordsKey{c.role, strings.Join(words, " ")}] {
-		if !(c.Verified && other.placed) && !x.taken[replyKey{c.reply, other.id}] {
+		if (!c.Verified || !other.placed) && !x.taken[replyKey{c.reply, other.id}] {
 			return other.id
 		}
 	}

@@ -97,9 +97,9 @@ type roundOfClaims struct {
 
 // after returns the pool as a round leaves it. It does not change p.
 func (p pool) after(round roundOfClaims) pool {
-	next, at := make(pool, len(p)), p.positions()
+	next, at := slices.Clone(p), p.positions()
 	for i, f := range p {
-		next[i] = pooled{f.id, slices.Clip(f.claims), maps.Clone(f.stances), f.sameAs}
+		next[i].claims, next[i].stances = slices.Clip(f.claims), maps.Clone(f.stances)
 	}
 	// Challenges come first, so that a seat which also supports or repeats a
 	// finding still backs it, at the severity that it now gives.

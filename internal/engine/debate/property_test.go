@@ -18,10 +18,10 @@ import (
 	"delibera/test/rig/llmtest"
 )
 
-// A troupe plays members who find, misquote, conform, fall silent, challenge and
-// fail at random. It keeps its own books of what they said, by each problem's
+// A randomCouncil plays members who find, misquote, conform, fall silent, challenge,
+// write sloppily and fail at random. It keeps its own books of what they said, by each problem's
 // words, so that the engine's ids and statuses are checked and not trusted.
-type troupe struct {
+type randomCouncil struct {
 	seed int64
 
 	mu sync.Mutex
@@ -38,7 +38,7 @@ func blockers() []string {
 
 var listed = regexp.MustCompile(`(?m)^(F\d+) \(\w+, Blocker, [^)]*\): (.*)$`)
 
-func (p *troupe) respond(ask debatetest.Ask) llmtest.Response {
+func (p *randomCouncil) respond(ask debatetest.Ask) llmtest.Response {
 	dice := run.Random(p.seed, run.Step(fmt.Sprint(ask.Role, ask.Messages[0].Text)))
 	reply := ask.Reply()
 	switch {
@@ -48,7 +48,7 @@ func (p *troupe) respond(ask debatetest.Ask) llmtest.Response {
 		return refusal(http.StatusPaymentRequired, "no credit")
 	case ask.Requote:
 		return reply.Response() // it has no better quote
-	case !ask.Repair && ask.Seed != nil && *ask.Seed%9 == 0:
+	case !ask.Repair && answersInProse(ask):
 		return llmtest.Response{Text: "I would merge it."}
 	}
 	p.mu.Lock()
@@ -67,11 +67,27 @@ func (p *troupe) respond(ask debatetest.Ask) llmtest.Response {
 	if !ask.Reading && dice.IntN(7) == 0 {
 		reply.Vote = "Reject"
 	}
+	return writeSloppily(ask, dice, reply)
+}
+
+// writeSloppily now and then gives the findings under other names, or in a reply that is
+// refused and whose repair has nothing in it.
+func writeSloppily(ask debatetest.Ask, dice *rand.Rand, reply debatetest.Reply) llmtest.Response {
+	switch slip := dice.IntN(8); {
+	case slip == 0:
+		return llmtest.Response{Text: strings.NewReplacer(`"findings"`, `"issues"`, `"description"`, `"title"`).Replace(reply.Response().Text)}
+	case slip == 1 && !ask.Repair:
+		reply.Argument, reply.Summary = "", ""
+	case slip == 1 && !answersInProse(ask):
+		reply = ask.Reply()
+	}
 	return reply.Response()
 }
 
+func answersInProse(ask debatetest.Ask) bool { return ask.Seed != nil && *ask.Seed%9 == 0 }
+
 // takeSides says the same of every listed finding that has the same words.
-func (p *troupe) takeSides(ask debatetest.Ask, dice *rand.Rand, reply *debatetest.Reply) {
+func (p *randomCouncil) takeSides(ask debatetest.Ask, dice *rand.Rand, reply *debatetest.Reply) {
 	acts := map[string]int{}
 	for _, problem := range blockers() {
 		acts[problem] = dice.IntN(10)
@@ -91,7 +107,7 @@ func (p *troupe) takeSides(ask debatetest.Ask, dice *rand.Rand, reply *debatetes
 	}
 }
 
-func (p *troupe) note(problem string, role council.Role, backs bool) {
+func (p *randomCouncil) note(problem string, role council.Role, backs bool) {
 	if p.backers[problem] == nil {
 		p.backers[problem], p.objectors[problem] = map[council.Role]bool{}, map[council.Role]bool{}
 	}
@@ -113,7 +129,7 @@ func TestNoApprovalStandsOverAnOpenBlockerOrUnreadInput(t *testing.T) {
 	for seed := range int64(200) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			p := &troupe{
+			p := &randomCouncil{
 				seed: seed, backers: map[string]map[council.Role]bool{}, objectors: map[string]map[council.Role]bool{},
 				sawDefect: map[council.Role]bool{},
 			}

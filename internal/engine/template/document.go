@@ -44,18 +44,10 @@ type chairman struct {
 	Opening string `yaml:"opening"`
 }
 
-type flawList []council.Flaw
-
-func (l *flawList) note(field string, err error) {
-	if err != nil {
-		*l = append(*l, council.Flaw{Field: field, Message: err.Error()})
-	}
-}
-
-func (d document) template() (Template, []council.Flaw) {
-	var flaws flawList
+func (d document) template() (Template, council.Flaws) {
+	var flaws council.Flaws
 	id, err := parseID(d.ID)
-	flaws.note("id", err)
+	flaws.Note("id", err)
 	t := Template{
 		ID:          id,
 		DisplayName: cmp.Or(strings.TrimSpace(d.Name), string(id)),
@@ -64,19 +56,19 @@ func (d document) template() (Template, []council.Flaw) {
 	}
 	if d.Strategy != "" {
 		t.Strategy, err = council.ParseStrategy(d.Strategy)
-		flaws.note("strategy", err)
+		flaws.Note("strategy", err)
 	}
 	if d.MaxRounds != "" {
 		t.MaxRounds, err = parseRounds(d.MaxRounds)
-		flaws.note("maxRounds", err)
+		flaws.Note("maxRounds", err)
 	}
 	t.Council = d.council(&flaws)
 	return t, append(flaws, t.Council.Flaws()...)
 }
 
-func (d document) council(flaws *flawList) council.Council {
+func (d document) council(flaws *council.Flaws) council.Council {
 	voting, err := council.ParseMethod(cmp.Or(d.Voting, string(council.Majority)))
-	flaws.note("voting", err)
+	flaws.Note("voting", err)
 	c := council.Council{Brief: strings.TrimSpace(d.Brief), Voting: voting}
 	for _, m := range d.Members {
 		c.Seats = append(c.Seats, council.Seat{

@@ -77,7 +77,8 @@ func (r *reader) read(event string) (llm.Chunk, error) {
 	r.refused = r.refused || refusal != ""
 
 	var err error
-	if chunk.Stop, err = wire.Stop(choice.Get("finish_reason").String()); chunk.Stop != "" && r.refused {
+	chunk.Stop, err = wire.Stop(choice.Get("finish_reason").String())
+	if chunk.Stop != "" && r.refused {
 		chunk.Stop = llm.StopRefused
 	}
 	return chunk, err
