@@ -56,31 +56,23 @@ func (a *API) Diagnose(ctx context.Context) (api.Diagnostics, error) {
 	if err != nil {
 		return api.Diagnostics{}, err
 	}
-	reports, err := a.presence.Live(ctx)
+	workers, err := a.reports.Live(ctx)
 	if err != nil {
 		return api.Diagnostics{}, err
 	}
 	server := a.db.Server(ctx)
 	d := api.Diagnostics{
-		Embedded: a.embedded, Sessions: a.cfg.WorkspaceRoot != "", Redis: api.Redis(server), Workers: []api.Worker{}, Warnings: server.Warnings(),
+		Embedded: a.embedded, Sessions: a.cfg.WorkspaceRoot != "", Redis: api.Redis(server), Workers: workers, Warnings: server.Warnings(),
 		Backlog: api.Backlog{
 			Queued: backlog.Queued, Running: backlog.Running, AwaitingApproval: backlog.Parked,
 			Capacity: a.cfg.StreamMaxlen, OldestWaitMs: backlog.OldestWait.Milliseconds(),
 		},
 	}
-	for _, r := range reports {
-		checks := make([]api.ModelCheck, len(r.Providers))
-		for i, check := range r.Providers {
-			checks[i] = api.ModelCheck(check)
-		}
-		d.Workers = append(d.Workers, api.Worker{
-			Name: r.Name, Running: r.Running, Concurrency: r.Concurrency, Draining: r.Draining, SeenAt: r.SeenAt, Providers: checks,
-		})
-	}
+
 	if a.embedded {
 		d.Warnings = append(d.Warnings, "Redis is embedded, so nothing survives exit: set DELIBERA_REDIS_URL")
 	}
-	if len(reports) == 0 {
+	if len(workers) == 0 {
 		d.Warnings = append(d.Warnings, "no worker is running, so debates will wait: start one with the same Redis address and key prefix")
 	}
 	return d, nil

@@ -14,7 +14,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/server/service"
 	"delibera/internal/store"
-	"delibera/internal/store/presence"
+	"delibera/internal/store/reports"
 	"delibera/internal/store/runs"
 	"delibera/internal/telemetry"
 )
@@ -23,15 +23,15 @@ import (
 type Node struct {
 	Telemetry *telemetry.Telemetry
 
-	cfg      config.Config
-	log      *zap.Logger
-	db       *store.DB
-	runs     *runs.Store
-	presence *presence.Store
-	roster   *roster.Roster
-	output   *service.OutputDir
-	cache    *service.Cache  // nil if it is off
-	library  *corpus.Library // nil if corpora are off
+	cfg     config.Config
+	log     *zap.Logger
+	db      *store.DB
+	runs    *runs.Store
+	reports *reports.Store
+	roster  *roster.Roster
+	output  *service.OutputDir
+	cache   *service.Cache  // nil if it is off
+	library *corpus.Library // nil if corpora are off
 	// draining reports whether the node has been told to stop.
 	draining func() bool
 }
@@ -52,7 +52,7 @@ func WithNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 	n.runs = runs.New(n.db, runs.Options{
 		MaxLen: cfg.StreamMaxlen, TenantMax: cfg.TenantMaxPending, StateTTL: cfg.StateTTL, MaxWait: cfg.MaxWait,
 	})
-	n.presence, n.output = presence.New(n.db), service.NewOutputDir(n.runs, cfg.OutputDir, log)
+	n.reports, n.output = reports.New(n.db), service.NewOutputDir(n.runs, cfg.OutputDir, log)
 	n.cache = n.newCache()
 	var closeIndex func()
 	n.library, closeIndex, err = n.openLibrary()

@@ -9,20 +9,19 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/queue/run"
-	"delibera/internal/store/presence"
 )
 
 // report tells the API nodes about this worker until ctx is done.
 func (w *Worker) report(ctx context.Context) {
 	const interval, checkInterval = 5 * time.Second, 30 * time.Second
-	defer func() { _ = w.presence.Remove(context.WithoutCancel(ctx), w.name) }() // on an error the report simply expires
+	defer func() { _ = w.reports.Remove(context.WithoutCancel(ctx), w.name) }() // on an error the report simply expires
 	// Reading the reports deletes those of workers that were killed.
-	_, _ = w.presence.Live(ctx)
+	_, _ = w.reports.Live(ctx)
 
-	checks := []presence.ModelCheck{}
+	checks := []run.ModelCheck{}
 	post := func() {
 		// The error is dropped, because the other loops already log that Redis is unavailable.
-		_ = w.presence.Put(ctx, presence.Report{
+		_ = w.reports.Put(ctx, run.WorkerReport{
 			Name: w.name, Running: w.worker.Running(), Concurrency: w.cfg.WorkerConcurrency,
 			Draining: w.draining(), SeenAt: run.Now(), Providers: checks,
 		}, 3*interval)
@@ -39,11 +38,11 @@ func (w *Worker) report(ctx context.Context) {
 
 // checkModels tries every model, and logs the failures that are not in before. A failure is
 // only a warning, because a model server may well start after the worker.
-func (w *Worker) checkModels(ctx context.Context, before []presence.ModelCheck) []presence.ModelCheck {
-	var checks []presence.ModelCheck
+func (w *Worker) checkModels(ctx context.Context, before []run.ModelCheck) []run.ModelCheck {
+	var checks []run.ModelCheck
 	for _, p := range w.roster.Providers() {
 		for _, model := range p.Models {
-			checks = append(checks, presence.ModelCheck{Provider: p.Name, Model: model, OK: true})
+			checks = append(checks, run.ModelCheck{Provider: p.Name, Model: model, OK: true})
 		}
 	}
 	var wg sync.WaitGroup

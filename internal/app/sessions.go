@@ -13,7 +13,6 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/queue/worker"
 	"delibera/internal/server/service"
-	"delibera/internal/store/tools"
 )
 
 // offerSessions gives the service what it needs to accept sessions, if they are on.
@@ -36,7 +35,7 @@ func (n *Node) offerSessions(opts *service.Options) error {
 		}
 		maps.Copy(catalog, own)
 	}
-	opts.Workflows = &service.Workflows{Catalog: catalog, Root: n.cfg.WorkspaceRoot, Tools: toolStats{tools.New(n.db)}}
+	opts.Workflows = &service.Workflows{Catalog: catalog, Root: n.cfg.WorkspaceRoot, Tools: n.reports}
 	return nil
 }
 
@@ -48,7 +47,6 @@ func (w *Worker) handleSessions(opts *worker.Options, models *llm.Client) error 
 	if _, err := os.ReadDir(w.cfg.WorkspaceRoot); err != nil {
 		return fmt.Errorf("DELIBERA_WORKSPACE_ROOT: %w", err)
 	}
-	stats := tools.New(w.db)
 	engine := &workflow.Engine{
 		Root: w.cfg.WorkspaceRoot, Models: models, Councils: w.newDebateEngine(models), Verify: w.runs.Verify,
 		Check: func(ctx context.Context, model llm.Model) error {
@@ -58,23 +56,12 @@ func (w *Worker) handleSessions(opts *worker.Options, models *llm.Client) error 
 			}
 			return checkProvider(ctx, provider, model.Name)
 		},
-		Observe: func(ctx context.Context, tenant run.Tenant, call workflow.Reliability) {
-			if err := stats.Add(ctx, tenant, tools.Counts(call)); err != nil {
+		Observe: func(ctx context.Context, tenant run.Tenant, call run.Reliability) {
+			if err := w.reports.CountTools(ctx, tenant, call); err != nil {
 				w.log.Debug("a tool call was not counted", zap.Error(err))
 			}
 		},
 	}
 	opts.Handlers[workflow.Kind] = w.Telemetry.Runs(engine.Run)
 	return nil
-}
-
-// toolStats gives the service the stored counts in the engine's type.
-type toolStats struct{ store *tools.Store }
-
-func (s toolStats) Reliability(ctx context.Context, tenant run.Tenant) (models []workflow.Reliability, err error) {
-	counts, err := s.store.List(ctx, tenant)
-	for _, c := range counts {
-		models = append(models, workflow.Reliability(c))
-	}
-	return models, err
 }

@@ -17,6 +17,7 @@ import (
 	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
 	"delibera/internal/cli/view"
+	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
@@ -59,7 +60,7 @@ It exits 3 if a check fails, and 0 if there are only warnings.`,
 func diagnose(ctx context.Context, c *client.Client) (api.Diagnostics, error) {
 	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(100 * time.Millisecond) {
 		d, err := c.Diagnostics(ctx)
-		starting := d.Embedded && len(d.Workers) == 0 || slices.ContainsFunc(d.Workers, func(w api.Worker) bool { return len(w.Providers) == 0 })
+		starting := d.Embedded && len(d.Workers) == 0 || slices.ContainsFunc(d.Workers, func(w run.WorkerReport) bool { return len(w.Providers) == 0 })
 		if err != nil || !starting || time.Now().After(deadline) {
 			return d, err
 		}
@@ -175,7 +176,7 @@ func (l *checklist) redis(d api.Diagnostics) {
 }
 
 // models reports each model once, however many workers have checked it.
-func (l *checklist) models(workers []api.Worker) {
+func (l *checklist) models(workers []run.WorkerReport) {
 	failing := map[string][]string{}
 	for _, w := range workers {
 		if len(w.Providers) == 0 {

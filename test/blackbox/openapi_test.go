@@ -62,7 +62,7 @@ func TestOpenAPIHasExactlyTheFieldsOfTheGoTypes(t *testing.T) {
 		"Search": api.Search{}, "Hit": corpus.Hit{}, "Round": debate.Round{}, "TurnEvent": api.Turn{}, "DeltaEvent": run.Delta{},
 		"ApprovalEvent": api.Approval{}, "DecisionEvent": api.Decided{}, "CompletedEvent": api.Completed{},
 		"ErrorEvent": api.Failed{}, "CancelledEvent": api.Cancelled{}, "CreateSession": api.CreateSession{}, "Session": api.Session{},
-		"SessionEnd": api.SessionEnd{}, "Proposal": workflow.Proposal{}, "Workflow": workflow.Graph{}, "Reliability": workflow.Reliability{},
+		"SessionEnd": api.SessionEnd{}, "Proposal": workflow.Proposal{}, "Workflow": workflow.Graph{}, "Reliability": run.Reliability{},
 	} {
 		compareFields(t, name, reflect.TypeOf(value), schemas[name].Value)
 	}

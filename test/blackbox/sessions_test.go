@@ -89,7 +89,7 @@ func TestAParkedSessionKeepsItsWorkspaceAndIsSeenOnlyByItsTenantAsASession(t *te
 	}
 	other.Post(path+"/approve", `{"decision": "APPROVE"}`).Problem(http.StatusNotFound)
 	other.Delete(path).Problem(http.StatusNotFound)
-	assert.Empty(t, apptest.As[[]workflow.Reliability](other.Get("/metrics/tool-reliability"), http.StatusOK))
+	assert.Empty(t, apptest.As[[]run.Reliability](other.Get("/metrics/tool-reliability"), http.StatusOK))
 	assert.Empty(t, apptest.As[[]api.Debate](node.Get("/debates"), http.StatusOK))
 	waiting := apptest.As[[]api.Session](node.Get("/sessions?status=awaitingapproval&workflow=Role_Pipeline"), http.StatusOK)
 	require.Len(t, waiting, 1)

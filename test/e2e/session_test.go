@@ -158,8 +158,8 @@ func TestARolePipelineCarriesOutThreeTasksWithinTheirScopes(t *testing.T) {
 	assert.Contains(t, logged(t, events, workflow.TypeExit, func(e workflow.Exit) string { return e.Transition }), "scope_refused")
 	assert.Equal(t, slices.Repeat([]string{"handy/large"}, 5), logged(t, events, workflow.TypeRoute, func(r workflow.Route) string { return r.Model }))
 	assert.Contains(t, p.calls()[len(p.calls())-1].Text(), "Keep it short.")
-	assert.Equal(t, []workflow.Reliability{{Model: "handy/large", Calls: 14, Salvaged: 1, Denied: 4}, {Model: "plain/small", Calls: 6, Denied: 1}},
-		apptest.As[[]workflow.Reliability](p.Get("/metrics/tool-reliability"), http.StatusOK))
+	assert.Equal(t, []run.Reliability{{Model: "handy/large", Calls: 14, Salvaged: 1, Denied: 4}, {Model: "plain/small", Calls: 6, Denied: 1}},
+		apptest.As[[]run.Reliability](p.Get("/metrics/tool-reliability"), http.StatusOK))
 
 	calls := len(p.calls())
 	require.NoError(t, os.RemoveAll(p.dir))

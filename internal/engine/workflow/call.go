@@ -53,7 +53,7 @@ func (s *session) call(ctx context.Context, c *conversation, at run.Step, call l
 	}))
 	if err == nil && !replayed {
 		denied := !assessment.Allowed && !assessment.Malformed
-		s.Observe(ctx, s.claim.Tenant, Reliability{
+		s.Observe(ctx, s.claim.Tenant, run.Reliability{
 			Model: model, Calls: 1, Salvaged: one(call.Salvaged), Denied: one(denied), Failed: one(!result.OK && !denied && !result.Refused),
 		})
 	}

@@ -27,19 +27,7 @@ type Engine struct {
 	// Verify returns [run.ErrFenced] unless the lease is still valid in the store.
 	Verify func(ctx context.Context, lease run.Lease) error
 	// Observe is told of each tool call once, when its result is stored.
-	Observe func(ctx context.Context, tenant run.Tenant, call Reliability)
-}
-
-// Reliability counts a model's tool calls.
-type Reliability struct {
-	Model string `json:"model"`
-	Calls int    `json:"calls"`
-	// Salvaged calls were written as text, or had to be mended.
-	Salvaged int `json:"salvaged"`
-	// Denied calls were well formed, and asked for what is not allowed.
-	Denied int `json:"denied"`
-	// Failed calls were malformed, or went wrong when they ran.
-	Failed int `json:"failed"`
+	Observe func(ctx context.Context, tenant run.Tenant, call run.Reliability)
 }
 
 // A Result is the data of the entry that completes a session.

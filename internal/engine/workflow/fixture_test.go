@@ -54,7 +54,7 @@ func newFixture(t *testing.T, id string, s script, start files) *fixture {
 		Root:    t.TempDir(),
 		Models:  llm.NewClient(map[string]llm.Provider{"test": provider}, llm.Policy{Timeout: time.Minute}),
 		Verify:  func(context.Context, run.Lease) error { return nil },
-		Observe: func(context.Context, run.Tenant, workflow.Reliability) {},
+		Observe: func(context.Context, run.Tenant, run.Reliability) {},
 	}
 	f.dir = filepath.Join(f.engine.Root, "acme", "site")
 	start.Put(t, f.dir)

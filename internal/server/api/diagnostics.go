@@ -1,16 +1,16 @@
 package api
 
-import "time"
+import "delibera/internal/queue/run"
 
 // Diagnostics are the health of a whole installation, across its tenants.
 type Diagnostics struct {
 	// Embedded says that Redis and the worker run inside the API's process.
 	Embedded bool `json:"embedded"`
 	// Sessions says that this node offers workflow sessions.
-	Sessions bool     `json:"sessions"`
-	Redis    Redis    `json:"redis"`
-	Backlog  Backlog  `json:"backlog"`
-	Workers  []Worker `json:"workers"`
+	Sessions bool               `json:"sessions"`
+	Redis    Redis              `json:"redis"`
+	Backlog  Backlog            `json:"backlog"`
+	Workers  []run.WorkerReport `json:"workers"`
 	// Warnings say what is wrong, and what to do about it.
 	Warnings []string `json:"warnings,omitempty"`
 }
@@ -31,22 +31,4 @@ type Backlog struct {
 	AwaitingApproval int   `json:"awaitingApproval"`
 	Capacity         int   `json:"capacity"`
 	OldestWaitMs     int64 `json:"oldestWaitMs"`
-}
-
-// A Worker is what a worker last said of itself.
-type Worker struct {
-	Name        string       `json:"name"`
-	Running     int          `json:"running"`
-	Concurrency int          `json:"concurrency"`
-	Draining    bool         `json:"draining"`
-	SeenAt      time.Time    `json:"seenAt"`
-	Providers   []ModelCheck `json:"providers"`
-}
-
-// A ModelCheck says whether a worker can call a model.
-type ModelCheck struct {
-	Provider string `json:"provider"`
-	Model    string `json:"model"`
-	OK       bool   `json:"ok"`
-	Error    string `json:"error,omitempty"`
 }

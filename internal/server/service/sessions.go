@@ -19,7 +19,7 @@ type Workflows struct {
 
 // ToolRecords keep count of how models' tool calls went.
 type ToolRecords interface {
-	Reliability(ctx context.Context, tenant run.Tenant) ([]workflow.Reliability, error)
+	Reliability(ctx context.Context, tenant run.Tenant) ([]run.Reliability, error)
 }
 
 func sessionsDisabled(opts Options) error {
@@ -40,7 +40,7 @@ func (s *Service) Workflows() []workflow.Graph {
 }
 
 // Reliability reports how each model's tool calls have gone for a tenant. Sessions must not be [Service.Disabled].
-func (s *Service) Reliability(ctx context.Context, tenant run.Tenant) ([]workflow.Reliability, error) {
+func (s *Service) Reliability(ctx context.Context, tenant run.Tenant) ([]run.Reliability, error) {
 	return s.opts.Workflows.Tools.Reliability(ctx, tenant)
 }
 
