@@ -1,6 +1,7 @@
 package simulated
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -92,12 +93,4 @@ func (m *material) addTerms(text string) {
 	}
 }
 
-func clip(s string, chars int) string {
-	for i := range s {
-		if chars == 0 {
-			return s[:i]
-		}
-		chars--
-	}
-	return s
-}
+func clip(s string, chars int) string { return fmt.Sprintf("%.*s", chars, s) }

@@ -72,13 +72,10 @@ func (w *writer) lookup(ref string) gjson.Result {
 }
 
 func (s shape) kind(depth int) string {
-	var kinds []string
-	for _, kind := range s.keywords["type"].Array() {
-		kinds = append(kinds, kind.Str)
-	}
-	switch {
+	switch kinds := s.keywords["type"].Array(); {
 	case len(kinds) > 0:
-		return kinds[max(slices.IndexFunc(kinds, func(k string) bool { return (k == "null") == (depth > optionalDepth) }), 0)]
+		i := slices.IndexFunc(kinds, func(k gjson.Result) bool { return (k.Str == "null") == (depth > optionalDepth) })
+		return kinds[max(i, 0)].Str
 	case len(s.names)+len(s.required) > 0:
 		return "object"
 	case s.keywords["items"].Exists():
