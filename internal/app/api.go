@@ -47,7 +47,7 @@ func (n *Node) NewAPI(embedded bool) (*API, error) {
 
 // StartFeed delivers log entries and tokens to viewers until stop is called.
 func (a *API) StartFeed(ctx context.Context) (stop func()) {
-	return startLoops(ctx, a.deltas.Run, func(ctx context.Context) { _ = a.feed.Run(ctx) })
+	return startLoops(ctx, a.deltas.Run, a.feed.Run)
 }
 
 // Diagnose reports the health of the whole installation.
@@ -68,7 +68,6 @@ func (a *API) Diagnose(ctx context.Context) (api.Diagnostics, error) {
 			Capacity: a.cfg.StreamMaxlen, OldestWaitMs: backlog.OldestWait.Milliseconds(),
 		},
 	}
-
 	if a.embedded {
 		d.Warnings = append(d.Warnings, "Redis is embedded, so nothing survives exit: set DELIBERA_REDIS_URL")
 	}

@@ -73,12 +73,11 @@ func newLogger(level zapcore.Level) *zap.Logger {
 
 // every calls fn now and then at each interval, until ctx is done.
 func every(ctx context.Context, interval time.Duration, fn func()) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
+	ticks := time.Tick(interval)
 	for ctx.Err() == nil {
 		fn()
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-ctx.Done():
 		}
 	}

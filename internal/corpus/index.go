@@ -1,6 +1,9 @@
 package corpus
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // A Version names one upload of one document: it is a UUID, and its chunks
 // never change. A version is written whole before the catalog lists it, and a
@@ -17,10 +20,9 @@ type Record struct {
 // A Query asks an index for the best chunks among some versions.
 type Query struct {
 	Corpus ID
-	// Live are the versions to search. They change only with Revision.
-	Live     []Version
-	Revision int64
-	Text     string
+	// Live are the versions to search.
+	Live []Version
+	Text string
 	// Vector is nil for a search by keyword.
 	Vector []float32
 	Limit  int
@@ -45,6 +47,21 @@ type Index interface {
 	Drop(ctx context.Context, corpus ID) error
 	// Search returns the best matches first.
 	Search(ctx context.Context, q Query) ([]Match, error)
+}
+
+// IndexError adds the store and what failed to an index's error, and wraps a temporary one in
+// [ErrUnavailable]. Nil stays nil.
+func IndexError(ctx context.Context, store, what string, err error, temporary func(error) bool) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return fmt.Errorf("%s: %s: %w", store, what, ctx.Err())
+	case temporary(err):
+		return fmt.Errorf("%s is %w: %s: %w", store, ErrUnavailable, what, err)
+	default:
+		return fmt.Errorf("%s: %s: %w", store, what, err)
+	}
 }
 
 // A Bounded index limits the number of chunks in each corpus.

@@ -55,7 +55,7 @@ func (l *Library) prepare(ctx context.Context, q *Query, s Snapshot) (err error)
 	if err := l.checkCompatible(s.Corpus); err != nil {
 		return err
 	}
-	q.Live, q.Revision = s.Live, s.Revision
+	q.Live = s.Live
 	if s.EmbeddingModel == "" {
 		q.Vector = nil
 		return nil

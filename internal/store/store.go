@@ -4,6 +4,7 @@ package store
 
 import (
 	"context"
+	"embed"
 	"errors"
 	"fmt"
 	"net/url"
@@ -113,4 +114,65 @@ type driverLog struct{ log *zap.Logger }
 
 func (d driverLog) Printf(_ context.Context, format string, args ...any) {
 	d.log.Debug(fmt.Sprintf(format, args...))
+}
+
+// A Script is a Lua script, with a name for error messages.
+type Script struct {
+	Name string
+	*redis.Script
+}
+
+// ScriptLoader returns a function that loads lua/NAME.lua. Redis scripts cannot import
+// each other, so each gets the header and the shared files in front of it.
+func ScriptLoader(files embed.FS, header string, shared ...string) func(name string) Script {
+	source := func(name string) string {
+		text, err := files.ReadFile("lua/" + name + ".lua")
+		if err != nil {
+			panic(err) // the files are compiled in
+		}
+		return string(text)
+	}
+	for _, name := range shared {
+		header += source(name)
+	}
+	return func(name string) Script { return Script{name, redis.NewScript(header + source(name))} }
+}
+
+// A Server is what Redis reports about itself. A field is empty if Redis refused to report it.
+type Server struct {
+	Version        string
+	EvictionPolicy string
+	AppendOnly     string // "yes" or "no"
+	AppendFsync    string
+}
+
+// Server asks Redis about the settings that decide what it can lose.
+func (db *DB) Server(ctx context.Context) Server {
+	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
+	defer cancel()
+	// INFO comes first because hosted servers often forbid CONFIG.
+	info := map[string]string{}
+	for line := range strings.Lines(db.Client.Info(ctx).Val()) {
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
+			info[name] = value
+		}
+	}
+	return Server{
+		Version:        info["redis_version"],
+		EvictionPolicy: info["maxmemory_policy"],
+		AppendOnly:     map[string]string{"0": "no", "1": "yes"}[info["aof_enabled"]],
+		AppendFsync:    db.Client.ConfigGet(ctx, "appendfsync").Val()["appendfsync"],
+	}
+}
+
+// Warnings name the settings under which accepted work can vanish.
+func (s Server) Warnings() []string {
+	var warnings []string
+	if s.EvictionPolicy != "" && s.EvictionPolicy != "noeviction" {
+		warnings = append(warnings, "Redis may evict debates when it is full: set maxmemory-policy to noeviction, not "+s.EvictionPolicy)
+	}
+	if s.AppendOnly == "no" {
+		warnings = append(warnings, "a restart of Redis loses debates since its last snapshot: set appendonly to yes")
+	}
+	return warnings
 }

@@ -1,18 +1,16 @@
 package telemetry
 
 import (
+	"context"
 	"net/http"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-)
+	"go.uber.org/zap"
 
-func newRegistry() *prometheus.Registry {
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return registry
-}
+	"delibera/internal/queue/run"
+)
 
 // Metrics serves every metric in Prometheus's format.
 func (t *Telemetry) Metrics() http.Handler {
@@ -36,4 +34,50 @@ func (t *Telemetry) WatchViewers(viewers func() int) {
 	t.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "delibera_viewers", Help: "Clients that are following a run on this node.",
 	}, func() float64 { return float64(viewers()) }))
+}
+
+// queueTimeout is well inside the ten seconds that Prometheus gives a scrape.
+const queueTimeout = 2 * time.Second
+
+// WatchQueue reads the backlog at each scrape. Call it once at most.
+func (t *Telemetry) WatchQueue(read func(context.Context) (run.Backlog, error)) {
+	t.registry.MustRegister(&queueCollector{
+		read: read,
+		log:  t.log,
+		up:   prometheus.NewDesc("delibera_queue_up", "Whether this scrape could read the queue.", nil, nil),
+		runs: prometheus.NewDesc("delibera_queue_runs", "Unfinished runs in the whole installation.", []string{"state"}, nil),
+		wait: prometheus.NewDesc("delibera_queue_oldest_wait_seconds", "How long the oldest queued run has waited.", nil, nil),
+	})
+}
+
+type queueCollector struct {
+	read           func(context.Context) (run.Backlog, error)
+	log            *zap.Logger
+	up, runs, wait *prometheus.Desc
+}
+
+func (c *queueCollector) Describe(descs chan<- *prometheus.Desc) {
+	descs <- c.up
+	descs <- c.runs
+	descs <- c.wait
+}
+
+func (c *queueCollector) Collect(metrics chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), queueTimeout)
+	defer cancel()
+	backlog, err := c.read(ctx)
+	if err != nil {
+		// Leave the figures out. An autoscaler would act on a zero.
+		c.log.Warn("cannot read the queue for metrics", zap.Error(err))
+		gauge(c.up, 0)
+		return
+	}
+	gauge(c.up, 1)
+	gauge(c.runs, float64(backlog.Queued), "queued")
+	gauge(c.runs, float64(backlog.Running), "running")
+	gauge(c.runs, float64(backlog.Parked), "parked")
+	gauge(c.wait, backlog.OldestWait.Seconds())
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
@@ -41,7 +42,8 @@ type Telemetry struct {
 // the URL in grpcFallback, if any. Start does not wait for a collector, so its error
 // always means a wrong setting.
 func Start(ctx context.Context, service string, grpcFallback Variable, log *zap.Logger) (*Telemetry, error) {
-	registry := newRegistry()
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	t := &Telemetry{
 		log: log, tracer: noop.Tracer{},
 		registry: registry, runs: newRunCounter(registry), calls: newCallMetrics(registry),

@@ -263,11 +263,11 @@ func describeRefusals(c contract, cluster *apptest.Cluster) {
 	c.call("addDocument", http.StatusRequestEntityTooLarge, `{"content": "`+strings.Repeat("a", 4<<20+1)+`"}`, library)
 
 	// On a Redis of its own, this node has no worker.
-	redis, err := embedded.Start()
+	redisURL, stop, err := embedded.Start()
 	require.NoError(c.t, err)
-	stopRedis := sync.OnceFunc(redis.Close)
+	stopRedis := sync.OnceFunc(stop)
 	defer stopRedis()
-	lone := cluster.API(func(c *config.Config) { c.RedisURL, c.TenantMaxPending = redis.URL(), 1 })
+	lone := cluster.API(func(c *config.Config) { c.RedisURL, c.TenantMaxPending = redisURL, 1 })
 	c = c.on(lone.Client).with("Authorization", "Bearer acme-new-key")
 	c.call("getDiagnostics", http.StatusOK, "")
 	c.with("Idempotency-Key", "k").call("startDebate", http.StatusAccepted, question)

@@ -49,15 +49,15 @@ func Serve(ctx context.Context, listener net.Listener, cfg config.Config, log *z
 	defer listener.Close()
 	standalone := cfg.RedisURL == ""
 	if standalone {
-		redis, err := embedded.Start()
+		url, stopRedis, err := embedded.Start()
 		if err != nil {
 			return err
 		}
-		defer redis.Close()
+		defer stopRedis()
 		// No other worker can take over, so there is nothing to drain for.
-		cfg.RedisURL, cfg.DrainTimeout = redis.URL(), 0
+		cfg.RedisURL, cfg.DrainTimeout = url, 0
 		log.Warn("no DELIBERA_REDIS_URL: running an embedded Redis and worker, and nothing survives exit",
-			zap.String("inspect", "redis-cli -u "+redis.URL()))
+			zap.String("inspect", "redis-cli -u "+url))
 	}
 	return app.WithNode(ctx, "delibera-api", cfg, log, func(n *app.Node) error {
 		a, err := n.NewAPI(standalone)

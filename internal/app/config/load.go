@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 
@@ -45,8 +46,8 @@ func Load() (cfg Config, warnings []string, err error) {
 		}
 		flaws = append(flaws, f)
 	}
-	if len(flaws) > 0 {
-		return Config{}, warnings, join(flaws)
+	if err := join(flaws); err != nil {
+		return Config{}, warnings, err
 	}
 	return cfg, warnings, nil
 }
@@ -125,4 +126,14 @@ func canonical[T ~string](value T, parse func(string) (T, error)) T {
 		return parsed
 	}
 	return value
+}
+
+func normalizeRedisURL(s string) string {
+	if scheme, rest, ok := strings.Cut(s, "://"); ok {
+		return strings.ToLower(scheme) + "://" + rest
+	}
+	if _, _, err := net.SplitHostPort(s); err == nil {
+		return "redis://" + s
+	}
+	return s
 }

@@ -31,14 +31,13 @@ type flaw struct {
 	err      error
 }
 
-func failed(checks []flaw) []flaw {
-	return slices.DeleteFunc(checks, func(f flaw) bool { return f.err == nil })
-}
-
+// join names the checks that failed, and returns nil if there are none.
 func join(flaws []flaw) error {
-	errs := make([]error, len(flaws))
-	for i, f := range flaws {
-		errs[i] = fmt.Errorf("%s: %w", f.variable, f.err)
+	var errs []error
+	for _, f := range flaws {
+		if f.err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", f.variable, f.err))
+		}
 	}
 	return errors.Join(errs...)
 }
@@ -49,7 +48,7 @@ func (c Config) valueFlaws() []flaw {
 	_, cacheErr := parseCacheKind(string(c.Cache))
 	_, storeErr := parseVectorStore(string(c.VectorStore))
 	_, keysErr := auth.ParseKeys(c.APIKeys)
-	return failed([]flaw{
+	return []flaw{
 		{"DELIBERA_HTTP_ADDR", checkListenAddr(c.HTTPAddr)},
 		{"DELIBERA_PUBLIC_URL", checkPublicURL(c.PublicURL)},
 		{"DELIBERA_OPS_ADDR", unlessZero(c.OpsAddr, checkListenAddr(c.OpsAddr))},
@@ -85,12 +84,12 @@ func (c Config) valueFlaws() []flaw {
 		{"DELIBERA_VECTOR_STORE", storeErr},
 		{"DELIBERA_DEFAULT_TENANT", checkName(c.DefaultTenant, 128)},
 		{"DELIBERA_API_KEYS", keysErr},
-	})
+	}
 }
 
 func (c Config) combinationFlaws() []flaw {
 	missingURL := c.Provider.Spec().MissingURL
-	return failed([]flaw{
+	return []flaw{
 		{"DELIBERA_REDIS_URL", when(c.RequireRedis && c.RedisURL == "",
 			"it is required, because DELIBERA_REQUIRE_REDIS is true")},
 		{"DELIBERA_KEY_PREFIX", checkSlot(c.RedisURL, c.KeyPrefix)},
@@ -104,7 +103,7 @@ func (c Config) combinationFlaws() []flaw {
 		{"DELIBERA_MAX_OUTPUT_TOKENS", when(c.MaxOutputTokens > c.Window()/2,
 			"%d leaves too little of a %d-token window for the prompt; keep it to half, or raise DELIBERA_CONTEXT_TOKENS",
 			c.MaxOutputTokens, c.Window())},
-	})
+	}
 }
 
 func when(broken bool, format string, args ...any) error {
@@ -175,4 +174,40 @@ func parseURL(s string) (*url.URL, bool) {
 func isPort(s string) bool {
 	_, err := strconv.ParseUint(s, 10, 16)
 	return err == nil
+}
+
+var databasePath = regexp.MustCompile(`^/?\d*$`)
+
+// checkRedisURL leaves the options in the query to the Redis client. Its errors repeat no part
+// of the URL: a stray comma or slash can move a password anywhere in it.
+func checkRedisURL(s string) error {
+	if s == "" {
+		return nil
+	}
+	u, ok := parseURL(s)
+	if !ok {
+		return errors.New("give host:port or a URL such as redis://user:password@host:6379/0, " +
+			"with any special characters in the password percent-encoded")
+	}
+	schemes := []string{"redis", "rediss", "redis+sentinel", "rediss+sentinel", "redis+cluster", "rediss+cluster"}
+	switch {
+	case !slices.Contains(schemes, u.Scheme):
+		return errors.New("the scheme must be one of " + council.Join(schemes))
+	case !databasePath.MatchString(u.Path):
+		return errors.New("the path must be a database number, such as /0")
+	case strings.HasSuffix(u.Scheme, "+sentinel") && u.Query().Get("master_name") == "":
+		return errors.New("a Sentinel URL needs ?master_name=NAME")
+	}
+	return nil
+}
+
+var hashTag = regexp.MustCompile(`^[^{]*\{[^}]+\}`)
+
+// checkSlot makes sure that the keys of one script all live on one node.
+func checkSlot(redisURL, keyPrefix string) error {
+	scheme, _, _ := strings.Cut(redisURL, "://")
+	if strings.HasSuffix(scheme, "+cluster") && !hashTag.MatchString(keyPrefix) {
+		return errors.New(`a Redis Cluster needs a prefix with a hash tag, such as "{delibera}:"`)
+	}
+	return nil
 }

@@ -32,7 +32,7 @@ func PostgresURL(raw string) (string, error) {
 			return "", errPostgresForm
 		}
 		raw = raw[len(setting[0]):]
-		keyword, known := libpqKeyword(setting[1])
+		keyword, known := libpqKeywords[strings.ToLower(strings.ReplaceAll(setting[1], " ", ""))]
 		value := unquote(strings.TrimSpace(setting[2]))
 		switch {
 		case !known:
@@ -69,32 +69,16 @@ func unquote(value string) string {
 	return strings.ReplaceAll(value[1:len(value)-1], quote+quote, quote)
 }
 
-// libpqKeyword returns libpq's name for a setting. It is empty for a setting that only tunes Npgsql.
-func libpqKeyword(name string) (keyword string, known bool) {
-	switch name = strings.ToLower(strings.ReplaceAll(name, " ", "")); name {
-	case "host", "server":
-		return "host", true
-	case "port", "sslmode":
-		return name, true
-	case "database", "db":
-		return "dbname", true
-	case "username", "userid", "user", "uid":
-		return "user", true
-	case "password", "pwd", "psw":
-		return "password", true
-	case "rootcertificate":
-		return "sslrootcert", true
-	case "searchpath":
-		return "search_path", true
-	case "applicationname":
-		return "application_name", true
-	case "timeout":
-		return "connect_timeout", true
-	case "maximumpoolsize", "maxpoolsize":
-		return "pool_max_conns", true
-	case "pooling", "minimumpoolsize", "minpoolsize", "commandtimeout", "keepalive", "includeerrordetail", "trustservercertificate":
-		return "", true
-	default:
-		return "", false
-	}
+// libpqKeywords has libpq's name for each setting, by Npgsql's in lower case and without spaces.
+var libpqKeywords = map[string]string{
+	"host": "host", "server": "host", "port": "port",
+	"database": "dbname", "db": "dbname",
+	"username": "user", "userid": "user", "user": "user", "uid": "user",
+	"password": "password", "pwd": "password", "psw": "password",
+	"sslmode": "sslmode", "rootcertificate": "sslrootcert",
+	"searchpath": "search_path", "applicationname": "application_name", "timeout": "connect_timeout",
+	"maximumpoolsize": "pool_max_conns", "maxpoolsize": "pool_max_conns",
+	// These only tune Npgsql.
+	"pooling": "", "minimumpoolsize": "", "minpoolsize": "", "commandtimeout": "", "keepalive": "",
+	"includeerrordetail": "", "trustservercertificate": "",
 }

@@ -22,8 +22,10 @@ func parse(raw string) (*pgxpool.Config, error) {
 	if scheme != "postgres" && scheme != "postgresql" {
 		return nil, errors.New("the URL must be " + urlForm)
 	}
-	if err := checkEscaped(rest); err != nil {
-		return nil, err
+	// Part of the password could otherwise be taken for the host or the database, both of which
+	// a failure to connect quotes.
+	if at := strings.LastIndex(rest, "@"); at >= 0 && strings.ContainsAny(rest[:at], "@/?#") {
+		return nil, errors.New("in the URL's user, password and settings, write @ / ? # as %40 %2F %3F %23")
 	}
 	config, err := pgxpool.ParseConfig(scheme + "://" + rest)
 	if err != nil {
@@ -31,13 +33,4 @@ func parse(raw string) (*pgxpool.Config, error) {
 	}
 	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
 	return config, nil
-}
-
-// checkEscaped refuses a URL in which part of the password could be taken for
-// the host or the database, both of which a failure to connect quotes.
-func checkEscaped(afterScheme string) error {
-	if at := strings.LastIndex(afterScheme, "@"); at >= 0 && strings.ContainsAny(afterScheme[:at], "@/?#") {
-		return errors.New("in the URL's user, password and settings, write @ / ? # as %40 %2F %3F %23")
-	}
-	return nil
 }

@@ -66,7 +66,7 @@ func New[E any](source Source, renderer func(run.Header) Renderer[E], recheck ti
 
 // Run is the node's one blocking reader. When ctx is done it interrupts every
 // viewer, and returns.
-func (f *Feed[E]) Run(ctx context.Context) error {
+func (f *Feed[E]) Run(ctx context.Context) {
 	var backoff run.Backoff
 	for live := true; live; live = backoff.Wait(ctx) {
 		connected := false
@@ -83,7 +83,6 @@ func (f *Feed[E]) Run(ctx context.Context) error {
 		}
 	}
 	f.stop()
-	return nil
 }
 
 // Viewers is the number of viewers now.
@@ -100,12 +99,12 @@ func (f *Feed[E]) notify(notices []run.Notice, all bool) {
 	defer f.mu.Unlock()
 	if all {
 		for _, t := range f.byRun {
-			t.wake()
+			run.Wake(t.dirty)
 		}
 	}
 	for _, n := range notices {
 		if t := f.byRun[n.ID]; t != nil && n.Position >= t.length() {
-			t.wake()
+			run.Wake(t.dirty)
 		}
 	}
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 	"go.uber.org/zap"
@@ -138,7 +137,7 @@ func newNode(t *testing.T, url string, recheck time.Duration) *node {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		assert.NoError(t, n.Run(ctx))
+		n.Run(ctx)
 	}()
 	n.stop = func() { cancel(); <-stopped }
 	t.Cleanup(n.stop)

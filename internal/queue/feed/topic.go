@@ -60,13 +60,6 @@ func (t *topic[E]) end(err error) {
 	t.publish(last)
 }
 
-func (t *topic[E]) wake() {
-	select {
-	case t.dirty <- struct{}{}:
-	default:
-	}
-}
-
 // load keeps the topic up to date with the log until the run ends. After the first successful
 // read, it retries while the store is unavailable.
 func (f *Feed[E]) load(ctx context.Context, t *topic[E]) error {

@@ -69,7 +69,7 @@ func (v *Viewer[E]) seekAhead(ctx context.Context, after run.Cursor, position in
 	if err != nil || position >= len(entries) {
 		return err
 	}
-	v.topic.wake()
+	run.Wake(v.topic.dirty)
 	if e := entries[position]; run.CursorAt(position, e) == after {
 		v.position = position + 1
 		_, v.hasEnd = e.Type.Ends()

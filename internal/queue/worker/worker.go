@@ -116,9 +116,6 @@ func (w *Worker) listen(ctx context.Context, released chan<- struct{}) {
 			w.tasks.stopRun(signal.Cancelled)
 			continue
 		}
-		select {
-		case released <- struct{}{}:
-		default:
-		}
+		run.Wake(released)
 	}
 }

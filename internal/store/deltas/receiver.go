@@ -46,10 +46,7 @@ func (r *Receiver) Listen(id run.ID) (tokens <-chan *run.EncodedDelta, stop func
 	defer r.mu.Unlock()
 	if r.listeners[id] == nil {
 		r.listeners[id] = listenerSet{}
-		select {
-		case r.added <- struct{}{}:
-		default:
-		}
+		run.Wake(r.added)
 	}
 	r.listeners[id][listener] = true
 	return listener, func() {
@@ -77,8 +74,7 @@ func (r *Receiver) Run(ctx context.Context) {
 func (r *Receiver) subscribe(ctx context.Context) {
 	sub := r.db.Client.Subscribe(ctx, r.db.Keys.Deltas)
 	defer func() { _ = sub.Close() }()
-	renew := time.NewTicker(watchTTL / 3)
-	defer renew.Stop()
+	renew := time.Tick(watchTTL / 3)
 	// Workers are told only after Redis confirms the subscription, or the first tokens would be
 	// lost.
 	var added <-chan struct{}
@@ -92,7 +88,7 @@ func (r *Receiver) subscribe(ctx context.Context) {
 			}
 		case <-added:
 			wanted = r.announce(ctx)
-		case <-renew.C:
+		case <-renew:
 			wanted = r.announce(ctx)
 		case <-ctx.Done():
 			return

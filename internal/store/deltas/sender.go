@@ -65,10 +65,7 @@ func (s *Sender) Send(id run.ID, delta run.Delta) {
 		s.unsent[key] = d
 	}
 	d.text, d.updated = append(d.text, delta.Text...), time.Now()
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	run.Wake(s.wake)
 }
 
 // Run publishes until ctx is done. With no tokens waiting it sends no command.

@@ -43,7 +43,7 @@ func start(t *testing.T, url, owner string, limit int, lease time.Duration) (poo
 	pool = permits.New(open(t, url), owner, map[string]int{"gpu": limit, "cloud": 0}, lease, zap.NewNop())
 	ctx, cancel := context.WithCancel(t.Context())
 	var wg sync.WaitGroup
-	wg.Go(func() { assert.NoError(t, pool.Run(ctx)) })
+	wg.Go(func() { pool.Run(ctx) })
 	t.Cleanup(wg.Wait)
 	t.Cleanup(cancel)
 	return pool, func() { cancel(); wg.Wait() }

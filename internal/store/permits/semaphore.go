@@ -8,6 +8,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"delibera/internal/queue/run"
 	"delibera/internal/store"
 )
 
@@ -57,7 +58,7 @@ func (s semaphore) listen(ctx context.Context, wake chan<- struct{}) (stop func(
 		sub := s.client.Subscribe(ctx, s.channels+s.owner)
 		context.AfterFunc(ctx, func() { _ = sub.Close() })
 		for range sub.ChannelWithSubscriptions() {
-			signal(wake)
+			run.Wake(wake)
 		}
 	})
 	return func() {

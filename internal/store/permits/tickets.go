@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+
+	"delibera/internal/queue/run"
 )
 
 // A state is where a ticket stands, in the words that sync.lua reads.
@@ -47,13 +49,6 @@ func newTicketSet(owner string) *ticketSet {
 	return &ticketSet{owner: owner, syncNeeded: make(chan struct{}, 1), all: map[string]*ticket{}, unsent: map[string]*ticket{}}
 }
 
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 func (s *ticketSet) open(order string) *ticket {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -65,7 +60,7 @@ func (s *ticketSet) open(order string) *ticket {
 		delayed: make(chan struct{}, 1),
 	}
 	s.all[t.name], s.unsent[t.name] = t, t
-	signal(s.syncNeeded)
+	run.Wake(s.syncNeeded)
 	return t
 }
 
@@ -73,7 +68,7 @@ func (s *ticketSet) release(t *ticket) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.state, s.unsent[t.name] = released, t
-	signal(s.syncNeeded)
+	run.Wake(s.syncNeeded)
 }
 
 func (s *ticketSet) empty() bool {
@@ -119,7 +114,7 @@ func (s *ticketSet) confirm(sent []change, grants []string) (waiting bool) {
 		case t.state == created:
 			t.state, waiting = queued, true
 			delete(s.unsent, c.name)
-			signal(t.delayed)
+			run.Wake(t.delayed)
 		}
 	}
 	return waiting
@@ -131,6 +126,6 @@ func (s *ticketSet) markDelayed() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.unsent {
-		signal(t.delayed)
+		run.Wake(t.delayed)
 	}
 }

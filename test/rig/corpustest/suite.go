@@ -43,11 +43,10 @@ func Suite(t *testing.T, open func(t *testing.T) corpus.Index) {
 
 // A fixture is one corpus in an index. It tracks the live versions, as a catalog would.
 type fixture struct {
-	t        *testing.T
-	index    corpus.Index
-	id       corpus.ID
-	live     []corpus.Version
-	revision int64
+	t     *testing.T
+	index corpus.Index
+	id    corpus.ID
+	live  []corpus.Version
 }
 
 func newFixture(t *testing.T, index corpus.Index) *fixture {
@@ -75,13 +74,12 @@ func (s *fixture) add(records ...corpus.Record) corpus.Version {
 
 func (s *fixture) list(live ...corpus.Version) {
 	s.live = live
-	s.revision++
 }
 
 func (s *fixture) search(text string, vector []float32, limit int) []corpus.Match {
 	s.t.Helper()
 	matches, err := s.index.Search(s.t.Context(),
-		corpus.Query{Corpus: s.id, Live: s.live, Revision: s.revision, Text: text, Vector: vector, Limit: limit})
+		corpus.Query{Corpus: s.id, Live: s.live, Text: text, Vector: vector, Limit: limit})
 	require.NoError(s.t, err)
 	return matches
 }
@@ -103,7 +101,7 @@ func (s *fixture) requireGone(version corpus.Version, text string, vector []floa
 	s.t.Helper()
 	s.list(version)
 	matches, _ := s.index.Search(s.t.Context(),
-		corpus.Query{Corpus: s.id, Live: s.live, Revision: s.revision, Text: text, Vector: vector, Limit: 10})
+		corpus.Query{Corpus: s.id, Live: s.live, Text: text, Vector: vector, Limit: 10})
 	require.Empty(s.t, matches)
 }
 

@@ -15,10 +15,10 @@ import (
 // Embedded starts the in-process server and returns its URL.
 func Embedded(t testing.TB) string {
 	t.Helper()
-	server, err := embedded.Start()
+	url, stop, err := embedded.Start()
 	require.NoError(t, err)
-	t.Cleanup(server.Close)
-	return server.URL()
+	t.Cleanup(stop)
+	return url
 }
 
 // URL starts real Redis if it is on PATH or CI=true, and else the embedded one.

@@ -35,3 +35,12 @@ func (b *Backoff) First() bool { return b.failures == 0 }
 
 // Reset notes a success.
 func (b *Backoff) Reset() { b.failures = 0 }
+
+// Wake tells a loop to look for work, and never blocks. The channel has room for one value,
+// so wake-ups that the loop has not yet seen count as one.
+func Wake(loop chan<- struct{}) {
+	select {
+	case loop <- struct{}{}:
+	default:
+	}
+}

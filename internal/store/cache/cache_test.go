@@ -1,4 +1,4 @@
-package filecache_test
+package cache_test
 
 import (
 	"os"
@@ -9,23 +9,23 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"delibera/internal/store/filecache"
+	"delibera/internal/store/cache"
 )
 
 func TestAValueLastsForItsTimeAndPruningSparesAllElse(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), "not made yet")
-	cache := filecache.New(dir, time.Hour)
+	files := cache.NewFiles(dir, time.Hour)
 	get := func(key string) string {
-		value, err := cache.Get(t.Context(), key)
+		value, err := files.Get(t.Context(), key)
 		require.NoError(t, err)
 		return string(value)
 	}
-	require.NoError(t, cache.Prune())
+	require.NoError(t, files.Prune())
 	assert.Empty(t, get("aa"))
 
 	for _, key := range []string{"aa", "bb"} {
-		require.NoError(t, cache.Put(t.Context(), key, []byte("first")))
+		require.NoError(t, files.Put(t.Context(), key, []byte("first")))
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "notes.json"), nil, 0o600))
 	names, err := filepath.Glob(filepath.Join(dir, "*"))
@@ -33,10 +33,10 @@ func TestAValueLastsForItsTimeAndPruningSparesAllElse(t *testing.T) {
 	for _, name := range names {
 		require.NoError(t, os.Chtimes(name, time.Time{}, time.Now().Add(-2*time.Hour)))
 	}
-	require.NoError(t, cache.Put(t.Context(), "bb", []byte("second")))
+	require.NoError(t, files.Put(t.Context(), "bb", []byte("second")))
 
 	assert.Empty(t, get("aa"))
-	require.NoError(t, cache.Prune())
+	require.NoError(t, files.Prune())
 	assert.Equal(t, "second", get("bb"))
 	left, err := filepath.Glob(filepath.Join(dir, "*"))
 	require.NoError(t, err)
