@@ -43,7 +43,7 @@ func (n *Node) openIndex() (corpus.Index, func(), error) {
 			return nil, nil, fmt.Errorf("pgvector: %w", err)
 		}
 		index, err := pgvector.Open(url, n.cfg.KeyPrefix)
-		return index, func() { _ = index.Close() }, err
+		return index, index.Close, err
 	case config.StoreQdrant:
 		index, err := qdrant.Open(n.cfg.VectorStoreURL, n.cfg.KeyPrefix)
 		return index, func() { _ = index.Close() }, err

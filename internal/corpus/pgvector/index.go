@@ -51,10 +51,7 @@ func Open(rawURL, keyPrefix string) (*Index, error) {
 }
 
 // Close waits for calls in flight, and closes the connections.
-func (x *Index) Close() error {
-	x.pool.Close()
-	return nil
-}
+func (x *Index) Close() { x.pool.Close() }
 
 // Put implements [corpus.Index].
 func (x *Index) Put(ctx context.Context, id corpus.ID, version corpus.Version, records []corpus.Record) error {

@@ -113,7 +113,7 @@ func TestAServerThatIsDownIsUnavailable(t *testing.T) {
 func open(t *testing.T, url, keyPrefix string) *pgvector.Index {
 	index, err := pgvector.Open(url, keyPrefix)
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, index.Close()) })
+	t.Cleanup(index.Close)
 	return index
 }
 
