@@ -37,9 +37,9 @@ var errAtGate = errors.New("the gate is open")
 
 // stream returns a run's events, and the progress view that prints them to a screen.
 func (inv *invocation) stream(ctx context.Context, r api.Run, to *screen.Screen) (view.Progress, iter.Seq2[api.Event, error]) {
-	kind, detail := view.KindOf(r.Kind()), client.Turns
+	kind, detail := view.KindOf(r.Kind()), api.DetailTurns
 	if kind.ShowsTokens && to.Live() {
-		detail = client.Tokens
+		detail = api.DetailTokens
 	}
 	lookup := func(id string) (api.Template, error) { return inv.client.Template(ctx, id) }
 	return kind.NewProgress(to, r, lookup), inv.client.Follow(ctx, r, detail)

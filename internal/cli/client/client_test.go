@@ -92,7 +92,7 @@ func TestFollowGivesEachEventOnceAcrossARestart(t *testing.T) {
 	require.NoError(t, err)
 
 	var events []api.Event
-	for event, err := range c.Follow(t.Context(), d, client.Rounds) {
+	for event, err := range c.Follow(t.Context(), d, api.DetailRounds) {
 		require.NoError(t, err)
 		if events = append(events, event); len(events) == 1 {
 			node.Stop()
@@ -124,7 +124,7 @@ func TestFollowKeepsItsPlaceThroughSilenceAndDeltas(t *testing.T) {
 	c.Hurry(time.Minute, 3*time.Second)
 
 	var events []api.Event
-	for event, err := range c.Follow(t.Context(), someDebate, client.Tokens) {
+	for event, err := range c.Follow(t.Context(), someDebate, api.DetailTokens) {
 		require.NoError(t, err)
 		events = append(events, event)
 	}
@@ -138,7 +138,7 @@ func TestFollowGivesUpOnAServerThatStaysAway(t *testing.T) {
 	c.Hurry(0, 200*time.Millisecond)
 
 	var errs []error
-	for _, err := range c.Follow(t.Context(), someDebate, client.Rounds) {
+	for _, err := range c.Follow(t.Context(), someDebate, api.DetailRounds) {
 		errs = append(errs, err)
 	}
 

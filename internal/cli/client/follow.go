@@ -18,19 +18,9 @@ import (
 
 const maxEventBytes = 128 << 20 // This fits a round of the most seats with the longest replies.
 
-// A Detail is how much of a debate a stream shows. Each includes the one before.
-type Detail string
-
-// The levels of detail.
-const (
-	Rounds Detail = "rounds"
-	Turns  Detail = "turns"
-	Tokens Detail = "tokens"
-)
-
 // Follow yields a run's events from the first to the terminal one, or else ends with an error. It stays open at a
 // gate, and resumes a stream that drops. No event comes twice, unless Redis lost writes and the stream started over.
-func (c *Client) Follow(ctx context.Context, r api.Run, detail Detail) iter.Seq2[api.Event, error] {
+func (c *Client) Follow(ctx context.Context, r api.Run, detail api.Detail) iter.Seq2[api.Event, error] {
 	return func(yield func(api.Event, error) bool) {
 		s := stream{client: c, path: runPath(r) + "/stream?detail=" + string(detail), yield: yield, lastRead: time.Now()}
 		for {

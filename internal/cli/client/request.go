@@ -45,13 +45,8 @@ type reply struct {
 
 func get(path string) request { return request{method: http.MethodGet, path: path} }
 
-// route appends ids to a path, escaping each so that it stays one segment.
-func route(collection string, ids ...string) string {
-	for _, id := range ids {
-		collection += "/" + url.PathEscape(id)
-	}
-	return collection
-}
+// route appends an id to a path, escaped so that it stays one segment.
+func route(collection, id string) string { return collection + "/" + url.PathEscape(id) }
 
 func paged(path string, query url.Values, page api.Page) string {
 	if page.Number != 0 {

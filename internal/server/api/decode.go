@@ -35,7 +35,7 @@ func Decode[T any](body []byte) (T, []string, error) {
 	}
 	var unknown unknownKeys
 	unknown.walk("", body, reflect.TypeFor[T]())
-	return v, unknown.warnings(), nil
+	return v, unknown, nil
 }
 
 func describe(err error, body []byte, root reflect.Type) Invalid {
@@ -74,7 +74,7 @@ func expected(t reflect.Type) string {
 	}
 }
 
-// unknownKeys collects the paths in a request that its type has no field for.
+// unknownKeys collects a warning for each path in a request that its type has no field for.
 type unknownKeys []string
 
 const maxUnknownKeys = 20
@@ -100,8 +100,10 @@ func (u *unknownKeys) walk(path string, raw json.RawMessage, t reflect.Type) {
 			at := strings.TrimPrefix(path+"."+key, ".")
 			if member, known := memberType(t, key); known {
 				u.walk(at, members[key], member)
-			} else if len(*u) <= maxUnknownKeys {
-				*u = append(*u, at)
+			} else if len(*u) < maxUnknownKeys {
+				*u = append(*u, fmt.Sprintf("unknown key %.100q was ignored", at))
+			} else if len(*u) == maxUnknownKeys {
+				*u = append(*u, "more unknown keys were ignored")
 			}
 		}
 	}
@@ -117,15 +119,4 @@ func memberType(t reflect.Type, key string) (reflect.Type, bool) {
 		}
 	}
 	return nil, false
-}
-
-func (u *unknownKeys) warnings() []string {
-	var warnings []string
-	for i, path := range *u {
-		if i == maxUnknownKeys {
-			return append(warnings, "more unknown keys were ignored")
-		}
-		warnings = append(warnings, fmt.Sprintf("unknown key %.100q was ignored", path))
-	}
-	return warnings
 }

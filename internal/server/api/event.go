@@ -32,6 +32,16 @@ func (n EventName) Terminal() bool {
 	return suffix == "completed" || suffix == "error" || suffix == "cancelled"
 }
 
+// A Detail is how much of a debate a stream shows. Each includes the one before.
+type Detail string
+
+// The levels of detail.
+const (
+	DetailRounds Detail = "rounds"
+	DetailTurns  Detail = "turns"
+	DetailTokens Detail = "tokens"
+)
+
 // An Event is one message of a stream. Its name is empty for a log entry that viewers are not shown.
 type Event struct {
 	ID   run.Cursor

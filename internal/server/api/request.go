@@ -78,8 +78,8 @@ type Decision struct {
 
 // A Page selects part of a list. Zero in either field means the default.
 type Page struct {
-	Number int
-	Size   int
+	Number int `json:"page"`
+	Size   int `json:"pageSize"`
 }
 
 // Bounds returns the items that the page covers, and adds to faults whatever is out of range.

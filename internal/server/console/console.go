@@ -50,10 +50,7 @@ func redirect(w http.ResponseWriter, _ *http.Request) {
 }
 
 func serveFile(w http.ResponseWriter, r *http.Request) {
-	name := strings.TrimPrefix(r.URL.Path, Path)
-	if name == "" {
-		name = "index.html"
-	}
+	name := cmp.Or(strings.TrimPrefix(r.URL.Path, Path), "index.html")
 	content, err := static.ReadFile("static/" + name)
 	if err != nil {
 		http.NotFound(w, r)

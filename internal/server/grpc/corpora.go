@@ -18,7 +18,7 @@ type corpusServer struct{ corpora service.Corpora }
 func (s corpusServer) ListCorpora(ctx context.Context, req *pb.ListCorporaRequest) (*pb.ListCorporaResponse, error) {
 	all, err := s.corpora.List(ctx, tenantOf(ctx))
 	faults, offset, limit := api.Invalid{}, 0, len(all)
-	if page := pageOf(req); page != (api.Page{}) {
+	if page := read[api.Page](req); page != (api.Page{}) {
 		offset, limit = page.Bounds(faults)
 	}
 	if err := cmp.Or(err, faults.Err()); err != nil {

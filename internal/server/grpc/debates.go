@@ -11,14 +11,15 @@ import (
 )
 
 func (s *server) CreateDebate(ctx context.Context, req *pb.CreateDebateRequest) (*pb.Debate, error) {
-	input, err := inputOf(req)
+	input, err := jsonOf("inputData", req.GetInputData())
 	if err != nil {
 		return nil, err
 	}
-	options := read[api.Options](req.GetOptions())
+	create := read[api.CreateDebate](req)
+	create.InputData = input
 	// The weights are a field of the request itself, not of its options.
-	options.MemberWeights = read[api.Options](req).MemberWeights
-	return answer(s.service.Create(ctx, callerOf(ctx), api.CreateDebate{TemplateID: req.GetTemplateId(), DebateInput: input, Options: options}))
+	create.Options.MemberWeights = read[api.Options](req).MemberWeights
+	return answer(s.service.Create(ctx, callerOf(ctx), create))
 }
 
 func (s *server) GetDebate(ctx context.Context, req *pb.GetDebateRequest) (*pb.Debate, error) {
@@ -31,7 +32,7 @@ func (s *server) GetDebate(ctx context.Context, req *pb.GetDebateRequest) (*pb.D
 
 func (s *server) ListDebates(ctx context.Context, req *pb.ListDebatesRequest) (*pb.ListDebatesResponse, error) {
 	filter := api.Filter{TemplateID: req.GetTemplateId(), Status: statusFilter(req.GetStatus())}
-	found, total, err := s.service.List(ctx, tenantOf(ctx), debate.Kind, filter, pageOf(req))
+	found, total, err := s.service.List(ctx, tenantOf(ctx), debate.Kind, filter, read[api.Page](req))
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func (s *server) ListRounds(ctx context.Context, req *pb.ListRoundsRequest) (*pb
 	if err != nil {
 		return nil, err
 	}
-	found, total, err := s.service.Rounds(ctx, tenantOf(ctx), id, pageOf(req))
+	found, total, err := s.service.Rounds(ctx, tenantOf(ctx), id, read[api.Page](req))
 	if err != nil {
 		return nil, err
 	}

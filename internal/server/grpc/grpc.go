@@ -52,7 +52,8 @@ func New(svc *service.Service, opts Options, log *zap.Logger) map[string]http.Ha
 	guarded := connect.WithHandlerOptions(
 		connect.WithRequestGate(s.identify),
 		connect.WithConditionalHandlerOptions(limitReads),
-		strictJSON(),
+		connect.WithCodec(jsonCodec("json")),
+		connect.WithCodec(jsonCodec("json; charset=utf-8")),
 		connect.WithInterceptors(connect.UnaryInterceptorFunc(s.explainErrors)),
 		connect.WithRecover(func(ctx context.Context, _ connect.Spec, _ http.Header, cause any) error {
 			return s.explain(ctx, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))

@@ -3,18 +3,12 @@ package grpc
 import (
 	"fmt"
 
-	"connectrpc.com/connect"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 )
 
-// strictJSON refuses an unknown key. Connect's own codec drops it, so that a
-// misspelt templateId would be answered by another council.
-func strictJSON() connect.HandlerOption {
-	return connect.WithHandlerOptions(connect.WithCodec(jsonCodec("json")), connect.WithCodec(jsonCodec("json; charset=utf-8")))
-}
-
-// A jsonCodec's value is the subtype of the content type that it handles.
+// A jsonCodec refuses an unknown key. Connect's own codec drops it, so that a misspelt templateId would be answered by
+// another council. Its value is the subtype of the content type that it handles.
 type jsonCodec string
 
 func (c jsonCodec) Name() string { return string(c) }

@@ -51,11 +51,11 @@ func debateOf(d api.Run) (*pb.Debate, error) {
 }
 
 // answer converts the result of a use case that returns a debate.
-func answer(d api.Debate, err error) (*pb.Debate, error) {
+func answer(d *api.Debate, err error) (*pb.Debate, error) {
 	if err != nil {
 		return nil, err
 	}
-	return debateOf(&d)
+	return debateOf(d)
 }
 
 func roundOf(id run.ID, r debate.Round) (*pb.Round, error) {

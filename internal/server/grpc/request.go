@@ -16,19 +16,6 @@ import (
 	"delibera/internal/text/jsonscan"
 )
 
-// A questionRequest is a message that puts a question to a council.
-type questionRequest interface {
-	GetQuestion() string
-	GetInputData() *structpb.Struct
-	GetKnowledgeText() string
-	GetCorpusIds() []string
-}
-
-func inputOf(req questionRequest) (api.DebateInput, error) {
-	data, err := jsonOf("inputData", req.GetInputData())
-	return api.DebateInput{Question: req.GetQuestion(), InputData: data, KnowledgeText: req.GetKnowledgeText(), CorpusIDs: req.GetCorpusIds()}, err
-}
-
 // jsonOf encodes a Struct the same way in every build, because these bytes decide whether a request is a repeat.
 // protojson varies its spacing on purpose.
 func jsonOf(field string, object *structpb.Struct) (json.RawMessage, error) {
@@ -44,7 +31,8 @@ func jsonOf(field string, object *structpb.Struct) (json.RawMessage, error) {
 }
 
 // read returns a T whose fields are copied from the message's fields of the same JSON names, so that a new option
-// needs no code here. It does not go through protojson, which writes an int64 or a NaN as a string.
+// needs no code here. It does not go through protojson, which writes an int64 or a NaN as a string. A field of
+// raw JSON is left to the caller.
 func read[T any](message proto.Message) (v T) {
 	assign(reflect.ValueOf(&v).Elem(), protoreflect.ValueOfMessage(message.ProtoReflect()))
 	return v
@@ -60,9 +48,15 @@ func assign(to reflect.Value, from protoreflect.Value) {
 	case protoreflect.Message:
 		for _, field := range reflect.VisibleFields(to.Type()) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if source := from.Descriptor().Fields().ByJSONName(name); source != nil && from.Has(source) {
+			source := from.Descriptor().Fields().ByJSONName(name)
+			if source != nil && from.Has(source) && field.Type != reflect.TypeFor[json.RawMessage]() {
 				assign(to.FieldByIndex(field.Index), from.Get(source))
 			}
+		}
+	case protoreflect.List:
+		to.Set(reflect.MakeSlice(to.Type(), from.Len(), from.Len()))
+		for i := range from.Len() {
+			assign(to.Index(i), from.Get(i))
 		}
 	case protoreflect.Map:
 		to.Set(reflect.MakeMap(to.Type()))
@@ -76,15 +70,6 @@ func assign(to reflect.Value, from protoreflect.Value) {
 	default:
 		to.Set(reflect.ValueOf(from).Convert(to.Type()))
 	}
-}
-
-type paging interface {
-	GetPage() int32
-	GetPageSize() int32
-}
-
-func pageOf(req paging) api.Page {
-	return api.Page{Number: int(req.GetPage()), Size: int(req.GetPageSize())}
 }
 
 // decimal widens a float to the decimal number that the caller wrote. A plain conversion would turn 0.7 into

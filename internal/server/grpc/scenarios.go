@@ -76,28 +76,14 @@ func withScenario[R any](
 	return use(ctx, callerOf(ctx, warnings...), scenario)
 }
 
-func scenarioOf(req *pb.Scenario) (api.Scenario, error) {
-	input, err := inputOf(req)
-	if err != nil {
-		return api.Scenario{}, err
-	}
-	scenario := api.Scenario{
-		DebateInput: input, Label: req.GetName(), SystemPrompt: req.GetSystemPrompt(), Strategy: req.GetStrategy(),
-		Options: read[api.Options](req.GetOptions()),
-	}
+func scenarioOf(req *pb.Scenario) (scenario api.Scenario, err error) {
+	scenario = read[api.Scenario](req)
+	scenario.Label = req.GetName()
 	for i, member := range req.GetMembers() {
-		scenario.Members = append(scenario.Members, memberOf(i, member))
+		scenario.Members[i] = memberOf(i, member)
 	}
-	for _, outcome := range req.GetOutcomes() {
-		scenario.Outcomes = append(scenario.Outcomes, read[api.Outcome](outcome))
-	}
-	if chair := req.GetChairman(); chair != nil {
-		scenario.Chairman = new(read[api.Chairman](chair))
-	}
-	if req.Temperature != nil {
-		scenario.Temperature = new(decimal(req.GetTemperature()))
-	}
-	if schema := req.GetOutputSchema(); schema != "" {
+	scenario.InputData, err = jsonOf("inputData", req.GetInputData())
+	if schema := req.GetOutputSchema(); err == nil && schema != "" {
 		scenario.OutputSchema, err = run.Encode(schema)
 	}
 	return scenario, err
@@ -105,19 +91,14 @@ func scenarioOf(req *pb.Scenario) (api.Scenario, error) {
 
 func memberOf(i int, m *pb.Member) api.Member {
 	persona := strings.TrimSpace(m.GetRole())
-	seat := cmp.Or(strings.TrimSpace(m.GetName()), asName(persona), fmt.Sprintf("Member %d", i+1))
-	member := api.Member{Role: seat, Persona: persona, ModelChoice: read[api.ModelChoice](m)}
+	seat := strings.TrimSpace(m.GetName())
+	if seat == "" && plain.Line(persona, council.MaxNameChars) == persona {
+		seat = persona // It is short and plain enough to name the seat.
+	}
+	member := api.Member{Role: cmp.Or(seat, fmt.Sprintf("Member %d", i+1)), Persona: persona, ModelChoice: read[api.ModelChoice](m)}
 	// Protobuf cannot tell a weight of 0 from one that was not set.
 	if m.GetWeight() != 0 {
 		member.Weight = new(decimal(m.GetWeight()))
 	}
 	return member
-}
-
-// asName returns the text if it is short and plain enough to name a seat, and otherwise "".
-func asName(text string) string {
-	if plain.Line(text, council.MaxNameChars) != text {
-		return ""
-	}
-	return text
 }

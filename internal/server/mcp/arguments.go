@@ -49,11 +49,6 @@ type startArgs struct {
 	Context string `json:"context,omitempty" jsonschema:"Background that every member reads."`
 }
 
-func (a startArgs) request() (api.CreateDebate, error) {
-	input, err := a.input(a.Context)
-	return api.CreateDebate{TemplateID: a.TemplateID, DebateInput: input, Options: a.Options}, err
-}
-
 type waitArgs struct {
 	WaitSeconds *int `json:"waitSeconds,omitempty" jsonschema:"Return after this long even with no verdict; the debate goes on. Leave it out to wait to the end."`
 }

@@ -20,7 +20,7 @@ func checkWait(seconds *int) error {
 }
 
 // await waits for a debate and reports its progress. If seconds is set, it waits no longer than that.
-func (s *server) await(ctx context.Context, c *call, d api.Debate, seconds *int) api.Debate {
+func (s *server) await(ctx context.Context, c *call, d *api.Debate, seconds *int) *api.Debate {
 	if d.Status.Finished() || seconds != nil && *seconds == 0 {
 		return d
 	}

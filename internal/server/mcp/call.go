@@ -26,6 +26,9 @@ const heartbeat = 15 * time.Second
 type call struct {
 	service.Caller
 	out io.Writer
+	// onDisconnect runs a function when the client has gone. It is needed because the SDK does not cancel a tool's
+	// context with the request's.
+	onDisconnect func(func()) (stop func() bool)
 	// notify is nil unless the client asked for progress.
 	notify func(step int, message string)
 
@@ -99,10 +102,9 @@ func add[In, Out any](s *server, tools *sdk.Server, tool *sdk.Tool, do func(cont
 
 // begin starts a call, whose context ends when its client leaves.
 func begin(ctx context.Context, req *sdk.CallToolRequest) (_ context.Context, _ *call, end func()) {
-	v, _ := ctx.Value(requestKey{}).(requestInfo)
+	c := ctx.Value(callKey{}).(*call)
 	ctx, cancel := context.WithCancel(ctx)
-	stop := v.onDisconnect(cancel)
-	c := &call{Caller: v.caller, out: v.out}
+	stop := c.onDisconnect(cancel)
 	if token := req.Params.GetProgressToken(); token != nil {
 		c.notify = func(step int, message string) {
 			// The error is ignored, because a failed write ends ctx.

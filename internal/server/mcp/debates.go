@@ -17,12 +17,13 @@ func (s *server) startDebate(ctx context.Context, c *call, args startArgs) (deba
 }
 
 func (s *server) runTemplate(ctx context.Context, c *call, args templateArgs) (debateResult, error) {
-	req, err := args.request()
+	input, err := args.input(args.Context)
 	if err != nil {
 		return debateResult{}, err
 	}
+	req := api.CreateDebate{TemplateID: args.TemplateID, DebateInput: input, Options: args.Options}
 	c.IdempotencyKey = args.IdempotencyKey
-	return s.runDebate(ctx, c, args.WaitSeconds, func() (api.Debate, error) { return s.service.Create(ctx, c.Caller, req) })
+	return s.runDebate(ctx, c, args.WaitSeconds, func() (*api.Debate, error) { return s.service.Create(ctx, c.Caller, req) })
 }
 
 func (s *server) runScenario(ctx context.Context, c *call, args scenarioArgs) (debateResult, error) {
@@ -31,10 +32,10 @@ func (s *server) runScenario(ctx context.Context, c *call, args scenarioArgs) (d
 		return debateResult{}, err
 	}
 	c.IdempotencyKey, c.Warnings = args.IdempotencyKey, append(c.Warnings, warnings...)
-	return s.runDebate(ctx, c, args.WaitSeconds, func() (api.Debate, error) { return s.service.CreateScenario(ctx, c.Caller, req) })
+	return s.runDebate(ctx, c, args.WaitSeconds, func() (*api.Debate, error) { return s.service.CreateScenario(ctx, c.Caller, req) })
 }
 
-func (s *server) runDebate(ctx context.Context, c *call, waitSeconds *int, create func() (api.Debate, error)) (debateResult, error) {
+func (s *server) runDebate(ctx context.Context, c *call, waitSeconds *int, create func() (*api.Debate, error)) (debateResult, error) {
 	if err := checkWait(waitSeconds); err != nil {
 		return debateResult{}, err
 	}
@@ -42,7 +43,7 @@ func (s *server) runDebate(ctx context.Context, c *call, waitSeconds *int, creat
 	if err != nil {
 		return debateResult{}, err
 	}
-	result := present(s.await(ctx, c, d, waitSeconds))
+	result := present(*s.await(ctx, c, d, waitSeconds))
 	// The caller asked for a verdict, so a cancelled debate is an error here.
 	result.isError = result.isError || result.Status == run.Cancelled
 	return result, nil
@@ -58,7 +59,7 @@ func (s *server) getDebate(ctx context.Context, c *call, args getArgs) (debateRe
 	}
 	d = s.await(ctx, c, d, &args.WaitSeconds)
 	d.Warnings = append(d.Warnings, c.Warnings...)
-	return present(d), nil
+	return present(*d), nil
 }
 
 func (s *server) cancelDebate(ctx context.Context, c *call, args debateArgs) (debateResult, error) {
@@ -70,10 +71,13 @@ func (s *server) cancelDebate(ctx context.Context, c *call, args debateArgs) (de
 		return debateResult{}, err
 	}
 	d, err = s.service.Debate(ctx, c.Tenant, d.DebateID)
-	return present(d), err
+	if err != nil {
+		return debateResult{}, err
+	}
+	return present(*d), nil
 }
 
-func (s *server) find(ctx context.Context, c *call, args debateArgs) (d api.Debate, err error) {
+func (s *server) find(ctx context.Context, c *call, args debateArgs) (d *api.Debate, err error) {
 	id, err := run.ParseID(strings.TrimSpace(args.DebateID))
 	if err == nil {
 		d, err = s.service.Debate(ctx, c.Tenant, id)

@@ -57,16 +57,8 @@ func New(svc *service.Service, keys auth.Keys, log *zap.Logger) http.Handler {
 	return s
 }
 
-// A requestInfo is what a tool knows of the HTTP request that called it.
-type requestInfo struct {
-	caller service.Caller
-	out    *stream
-	// onDisconnect runs a function when the client has gone. It is needed because the SDK does not cancel a tool's
-	// context with the request's.
-	onDisconnect func(func()) (stop func() bool)
-}
-
-type requestKey struct{}
+// callKey finds a request's [*call] in its context. A request carries one message, and so at most one call.
+type callKey struct{}
 
 func (s *server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	ctx, out := req.Context(), newStream(w)
@@ -85,8 +77,8 @@ func (s *server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if len(s.keys) == 0 && req.Header.Get("Origin") != "" {
 		handler = s.localHost // This is a browser, and no key shows that the page is the user's own.
 	}
-	handler.ServeHTTP(out, req.WithContext(context.WithValue(ctx, requestKey{}, requestInfo{
-		caller:       service.Caller{Tenant: tenant, CorrelationID: req.Header.Get("X-Correlation-Id"), Trace: telemetry.Traceparent(ctx)},
+	handler.ServeHTTP(out, req.WithContext(context.WithValue(ctx, callKey{}, &call{
+		Caller:       service.Caller{Tenant: tenant, CorrelationID: req.Header.Get("X-Correlation-Id"), Trace: telemetry.Traceparent(ctx)},
 		out:          out,
 		onDisconnect: func(f func()) func() bool { return context.AfterFunc(ctx, f) },
 	})))

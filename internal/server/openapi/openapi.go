@@ -35,8 +35,8 @@ func Routes() (map[string]http.Handler, error) {
 		return nil, fmt.Errorf("the API reference: %w", err)
 	}
 	return map[string]http.Handler{
-		DocumentPath:  file{"application/json", text},
-		ReferencePath: file{"text/html; charset=utf-8", page},
+		DocumentPath:  file("application/json", text),
+		ReferencePath: file("text/html; charset=utf-8", page),
 	}, nil
 }
 
@@ -51,22 +51,19 @@ func toJSON(source []byte) ([]byte, error) {
 	return text.Bytes(), err
 }
 
-// A file is a response that never changes.
-type file struct {
-	contentType string
-	body        []byte
-}
-
-func (f file) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+// file returns the handler of a response that never changes.
+func file(contentType string, body []byte) http.HandlerFunc {
 	const writeLimit = 2 * time.Minute
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeLimit)) // Any failure also shows in the write.
-	if r.Method != http.MethodGet && r.Method != http.MethodHead {
-		refuse(w, r)
-		return
+	return func(w http.ResponseWriter, r *http.Request) {
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeLimit)) // Any failure also shows in the write.
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			refuse(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", contentType)
+		w.Header().Set("Content-Security-Policy", policy())
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 	}
-	w.Header().Set("Content-Type", f.contentType)
-	w.Header().Set("Content-Security-Policy", policy())
-	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(f.body))
 }
 
 func refuse(w http.ResponseWriter, r *http.Request) {

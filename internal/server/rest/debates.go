@@ -48,11 +48,11 @@ func create[T, R any](
 
 func answerCheck(c echo.Context, check api.ScenarioCheck) error { return c.JSON(http.StatusOK, check) }
 
-func (s *server) answerAtOnce(c echo.Context, d api.Debate) error {
-	return s.created(c, http.StatusAccepted, &d)
+func (s *server) answerAtOnce(c echo.Context, d *api.Debate) error {
+	return s.created(c, http.StatusAccepted, d)
 }
 
-func (s *server) answerWhenDone(c echo.Context, d api.Debate) error {
+func (s *server) answerWhenDone(c echo.Context, d *api.Debate) error {
 	ctx := c.Request().Context()
 	if wait, given := preferredWait(c); given {
 		var cancel context.CancelFunc
@@ -63,9 +63,9 @@ func (s *server) answerWhenDone(c echo.Context, d api.Debate) error {
 	case d.Status == run.Failed:
 		return &api.Problem{Status: http.StatusBadGateway, Detail: d.ErrorMessage, DebateID: d.DebateID}
 	case d.Status.Finished():
-		return s.created(c, http.StatusCreated, &d)
+		return s.created(c, http.StatusCreated, d)
 	default:
-		return s.created(c, http.StatusAccepted, &d)
+		return s.created(c, http.StatusAccepted, d)
 	}
 }
 

@@ -46,7 +46,11 @@ func (s *server) writeProblem(err error, c echo.Context) {
 	if c.Response().Committed || errors.Is(c.Request().Context().Err(), context.Canceled) {
 		return
 	}
-	p := problemOf(err, c)
+	p := service.Explain(err)
+	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
+		p = api.Problem{Status: routing.Code, Detail: fmt.Sprintf(
+			"no route for %s %.200q; routes start with %s", c.Request().Method, c.Request().URL.Path, Prefix)}
+	}
 	p.Type, p.Title, p.CorrelationID = "about:blank", http.StatusText(p.Status), correlationID(c)
 
 	header := c.Response().Header()
@@ -77,12 +81,4 @@ func refuse(c echo.Context, status int, problem []byte) {
 	if controller.Flush() == nil && controller.SetReadDeadline(time.Now().Add(linger)) == nil {
 		_, _ = io.Copy(io.Discard, req.Body)
 	}
-}
-
-func problemOf(err error, c echo.Context) api.Problem {
-	if routing, ok := errors.AsType[*echo.HTTPError](err); ok {
-		return api.Problem{Status: routing.Code, Detail: fmt.Sprintf(
-			"no route for %s %.200q; routes start with %s", c.Request().Method, c.Request().URL.Path, Prefix)}
-	}
-	return service.Explain(err)
 }

@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -22,36 +23,11 @@ const (
 	writeTimeout = 30 * time.Second
 )
 
-// A detail is how much of a debate a stream shows.
-type detail string
-
-const (
-	detailRounds detail = "rounds"
-	detailTurns  detail = "turns"
-	detailTokens detail = "tokens"
-)
-
-func detailOf(c echo.Context) (detail, error) {
-	text := query(c, "detail")
-	if text == "" {
-		return detailRounds, nil
-	}
-	d, err := council.Match(text, detailRounds, detailTurns, detailTokens)
-	if err != nil {
-		return "", api.Invalid{"detail": {err.Error()}}
-	}
-	return d, nil
-}
-
-func (d detail) shows(name api.EventName) bool {
-	return name != "" && (name != api.EventTurn || d != detailRounds)
-}
-
 func (s *server) stream(c echo.Context, ref service.Ref) error {
 	ctx := c.Request().Context()
-	level, err := detailOf(c)
+	level, err := council.Match(cmp.Or(query(c, "detail"), string(api.DetailRounds)), api.DetailRounds, api.DetailTurns, api.DetailTokens)
 	if err != nil {
-		return err
+		return api.Invalid{"detail": {err.Error()}}
 	}
 	viewer, err := s.service.Follow(ctx, ref, run.Cursor(c.Request().Header.Get("Last-Event-ID")))
 	if err != nil {
@@ -64,7 +40,7 @@ func (s *server) stream(c echo.Context, ref service.Ref) error {
 	}
 
 	var words <-chan *run.EncodedDelta
-	if level == detailTokens {
+	if level == api.DetailTokens {
 		var stop func()
 		words, stop = s.service.FollowDeltas(viewer)
 		defer stop()
@@ -74,7 +50,7 @@ func (s *server) stream(c echo.Context, ref service.Ref) error {
 }
 
 // relay sends events until the debate ends, the node stops or the viewer leaves.
-func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *run.EncodedDelta, level detail, out *eventStream) {
+func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *run.EncodedDelta, level api.Detail, out *eventStream) {
 	beat := time.NewTicker(heartbeat)
 	defer beat.Stop()
 	// Deltas do not go through the log, so one may arrive after its finished turn. spoke is used to drop those.
@@ -82,7 +58,7 @@ func relay(ctx context.Context, viewer *feed.Viewer[api.Event], words <-chan *ru
 	for out.flush() {
 		events, changed, err := viewer.Read()
 		for _, event := range events {
-			if level.shows(event.Name) {
+			if event.Name != "" && (event.Name != api.EventTurn || level != api.DetailRounds) {
 				out.send(event)
 			}
 			if words != nil {

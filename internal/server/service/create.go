@@ -18,32 +18,32 @@ const (
 )
 
 // Create puts a debate on the queue. A bad request is an [api.Invalid].
-func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebate) (api.Debate, error) {
+func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebate) (*api.Debate, error) {
 	tmpl, err := s.opts.Templates.Get(cmp.Or(strings.TrimSpace(req.TemplateID), defaultTemplate))
 	if err != nil {
-		return api.Debate{}, api.Invalid{"templateId": {err.Error()}}
+		return nil, api.Invalid{"templateId": {err.Error()}}
 	}
 	d := s.newDraft(tmpl)
 	d.setInput(req.DebateInput)
 	s.setCorpora(d, req.CorpusIDs)
 	d.setOptions("options.", req.Options)
 	if err := s.freeze(d); err != nil {
-		return api.Debate{}, err
+		return nil, err
 	}
 	return s.submit(ctx, caller, d, fingerprint(req))
 }
 
-func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerprint string) (api.Debate, error) {
+func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerprint string) (*api.Debate, error) {
 	header := caller.header(debate.Kind, d.template, cmp.Or(d.label, plain.Line(d.spec.Question, labelChars)))
 	if err := s.openCorpora(ctx, caller.Tenant, d); err != nil {
-		return api.Debate{}, err
+		return nil, err
 	}
 	if s.opts.Cache != nil && d.retryOf == "" && d.behavior != cacheDisabled {
 		s.opts.Cache.consult(ctx, caller.Tenant, d)
 	}
 	spec, err := run.Encode(d.spec)
 	if err != nil {
-		return api.Debate{}, err
+		return nil, err
 	}
 	header.RetryOf, header.Cache, header.Warnings = d.retryOf, d.cache, slices.Concat(caller.Warnings, d.warnings)
 	state, err := s.opts.Runs.Enqueue(ctx, run.Submission{
@@ -54,7 +54,7 @@ func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerpri
 		Fingerprint:    fingerprint,
 	})
 	if err != nil {
-		return api.Debate{}, err
+		return nil, err
 	}
 	if state.ID == header.ID && d.cache.Use == run.CacheHit {
 		s.opts.Output.Save(ctx, state.Header) // A cache hit never reaches a worker, which would otherwise do this.

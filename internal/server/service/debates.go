@@ -15,10 +15,10 @@ import (
 func DebateRef(tenant run.Tenant, id run.ID) Ref { return Ref{tenant, debate.Kind, id} }
 
 // Debate is [Service.Get] for a caller that needs a debate's own fields.
-func (s *Service) Debate(ctx context.Context, tenant run.Tenant, id run.ID) (api.Debate, error) {
+func (s *Service) Debate(ctx context.Context, tenant run.Tenant, id run.ID) (*api.Debate, error) {
 	state, err := lookup(ctx, s.opts.Runs, DebateRef(tenant, id))
 	if err != nil {
-		return api.Debate{}, err
+		return nil, err
 	}
 	return presentDebate(state)
 }
@@ -63,16 +63,16 @@ func readRecord(ctx context.Context, runs Reader, tenant run.Tenant, id run.ID) 
 	if err != nil {
 		return r, err
 	}
-	r.Debate, err = presentDebate(state)
+	d, err := presentDebate(state)
 	if err != nil {
 		return r, err
 	}
-	r.Spec, err = readSpec(ctx, runs, id)
+	spec, err := readSpec(ctx, runs, id)
 	if err != nil {
 		return r, err
 	}
-	r.Transcript, err = readTranscript(ctx, runs, id)
-	return r, err
+	transcript, err := readTranscript(ctx, runs, id)
+	return export.Record{Debate: *d, Spec: spec, Transcript: transcript}, err
 }
 
 func readSpec(ctx context.Context, runs Reader, id run.ID) (debate.Spec, error) {
@@ -91,9 +91,9 @@ func readTranscript(ctx context.Context, runs Reader, id run.ID) (*debate.Transc
 	return debate.Read(entries)
 }
 
-func presentDebate(state run.State) (api.Debate, error) {
+func presentDebate(state run.State) (*api.Debate, error) {
 	info, err := infoOf(state)
-	d := api.Debate{DebateID: state.ID, TemplateID: state.Template, RunInfo: info, RetryOf: state.RetryOf, CacheKey: state.Cache.Key}
+	d := &api.Debate{DebateID: state.ID, TemplateID: state.Template, RunInfo: info, RetryOf: state.RetryOf, CacheKey: state.Cache.Key}
 	if d.CacheKey != "" {
 		d.CacheHit = new(state.Cache.Use == run.CacheHit)
 	}

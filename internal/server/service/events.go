@@ -19,12 +19,12 @@ func (s *Service) FollowDeltas(viewer *feed.Viewer[api.Event]) (words <-chan *ru
 // Await returns the debate once it has finished or waits at a gate. If ctx ends first, or the node
 // stops, or the store fails, it returns the debate as last seen: the debate
 // goes on, and the caller still needs its id.
-func (s *Service) Await(ctx context.Context, d api.Debate) api.Debate {
+func (s *Service) Await(ctx context.Context, d *api.Debate) *api.Debate {
 	return s.Watch(ctx, d, func(api.Event) {})
 }
 
 // Watch is [Service.Await] that shows each event on the way, from the first.
-func (s *Service) Watch(ctx context.Context, d api.Debate, see func(api.Event)) api.Debate {
+func (s *Service) Watch(ctx context.Context, d *api.Debate, see func(api.Event)) *api.Debate {
 	if d.Status.Finished() {
 		return d
 	}

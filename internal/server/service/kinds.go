@@ -19,32 +19,22 @@ type kind struct {
 	addLog func(api.Run, []run.Entry) error
 	// events returns the function that turns the entries of one run's log into the events of its stream.
 	events func(run.ID) func(run.Entry) (api.Event, error)
-	// disabled, if set, returns the reason why this server does not offer the kind, or nil if it does.
-	disabled func(Options) error
 }
 
 // kindOf returns the zero kind for a name that only a newer release knows.
 func kindOf(name run.Kind) kind {
 	switch name {
 	case debate.Kind:
-		return kind{start: starter((*Service).Create), present: presenter(presentDebate), events: debateEvents}
+		present := func(state run.State) (api.Run, error) { return presentDebate(state) }
+		return kind{start: starter((*Service).Create), present: present, events: debateEvents}
 	case workflow.Kind:
-		return kind{
-			start: starter((*Service).createSession), present: presenter(presentSession), events: sessionEvents,
-			addLog: addSessionLog, disabled: sessionsDisabled,
-		}
+		return kind{start: starter((*Service).createSession), present: presentSession, events: sessionEvents, addLog: addSessionLog}
 	default:
 		return kind{}
 	}
 }
 
-// runPointer lets the two adapters below return the address of an R as an [api.Run].
-type runPointer[R any] interface {
-	*R
-	api.Run
-}
-
-func starter[T, R any, P runPointer[R]](
+func starter[T any, R api.Run](
 	create func(*Service, context.Context, Caller, T) (R, error),
 ) func(*Service, context.Context, Caller, []byte) (api.Run, error) {
 	return func(s *Service, ctx context.Context, caller Caller, body []byte) (api.Run, error) {
@@ -53,14 +43,6 @@ func starter[T, R any, P runPointer[R]](
 			return nil, err
 		}
 		caller.Warnings = warnings
-		created, err := create(s, ctx, caller, req)
-		return P(&created), err
-	}
-}
-
-func presenter[R any, P runPointer[R]](present func(run.State) (R, error)) func(run.State) (api.Run, error) {
-	return func(state run.State) (api.Run, error) {
-		presented, err := present(state)
-		return P(&presented), err
+		return create(s, ctx, caller, req)
 	}
 }

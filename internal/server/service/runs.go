@@ -31,19 +31,9 @@ func (r Ref) matches(kind run.Kind) bool {
 	return r.Kind == kind || r.Kind == "" && kindOf(kind).present != nil
 }
 
-// Disabled returns the reason why this server does not offer a kind of run, or nil if it does.
-func (s *Service) Disabled(kind run.Kind) error {
-	if disabled := kindOf(kind).disabled; disabled != nil {
-		return disabled(s.opts)
-	}
-	return nil
-}
-
-// Start queues a run of one of [api.Kinds] from the JSON of its request. A bad request is an [api.Invalid].
+// Start queues a run of one of [api.Kinds] from the JSON of its request. A bad request is an [api.Invalid]. The
+// kind must not be [Service.Disabled].
 func (s *Service) Start(ctx context.Context, caller Caller, kind run.Kind, body []byte) (api.Run, error) {
-	if err := s.Disabled(kind); err != nil {
-		return nil, err
-	}
 	return kindOf(kind).start(s, ctx, caller, body)
 }
 

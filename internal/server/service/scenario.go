@@ -21,10 +21,10 @@ const scenarioTemplate = "scenario"
 
 // CreateScenario puts a debate of the request's own council on the queue. A bad
 // request is an [api.Invalid].
-func (s *Service) CreateScenario(ctx context.Context, caller Caller, req api.Scenario) (api.Debate, error) {
+func (s *Service) CreateScenario(ctx context.Context, caller Caller, req api.Scenario) (*api.Debate, error) {
 	d, err := s.draftScenario(req)
 	if err != nil {
-		return api.Debate{}, err
+		return nil, err
 	}
 	return s.submit(ctx, caller, d, fingerprint(req))
 }

@@ -22,8 +22,9 @@ type ToolRecords interface {
 	Reliability(ctx context.Context, tenant run.Tenant) ([]run.Reliability, error)
 }
 
-func sessionsDisabled(opts Options) error {
-	if opts.Workflows == nil {
+// Disabled returns the reason why this server does not offer a kind of run, or nil if it does.
+func (s *Service) Disabled(kind run.Kind) error {
+	if kind == workflow.Kind && s.opts.Workflows == nil {
 		return &api.Problem{Status: http.StatusNotFound, Detail: "this server has no workflow sessions: DELIBERA_WORKSPACE_ROOT is not set"}
 	}
 	return nil
@@ -44,9 +45,9 @@ func (s *Service) Reliability(ctx context.Context, tenant run.Tenant) ([]run.Rel
 	return s.opts.Workflows.Tools.Reliability(ctx, tenant)
 }
 
-func presentSession(state run.State) (api.Session, error) {
+func presentSession(state run.State) (api.Run, error) {
 	info, err := infoOf(state)
-	session := api.Session{SessionID: state.ID, Workflow: state.Template, Workspace: state.Exclusive, RunInfo: info}
+	session := &api.Session{SessionID: state.ID, Workflow: state.Template, Workspace: state.Exclusive, RunInfo: info}
 	if state.Status != run.Completed {
 		return session, err
 	}

@@ -19,14 +19,14 @@ import (
 
 // createSession puts a session on the queue. A bad request is an [api.Invalid], and a
 // workspace that another session has is a 409.
-func (s *Service) createSession(ctx context.Context, caller Caller, req api.CreateSession) (api.Session, error) {
+func (s *Service) createSession(ctx context.Context, caller Caller, req api.CreateSession) (api.Run, error) {
 	spec, err := s.sessionSpec(caller.Tenant, req)
 	if err != nil {
-		return api.Session{}, err
+		return nil, err
 	}
 	stored, err := run.Encode(spec)
 	if err != nil {
-		return api.Session{}, err
+		return nil, err
 	}
 	header := caller.header(workflow.Kind, spec.Graph.ID, plain.Line(spec.Request, labelChars))
 	header.Exclusive = spec.Workspace
@@ -34,10 +34,10 @@ func (s *Service) createSession(ctx context.Context, caller Caller, req api.Crea
 		Header: header, Spec: stored, IdempotencyKey: caller.IdempotencyKey, Fingerprint: fingerprint(req),
 	})
 	if errors.Is(err, run.ErrInUse) {
-		return api.Session{}, conflictf("workspace %q is in use: %v. Wait for that session, or cancel it", spec.Workspace, err)
+		return nil, conflictf("workspace %q is in use: %v. Wait for that session, or cancel it", spec.Workspace, err)
 	}
 	if err != nil {
-		return api.Session{}, err
+		return nil, err
 	}
 	return presentSession(state)
 }
