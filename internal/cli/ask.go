@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"delibera/internal/cli/input"
-	"delibera/internal/queue/run"
-	"delibera/internal/server/api"
 )
 
 func (inv *invocation) askCommand() *cobra.Command {
@@ -29,8 +27,8 @@ Ctrl-C cancels the debate.`,
 	detachFlag(cmd, &flags.detach)
 	inputs := cmd.Flags().StringArrayP("input", "i", nil, "a text `file` for the council to read, or - for standard input; may be repeated")
 	cmd.RunE = inv.do(func(ctx context.Context, args []string) (err error) {
-		question := api.DebateInput{Question: strings.TrimSpace(strings.Join(args, " "))}
-		if question.Question == "" {
+		question := strings.TrimSpace(strings.Join(args, " "))
+		if question == "" {
 			return errors.New(`ask needs a question, as in: delibera ask "Should we move to microservices?"`)
 		}
 		// Standard input is read only on request, because reading would hang if a parent process left its pipe open.
@@ -47,13 +45,7 @@ Ctrl-C cancels the debate.`,
 				return err
 			}
 		}
-		if len(files) > 0 {
-			question.InputData, err = run.Encode(files)
-			if err != nil {
-				return err
-			}
-		}
-		return inv.runDebate(ctx, flags, question)
+		return inv.runDebate(ctx, flags, question, files)
 	})
 	return cmd
 }

@@ -121,7 +121,9 @@ council runs in this process, and nothing is kept when it ends.`,
 			root.AddCommand(cmd)
 		}
 	}
-	group("With or without a server:", inv.askCommand(), inv.reviewCommand(), inv.sessionCommand(), inv.tuiCommand(), inv.templatesCommand(), inv.workflowsCommand())
+	group("With or without a server:", inv.askCommand(), inv.reviewCommand(), inv.sessionCommand(), inv.tuiCommand(),
+		inv.catalogCommand("templates", "councils", templateIDs, inv.showTemplates),
+		inv.catalogCommand("workflows", "workflows", workflowIDs, inv.showWorkflows))
 	group("On a server:", inv.listCommand(debate.Kind, "template", "t", "council", templateIDs), inv.showCommand(""), inv.watchCommand(), inv.approveCommand(), inv.cancelCommand(""),
 		inv.retryCommand(), inv.exportCommand(), inv.eventsCommand(), inv.replayCommand(), inv.corpusCommand())
 	root.AddCommand(inv.doctorCommand())

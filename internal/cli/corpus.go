@@ -73,17 +73,16 @@ func (inv *invocation) corpusListCommand() *cobra.Command {
 		Use: "list [CORPUS]", Aliases: []string{"ls"}, Short: "List the corpora, or the documents of one",
 		Args: takes(0, 1), ValidArgsFunction: inv.first(corpusNames),
 	}
-	var f format
-	formatFlag(cmd, &f, formatText, formatJSON)
+	f := formatFlag(cmd, formatText, formatJSON)
 	cmd.RunE = inv.remote(func(ctx context.Context, args []string) error {
 		if len(args) == 1 {
-			return inv.listDocuments(ctx, args[0], f)
+			return inv.listDocuments(ctx, args[0], *f)
 		}
 		corpora, err := inv.client.Corpora(ctx)
 		if err != nil {
 			return err
 		}
-		tabulate(inv, f, corpora, "corpora", []string{"ID", "NAME", "DOCUMENTS", "DESCRIPTION"}, func(c corpus.Corpus) screen.Line {
+		tabulate(inv, *f, corpora, "corpora", []string{"ID", "NAME", "DOCUMENTS", "DESCRIPTION"}, func(c corpus.Corpus) screen.Line {
 			return screen.Line{screen.Dim.Of(string(c.ID)), screen.Bold.Of(c.Name), screen.Plain.Of(strconv.Itoa(c.DocumentCount)), screen.Plain.Of(c.Description)}
 		})
 		return nil
@@ -111,15 +110,14 @@ func (inv *invocation) corpusSearchCommand() *cobra.Command {
 		Use: "search CORPUS QUERY", Short: "Print the passages that best match a query",
 		Args: takes(2, many), ValidArgsFunction: inv.first(corpusNames),
 	}
-	var f format
-	formatFlag(cmd, &f, formatText, formatJSON)
+	f := formatFlag(cmd, formatText, formatJSON)
 	limit := cmd.Flags().IntP("limit", "n", corpus.DefaultTopK, "the most passages to print")
 	cmd.RunE = inv.onCorpus(func(ctx context.Context, found corpus.Corpus, words []string) error {
 		hits, err := inv.client.Search(ctx, found.ID, api.Search{Query: strings.Join(words, " "), TopK: limit})
 		switch {
 		case err != nil:
 			return err
-		case f == formatJSON:
+		case *f == formatJSON:
 			inv.out.JSON(hits, "  ")
 		case len(hits) == 0:
 			inv.log.Printf("No passage matches.")

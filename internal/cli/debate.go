@@ -11,6 +11,7 @@ import (
 	"delibera/internal/cli/client"
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/debate"
+	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
@@ -40,19 +41,23 @@ func (inv *invocation) addDebateFlags(cmd *cobra.Command, template string) *deba
 	d.flags.StringArrayVar(&d.corpora, "corpus", nil, "the `name` of a corpus to draw on; may be repeated")
 	choiceFlag(cmd, &d.approval, "approval", "", "when a person must pass the verdict", debate.ApprovalNever, debate.ApprovalAlways, debate.ApprovalOnSplit)
 	modelFlags(cmd, &d.model)
-	formatFlag(cmd, &d.format, verdictFormats()...)
+	d.format = formatFlag(cmd, verdictFormats()...)
 	completeFlag(cmd, "template", inv.completion(templateIDs))
 	completeFlag(cmd, "corpus", inv.completion(corpusNames))
 	return d
 }
 
-// runDebate puts a question to a council, and follows the debate to its end.
-func (inv *invocation) runDebate(ctx context.Context, d *debateFlags, question api.DebateInput) (err error) {
+// runDebate puts a question and the texts to read to a council, and follows the debate to its end.
+func (inv *invocation) runDebate(ctx context.Context, d *debateFlags, text string, files map[string]string) (err error) {
 	switch {
 	case d.detach && !inv.hasServer():
 		return needServer("--detach")
 	case len(d.corpora) > 0 && !inv.hasServer():
 		return needServer("--corpus")
+	}
+	question := api.DebateInput{Question: text}
+	if len(files) > 0 {
+		question.InputData, _ = run.Encode(files) // Strings always encode.
 	}
 	question.KnowledgeText, err = inv.in.Knowledge(ctx, d.knowledge)
 	if err != nil {

@@ -51,7 +51,11 @@ It exits 3 if a check fails, and 0 if there are only warnings.`,
 		if err != nil {
 			l.connectFailed(err, inv.hasServer())
 		}
-		return l.finish()
+		view.Bullets(l.out, "To fix", l.fixes, func(fix string) string { return fix })
+		if l.faults > 0 {
+			return exitError
+		}
+		return nil
 	})
 	return cmd
 }
@@ -205,12 +209,4 @@ func (l *checklist) models(workers []run.WorkerReport) {
 			l.check(healthy, "Model", name)
 		}
 	}
-}
-
-func (l *checklist) finish() error {
-	view.Bullets(l.out, "To fix", l.fixes, func(fix string) string { return fix })
-	if l.faults > 0 {
-		return exitError
-	}
-	return nil
 }

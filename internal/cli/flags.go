@@ -22,9 +22,10 @@ const (
 )
 
 // formatFlag adds --format, whose default is the first that is valid.
-func formatFlag(cmd *cobra.Command, value *format, valid ...format) {
-	*value = valid[0]
+func formatFlag(cmd *cobra.Command, valid ...format) *format {
+	value := new(valid[0])
 	choiceFlag(cmd, value, "format", "f", "print", valid...)
+	return value
 }
 
 func verdictFormats() []format { return []format{formatText, formatJSON, formatMarkdown, formatSARIF} }

@@ -18,9 +18,8 @@ func (inv *invocation) listCommand(kind run.Kind, flag, shorthand, noun string, 
 	plural := string(kind) + "s"
 	cmd := &cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List " + plural + ", newest first", Args: takes(0, 0)}
 	var status run.Status
-	var f format
 	choiceFlag(cmd, &status, "status", "s", "list only", run.Statuses()...)
-	formatFlag(cmd, &f, formatText, formatJSON)
+	f := formatFlag(cmd, formatText, formatJSON)
 	limit := cmd.Flags().IntP("limit", "n", api.DefaultPageSize, "the most to list")
 	templateID := cmd.Flags().StringP(flag, shorthand, "", fmt.Sprintf("list only the %s of the %s with this `id`", plural, noun))
 	completeFlag(cmd, flag, inv.completion(ids))
@@ -29,7 +28,7 @@ func (inv *invocation) listCommand(kind run.Kind, flag, shorthand, noun string, 
 		if err != nil {
 			return err
 		}
-		tabulate(inv, f, runs, plural, view.KindOf(kind).Columns, view.KindOf(kind).Row)
+		tabulate(inv, *f, runs, plural, view.KindOf(kind).Columns, view.KindOf(kind).Row)
 		if len(runs) < total {
 			inv.log.Print(screen.Dim.Sprintf("%d of %d; --limit lists more.", len(runs), total))
 		}

@@ -20,20 +20,19 @@ func (inv *invocation) eventsCommand() *cobra.Command {
 		Example: `  delibera events ID --format json | jq 'select(.type == "turn") | .data'`,
 		Args:    takes(1, 1), ValidArgsFunction: inv.first(runIDs("")),
 	}
-	var f format
-	formatFlag(cmd, &f, formatText, formatJSON)
+	f := formatFlag(cmd, formatText, formatJSON)
 	cmd.RunE = inv.onRun(func(ctx context.Context, r api.Run) error {
 		log, err := inv.client.Log(ctx, r)
 		if err != nil {
 			return err
 		}
-		if f == formatJSON {
+		if *f == formatJSON {
 			for _, e := range log.Entries {
 				inv.out.JSON(e, "")
 			}
 			return nil
 		}
-		tabulate(inv, f, log.Entries, "entries yet", []string{"TIME", "TYPE", "STEP", "TOKENS", "DATA"}, func(e run.Entry) screen.Line {
+		tabulate(inv, *f, log.Entries, "entries yet", []string{"TIME", "TYPE", "STEP", "TOKENS", "DATA"}, func(e run.Entry) screen.Line {
 			tokens := "-"
 			if n := e.Usage.InputTokens + e.Usage.OutputTokens; n > 0 {
 				tokens = strconv.Itoa(n)

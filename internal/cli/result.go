@@ -22,7 +22,7 @@ func (inv *invocation) finish(ctx context.Context, first, last api.Run, output o
 			inv.warn(warning)
 		}
 	}
-	if err := inv.printResult(ctx, last, output.format); err != nil {
+	if err := inv.printResult(ctx, last, *output.format); err != nil {
 		return err
 	}
 	if inv.log.Live() && inv.out.Live() && (info.Status == run.Completed || info.PendingApproval != nil) {

@@ -6,8 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"delibera/internal/cli/review"
-	"delibera/internal/queue/run"
-	"delibera/internal/server/api"
 )
 
 func (inv *invocation) reviewCommand() *cobra.Command {
@@ -46,11 +44,7 @@ Exit codes:
 		if err != nil {
 			return err
 		}
-		data, err := run.Encode(map[string]string{"diff": diff})
-		if err != nil {
-			return err
-		}
-		return inv.runDebate(ctx, flags, api.DebateInput{Question: *question, InputData: data})
+		return inv.runDebate(ctx, flags, *question, map[string]string{"diff": diff})
 	})
 	return cmd
 }

@@ -58,13 +58,12 @@ func (inv *invocation) showCommand(kind run.Kind) *cobra.Command {
 		Use: "show ID", Short: "Print where a debate or a session stands, and its result",
 		Args: takes(1, 1), ValidArgsFunction: inv.first(runIDs(kind)),
 	}
-	var f format
-	formatFlag(cmd, &f, verdictFormats()...)
+	f := formatFlag(cmd, verdictFormats()...)
 	cmd.RunE = inv.onRun(func(ctx context.Context, r api.Run) error {
-		if f == formatText {
+		if *f == formatText {
 			view.PrintSummary(inv.out, r)
 		}
-		return inv.printResult(ctx, r, f)
+		return inv.printResult(ctx, r, *f)
 	})
 	return cmd
 }
@@ -77,7 +76,7 @@ func (inv *invocation) watchCommand() *cobra.Command {
 	}
 	output := addOutputFlags(cmd)
 	cmd.RunE = inv.onRun(func(ctx context.Context, r api.Run) error {
-		if err := checkFormat(r, output.format); err != nil {
+		if err := checkFormat(r, *output.format); err != nil {
 			return err
 		}
 		latest, err := inv.follow(ctx, r, false)
@@ -93,8 +92,7 @@ func (inv *invocation) watchCommand() *cobra.Command {
 }
 
 func addOutputFlags(cmd *cobra.Command) *outputFlags {
-	output := new(outputFlags)
-	formatFlag(cmd, &output.format, verdictFormats()...)
+	output := &outputFlags{format: formatFlag(cmd, verdictFormats()...)}
 	cmd.Flags().BoolVar(&output.exitCode, "exit-code", false, "exit with the verdict, as review does")
 	return output
 }
@@ -180,17 +178,16 @@ func (inv *invocation) exportCommand() *cobra.Command {
 		Use: "export ID", Short: "Write a debate's transcript, or its findings as SARIF",
 		Args: takes(1, 1), ValidArgsFunction: inv.first(runIDs(debate.Kind)),
 	}
-	var f format
-	formatFlag(cmd, &f, formatMarkdown, formatSARIF, formatJSON)
+	f := formatFlag(cmd, formatMarkdown, formatSARIF, formatJSON)
 	path := cmd.Flags().StringP("output", "o", "", "the `file` to write (default: standard output)")
 	cmd.RunE = inv.onRun(func(ctx context.Context, r api.Run) error {
 		if *path == "" || *path == input.Stdin {
-			return inv.printResult(ctx, r, f)
+			return inv.printResult(ctx, r, *f)
 		}
 		// The output is buffered, so that a failed export leaves an existing file as it was.
 		var text bytes.Buffer
 		inv.out = screen.New(&text, inv.Getenv)
-		if err := cmp.Or(inv.printResult(ctx, r, f), inv.out.Err()); err != nil {
+		if err := cmp.Or(inv.printResult(ctx, r, *f), inv.out.Err()); err != nil {
 			return err
 		}
 		return os.WriteFile(*path, text.Bytes(), 0o666)

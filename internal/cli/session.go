@@ -34,18 +34,15 @@ Ctrl-C cancels the session, and what it has written stays.`,
   delibera session start -w shop --workflow task_planning - < request.md`,
 		Args: takes(1, many), ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	var (
-		req    api.CreateSession
-		model  api.ModelChoice
-		output outputFlags
-	)
+	var req api.CreateSession
+	var model api.ModelChoice
+	output := outputFlags{format: formatFlag(cmd, formatText, formatJSON)}
 	cmd.Flags().StringVarP(&req.Workspace, "workspace", "w", "", "the `name` of the workspace")
 	cmd.Flags().StringVar(&req.Workflow, "workflow", "role_pipeline", "the workflow's `id`; delibera workflows lists them")
 	completeFlag(cmd, "workflow", inv.completion(workflowIDs))
 	_ = cmd.MarkFlagRequired("workspace") // This fails only for a flag that does not exist.
 	modelFlags(cmd, &model)
 	detachFlag(cmd, &output.detach)
-	formatFlag(cmd, &output.format, formatText, formatJSON)
 	cmd.RunE = inv.do(func(ctx context.Context, args []string) (err error) {
 		req.Request = strings.Join(args, " ")
 		switch {

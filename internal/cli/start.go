@@ -11,7 +11,7 @@ import (
 
 // outputFlags say what a command does with a run that it starts or watches.
 type outputFlags struct {
-	format format
+	format *format
 	// detach prints the id and leaves the run to the server.
 	detach bool
 	// exitCode makes the verdict decide the exit code.
@@ -29,7 +29,7 @@ func (inv *invocation) start(ctx context.Context, output outputFlags, create fun
 	}
 	if output.detach && ctx.Err() == nil {
 		inv.warn(r.Info().Warnings...)
-		if output.format == formatJSON {
+		if *output.format == formatJSON {
 			return inv.printResult(ctx, r, formatJSON)
 		}
 		inv.out.Printf("%s", r.ID())

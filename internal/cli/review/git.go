@@ -74,35 +74,28 @@ func gitDiff(ctx context.Context, origin string, args, paths []string) (string, 
 // A gitProcess is a running git command.
 type gitProcess struct {
 	cmd    *exec.Cmd
-	kill   context.CancelFunc
 	stdin  io.Writer
 	stdout *bufio.Reader
 	stderr bytes.Buffer
 }
 
 func startGit(ctx context.Context, args ...string) (*gitProcess, error) {
-	ctx, kill := context.WithCancel(ctx)
-	p := &gitProcess{cmd: exec.CommandContext(ctx, "git", args...), kill: kill}
+	p := &gitProcess{cmd: exec.CommandContext(ctx, "git", args...)}
 	// This variable is cleared, because it would override --unified.
 	p.cmd.Env = append(p.cmd.Environ(), "GIT_DIFF_OPTS=")
 	p.cmd.Stderr = &p.stderr
 	stdin, inErr := p.cmd.StdinPipe()
 	stdout, outErr := p.cmd.StdoutPipe()
-	err := errors.Join(inErr, outErr)
-	if err == nil {
-		err = p.cmd.Start()
-	}
-	if err != nil {
-		kill()
+	if err := errors.Join(inErr, outErr); err != nil {
 		return nil, err
 	}
 	p.stdin, p.stdout = stdin, bufio.NewReader(stdout)
-	return p, nil
+	return p, p.cmd.Start()
 }
 
 // stop ends the process if it is still running.
 func (p *gitProcess) stop() {
-	p.kill()
+	_ = p.cmd.Process.Kill()
 	_ = p.cmd.Wait() // It was just killed, or has already been waited for.
 }
 

@@ -40,13 +40,6 @@ func newSheet() *sheet {
 
 func (s *sheet) clear() { s.paragraphs, s.rows, s.starts = nil, nil, nil }
 
-// within runs fn with the screen at its true width, for rows that are not kept.
-func (s *sheet) within(width int, fn func()) {
-	s.room = width
-	fn()
-	s.room = wholeLine
-}
-
 // refit changes the layout, and returns where a row has gone, so that a reader keeps their place.
 func (s *sheet) refit(l layout, row int) int {
 	if l == s.layout {

@@ -63,11 +63,11 @@ func (w *watch) transcript(width int) (rows []string, focus int) {
 		return append(rows, report...), len(rows)
 	}
 	if w.active() && !w.ended {
-		w.progress.within(width, func() {
-			for _, row := range w.view.Rows(w.Spinner()) {
-				rows = append(rows, cut(paint(row...), width))
-			}
-		})
+		w.progress.room = width // These rows are not kept, so they are made for the true width.
+		for _, row := range w.view.Rows(w.Spinner()) {
+			rows = append(rows, cut(paint(row...), width))
+		}
+		w.progress.room = wholeLine
 	}
 	// Every run is queued for a moment, so that notice is shown only after a poll has confirmed it.
 	if w.notice != "" && (w.info.Status != run.Pending || w.frames > framesPerPoll+framesPerPoll/2) {

@@ -28,14 +28,15 @@ func sarifLevel(f council.Finding) string {
 
 // noteOn describes a finding that is reported as a notification instead of a result.
 func noteOn(f council.Finding) string {
-	text := titleAndPlace(f) + ": " + f.Description
+	text := TitleAndPlace(f) + ": " + f.Description
 	if f.StatusReason != "" {
 		text += "\n\nWhy it ended: " + f.StatusReason
 	}
 	return text
 }
 
-func titleAndPlace(f council.Finding) string {
+// TitleAndPlace names a finding, and says where it is if that is known.
+func TitleAndPlace(f council.Finding) string {
 	if place := f.Place(); place != "" {
 		return f.Title() + " at " + place
 	}
@@ -69,7 +70,7 @@ func alertText(f council.Finding) string {
 	if f.Suggestion != "" {
 		paragraphs = append(paragraphs, "Suggestion: "+f.Suggestion)
 	}
-	paragraphs = append(paragraphs, titleAndPlace(f)+".")
+	paragraphs = append(paragraphs, TitleAndPlace(f)+".")
 	switch {
 	case !f.Verified:
 		paragraphs = append(paragraphs, "Its place was not found in the input, so it is not about the line that it is shown on.")

@@ -9,6 +9,7 @@ import (
 	"delibera/internal/engine/council"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/server/export"
 	"delibera/internal/text/plain"
 )
 
@@ -114,11 +115,7 @@ func section[T any](t *prose, title string, items []T, text func(T) string) {
 }
 
 func findingText(f council.Finding) string {
-	text := f.Title()
-	if place := f.Place(); place != "" {
-		text += " at " + place
-	}
-	text += ": " + f.Description
+	text := export.TitleAndPlace(f) + ": " + f.Description
 	switch {
 	case f.Ended() && f.StatusReason != "":
 		text += " Why it ended: " + f.StatusReason
