@@ -3,11 +3,18 @@
 package view
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
 	"delibera/internal/cli/screen"
+	"delibera/internal/engine/council"
+	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
@@ -38,4 +45,117 @@ func withEvent[T any](event api.Event, use func(T)) error {
 	}
 	use(data)
 	return nil
+}
+
+// Count writes a number with its noun, as in "1 file" or "1,200 tokens".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return message.NewPrinter(language.English).Sprintf("%d %s", n, noun)
+}
+
+// Spent says what a run has cost in tokens, money and time.
+func Spent(info *api.RunInfo) string {
+	tokens := cmp.Or(info.TokenStats, new(api.TokenStats))
+	parts := []string{Count(tokens.TotalTokens, "token")}
+	if tokens.CostUSD > 0 {
+		parts = append(parts, fmt.Sprintf("$%.4f", tokens.CostUSD))
+	}
+	if !info.CompletedAt.IsZero() {
+		parts = append(parts, info.CompletedAt.Sub(info.CreatedAt).Round(100*time.Millisecond).String())
+	}
+	return strings.Join(parts, " · ")
+}
+
+// Delay says why a run makes no progress, or is empty if there is no known reason.
+func Delay(info *api.RunInfo) string {
+	switch {
+	case info.WaitingOn != "":
+		return "Held up: " + info.WaitingOn
+	case info.Status == run.Pending:
+		return "Waiting for a worker; `delibera doctor` shows whether there is one."
+	default:
+		return ""
+	}
+}
+
+// NoAnswer is shown in place of a [Delay] while the server cannot be reached.
+const NoAnswer = "The server is not answering; trying again."
+
+// PrintSummary prints the fields that every kind of run has.
+func PrintSummary(out *screen.Screen, r api.Run) {
+	info := r.Info()
+	out.Print(screen.Bold.Of(r.Title()+": "), screen.Plain.Of(info.Label).Flat())
+	out.Field("Id", screen.Plain.Of(string(r.ID())))
+	out.Field("Status", statusSpan(info.Status))
+	out.Field("Created", screen.Plain.Sprintf("%s (%s ago)", info.CreatedAt.Local().Format(time.DateTime), Age(info.CreatedAt)))
+	out.Field("Spent", screen.Plain.Of(Spent(info)))
+	out.Field("Held up", screen.Plain.Of(info.WaitingOn))
+	out.Field("Error", screen.Plain.Of(info.ErrorMessage))
+	for _, warning := range info.Warnings {
+		out.Field("Warning", screen.Plain.Of(warning))
+	}
+	out.Print()
+}
+
+// Age is how long ago something was, in its largest unit.
+func Age(t time.Time) string {
+	const day = 24 * time.Hour
+	switch d := max(0, time.Since(t)); {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", d/time.Second)
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 2*day:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	default:
+		return fmt.Sprintf("%dd", d/day)
+	}
+}
+
+func styleOf(d council.Disposition) screen.Style {
+	switch d {
+	case council.Approving:
+		return screen.Good
+	case council.Rejecting:
+		return screen.Bad
+	case council.Holding:
+		return screen.Warn
+	default:
+		return screen.Bold
+	}
+}
+
+func statusSpan(status run.Status) screen.Span {
+	style := screen.Plain
+	switch status {
+	case run.Failed:
+		style = screen.Bad
+	case run.AwaitingApproval:
+		style = screen.Warn
+	case run.Pending, run.Running:
+		style = screen.Accent
+	}
+	return style.Of(string(status))
+}
+
+// outcomeSpan is a verdict in one word, marked if it is simulated or degraded.
+func outcomeSpan(d *api.Debate) screen.Span {
+	v := d.Verdict
+	if v == nil {
+		return screen.Dim.Of("-")
+	}
+	outcome := v.Recommendation
+	if v.Disposition == "" {
+		outcome = "answered"
+	}
+	switch {
+	case v.Simulated:
+		return screen.Warn.Of(outcome + " (simulated)")
+	case v.Degraded:
+		return screen.Warn.Of(outcome + " (degraded)")
+	default:
+		return styleOf(v.Disposition).Of(outcome)
+	}
 }

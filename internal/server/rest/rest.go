@@ -55,7 +55,7 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 		e.Any(path, echo.WrapHandler(handler))
 	}
 
-	e.GET(Prefix+"/health", s.health)
+	e.GET(Prefix+"/health", func(c echo.Context) error { return c.String(http.StatusOK, "Healthy") })
 	e.GET(Prefix+"/ready", s.ready)
 
 	var route router = func(method, path string, handler echo.HandlerFunc) {
@@ -89,8 +89,6 @@ func (route router) unless(disabled error) router {
 		route(method, path, func(echo.Context) error { return disabled })
 	}
 }
-
-func (s *server) health(c echo.Context) error { return c.String(http.StatusOK, "Healthy") }
 
 func (s *server) ready(c echo.Context) error {
 	if err := s.opts.Ready(c.Request().Context()); err != nil {

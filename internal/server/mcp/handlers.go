@@ -2,14 +2,20 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"math"
 	"net/http"
 	"strings"
+	"time"
 
+	"delibera/internal/corpus"
 	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 	"delibera/internal/server/service"
+	"delibera/internal/text/plain"
 )
 
 func (s *server) startDebate(ctx context.Context, c *call, args startArgs) (debateResult, error) {
@@ -110,4 +116,83 @@ type templateList struct {
 
 func (s *server) listTemplates(context.Context, *call, struct{}) (templateList, error) {
 	return templateList{s.service.Templates()}, nil
+}
+
+func checkWait(seconds *int) error {
+	if seconds != nil && (*seconds < 0 || *seconds > math.MaxInt32) {
+		return api.Invalid{"waitSeconds": {fmt.Sprintf("a wait is from 0 to %d seconds", math.MaxInt32)}}
+	}
+	return nil
+}
+
+// await waits for a debate and reports its progress. If seconds is set, it waits no longer than that.
+func (s *server) await(ctx context.Context, c *call, d *api.Debate, seconds *int) *api.Debate {
+	if d.Status.Finished() || seconds != nil && *seconds == 0 {
+		return d
+	}
+	if seconds != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(*seconds)*time.Second)
+		defer cancel()
+	}
+	c.report(fmt.Sprintf("Debate %s is %s", d.DebateID, d.Status))
+	return s.service.Watch(ctx, d, func(event api.Event) {
+		if message := progressOf(event); message != "" {
+			c.report(message)
+		}
+	})
+}
+
+// progressOf is one line about a turn or a round, and nothing for other events.
+func progressOf(event api.Event) string {
+	const maxChars = 200
+	var (
+		turn  api.Turn
+		round debate.Round
+	)
+	switch {
+	case event.Name == api.EventTurn && json.Unmarshal(event.Data, &turn) == nil:
+		did := "has spoken"
+		if turn.Error != "" {
+			did = "abstained"
+		} else if turn.Vote != "" {
+			did = "votes " + string(turn.Vote)
+		}
+		return plain.Line(fmt.Sprintf("Round %d: %s %s", turn.RoundNumber, turn.Role, did), maxChars)
+	case event.Name == api.EventRound && json.Unmarshal(event.Data, &round) == nil:
+		return fmt.Sprintf("Round %d of %d is over", round.RoundNumber, round.TotalRounds)
+	default:
+		return ""
+	}
+}
+
+type corpusList struct {
+	Corpora []corpus.Corpus `json:"corpora"`
+}
+
+func (s *server) listCorpora(ctx context.Context, c *call, _ struct{}) (corpusList, error) {
+	corpora, err := s.service.Corpora()
+	if err != nil {
+		return corpusList{}, err
+	}
+	all, err := corpora.List(ctx, c.Tenant)
+	return corpusList{append([]corpus.Corpus{}, all...)}, err // An empty list is sent as [], not null.
+}
+
+type hitList struct {
+	Hits     []corpus.Hit `json:"hits"`
+	Warnings []string     `json:"warnings,omitempty"`
+}
+
+func (s *server) searchCorpus(ctx context.Context, c *call, args searchArgs) (hitList, error) {
+	corpora, err := s.service.Corpora()
+	if err != nil {
+		return hitList{}, err
+	}
+	id := corpus.ID(strings.ToLower(strings.TrimSpace(args.CorpusID)))
+	hits, err := corpora.Search(ctx, c.Tenant, id, api.Search{Query: args.Query, TopK: args.TopK})
+	if errors.Is(err, corpus.ErrNotFound) {
+		err = fmt.Errorf("corpusId: %w; list_corpora has the valid ids", err)
+	}
+	return hitList{Hits: append([]corpus.Hit{}, hits...), Warnings: c.Warnings}, err
 }
