@@ -62,7 +62,7 @@ func noModel() embedOptions {
 // connect runs fn against the named server, or else an embedded one.
 func (inv *invocation) connect(ctx context.Context, opts embedOptions, fn func(context.Context) error) (err error) {
 	if inv.hasServer() {
-		inv.client, err = client.New(inv.server, client.Options{APIKey: inv.apiKey, Tenant: inv.tenant})
+		inv.client, err = client.New(inv.server, inv.apiKey, inv.tenant)
 		if err != nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func (inv *invocation) embed(ctx context.Context, cfg config.Config, fn func(con
 	// A random key stops other users of this machine from spending the provider's key through this port.
 	key := rand.Text()
 	cfg.APIKeys, inv.embedded = cmp.Or(strings.TrimSpace(inv.tenant), cfg.DefaultTenant)+":"+key, true
-	inv.client, err = client.New(listener.Addr().String(), client.Options{APIKey: key})
+	inv.client, err = client.New(listener.Addr().String(), key, "")
 	if err != nil {
 		return err
 	}

@@ -22,12 +22,6 @@ import (
 
 const prefix = "/api/v1"
 
-// Options say who is calling. Each may be empty.
-type Options struct {
-	APIKey string
-	Tenant string
-}
-
 // A Client talks to one server, from any number of goroutines. An error that
 // the server gave is an [*api.Problem].
 //
@@ -48,13 +42,13 @@ type Client struct {
 }
 
 // New returns a client of a server, named as in http://localhost:8080,
-// localhost:8080 or https://example.com/delibera/api/v1.
-func New(server string, opts Options) (*Client, error) {
+// localhost:8080 or https://example.com/delibera/api/v1. The API key and the tenant may be empty.
+func New(server, key, tenant string) (*Client, error) {
 	base, err := parseServer(server)
 	if err != nil {
 		return nil, err
 	}
-	key, tenant := strings.TrimSpace(opts.APIKey), strings.TrimSpace(opts.Tenant)
+	key, tenant = strings.TrimSpace(key), strings.TrimSpace(tenant)
 	if strings.ContainsFunc(key+tenant, unicode.IsControl) {
 		return nil, errors.New("an API key or a tenant is one line of printable characters")
 	}

@@ -27,7 +27,7 @@ var someDebate = &api.Debate{DebateID: run.NewID()}
 
 func dial(t *testing.T, server string) *client.Client {
 	t.Helper()
-	c, err := client.New(server, client.Options{})
+	c, err := client.New(server, "", "")
 	require.NoError(t, err)
 	return c
 }
@@ -49,7 +49,7 @@ func TestAServerMayBeNamedAsPeopleTypeIt(t *testing.T) {
 		assert.Equal(t, want, dial(t, " "+typed+"\r\n").Server())
 	}
 	for _, bad := range []string{"", "redis://localhost", "http://me:secret@localhost", "local host"} {
-		_, err := client.New(bad, client.Options{})
+		_, err := client.New(bad, "", "")
 		require.ErrorContains(t, err, "http://localhost:8080")
 		assert.NotContains(t, err.Error(), "secret")
 	}

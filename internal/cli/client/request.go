@@ -49,12 +49,8 @@ func get(path string) request { return request{method: http.MethodGet, path: pat
 func route(collection, id string) string { return collection + "/" + url.PathEscape(id) }
 
 func paged(path string, query url.Values, page api.Page) string {
-	if page.Number != 0 {
-		query.Set("page", strconv.Itoa(page.Number))
-	}
-	if page.Size != 0 {
-		query.Set("pageSize", strconv.Itoa(page.Size))
-	}
+	query.Set("page", strconv.Itoa(cmp.Or(page.Number, 1)))
+	query.Set("pageSize", strconv.Itoa(cmp.Or(page.Size, api.DefaultPageSize)))
 	return path + "?" + query.Encode()
 }
 

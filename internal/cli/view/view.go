@@ -115,16 +115,11 @@ func Age(t time.Time) string {
 }
 
 func styleOf(d council.Disposition) screen.Style {
-	switch d {
-	case council.Approving:
-		return screen.Good
-	case council.Rejecting:
-		return screen.Bad
-	case council.Holding:
-		return screen.Warn
-	default:
-		return screen.Bold
-	}
+	return cmp.Or(map[council.Disposition]screen.Style{
+		council.Approving: screen.Good,
+		council.Rejecting: screen.Bad,
+		council.Holding:   screen.Warn,
+	}[d], screen.Bold)
 }
 
 func statusSpan(status run.Status) screen.Span {

@@ -53,8 +53,7 @@ func (s corpusServer) SearchCorpus(ctx context.Context, req *pb.SearchCorpusRequ
 	if err != nil {
 		return nil, err
 	}
-	hits, err := each(found, func(hit corpus.Hit) (*pb.Hit, error) { return fill(&pb.Hit{}, hit) })
-	return &pb.SearchCorpusResponse{Hits: hits}, err
+	return fill(&pb.SearchCorpusResponse{}, map[string][]corpus.Hit{"hits": found})
 }
 
 func (s corpusServer) ListDocuments(ctx context.Context, req *pb.ListDocumentsRequest) (*pb.ListDocumentsResponse, error) {

@@ -94,6 +94,5 @@ func (s *server) RetryDebate(ctx context.Context, req *pb.RetryDebateRequest) (*
 }
 
 func (s *server) ListTemplates(context.Context, *pb.ListTemplatesRequest) (*pb.ListTemplatesResponse, error) {
-	templates, err := each(s.service.Templates(), func(t api.Template) (*pb.Template, error) { return fill(&pb.Template{}, t) })
-	return &pb.ListTemplatesResponse{Templates: templates}, err
+	return fill(&pb.ListTemplatesResponse{}, map[string][]api.Template{"templates": s.service.Templates()})
 }

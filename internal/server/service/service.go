@@ -111,10 +111,9 @@ func (c Caller) header(kind run.Kind, template, label string) run.Header {
 
 // Templates lists the councils that can be asked for.
 func (s *Service) Templates() []api.Template {
-	all := s.opts.Templates.All()
-	list := make([]api.Template, len(all))
-	for i, tmpl := range all {
-		list[i] = s.describe(tmpl)
+	list := []api.Template{}
+	for _, tmpl := range s.opts.Templates.All() {
+		list = append(list, s.describe(tmpl))
 	}
 	return list
 }
