@@ -9,7 +9,7 @@ import (
 	"delibera/internal/server/api"
 )
 
-// A kind has everything that the service does differently for one kind of run. The use cases in runs.go do the rest.
+// A kind says how one kind of run is started, presented and streamed. The use cases in runs.go do the rest.
 type kind struct {
 	// start decodes the body of a request and queues the run.
 	start func(s *Service, ctx context.Context, caller Caller, body []byte) (api.Run, error)
