@@ -4,15 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"delibera/internal/cli/client"
-	"delibera/internal/cli/input"
-	"delibera/internal/cli/review"
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
@@ -119,84 +115,4 @@ func (inv *invocation) createDebate(ctx context.Context, req api.CreateDebate) (
 		return client.Start(ctx, inv.client, debate.Kind, req)
 	}
 	return started, err
-}
-
-func (inv *invocation) askCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "ask QUESTION",
-		Short: "Put a question to a council and print its verdict",
-		Long: `Put a question to a council and print its verdict.
-
-It exits 0 on any verdict, 2 at an open gate and 3 on an error.
-Ctrl-C cancels the debate.`,
-		Example: `  delibera ask --provider simulated "Should we move to microservices?"
-  delibera ask -t legal-contract-review -i contract.txt "We are the buyer. May we sign?"`,
-		ValidArgsFunction: cobra.NoFileCompletions,
-	}
-	flags := inv.addDebateFlags(cmd, "general")
-	detachFlag(cmd, &flags.detach)
-	inputs := cmd.Flags().StringArrayP("input", "i", nil, "a text `file` for the council to read, or - for standard input; may be repeated")
-	cmd.RunE = inv.do(func(ctx context.Context, args []string) (err error) {
-		question := strings.TrimSpace(strings.Join(args, " "))
-		if question == "" {
-			return errors.New(`ask needs a question, as in: delibera ask "Should we move to microservices?"`)
-		}
-		// Standard input is read only on request, because reading would hang if a parent process left its pipe open.
-		if inv.in.IsPiped() && !slices.Contains(*inputs, input.Stdin) && !slices.Contains(flags.knowledge, input.Stdin) {
-			inv.warn("standard input is not read unless you add --input -")
-		}
-		files := map[string]string{}
-		for _, name := range *inputs {
-			key := name
-			if name == input.Stdin {
-				key = "input"
-			}
-			if files[key], err = inv.in.Prose(ctx, name); err != nil {
-				return err
-			}
-		}
-		return inv.runDebate(ctx, flags, question, files)
-	})
-	return cmd
-}
-
-func (inv *invocation) reviewCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "review [FILE | RANGE] [-- PATH...]",
-		Short: "Have a council review a diff, and exit with its verdict",
-		Long: `Have a council review a diff: from a file, from a revision range as git diff
-takes it, or from standard input. At a terminal with none of these, it reviews
-the uncommitted changes to tracked files. Ctrl-C cancels the debate.
-
-Exit codes:
-  0  an approving outcome
-  1  a rejecting outcome
-  2  a holding, degraded or simulated verdict, or an open gate
-  3  an error, or an empty diff`,
-		Example: `  git diff | delibera review
-  delibera review main...HEAD -- internal/
-  delibera review change.patch --format sarif > review.sarif`,
-	}
-	flags := inv.addDebateFlags(cmd, "code-review")
-	flags.exitCode = true
-	var change review.Change
-	cmd.Flags().BoolVar(&change.Staged, "staged", false, "review what is staged for the next commit")
-	question := cmd.Flags().StringP("question", "q", "Is this change safe to merge?", "what to ask; say what the change is for")
-	cmd.RunE = inv.do(func(ctx context.Context, args []string) error {
-		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-			args, change.Paths = args[:dash], args[dash:]
-		}
-		if err := takes(0, 1)(cmd, args); err != nil {
-			return err
-		}
-		if len(args) == 1 {
-			change.Source = args[0]
-		}
-		diff, err := review.ReadDiff(ctx, inv.in, change)
-		if err != nil {
-			return err
-		}
-		return inv.runDebate(ctx, flags, *question, map[string]string{"diff": diff})
-	})
-	return cmd
 }

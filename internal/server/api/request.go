@@ -6,8 +6,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
-
-	"delibera/internal/engine/council"
 )
 
 // Limits on a request.
@@ -101,63 +99,4 @@ type Filter struct {
 	// TemplateID is the council of a debate, or the workflow of a session.
 	TemplateID string
 	Status     string
-}
-
-// A Scenario is a question that brings its own council.
-type Scenario struct {
-	DebateInput
-	Label   string   `json:"label,omitempty"`
-	Members []Member `json:"members"`
-	// Chairman is nil for a verdict that is written by code.
-	Chairman *Chairman `json:"chairman,omitempty"`
-	// Outcomes are what members vote on. With none, the question is an open one.
-	Outcomes []Outcome `json:"outcomes,omitempty"`
-	// SystemPrompt is read by every member.
-	SystemPrompt string `json:"systemPrompt,omitempty"`
-	Strategy     string `json:"strategy,omitempty"`
-	// OutputSchema is a JSON Schema for the verdict's rawJson, as an object or a string.
-	OutputSchema json.RawMessage `json:"outputSchema,omitempty"`
-
-	// The same fields in Options take precedence over these four.
-	VotingStrategy string             `json:"votingStrategy,omitempty"`
-	MemberWeights  map[string]float64 `json:"memberWeights,omitempty"`
-	MaxRounds      *int               `json:"maxRounds,omitempty"`
-	Temperature    *float64           `json:"temperature,omitempty"`
-	Options        Options            `json:"options,omitzero"`
-}
-
-// A Member is one seat of a [Scenario].
-type Member struct {
-	Role string `json:"role"`
-	ModelChoice
-	Persona string   `json:"persona,omitempty"`
-	Weight  *float64 `json:"weight,omitempty"`
-}
-
-// A Chairman explains the verdict of a [Scenario].
-type Chairman struct {
-	ModelChoice
-	SystemPrompt     string `json:"systemPrompt,omitempty"`
-	OpeningStatement string `json:"openingStatement,omitempty"`
-}
-
-// An Outcome is one verdict that a [Scenario] can reach.
-type Outcome struct {
-	Name        string `json:"name"`
-	Disposition string `json:"disposition"`
-	Meaning     string `json:"meaning,omitempty"`
-	// Tolerates is the gravest open finding that most of the council may support without blocking this outcome.
-	Tolerates string `json:"tolerates,omitempty"`
-}
-
-// A ScenarioCheck describes a valid [Scenario] as it would run.
-type ScenarioCheck struct {
-	Valid          bool             `json:"valid"`
-	MemberCount    int              `json:"memberCount"`
-	Strategy       council.Strategy `json:"strategy"`
-	MaxRounds      int              `json:"maxRounds"`
-	HasChairman    bool             `json:"hasChairman"`
-	VotingStrategy council.Method   `json:"votingStrategy"`
-	Roles          []council.Role   `json:"roles"`
-	Warnings       []string         `json:"warnings,omitempty"`
 }

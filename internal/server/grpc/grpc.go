@@ -4,7 +4,6 @@ package grpc
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"runtime/debug"
@@ -19,7 +18,6 @@ import (
 	"delibera/internal/server/api"
 	"delibera/internal/server/auth"
 	"delibera/internal/server/service"
-	"delibera/internal/telemetry"
 	rpc "delibera/proto/delibera/v1/deliberav1connect"
 )
 
@@ -99,30 +97,3 @@ func (s *server) Check(ctx context.Context, req *grpchealth.CheckRequest) (*grpc
 	}
 	return &grpchealth.CheckResponse{Status: status}, nil
 }
-
-type callerKey struct{}
-
-// identify decides whose call this is, before any of its message is read.
-func (s *server) identify(ctx context.Context, spec connect.Spec, _ connect.Peer, header http.Header) (context.Context, error) {
-	tenant, err := s.opts.Keys.Identify(header.Get("Authorization"), header.Get("X-Tenant-Id"), s.opts.DefaultTenant)
-	caller := service.Caller{
-		Tenant:         tenant,
-		CorrelationID:  header.Get("X-Correlation-Id"),
-		IdempotencyKey: header.Get("Idempotency-Key"),
-		Trace:          telemetry.Traceparent(ctx),
-	}
-	telemetry.Route(ctx, spec.Procedure, caller.CorrelationID)
-	ctx = context.WithValue(ctx, callerKey{}, caller)
-	if errors.Is(err, auth.ErrBadTenant) {
-		err = api.Invalid{"x-tenant-id": {err.Error()}}
-	}
-	return ctx, s.explain(ctx, err)
-}
-
-func callerOf(ctx context.Context, warnings ...string) service.Caller {
-	caller, _ := ctx.Value(callerKey{}).(service.Caller)
-	caller.Warnings = warnings
-	return caller
-}
-
-func tenantOf(ctx context.Context) run.Tenant { return callerOf(ctx).Tenant }

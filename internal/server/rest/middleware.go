@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -13,8 +12,6 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/queue/run"
-	"delibera/internal/server/api"
-	"delibera/internal/server/auth"
 	"delibera/internal/telemetry"
 )
 
@@ -77,45 +74,5 @@ func limitWrites(next echo.HandlerFunc) echo.HandlerFunc {
 			_ = http.NewResponseController(response.Writer).SetWriteDeadline(time.Now().Add(limit)) // Any failure also shows in the write.
 		})
 		return next(c)
-	}
-}
-
-const (
-	headerTenant = "X-Tenant-Id"
-	tenantKey    = "tenant"
-)
-
-// identify decides whose request this is.
-func (s *server) identify(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		header := c.Request().Header
-		tenant, err := s.opts.Keys.Identify(header.Get(echo.HeaderAuthorization), header.Get(headerTenant), s.opts.DefaultTenant)
-		if errors.Is(err, auth.ErrBadTenant) {
-			return api.Invalid{headerTenant: {err.Error()}}
-		}
-		if err != nil {
-			return err
-		}
-		c.Set(tenantKey, tenant)
-		return next(c)
-	}
-}
-
-func tenantOf(c echo.Context) run.Tenant { return c.Get(tenantKey).(run.Tenant) }
-
-// sameOrigin refuses a write that a browser makes for another site. Without it, any web page could start debates on an
-// API that listens on its reader's own machine.
-func sameOrigin(publicURL string) echo.MiddlewareFunc {
-	guard := http.NewCrossOriginProtection()
-	if public, err := url.Parse(publicURL); err == nil {
-		_ = guard.AddTrustedOrigin(public.Scheme + "://" + public.Host) // This fails only if there is no public URL to trust.
-	}
-	return func(next echo.HandlerFunc) echo.HandlerFunc {
-		return func(c echo.Context) error {
-			if guard.Check(c.Request()) != nil {
-				return &api.Problem{Status: http.StatusForbidden, Detail: "a browser may not write from another origin"}
-			}
-			return next(c)
-		}
 	}
 }

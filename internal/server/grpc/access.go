@@ -1,0 +1,42 @@
+package grpc
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"connectrpc.com/connect"
+
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/internal/server/auth"
+	"delibera/internal/server/service"
+	"delibera/internal/telemetry"
+)
+
+type callerKey struct{}
+
+// identify decides whose call this is, before any of its message is read.
+func (s *server) identify(ctx context.Context, spec connect.Spec, _ connect.Peer, header http.Header) (context.Context, error) {
+	tenant, err := s.opts.Keys.Identify(header.Get("Authorization"), header.Get("X-Tenant-Id"), s.opts.DefaultTenant)
+	caller := service.Caller{
+		Tenant:         tenant,
+		CorrelationID:  header.Get("X-Correlation-Id"),
+		IdempotencyKey: header.Get("Idempotency-Key"),
+		Trace:          telemetry.Traceparent(ctx),
+	}
+	telemetry.Route(ctx, spec.Procedure, caller.CorrelationID)
+	ctx = context.WithValue(ctx, callerKey{}, caller)
+	if errors.Is(err, auth.ErrBadTenant) {
+		err = api.Invalid{"x-tenant-id": {err.Error()}}
+	}
+	return ctx, s.explain(ctx, err)
+}
+
+func callerOf(ctx context.Context, warnings ...string) service.Caller {
+	caller, _ := ctx.Value(callerKey{}).(service.Caller)
+	caller.Warnings = warnings
+	return caller
+}
+
+func tenantOf(ctx context.Context) run.Tenant { return callerOf(ctx).Tenant }

@@ -1,0 +1,53 @@
+package rest
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"delibera/internal/queue/run"
+	"delibera/internal/server/api"
+	"delibera/internal/server/auth"
+)
+
+const (
+	headerTenant = "X-Tenant-Id"
+	tenantKey    = "tenant"
+)
+
+// identify decides whose request this is.
+func (s *server) identify(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		header := c.Request().Header
+		tenant, err := s.opts.Keys.Identify(header.Get(echo.HeaderAuthorization), header.Get(headerTenant), s.opts.DefaultTenant)
+		if errors.Is(err, auth.ErrBadTenant) {
+			return api.Invalid{headerTenant: {err.Error()}}
+		}
+		if err != nil {
+			return err
+		}
+		c.Set(tenantKey, tenant)
+		return next(c)
+	}
+}
+
+func tenantOf(c echo.Context) run.Tenant { return c.Get(tenantKey).(run.Tenant) }
+
+// sameOrigin refuses a write that a browser makes for another site. Without it, any web page could start debates on an
+// API that listens on its reader's own machine.
+func sameOrigin(publicURL string) echo.MiddlewareFunc {
+	guard := http.NewCrossOriginProtection()
+	if public, err := url.Parse(publicURL); err == nil {
+		_ = guard.AddTrustedOrigin(public.Scheme + "://" + public.Host) // This fails only if there is no public URL to trust.
+	}
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if guard.Check(c.Request()) != nil {
+				return &api.Problem{Status: http.StatusForbidden, Detail: "a browser may not write from another origin"}
+			}
+			return next(c)
+		}
+	}
+}
