@@ -97,7 +97,7 @@ linters:
           allow:
             - delibera/internal/text/
           deny: [{ pkg: delibera/, desc: "not on the allow-list of text" }]
-        # The queue knows nothing of debates or models.
+        # The queue knows nothing of debates, and calls no model.
         queue:
           list-mode: lax
           files: ["**/internal/queue/**", "!$test"]
