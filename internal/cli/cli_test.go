@@ -229,3 +229,20 @@ func TestTheShellCompletesFromTheServer(t *testing.T) {
 	assert.Contains(t, u.ok("templates"), "risk-committee")
 	assert.Contains(t, u.ok("templates", "code-review"), "RequestChanges (rejecting)")
 }
+
+func TestAServerOfTheFirstReleaseGivesItsVerdictAndIsNamedAsOlder(t *testing.T) {
+	t.Parallel()
+	_, node := apptest.Start(t, debatetest.Agree)
+	target, err := url.Parse(node.URL)
+	require.NoError(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	withoutRuns := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.URL.Path = strings.Replace(r.URL.Path, "/runs/", "/absent/", 1)
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(withoutRuns.Close)
+	u := userOf(t, node)
+
+	assert.Contains(t, u.piping(diff).ok("review", "--server", withoutRuns.URL), "Verdict: Merge")
+	assert.Contains(t, u.fails("cancel", "--server", withoutRuns.URL, u.detach()), "is older than this command")
+}

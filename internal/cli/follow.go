@@ -10,7 +10,6 @@ import (
 	"delibera/internal/cli/client"
 	"delibera/internal/cli/screen"
 	"delibera/internal/cli/view"
-	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
@@ -64,7 +63,7 @@ func (inv *invocation) follow(ctx context.Context, r api.Run, owner bool) (api.R
 	f := &follower{invocation: inv, run: r, progress: progress, owner: owner}
 	messages, notices := make(chan client.Message), make(chan string)
 	background.Go(func() { client.Relay(ctx, events, messages) })
-	background.Go(func() { inv.pollDelay(ctx, r.ID(), notices) })
+	background.Go(func() { inv.pollDelay(ctx, r, notices) })
 	frames := time.NewTicker(view.FrameInterval)
 	defer frames.Stop()
 	for {
@@ -72,7 +71,7 @@ func (inv *invocation) follow(ctx context.Context, r api.Run, owner bool) (api.R
 		select {
 		case message := <-messages:
 			if err = f.apply(ctx, message); err == nil && message.Event.Name.Terminal() {
-				return inv.client.Get(ctx, r.ID())
+				return inv.client.Refresh(ctx, r)
 			}
 		case notice := <-notices:
 			f.setNotice(notice)
@@ -108,7 +107,7 @@ func (f *follower) apply(ctx context.Context, message client.Message) error {
 }
 
 // pollDelay keeps sending the reason why the run makes no progress, which is empty if there is none.
-func (inv *invocation) pollDelay(ctx context.Context, id run.ID, to chan<- string) {
+func (inv *invocation) pollDelay(ctx context.Context, r api.Run, to chan<- string) {
 	for {
 		select {
 		case <-time.After(pollInterval):
@@ -117,7 +116,7 @@ func (inv *invocation) pollDelay(ctx context.Context, id run.ID, to chan<- strin
 		}
 		notice := view.NoAnswer
 		brief, cancel := context.WithTimeout(ctx, 2*pollInterval)
-		if latest, err := inv.client.Get(brief, id); err == nil {
+		if latest, err := inv.client.Refresh(brief, r); err == nil {
 			notice = view.Delay(latest.Info())
 		}
 		cancel()

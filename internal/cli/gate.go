@@ -16,7 +16,7 @@ import (
 // checkGate shows the gate that is open now, if any. It asks the server, because a stream also replays gates that have
 // already been answered.
 func (f *follower) checkGate(ctx context.Context) (err error) {
-	f.run, err = f.client.Get(ctx, f.run.ID())
+	f.run, err = f.client.Refresh(ctx, f.run)
 	if err != nil {
 		return err
 	}

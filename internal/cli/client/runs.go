@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
@@ -27,7 +29,20 @@ func Start[T any](ctx context.Context, c *Client, kind run.Kind, req T) (api.Run
 // Get returns the current state of a run of any kind.
 func (c *Client) Get(ctx context.Context, id run.ID) (api.Run, error) {
 	found, err := call[api.AnyRun](ctx, c, get(route("/runs", string(id))))
+	if Status(err) == http.StatusNotFound && strings.HasPrefix(err.Error(), "no route") {
+		return nil, fmt.Errorf("the server at %s is older than this command, and cannot look up an id: upgrade it", c.server)
+	}
 	return found.Run, err
+}
+
+// Refresh returns the current state of a run whose kind is known.
+func (c *Client) Refresh(ctx context.Context, r api.Run) (api.Run, error) {
+	reply, err := c.do(ctx, get(runPath(r)))
+	if err != nil {
+		return nil, err
+	}
+	latest := api.KindOf(r.Kind()).New()
+	return latest, c.decode(reply.body, latest)
 }
 
 // List returns a page of the runs of one kind, newest first, and how many match in all.

@@ -72,7 +72,7 @@ func ask[T any](ctx context.Context, r *runner, q query[T]) (Response[T], error)
 		for _, failure := range refused {
 			replies = append(replies, failure.Reply)
 		}
-		q.complete(&response.Answer, r.ownObjects(replies, q.span))
+		q.complete(&response.Answer, r.objectsWritten(replies, q.span))
 		return response, modelstep.Usage(answer.Bill), err
 	})
 }

@@ -13,9 +13,9 @@ import (
 	"delibera/internal/text/jsonscan"
 )
 
-// ownObjects lists the JSON objects of some replies, with as much as can be read of
+// objectsWritten lists the JSON objects of some replies, with as much as can be read of
 // one that never closes, and without those that were copied from the input.
-func (p *prepared) ownObjects(replies []string, shown evidence.Span) []json.RawMessage {
+func (p *prepared) objectsWritten(replies []string, shown evidence.Span) []json.RawMessage {
 	var all []json.RawMessage
 	for _, reply := range replies {
 		objects, unclosed := llm.Objects(reply)
@@ -28,9 +28,9 @@ func (p *prepared) ownObjects(replies []string, shown evidence.Span) []json.RawM
 	return slices.DeleteFunc(all, p.echoes(shown))
 }
 
-// withStrayClaims adds to a seat's claims the Blockers and Majors that its objects have
-// and the claims lack: those under another key than "findings", and those of a reply
-// that was refused and whose repair left them out. Only an explicit act ends a finding.
+// withStrayClaims returns a seat's claims, plus each Blocker or Major that the seat wrote
+// somewhere else: under another key than "findings", or in a reply that was refused and
+// whose repair left it out. Dropping one would end a finding without an explicit act.
 func (p *prepared) withStrayClaims(claims []claim, objects []json.RawMessage, shown evidence.Span) []claim {
 	var made [][]string
 	for _, c := range claims {

@@ -8,7 +8,7 @@ func (s *search) tryJoined(at, end int) int {
 	rest, to := s.reading.pieces[0], at
 	for {
 		same := commonPrefix(s.view.text[to:end], rest)
-		s.tries += same / 64 // most tries fail within a few bytes, and cost nothing
+		s.tries += same / 64 // a long comparison counts as several tries, and a short one as none
 		to, rest = to+same, rest[same:]
 		if rest == "" {
 			break
@@ -27,7 +27,7 @@ func (s *search) tryJoined(at, end int) int {
 }
 
 // skipTail skips a trailing comment, or the comma that ends a list of several
-// lines. If neither is at at, it returns at.
+// lines. It returns the offset unchanged if neither is there.
 func (s *search) skipTail(at, end int, rest string) int {
 	text := s.view.text[at:end]
 	comma := strings.HasPrefix(text, ",") && strings.ContainsAny(rest[:1], ")]}")

@@ -9,8 +9,8 @@ import (
 	"delibera/internal/queue/run"
 )
 
-// A topic is one run's log, rendered. One goroutine, in load, publishes its snapshots. Viewers
-// share them and keep only a position, so a slow viewer costs no memory and can miss nothing.
+// A topic is one run's log, turned into events. The one goroutine that runs load publishes its
+// snapshots. Viewers share them and keep only a position, so a slow viewer costs no memory and can miss nothing.
 type topic[E any] struct {
 	key     topicKey
 	cancel  context.CancelFunc

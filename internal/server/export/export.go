@@ -3,7 +3,6 @@
 package export
 
 import (
-	_ "embed"
 	"encoding/json"
 
 	"delibera/internal/engine/debate"

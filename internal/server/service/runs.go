@@ -45,14 +45,14 @@ func (s *Service) Get(ctx context.Context, ref Ref) (api.Run, error) {
 	}
 	kind := kindOf(state.Kind)
 	found, err := kind.present(state)
-	if err != nil || kind.addLog == nil {
+	if err != nil || kind.fillFromLog == nil {
 		return found, err
 	}
 	entries, err := s.opts.Runs.Log(ctx, ref.ID)
 	if err != nil {
 		return nil, err
 	}
-	return found, kind.addLog(found, entries)
+	return found, kind.fillFromLog(found, entries)
 }
 
 // List returns a page of the runs of one kind, newest first, and how many match in all.

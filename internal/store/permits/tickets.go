@@ -49,6 +49,7 @@ func newTicketSet(owner string) *ticketSet {
 	return &ticketSet{owner: owner, syncNeeded: make(chan struct{}, 1), all: map[string]*ticket{}, unsent: map[string]*ticket{}}
 }
 
+// open adds a ticket that waits for a permit. The lowest order is served first.
 func (s *ticketSet) open(order string) *ticket {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -77,8 +78,8 @@ func (s *ticketSet) empty() bool {
 	return len(s.all) == 0
 }
 
-// changes lists the tickets that Redis has not confirmed, or all tickets for a renewal. A long
-// queue is thus sent only a few times a lease, and not with every call.
+// changes lists the tickets that Redis has not confirmed, or all tickets for a renewal. So a long
+// queue is sent whole only when its lease is renewed, and not with every call.
 func (s *ticketSet) changes(all bool) []change {
 	s.mu.Lock()
 	defer s.mu.Unlock()

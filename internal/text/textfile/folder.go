@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +15,10 @@ import (
 // editors and mounted ConfigMaps leave beside the real ones.
 func Each(folder fs.FS, extensions []string, load func(name string) error) error {
 	entries, err := fs.ReadDir(folder, ".")
-	errs := []error{err}
+	if err != nil {
+		return fmt.Errorf("list the folder: %w", cmp.Or(errors.Unwrap(err), err))
+	}
+	var errs []error
 	for _, entry := range entries {
 		name := entry.Name()
 		if !entry.IsDir() && !strings.HasPrefix(name, ".") && slices.Contains(extensions, strings.ToLower(path.Ext(name))) {
