@@ -180,6 +180,7 @@ func mayLookWhole(kept, lost []string) bool {
 }
 
 func TestADiffThatIsCutAtAnyLineIsUnread(t *testing.T) {
+	testenv.Program(t, "git") // a subtest cannot skip its parent
 	seeded(t, 25, func(rt *rapid.T) {
 		r := emptyRepo(t)
 		before, after := map[string]string{}, map[string]string{}
