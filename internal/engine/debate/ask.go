@@ -51,7 +51,8 @@ type query[T any] struct {
 func ask[T any](ctx context.Context, r *runner, q query[T]) (Response[T], error) {
 	return run.Do(ctx, r.journal, run.NewEntry(q.typ, q.step).InRound(q.round), func() (Response[T], run.Usage, error) {
 		response := Response[T]{Role: q.role, Span: q.span}
-		answer, err := modelstep.Ask(ctx, r.Models, r.journal, q.modelStep(r, &response))
+		echoes := r.echoes(q.span)
+		answer, err := modelstep.Ask(ctx, r.Models, r.journal, q.modelStep(r, echoes, &response))
 		failure, failed := errors.AsType[llm.Failure](err)
 		switch {
 		case failed && q.role == council.Chairman:
@@ -72,13 +73,13 @@ func ask[T any](ctx context.Context, r *runner, q query[T]) (Response[T], error)
 		for _, failure := range refused {
 			replies = append(replies, failure.Reply)
 		}
-		q.complete(&response.Answer, r.objectsWritten(replies, q.span))
+		q.complete(&response.Answer, objectsWritten(replies, echoes))
 		return response, modelstep.Usage(answer.Bill), err
 	})
 }
 
 // modelStep is the model call for the query. It fills in the response as it goes.
-func (q query[T]) modelStep(r *runner, response *Response[T]) modelstep.Step {
+func (q query[T]) modelStep(r *runner, echoes func(json.RawMessage) bool, response *Response[T]) modelstep.Step {
 	step := modelstep.Step{
 		Run: r.id, Name: q.step, Round: q.round, Speaker: string(q.role),
 		Model: r.spec.Models[q.role], Temperature: r.spec.Temperature, Seed: r.spec.random(q.step).Int32(),
@@ -90,7 +91,7 @@ func (q query[T]) modelStep(r *runner, response *Response[T]) modelstep.Step {
 		Accept: func(reply string) error {
 			// The caller's own schema may well ask for the caller's own words, and
 			// nothing is decided by them.
-			object, err := answerObject(reply, r.echoes(q.span), q.typ == TypeOutput)
+			object, err := answerObject(reply, echoes, q.typ == TypeOutput)
 			if err == nil {
 				response.Answer, err = q.parse(object)
 			}

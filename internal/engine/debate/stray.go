@@ -15,7 +15,7 @@ import (
 
 // objectsWritten lists the JSON objects of some replies, with as much as can be read of
 // one that never closes, and without those that were copied from the input.
-func (p *prepared) objectsWritten(replies []string, shown evidence.Span) []json.RawMessage {
+func objectsWritten(replies []string, echoes func(json.RawMessage) bool) []json.RawMessage {
 	var all []json.RawMessage
 	for _, reply := range replies {
 		objects, unclosed := llm.Objects(reply)
@@ -25,7 +25,7 @@ func (p *prepared) objectsWritten(replies []string, shown evidence.Span) []json.
 			all = append(all, append(loose.JSON, loose.Closers...))
 		}
 	}
-	return slices.DeleteFunc(all, p.echoes(shown))
+	return slices.DeleteFunc(all, echoes)
 }
 
 // withStrayClaims returns a seat's claims, plus each Blocker or Major that the seat wrote
