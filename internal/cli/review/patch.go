@@ -8,11 +8,11 @@ import (
 	"io"
 	"iter"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"delibera/internal/engine/evidence"
 	"delibera/internal/server/api"
 )
 
@@ -87,7 +87,7 @@ func (p *patch) rediff(files blobs) error {
 	}
 	oldID, newID := string(ids[1]), string(ids[3])
 	oldName, newName := p.names()
-	path := pathIn(newName)
+	path := strings.TrimPrefix(evidence.UnquotePath(newName), "b/")
 	if isAbsent(oldID) {
 		oldName = devNull
 	}
@@ -124,13 +124,4 @@ func (p *patch) names() (before, after string) {
 		size = len("a/") + len(m[1])
 	}
 	return both[:size], both[size+1:]
-}
-
-// pathIn takes the quotes and the prefix off the name of a new version. Git's
-// escapes are a subset of Go's.
-func pathIn(name string) string {
-	if plain, err := strconv.Unquote(name); err == nil {
-		name = plain
-	}
-	return strings.TrimPrefix(name, "b/")
 }

@@ -54,14 +54,9 @@ func printVerdict(out *screen.Screen, v council.Verdict, voting *council.Voting)
 }
 
 func figures(v council.Verdict, voting *council.Voting) string {
-	var parts, votes []string
+	var parts []string
 	if voting != nil {
-		for _, tally := range voting.Tally {
-			if tally.Votes > 0 {
-				votes = append(votes, fmt.Sprintf("%s %d", tally.Candidate, tally.Votes))
-			}
-		}
-		parts = append(parts, "votes: "+strings.Join(votes, ", "))
+		parts = append(parts, "votes: "+voting.FirstChoices())
 	}
 	if v.RiskLevel != "" {
 		parts = append(parts, "risk: "+string(v.RiskLevel))

@@ -42,6 +42,14 @@ func (c Claim) Place() string {
 	}
 }
 
+// TitleAndPlace names a finding, and says where it is if that is known.
+func (f Finding) TitleAndPlace() string {
+	if place := f.Place(); place != "" {
+		return f.Title() + " at " + place
+	}
+	return f.Title()
+}
+
 // Sides is a sentence that names the seats on each side of a finding.
 func (f Finding) Sides() string {
 	text := "Raised by " + Join(f.RaisedBy)
@@ -54,6 +62,17 @@ func (f Finding) Sides() string {
 	add("challenged", f.ChallengedBy)
 	add("withdrawn", f.WithdrawnBy)
 	return text + "."
+}
+
+// FirstChoices lists the candidates that got any, as in "Merge 3, Reject 2".
+func (v Voting) FirstChoices() string {
+	var counts []string
+	for _, count := range v.Tally {
+		if count.Votes > 0 {
+			counts = append(counts, fmt.Sprintf("%s %d", count.Candidate, count.Votes))
+		}
+	}
+	return strings.Join(counts, ", ")
 }
 
 // LiveFindings are the findings that have not ended, verified or not.

@@ -62,7 +62,7 @@ func (r *runner) askChair(ctx context.Context) error {
 	sofar := r.conclude(r.transcript)
 	view := chairView{
 		Persona: c.Chair.Persona, Open: r.spec.open(), Missing: absentees(c, r.transcript), passages: r.passages,
-		Tally: firstChoices(sofar.Voting), Outcome: sofar.Verdict.Recommendation, HeldBecause: sofar.Verdict.HeldBecause,
+		Tally: sofar.Voting.FirstChoices(), Outcome: sofar.Verdict.Recommendation, HeldBecause: sofar.Verdict.HeldBecause,
 		Approving: sofar.Verdict.Disposition == council.Approving,
 	}
 	if r.transcript.Decision.Answer == run.Steer {

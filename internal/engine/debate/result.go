@@ -121,7 +121,7 @@ func outcomeOf(c council.Council, t *Transcript, evidence council.Evidence) (cou
 	for _, round := range t.Rounds {
 		verdict.Moves = append(verdict.Moves, t.moves(c, round.RoundNumber)...)
 	}
-	reasons := []string{"First choices: " + firstChoices(decision.Voting) + "."}
+	reasons := []string{"First choices: " + decision.Voting.FirstChoices() + "."}
 	for _, response := range t.lastAnswers(c) {
 		if turn := response.Answer; turn.vote() == decision.Voting.Winner {
 			reasons = append(reasons, fmt.Sprintf("%s: %s", response.Role, cmp.Or(turn.Reason, turn.Argument)))
@@ -147,7 +147,7 @@ func answerOf(spec Spec, t *Transcript) (council.Verdict, council.Voting) {
 	case len(leaders) > 1:
 		verdict.Rationale = fmt.Sprintf("The answer of %s was drawn by lot from a tie between %s.", voting.Winner, council.Join(leaders))
 	default:
-		verdict.Rationale = fmt.Sprintf("The members ranked the answer of %s highest. First choices: %s.", voting.Winner, firstChoices(voting))
+		verdict.Rationale = fmt.Sprintf("The members ranked the answer of %s highest. First choices: %s.", voting.Winner, voting.FirstChoices())
 	}
 	return verdict, voting
 }

@@ -117,7 +117,7 @@ func (r *runner) summarise(round int, voting *council.Voting, next pool) string 
 	if voting == nil {
 		return strings.Join(append(notes, fmt.Sprintf("%d of %d seats answered.", len(r.transcript.answers(c, round)), len(c.Seats))), " ")
 	}
-	notes = append(notes, "First choices: "+firstChoices(*voting)+".")
+	notes = append(notes, "First choices: "+voting.FirstChoices()+".")
 	moves := r.transcript.moves(c, round)
 	for _, m := range moves {
 		notes = append(notes, fmt.Sprintf("%s moved from %s to %s.", m.Role, m.From, m.To))
@@ -139,16 +139,6 @@ func describeChange(c council.Council, before, after pooled) string {
 		return fmt.Sprintf("%s is now %s.", after.id, status)
 	}
 	return ""
-}
-
-func firstChoices(voting council.Voting) string {
-	var counts []string
-	for _, count := range voting.Tally {
-		if count.Votes > 0 {
-			counts = append(counts, fmt.Sprintf("%s %d", count.Candidate, count.Votes))
-		}
-	}
-	return strings.Join(counts, ", ")
 }
 
 // absent lists the seats that abstained.

@@ -39,7 +39,7 @@ func (f *file) name(before, after string) {
 	// diff -u puts a time after a tab.
 	before, _, _ = strings.Cut(before, "\t")
 	after, _, _ = strings.Cut(after, "\t")
-	before, after = unquote(strings.TrimSpace(before)), unquote(strings.TrimSpace(after))
+	before, after = UnquotePath(strings.TrimSpace(before)), UnquotePath(strings.TrimSpace(after))
 	path, change := after, ""
 	switch {
 	case after == devNull:
@@ -62,7 +62,7 @@ func gitPath(names string) string {
 	if names == "" || names[middle] != ' ' {
 		return ""
 	}
-	before, after := unquote(names[:middle]), unquote(names[middle+1:])
+	before, after := UnquotePath(names[:middle]), UnquotePath(names[middle+1:])
 	if before == after {
 		return after // --no-prefix
 	}
@@ -74,8 +74,8 @@ func gitPath(names string) string {
 	return after
 }
 
-// unquote undoes git's quoting of a path, whose escapes are a subset of Go's.
-func unquote(path string) string {
+// UnquotePath undoes git's quoting of a path, whose escapes are a subset of Go's.
+func UnquotePath(path string) string {
 	if !strings.HasPrefix(path, `"`) {
 		return path
 	}

@@ -80,11 +80,11 @@ func (h *fileHeader) readExtended(line string) bool {
 		h.changes, h.deleted = append(h.changes, "deleted"), true
 		h.setMode(strings.TrimPrefix(value, "mode "))
 	case "rename from":
-		h.changes, h.whole = append(h.changes, "renamed from "+label(unquote(value))), false
+		h.changes, h.whole = append(h.changes, "renamed from "+label(UnquotePath(value))), false
 	case "copy from":
-		h.changes, h.whole = append(h.changes, "copied from "+label(unquote(value))), false
+		h.changes, h.whole = append(h.changes, "copied from "+label(UnquotePath(value))), false
 	case "rename to", "copy to":
-		h.path, h.whole = unquote(value), true
+		h.path, h.whole = UnquotePath(value), true
 	case "new mode":
 		h.changes, h.whole = append(h.changes, "mode "+label(value)), true
 		h.setMode(value)

@@ -49,8 +49,8 @@ func (s *Source) Omissions() (unread, skipped []Omission) {
 }
 
 // mediumOf recognises images, fonts, audio and video by their extension. Those that
-// source code shares, such as .ts and
-// .mts, are left out, and so is SVG, which is text and can hold scripts.
+// source code shares, such as .ts and .mts, are left out, and so is SVG, which is text
+// and can hold scripts.
 func mediumOf(name string) reason {
 	switch strings.ToLower(strings.TrimPrefix(path.Ext(name), ".")) {
 	case "png", "apng", "jpg", "jpeg", "jxl", "gif", "webp", "avif", "heic", "heif", "bmp", "ico", "icns", "tif", "tiff", "psd":
@@ -75,8 +75,7 @@ var (
 )
 
 // standsFor gives a reason if the hunk changes only a pointer to content that is kept
-// elsewhere, as for a submodule or Git LFS. f is
-// nil for a hunk with no header.
+// elsewhere, as for a submodule or Git LFS. f is nil for a hunk with no header.
 func (h *numberedHunk) standsFor(f *file) reason {
 	if h.first.number > 2 || h.added+h.removed+h.unchanged > maxPointerLines {
 		return ""

@@ -30,19 +30,11 @@ func sarifLevel(f council.Finding) string {
 
 // noteOn describes a finding that is reported as a notification instead of a result.
 func noteOn(f council.Finding) string {
-	text := TitleAndPlace(f) + ": " + f.Description
+	text := f.TitleAndPlace() + ": " + f.Description
 	if f.StatusReason != "" {
 		text += "\n\nWhy it ended: " + f.StatusReason
 	}
 	return text
-}
-
-// TitleAndPlace names a finding, and says where it is if that is known.
-func TitleAndPlace(f council.Finding) string {
-	if place := f.Place(); place != "" {
-		return f.Title() + " at " + place
-	}
-	return f.Title()
 }
 
 // sarifResults never returns nil, which would be written as null and mean that there is no verdict.
@@ -72,7 +64,7 @@ func alertText(f council.Finding) string {
 	if f.Suggestion != "" {
 		paragraphs = append(paragraphs, "Suggestion: "+f.Suggestion)
 	}
-	paragraphs = append(paragraphs, TitleAndPlace(f)+".")
+	paragraphs = append(paragraphs, f.TitleAndPlace()+".")
 	switch {
 	case !f.Verified:
 		paragraphs = append(paragraphs, "Its place was not found in the input, so it is not about the line that it is shown on.")

@@ -9,7 +9,6 @@ import (
 	"delibera/internal/engine/council"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
-	"delibera/internal/server/export"
 	"delibera/internal/text/plain"
 )
 
@@ -115,7 +114,7 @@ func section[T any](t *prose, title string, items []T, text func(T) string) {
 }
 
 func findingText(f council.Finding) string {
-	text := export.TitleAndPlace(f) + ": " + f.Description
+	text := f.TitleAndPlace() + ": " + f.Description
 	switch {
 	case f.Ended() && f.StatusReason != "":
 		text += " Why it ended: " + f.StatusReason
