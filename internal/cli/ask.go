@@ -41,7 +41,8 @@ Ctrl-C cancels the debate.`,
 			if name == input.Stdin {
 				key = "input"
 			}
-			if files[key], err = inv.in.Prose(ctx, name); err != nil {
+			files[key], err = inv.in.Prose(ctx, name)
+			if err != nil {
 				return err
 			}
 		}

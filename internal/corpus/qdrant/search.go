@@ -54,7 +54,8 @@ func (x *Index) rank(ctx context.Context, q corpus.Query) ([]corpus.Match, error
 	}
 	matches := make([]corpus.Match, len(response.GetResult()))
 	for i, point := range response.GetResult() {
-		if matches[i], err = readPoint(point, by); err != nil {
+		matches[i], err = readPoint(point, by)
+		if err != nil {
 			return nil, err
 		}
 	}

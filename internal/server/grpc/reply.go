@@ -26,7 +26,8 @@ func each[From, To any](items []From, convert func(From) (To, error)) ([]To, err
 	converted := make([]To, len(items))
 	for i, item := range items {
 		var err error
-		if converted[i], err = convert(item); err != nil {
+		converted[i], err = convert(item)
+		if err != nil {
 			return nil, err
 		}
 	}

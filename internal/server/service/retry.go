@@ -19,14 +19,16 @@ func (s *Service) Retry(ctx context.Context, caller Caller, id run.ID) (*api.Deb
 		return nil, conflictf("the debate is %s, and only a Failed or Cancelled one can be retried", state.Status)
 	}
 	d := &draft{template: state.Template, label: state.Label, retryOf: id, warnings: state.Warnings, faults: api.Invalid{}}
-	if d.spec, err = readSpec(ctx, s.opts.Runs, id); err != nil {
+	d.spec, err = readSpec(ctx, s.opts.Runs, id)
+	if err != nil {
 		return nil, err
 	}
 	entries, err := s.opts.Runs.Log(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	if d.entries, err = debate.ForRetry(entries); err != nil {
+	d.entries, err = debate.ForRetry(entries)
+	if err != nil {
 		return nil, err
 	}
 	d.spec.Engine = debate.Version

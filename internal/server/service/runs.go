@@ -75,7 +75,8 @@ func (s *Service) List(ctx context.Context, tenant run.Tenant, kind run.Kind, fi
 	}
 	runs, present := make([]api.Run, len(states)), kindOf(kind).present
 	for i, state := range states {
-		if runs[i], err = present(state); err != nil {
+		runs[i], err = present(state)
+		if err != nil {
 			return nil, 0, err
 		}
 	}

@@ -105,7 +105,8 @@ func (s *Store) List(ctx context.Context, tenant run.Tenant, q run.Query) ([]run
 	views := r.table(1)
 	states := make([]run.State, len(views))
 	for i := range views {
-		if states[i], err = decodeState(views.table(i)); err != nil {
+		states[i], err = decodeState(views.table(i))
+		if err != nil {
 			return nil, 0, err
 		}
 	}
