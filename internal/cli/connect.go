@@ -131,6 +131,6 @@ func (inv *invocation) settings(opts embedOptions) (config.Config, error) {
 	// A person is waiting, so two waits are shortened: the worker's blocking read, which delays the exit, and the wait
 	// for a provider that is down.
 	cfg.Block = 100 * time.Millisecond
-	cfg.ProviderPatience = min(cfg.ProviderPatience, time.Minute)
+	cfg.ProviderPatience, cfg.Attended = min(cfg.ProviderPatience, time.Minute), true
 	return cfg, cfg.Validate()
 }

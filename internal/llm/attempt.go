@@ -25,9 +25,9 @@ func (c *Client) attempt(ctx context.Context, call Call, number int, model Model
 	defer cancel()
 
 	req := past.request(call, model)
-	got := reply{preview: newPreview(call, number)}
+	got := reply{preview: newPreview(call, number), began: call.Began}
 	err := got.read(timed, provider, req)
-	answer := Answer{Model: model, Simulated: got.simulated}
+	answer := Answer{Model: model, Simulated: got.simulated, Thought: got.thought}
 	var fault *Error
 	switch {
 	case err == nil:
@@ -40,7 +40,7 @@ func (c *Client) attempt(ctx context.Context, call Call, number int, model Model
 		fault = got.classify(req, err)
 	}
 
-	if fault == nil || got.started() || slices.Contains([]Fault{TimedOut, CutOff, Invalid}, fault.Fault) {
+	if fault == nil || got.started() || fault.Billed || slices.Contains([]Fault{TimedOut, CutOff, Invalid}, fault.Fault) {
 		answer.Bill = got.bill(req)
 		answer.Bill.CostUSD = model.cost(answer.Bill.Usage)
 	}
@@ -58,11 +58,14 @@ func (c *Client) attempt(ctx context.Context, call Call, number int, model Model
 type reply struct {
 	text      strings.Builder
 	thinking  int // bytes
+	thought   Thought
+	refusal   string
 	native    drafts
 	usage     Usage
 	stop      Stop
 	simulated bool
 	preview   preview
+	began     func() // nil once it has been called
 }
 
 func (r *reply) read(ctx context.Context, provider Provider, req Request) error {
@@ -70,15 +73,7 @@ func (r *reply) read(ctx context.Context, provider Provider, req Request) error 
 		if err != nil {
 			return err
 		}
-		r.text.WriteString(chunk.Text)
-		r.thinking += len(chunk.Thinking)
-		for _, piece := range chunk.Calls {
-			r.native.add(piece)
-		}
-		r.usage.InputTokens = cmp.Or(chunk.Usage.InputTokens, r.usage.InputTokens)
-		r.usage.OutputTokens = cmp.Or(chunk.Usage.OutputTokens, r.usage.OutputTokens)
-		r.stop = cmp.Or(chunk.Stop, r.stop)
-		r.simulated = r.simulated || chunk.Simulated
+		r.add(chunk)
 		if r.size() > MaxReplyBytes {
 			return &Error{Fault: Rejected, Message: fmt.Sprintf("the reply passed the limit of %d MiB", MaxReplyBytes>>20)}
 		}
@@ -88,6 +83,29 @@ func (r *reply) read(ctx context.Context, provider Provider, req Request) error 
 		return &Error{Fault: Broken, Message: "the stream ended before the reply did"}
 	}
 	return nil
+}
+
+func (r *reply) add(chunk Chunk) {
+	if r.began != nil {
+		r.began()
+		r.began = nil
+	}
+	r.text.WriteString(chunk.Text)
+	r.thinking += len(chunk.Thinking)
+	if len(chunk.Thought) > 0 {
+		r.thought = chunk.Thought
+	}
+	for _, piece := range chunk.Calls {
+		r.native.add(piece)
+	}
+	r.usage = Usage{
+		InputTokens:       cmp.Or(chunk.Usage.InputTokens, r.usage.InputTokens),
+		OutputTokens:      cmp.Or(chunk.Usage.OutputTokens, r.usage.OutputTokens),
+		CachedInputTokens: cmp.Or(chunk.Usage.CachedInputTokens, r.usage.CachedInputTokens),
+		CacheWriteTokens:  cmp.Or(chunk.Usage.CacheWriteTokens, r.usage.CacheWriteTokens),
+	}
+	r.stop, r.refusal = cmp.Or(chunk.Stop, r.stop), cmp.Or(chunk.Refusal, r.refusal)
+	r.simulated = r.simulated || chunk.Simulated
 }
 
 func (r *reply) size() int { return r.text.Len() + r.thinking + r.native.bytes }
@@ -106,7 +124,11 @@ func (r *reply) validate(req Request, accept func(string) error, doubled bool) (
 	}
 	switch {
 	case r.stop == StopRefused:
-		return "", nil, &Error{Fault: Rejected, Message: "the model, or its provider's content filter, refused to answer"}
+		message := "the model, or its provider's content filter, refused to answer"
+		if r.refusal != "" {
+			message += ": " + WithoutEcho(r.refusal, req.Prompt)
+		}
+		return "", nil, &Error{Fault: Rejected, Message: message}
 	case r.stop == StopLength && (!doubled || len(calls) == 0):
 		return "", nil, &Error{Fault: CutOff, Message: fmt.Sprintf("the reply was cut off at %d tokens", req.MaxOutputTokens)}
 	case len(calls) > 0:

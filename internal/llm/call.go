@@ -29,6 +29,9 @@ type Call struct {
 	// The attempt counts from 1, Past included; a higher one starts the answer
 	// afresh. It is called between reads of the stream, so it must not block.
 	Wrote func(attempt int, text string)
+	// Began, if set, is called when the provider starts a reply, and so has read the prompt. It may be
+	// called for each attempt, and must not block.
+	Began func()
 }
 
 // A Watcher follows a [Call].
@@ -54,8 +57,9 @@ type Answer struct {
 	Bill      Bill
 	Simulated bool
 	// Text is the reply. If tools were offered, it is without thinking and calls.
-	Text  string
-	Calls []ToolCall
+	Text    string
+	Calls   []ToolCall
+	Thought Thought
 }
 
 // A Failure is an attempt that brought no answer. As the error of a call, it is
@@ -131,11 +135,13 @@ func (h history) request(call Call, model Model) Request {
 		Seed:            call.Seed,
 		ContextTokens:   model.ContextTokens,
 		MaxOutputTokens: model.MaxOutputTokens,
+		Effort:          model.Effort,
 		Label:           call.Label,
 	}
+	req.Messages = withOwnThoughts(req.Messages, model)
 	for _, f := range h {
 		if f.Model == model.String() && f.Fault == Invalid {
-			req.Messages = slices.Concat(call.Prompt.Messages, repair(f, call.Prompt, model))
+			req.Messages = slices.Concat(req.Messages, repair(f, call.Prompt, model))
 		}
 	}
 	if h.count(model, CutOff) > 0 {
@@ -143,6 +149,22 @@ func (h history) request(call Call, model Model) Request {
 	}
 	req.MaxOutputTokens = max(1, min(req.MaxOutputTokens, model.ContextTokens-req.Tokens()))
 	return req
+}
+
+// withOwnThoughts removes the thinking of other models, which a server would refuse.
+func withOwnThoughts(messages []Message, model Model) []Message {
+	messages = slices.Clone(messages)
+	for i, m := range messages {
+		if m.Author == model.String() {
+			continue
+		}
+		m.Thought, m.Calls = nil, slices.Clone(m.Calls)
+		for j := range m.Calls {
+			m.Calls[j].Signature = ""
+		}
+		messages[i] = m
+	}
+	return messages
 }
 
 func repair(f Failure, prompt Prompt, model Model) []Message {

@@ -14,11 +14,14 @@ const (
 	// Unavailable is a server that is unreachable, overloaded or limiting the
 	// rate. Nothing was billed, and waiting helps.
 	Unavailable Fault = "unavailable"
+	// Denied is a server that will answer no request until an operator acts: a bad
+	// key, no credit, a wrong URL. Nothing was billed.
+	Denied Fault = "denied"
 	// Broken is a server error, or a reply that broke off. A few more tries may help.
 	Broken Fault = "broken"
 	// Overflow is a prompt longer than the model's window.
 	Overflow Fault = "overflow"
-	// Rejected is final: a bad key, an unknown model, no credit, a refusal.
+	// Rejected is a fault of this one request, and final: an unknown model, a refusal.
 	Rejected Fault = "rejected"
 )
 
@@ -38,6 +41,8 @@ type Error struct {
 	Status     int           // the HTTP status, or 0
 	RetryAfter time.Duration // the wait that the server asked for, or 0
 	Message    string        // for people; never contains a key
+	// Billed says that the server may have worked on the prompt, though it sent no reply.
+	Billed bool
 }
 
 func (e *Error) Error() string {

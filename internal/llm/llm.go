@@ -27,7 +27,9 @@ type Provider interface {
 type Endpoint struct {
 	URL    string // empty for the vendor's own
 	APIKey string
-	HTTP   *http.Client
+	// Headers are sent with every request. Their values are treated as secrets.
+	Headers http.Header
+	HTTP    *http.Client
 	// Settings is empty when the endpoint comes from the DELIBERA_ variables.
 	Settings Settings
 }
@@ -43,7 +45,8 @@ type Request struct {
 	Temperature     float64 // 0 to 2
 	Seed            int32   // never negative
 	ContextTokens   int
-	MaxOutputTokens int
+	MaxOutputTokens int // thinking included
+	Effort          Effort
 	// Label names the call in traces. It is not sent.
 	Label string
 }
@@ -67,7 +70,15 @@ type Message struct {
 	Calls []ToolCall
 	// Answers is the call whose result a [ToolOutput] carries.
 	Answers ToolCall
+	// Author is the model that wrote an [Assistant] message, as [Model.String] names it. Only that
+	// model is sent the Thought again, and the signatures of the Calls.
+	Author  string
+	Thought Thought
 }
+
+// A Thought is the thinking behind a reply, in the form in which its provider must be sent it on the
+// next turn of a tool loop. It is JSON that only the provider reads.
+type Thought = json.RawMessage
 
 // Content is the whole text of the message.
 func (m Message) Content() string { return m.Shared + m.Text }
@@ -94,17 +105,20 @@ type Schema struct {
 // A Chunk is a piece of a streamed reply. Any of its fields may be empty.
 type Chunk struct {
 	Text     string
-	Thinking string // billed, but never part of the answer
+	Thinking string  // billed, but never part of the answer
+	Thought  Thought // whole; it replaces any earlier one
 	Calls    []CallPiece
 	Usage    Usage // totals so far; a field above zero replaces the last report
 	Stop     Stop
+	// Refusal is the provider's reason for [StopRefused], such as a category, if it gave one.
+	Refusal string
 	// Simulated marks text that no model wrote.
 	Simulated bool
 }
 
 // Empty reports whether the chunk contains nothing of a reply.
 func (c Chunk) Empty() bool {
-	return c.Text == "" && c.Thinking == "" && len(c.Calls) == 0 && c.Usage == Usage{} && c.Stop == ""
+	return c.Text == "" && c.Thinking == "" && len(c.Thought) == 0 && len(c.Calls) == 0 && c.Usage == Usage{} && c.Stop == ""
 }
 
 // A Stop says why a model stopped writing.
@@ -120,5 +134,7 @@ const (
 // Usage is what an attempt was billed.
 type Usage struct {
 	InputTokens  int
-	OutputTokens int
+	OutputTokens int // thinking included
+	// These are the parts of InputTokens that were read from the provider's prompt cache, and written to it.
+	CachedInputTokens, CacheWriteTokens int
 }

@@ -1,5 +1,7 @@
 package llm
 
+import "cmp"
+
 // A Model is a model at a named provider, with its limits. It is stored in a
 // run's spec, so it contains no address and no key.
 type Model struct {
@@ -7,6 +9,10 @@ type Model struct {
 	Name            string `json:"name"`
 	ContextTokens   int    `json:"contextTokens"`
 	MaxOutputTokens int    `json:"maxOutputTokens"`
+	// ThinkingTokens is room beyond MaxOutputTokens that a reply may take, as far as the window allows.
+	// Prompts are not shortened to make it.
+	ThinkingTokens int    `json:"thinkingTokens,omitzero"`
+	Effort         Effort `json:"effort,omitempty"`
 	// Tools is the configured rating of its tool calling, up to 1. Zero means unrated.
 	Tools float64 `json:"tools,omitzero"`
 	// Price is nil when none was configured.
@@ -19,6 +25,29 @@ type Model struct {
 type Price struct {
 	Input  float64 `json:"input"`
 	Output float64 `json:"output"`
+	// These are for input that is read from the provider's prompt cache, and written to it. Nil is
+	// the price of other input.
+	CachedInput *float64 `json:"cachedInput,omitempty"`
+	CacheWrite  *float64 `json:"cacheWrite,omitempty"`
+}
+
+// An Effort is how hard a model thinks. The empty one leaves that to the model.
+type Effort string
+
+// The efforts.
+const (
+	EffortNone    Effort = "none"
+	EffortMinimal Effort = "minimal"
+	EffortLow     Effort = "low"
+	EffortMedium  Effort = "medium"
+	EffortHigh    Effort = "high"
+	EffortXHigh   Effort = "xhigh"
+	EffortMax     Effort = "max"
+)
+
+// Efforts lists them all, the least first.
+func Efforts() []Effort {
+	return []Effort{EffortNone, EffortMinimal, EffortLow, EffortMedium, EffortHigh, EffortXHigh, EffortMax}
 }
 
 func (m Model) String() string { return m.Provider + "/" + m.Name }
@@ -37,7 +66,11 @@ func (m Model) cost(usage Usage) float64 {
 	if m.Price == nil {
 		return 0
 	}
-	return (float64(usage.InputTokens)*m.Price.Input + float64(usage.OutputTokens)*m.Price.Output) / 1e6
+	p := m.Price
+	fresh := max(0, usage.InputTokens-usage.CachedInputTokens-usage.CacheWriteTokens)
+	return (float64(fresh)*p.Input + float64(usage.OutputTokens)*p.Output +
+		float64(usage.CachedInputTokens)**cmp.Or(p.CachedInput, &p.Input) +
+		float64(usage.CacheWriteTokens)**cmp.Or(p.CacheWrite, &p.Input)) / 1e6
 }
 
 // chain lists the model and then its fallbacks.

@@ -10,6 +10,14 @@ type Permits interface {
 	Acquire(ctx context.Context, provider, order string, waiting func()) (release func(), err error)
 }
 
+// Rates limit how many requests and tokens a provider is sent in a minute.
+type Rates interface {
+	// Reserve returns when a request of about this many tokens may be sent, or with an error
+	// when ctx is done. If it has to wait, it first calls waiting, on the caller's goroutine.
+	// Settle corrects the count to the tokens that the request took, and does not block.
+	Reserve(ctx context.Context, provider string, tokens int, waiting func()) (settle func(tokens int), err error)
+}
+
 // permit waits for the right to make one attempt.
 func (c *Client) permit(ctx context.Context, call Call, model Model) (release func(), err error) {
 	if c.policy.Permits == nil {

@@ -48,6 +48,7 @@ type Config struct {
 	ContextTokens       int           `split_words:"true"` // read it through Window
 	MaxOutputTokens     int           `split_words:"true"`
 	CallTimeout         time.Duration `split_words:"true"`
+	StallTimeout        time.Duration `split_words:"true"`
 	ProviderPatience    time.Duration `split_words:"true"`
 	ProviderConcurrency *int          `split_words:"true"` // read it through Concurrency
 	ProvidersFile       string        `split_words:"true"`
@@ -72,6 +73,10 @@ type Config struct {
 	APIKeys       string        `split_words:"true"`
 	OutputDir     string        `split_words:"true"` // empty writes no files
 	LogLevel      zapcore.Level `split_words:"true"`
+
+	// Attended is no variable. The command line sets it for the server that it embeds, whose
+	// settings nobody can mend while a run waits.
+	Attended bool `ignored:"true"`
 }
 
 // A CacheKind says where results are kept for reuse.
@@ -121,7 +126,8 @@ func Default() Config {
 		Provider:          provider.Ollama,
 		MaxOutputTokens:   2048,
 		CallTimeout:       30 * time.Minute,
-		ProviderPatience:  15 * time.Minute,
+		StallTimeout:      10 * time.Minute,
+		ProviderPatience:  168 * time.Hour,
 		Strategy:          council.Standard,
 		MaxRounds:         4,
 		Temperature:       0.7,

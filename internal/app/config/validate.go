@@ -73,6 +73,7 @@ func (c Config) valueFlaws() []flaw {
 		{"DELIBERA_CONTEXT_TOKENS", unlessZero(c.ContextTokens, checkCount(c.ContextTokens, 100_000_000))},
 		{"DELIBERA_MAX_OUTPUT_TOKENS", checkCount(c.MaxOutputTokens, 100_000_000)},
 		{"DELIBERA_CALL_TIMEOUT", checkDuration(c.CallTimeout, time.Millisecond)},
+		{"DELIBERA_STALL_TIMEOUT", checkDuration(c.StallTimeout, time.Millisecond)},
 		{"DELIBERA_PROVIDER_PATIENCE", checkDuration(c.ProviderPatience, 0)},
 		{"DELIBERA_PROVIDER_CONCURRENCY", unlessZero(c.Concurrency(), checkCount(c.Concurrency(), 100_000))},
 		{"DELIBERA_STRATEGY", strategyErr},

@@ -36,9 +36,10 @@ type Step struct {
 	Seed        int32
 	// Prompt builds a prompt of at most room tokens.
 	Prompt func(room int) (llm.Prompt, error)
-	// Accept and Wrote are those of an [llm.Call].
+	// Accept, Wrote and Began are those of an [llm.Call].
 	Accept func(reply string) error
 	Wrote  func(attempt int, text string)
+	Began  func()
 }
 
 // Ask returns the step's answer, for the caller to record. Our count of tokens is
@@ -63,7 +64,7 @@ func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (l
 		call := llm.Call{
 			Model: step.Model, Prompt: prompt, Temperature: step.Temperature, Seed: step.Seed,
 			Label: string(journal.Path(step.Name)), Order: string(step.Run),
-			Accept: step.Accept, Past: since, Halt: journal.Drain(), Watcher: attempts,
+			Accept: step.Accept, Began: step.Began, Past: since, Halt: journal.Drain(), Watcher: attempts,
 		}
 		if earlier := len(attempts.failures) - len(since); step.Wrote != nil {
 			call.Wrote = func(attempt int, text string) { step.Wrote(earlier+attempt, text) }

@@ -47,7 +47,7 @@ func (s *session) converse(ctx context.Context, c *conversation) (Exit, error) {
 		if err != nil {
 			return Exit{}, err
 		}
-		c.messages = append(c.messages, llm.Message{Role: llm.Assistant, Text: reply.Text, Calls: reply.Calls})
+		c.messages = append(c.messages, llm.Message{Role: llm.Assistant, Author: reply.Model, Text: reply.Text, Calls: reply.Calls})
 		if refusal, err := s.callTools(ctx, c, at, reply); err != nil || refusal != "" {
 			return Exit{Status: Rejected, Summary: refusal}, err
 		}
