@@ -78,6 +78,7 @@ func TestAnEmbeddersFailureIsToldApartAndStoresNothing(t *testing.T) {
 		llm.Broken:      {corpus.ErrUnavailable, corpus.ErrUnavailable},
 		llm.TimedOut:    {corpus.ErrUnavailable, corpus.ErrUnavailable},
 		llm.Rejected:    {corpus.ErrEmbedding, corpus.ErrEmbedding},
+		llm.Denied:      {corpus.ErrEmbedding, corpus.ErrEmbedding},
 		llm.Overflow:    {corpus.ErrEmbedding, corpus.ErrInvalid},
 	} {
 		failing := f.with(embedFunc(func() ([][]float32, error) { return nil, &llm.Error{Fault: fault} }))

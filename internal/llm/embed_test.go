@@ -35,6 +35,7 @@ func TestEmbeddingIsRetriedForSecondsAndOnlyWhenThatMayHelp(t *testing.T) {
 		"a short wait":  {llm.Error{Fault: llm.Unavailable, RetryAfter: 6 * time.Second}, 2, 6 * time.Second, 7 * time.Second},
 		"a long wait":   {llm.Error{Fault: llm.Unavailable, RetryAfter: time.Minute}, 1, 0, 0},
 		"refused":       {llm.Error{Fault: llm.Rejected}, 1, 0, 0},
+		"a bad key":     {llm.Error{Fault: llm.Denied}, 1, 0, 0},
 		"text too long": {llm.Error{Fault: llm.Overflow}, 1, 0, 0},
 	} {
 		synctest.Test(t, func(t *testing.T) {

@@ -56,11 +56,15 @@ func (e *Error) Error() string {
 func FaultOf(status int) Fault {
 	const overloaded = 529
 	switch status {
-	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable,
-		http.StatusGatewayTimeout, overloaded:
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, overloaded:
 		return Unavailable
+	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden, http.StatusNotFound,
+		http.StatusMethodNotAllowed, http.StatusProxyAuthRequired:
+		return Denied
 	case http.StatusRequestTimeout, http.StatusConflict:
 		return Broken
+	case http.StatusRequestEntityTooLarge:
+		return Overflow
 	}
 	if status >= http.StatusInternalServerError {
 		return Broken

@@ -23,23 +23,23 @@ func (s *Server) ExplainEmbedding(ctx context.Context, model string, texts []str
 	if !ok || ctx.Err() != nil {
 		return s.Explain(ctx, model, err)
 	}
-	fault, advice := f.fault(), s.advice(model, f)
+	advice := s.advice(model, f)
 	switch {
-	case f.status == http.StatusNotFound && f.says(modelWords):
+	case f.aboutModel():
 		advice = fmt.Sprintf("set %s to a %s that %s offers", embeddingSetting, cmp.Or(s.vendor.ModelNoun, "model"), &s.URL)
 		if s.vendor.IfUnknownModel != nil {
 			advice = s.unknownModel(model) + ", or " + advice
 		}
 	case f.status == http.StatusNotImplemented:
-		fault, advice = llm.Rejected, "check that "+embeddingSetting+" names an embedding model"
-	case fault == llm.Overflow:
+		advice = "check that " + embeddingSetting + " names an embedding model"
+	case f.fault() == llm.Overflow:
 		advice = "a text is too long for " + s.quote(model)
 	}
-	message := withoutTexts(s.quote(f.message), texts)
-	if advice != "" {
-		message += "; " + advice
+	failed := f.explained(withoutTexts(s.quote(f.message), texts), advice)
+	if f.status == http.StatusNotImplemented {
+		failed.Fault = llm.Rejected
 	}
-	return &llm.Error{Fault: fault, Status: f.status, RetryAfter: f.retryAfter, Message: message}
+	return failed
 }
 
 // withoutTexts removes the embedded texts from a server's message, which goes to logs. A short text can

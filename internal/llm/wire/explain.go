@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"delibera/internal/llm"
 )
@@ -24,39 +25,53 @@ func (s *Server) Explain(ctx context.Context, model string, err error) error {
 		return known
 	}
 	if f, ok := errors.AsType[*failure](err); ok {
-		message := s.quote(f.message)
-		if advice := s.advice(model, f); advice != "" {
-			message += "; " + advice
-		}
-		return &llm.Error{Fault: f.fault(), Status: f.status, RetryAfter: f.retryAfter, Message: message}
+		return f.explained(s.quote(f.message), s.advice(model, f))
 	}
-	if down, ok := errors.AsType[unreachableError](err); ok {
-		fault, advice := llm.Unavailable, "check "+s.settings.URL
-		if isTLS(down) {
-			fault, advice = llm.Rejected, advice+" and the server's certificate"
-		} else if s.vendor.IfUnreachable != "" {
-			advice = s.vendor.IfUnreachable + ", or " + advice
-		}
-		return &llm.Error{Fault: fault, Message: fmt.Sprintf("cannot reach %s: %s; %s", &s.URL, s.quote(down.Error()), advice)}
+	if lost, ok := errors.AsType[noReplyError](err); ok {
+		return s.explainNoReply(lost)
 	}
 	return &llm.Error{Fault: llm.Broken, Message: "the reply broke off: " + s.quote(err.Error())}
+}
+
+func (f *failure) explained(message, advice string) *llm.Error {
+	if advice != "" {
+		message += "; " + advice
+	}
+	return &llm.Error{Fault: f.fault(), Status: f.status, RetryAfter: f.retryAfter, Message: message, Billed: f.billed()}
+}
+
+func (s *Server) explainNoReply(lost noReplyError) *llm.Error {
+	fault, cause, advice := llm.Unavailable, s.quote(lost.Error()), "check "+s.settings.URL
+	switch {
+	case isTLS(lost):
+		fault, advice = llm.Denied, advice+" and the server's certificate"
+	case lost.delivered:
+		return &llm.Error{Fault: llm.Broken, Billed: true, Message: fmt.Sprintf("%s took the request and sent no reply: %s", &s.URL, cause)}
+	case s.vendor.IfUnreachable != "":
+		advice = s.vendor.IfUnreachable + ", or " + advice
+	}
+	return &llm.Error{Fault: fault, Message: fmt.Sprintf("cannot reach %s: %s; %s", &s.URL, cause, advice)}
 }
 
 // isTLS reports a handshake that will fail the same way next time.
 func isTLS(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, plainHTTP := errors.AsType[tls.RecordHeaderError](err)
-	return untrusted || plainHTTP
+	// A server that wants a certificate of ours says so in an alert, which has no exported type.
+	return untrusted || plainHTTP || strings.Contains(err.Error(), "tls: certificate required")
 }
 
 func (s *Server) advice(model string, f *failure) string {
 	switch {
-	case f.status == http.StatusUnauthorized, f.status == http.StatusForbidden && !f.says(moderationWords),
-		f.status == http.StatusBadRequest && f.says(keyWords):
-		return "check " + s.settings.APIKey
-	case f.status == http.StatusNotFound && f.says(modelWords):
+	case f.says(oversizeWords):
+		return "one request is more than the account's rate limit: lower the model's window or output limit, or give it a fallback"
+	case f.fault() != llm.Denied && f.aboutModel():
 		return s.unknownModel(model)
-	case f.wrongURL, f.status == http.StatusNotFound, f.status == http.StatusMethodNotAllowed:
+	case f.fault() != llm.Denied, f.states(creditWords), f.states(accountWords):
+		return ""
+	case f.status == http.StatusUnauthorized, f.status == http.StatusForbidden, f.badKey():
+		return "check " + s.settings.APIKey
+	case f.wrongURL, f.status == http.StatusNotFound, f.status == http.StatusMethodNotAllowed, f.states(plainHTTPWords):
 		return fmt.Sprintf("check %s, now %s (an OpenAI-style URL ends in /v1)", s.settings.URL, &s.URL)
 	}
 	return ""

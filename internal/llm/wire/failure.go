@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"delibera/internal/llm"
 )
 
 // A failure is an error as the server worded it. It may contain secrets, and
@@ -20,6 +18,7 @@ type failure struct {
 	labels     string // the object's type, code and parameter
 	retryAfter time.Duration
 	wrongURL   bool
+	page       bool // the body is a web page, so it comes from a proxy or a firewall
 }
 
 func (f *failure) Error() string { return f.message }
@@ -86,33 +85,4 @@ func impliedStatus(object gjson.Result) int {
 	return 0
 }
 
-// No two servers share a code for these conditions, so they are recognised by the message.
-var (
-	overflowWords = regexp.MustCompile(`(?i)maximum (context|model) length|(prompt|input) (is )?too long|` +
-		`exceed.{0,40}context[ _](length|window|size|limit)|context[ _](length|window|size|limit).{0,30}exceed|` +
-		`exceeds the available context|input.{0,30}(too large to process|larger than the max context)|input token count.{0,40}exceeds`)
-	// The last pattern is a single request that exceeds the rate limit, so waiting cannot help.
-	quotaWords = regexp.MustCompile(`(?i)insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|` +
-		`request too large for`)
-	keyWords        = regexp.MustCompile(`(?i)api[ _-]?key`)
-	modelWords      = regexp.MustCompile(`(?i)model|deployment`)
-	moderationWords = regexp.MustCompile(`(?i)moderation|flagged`)
-)
-
 func (f *failure) says(words *regexp.Regexp) bool { return words.MatchString(f.message + f.labels) }
-
-func (f *failure) fault() llm.Fault {
-	switch {
-	case f.wrongURL:
-		return llm.Rejected
-	case f.status == http.StatusRequestEntityTooLarge, f.says(overflowWords):
-		return llm.Overflow
-	case f.says(quotaWords):
-		return llm.Rejected
-	case f.status == http.StatusPaymentRequired && f.retryAfter > 0:
-		return llm.Unavailable // OpenRouter, while other calls have reserved the credit
-	case f.status == 0:
-		return llm.Broken
-	}
-	return llm.FaultOf(f.status)
-}

@@ -57,7 +57,7 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 	eachVendor(t, func(t *testing.T, v vendor) {
 		other := llmtest.NewServer(t, llmtest.Always(llmtest.Response{Text: "Thanks for the key."}))
 		_, err := v.ask(t, llmtest.Response{Status: http.StatusTemporaryRedirect, Header: http.Header{"Location": {other.URL + "/api/chat"}}})
-		assert.Contains(t, requireFault(t, llm.Rejected, err).Message, other.URL)
+		assert.Contains(t, requireFault(t, llm.Denied, err).Message, other.URL)
 		assert.Empty(t, other.Calls())
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -25,12 +26,18 @@ type transport struct {
 	next   http.RoundTripper
 	header http.Header
 	query  url.Values
+	// unpooled replaces next once the server is seen to be llama.cpp, which closes its connection after
+	// each stream without saying so. A request lost that way looks like one that was read and dropped.
+	unpooled atomic.Pointer[http.Transport]
 }
 
-// An unreachableError is a request that got no reply at all.
-type unreachableError struct{ error }
+// A noReplyError is a request that got no reply at all.
+type noReplyError struct {
+	error
+	delivered bool // a whole prompt was sent, so the server may have worked on it
+}
 
-func (e unreachableError) Unwrap() error { return e.error }
+func (e noReplyError) Unwrap() error { return e.error }
 
 // RoundTrip returns only successful responses. Redirects are failures like any
 // other, so credentials reach no host but the configured one.
@@ -45,7 +52,12 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	resp, err := t.send(req)
 	if err != nil {
 		cancel()
-		return nil, unreachableError{err}
+		return nil, err
+	}
+	if pooled, ok := t.next.(*http.Transport); ok && resp.Header.Get("Server") == "llama.cpp" && t.unpooled.Load() == nil {
+		unpooled := pooled.Clone()
+		unpooled.DisableKeepAlives = true
+		t.unpooled.Store(unpooled)
 	}
 	body := &drainingBody{Reader: resp.Body, raw: resp.Body, cancel: cancel}
 	resp.Body = body
@@ -57,25 +69,34 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// send repeats a request, once, if a kept connection closes with no reply.
-// llama-server closes its connection after each stream without saying so, and
-// the next call can take it first. [llm.Client] would try again too, but only
-// after a wait, and with a report of an outage.
+// send repeats a request only if a kept connection closed before the server could have read it. Any
+// other repeat might be paid for, so it is left to [llm.Client], which counts it.
 func (t *transport) send(req *http.Request) (*http.Response, error) {
-	var stale atomic.Bool
+	next := t.next
+	if unpooled := t.unpooled.Load(); unpooled != nil {
+		next = unpooled
+	}
+	var reused, written atomic.Bool
 	ctx := httptrace.WithClientTrace(req.Context(), &httptrace.ClientTrace{
-		GotConn:              func(conn httptrace.GotConnInfo) { stale.Store(conn.Reused) },
-		GotFirstResponseByte: func() { stale.Store(false) },
+		GetConn:      func(string) { reused.Store(false); written.Store(false) },
+		GotConn:      func(conn httptrace.GotConnInfo) { reused.Store(conn.Reused) },
+		WroteRequest: func(info httptrace.WroteRequestInfo) { written.Store(info.Err == nil) },
 	})
-	resp, err := t.next.RoundTrip(req.WithContext(ctx))
-	if err == nil || !stale.Load() || ctx.Err() != nil || req.GetBody == nil {
-		return resp, err
+	for repeated := false; ; repeated = true {
+		resp, err := next.RoundTrip(req.WithContext(ctx))
+		if err == nil {
+			return resp, nil
+		}
+		// net/http does not export its error for a connection that had closed before the request began.
+		sent := written.Load() && !strings.Contains(err.Error(), "server closed idle connection")
+		if sent || repeated || !reused.Load() || ctx.Err() != nil || req.GetBody == nil {
+			return nil, noReplyError{error: err, delivered: sent && req.Method == http.MethodPost}
+		}
+		req.Body, err = req.GetBody()
+		if err != nil {
+			return nil, err
+		}
 	}
-	req.Body, err = req.GetBody()
-	if err != nil {
-		return nil, err
-	}
-	return t.next.RoundTrip(req)
 }
 
 func inspect(resp *http.Response, body *drainingBody) *failure {
@@ -84,7 +105,9 @@ func inspect(resp *http.Response, body *drainingBody) *failure {
 	case resp.StatusCode >= http.StatusBadRequest:
 		// If the body is cut short, the status still says enough.
 		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBody))
-		return parseFailure(resp.StatusCode, string(text))
+		f := parseFailure(resp.StatusCode, string(text))
+		f.page = bytes.HasPrefix(bytes.TrimSpace(text), []byte("<"))
+		return f
 	case resp.StatusCode >= http.StatusMultipleChoices:
 		return &failure{status: resp.StatusCode, wrongURL: true, message: "redirected to " + resp.Header.Get("Location")}
 	case mediaType == "text/html":
