@@ -1,6 +1,6 @@
 // Package config reads the settings that the API, the worker and the command
 // line share, and refuses bad ones at start-up. It may import dotnet, provider,
-// council and auth.
+// council, llm and auth.
 package config
 
 import (
@@ -13,6 +13,7 @@ import (
 
 	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
+	"delibera/internal/llm"
 )
 
 // Config has one field for each DELIBERA_ variable.
@@ -46,7 +47,8 @@ type Config struct {
 	ProviderAPIKey      string        `split_words:"true"`
 	Model               string        `split_words:"true"` // read it through ModelName
 	ContextTokens       int           `split_words:"true"` // read it through Window
-	MaxOutputTokens     int           `split_words:"true"`
+	MaxOutputTokens     int           `split_words:"true"` // read it through Output
+	ReasoningEffort     llm.Effort    `split_words:"true"` // empty for the model's own
 	CallTimeout         time.Duration `split_words:"true"`
 	StallTimeout        time.Duration `split_words:"true"`
 	ProviderPatience    time.Duration `split_words:"true"`
@@ -93,6 +95,14 @@ func parseCacheKind(s string) (CacheKind, error) {
 	return council.Match(s, CacheOff, CacheRedis, CacheFile)
 }
 
+// ParseEffort reads an effort in any letter case. A blank one leaves it to the model.
+func ParseEffort(s string) (llm.Effort, error) {
+	if strings.TrimSpace(s) == "" {
+		return "", nil
+	}
+	return council.Match(s, llm.Efforts()...)
+}
+
 // A VectorStore says where the chunks of corpora are kept.
 type VectorStore string
 
@@ -124,7 +134,6 @@ func Default() Config {
 		WorkerConcurrency: 16,
 		DrainTimeout:      90 * time.Second,
 		Provider:          provider.Ollama,
-		MaxOutputTokens:   2048,
 		CallTimeout:       30 * time.Minute,
 		StallTimeout:      10 * time.Minute,
 		ProviderPatience:  168 * time.Hour,
@@ -155,6 +164,18 @@ func (c Config) ModelName() string {
 // Window is how many tokens a prompt and its reply may take together.
 func (c Config) Window() int {
 	return cmp.Or(c.ContextTokens, c.Provider.Spec().ContextTokens, 128_000)
+}
+
+// Output is the room that every prompt leaves for a reply, and the room beyond it that a reply may take
+// for thinking. A limit that the user set covers both.
+func (c Config) Output() (reply, thinking int) {
+	// The total is what OpenAI advises for a model that reasons.
+	const usualReply, total = 2048, 25_000
+	if c.MaxOutputTokens != 0 {
+		return c.MaxOutputTokens, 0
+	}
+	reply = max(1, min(usualReply, c.Window()/2))
+	return reply, total - reply
 }
 
 // Concurrency is how many calls the provider gets at once from all workers

@@ -54,7 +54,8 @@ func TestValidateRefusesSettingsThatDoNotFitTogether(t *testing.T) {
 		"DELIBERA_REDIS_URL":         func(c *Config) { c.RequireRedis = true },
 		"DELIBERA_KEY_PREFIX":        func(c *Config) { c.RedisURL = "redis+cluster://host:7000" },
 		"DELIBERA_PROVIDER_URL":      func(c *Config) { c.Provider, c.Model = provider.Azure, "m" },
-		"DELIBERA_MAX_OUTPUT_TOKENS": func(c *Config) { c.ContextTokens = 2048 },
+		"DELIBERA_MAX_OUTPUT_TOKENS": func(c *Config) { c.ContextTokens, c.MaxOutputTokens = 2048, 2048 },
+		"DELIBERA_REASONING_EFFORT":  func(c *Config) { c.ReasoningEffort = "hard" },
 		"DELIBERA_MAX_ROUNDS":        func(c *Config) { c.MaxRounds = 0 },
 	} {
 		cfg := Default()

@@ -114,6 +114,7 @@ func expected(goType string) string {
 // stays as it is, for valueFlaws to report.
 func (c *Config) normalize() {
 	c.Provider = canonical(c.Provider, provider.Parse)
+	c.ReasoningEffort = canonical(c.ReasoningEffort, ParseEffort)
 	c.Strategy = canonical(c.Strategy, council.ParseStrategy)
 	c.Cache = canonical(c.Cache, parseCacheKind)
 	c.VectorStore = canonical(c.VectorStore, parseVectorStore)

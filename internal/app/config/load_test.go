@@ -13,6 +13,7 @@ import (
 
 	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
+	"delibera/internal/llm"
 )
 
 // load runs Load with these NAME=value entries and no other of our variables.
@@ -47,7 +48,7 @@ func TestEverySettingIsReadHoweverItIsPadded(t *testing.T) {
 		STRATEGY=critique MAX_ROUNDS=2 TEMPERATURE=1.5 DEFAULT_TENANT=Acme OUTPUT_DIR=out LOG_LEVEL=Debug
 		OPS_ADDR=:10 TENANT_MAX_PENDING=8 PROVIDER_CONCURRENCY=0 PROVIDERS_FILE=p.yaml API_KEYS=a:b
 		TEMPLATES_DIR=t CACHE=File CACHE_TTL=8s CACHE_DIR=c EMBEDDING_MODEL=e VECTOR_STORE=PgVector VECTOR_STORE_URL=postgres://db
-		WORKSPACE_ROOT=r WORKFLOWS_DIR=w STALL_TIMEOUT=9s`)
+		WORKSPACE_ROOT=r WORKFLOWS_DIR=w STALL_TIMEOUT=9s REASONING_EFFORT=XHigh`)
 	require.Len(t, entries, reflect.TypeFor[Config]().NumField()-1, "add the new setting to this test")
 	want := Config{
 		HTTPAddr: ":9", PublicURL: "https://d.example/x", RedisURL: "redis://cache:7000", RequireRedis: true,
@@ -56,8 +57,8 @@ func TestEverySettingIsReadHoweverItIsPadded(t *testing.T) {
 		WorkerName: "w1", WorkerConcurrency: 2, DrainTimeout: 5 * time.Second,
 		Provider: provider.OpenAI, ProviderURL: "http://llm/v1", ProviderAPIKey: "k=", Model: "m",
 		ContextTokens: 900, MaxOutputTokens: 100, CallTimeout: 6 * time.Second, ProviderPatience: 7 * time.Second,
-		StallTimeout: 9 * time.Second,
-		Strategy:     council.Critique, MaxRounds: 2, Temperature: 1.5,
+		StallTimeout: 9 * time.Second, ReasoningEffort: llm.EffortXHigh,
+		Strategy: council.Critique, MaxRounds: 2, Temperature: 1.5,
 		DefaultTenant: "Acme", OutputDir: "out", LogLevel: zapcore.DebugLevel,
 		OpsAddr: ":10", TenantMaxPending: 8, ProviderConcurrency: new(0), ProvidersFile: "p.yaml", APIKeys: "a:b",
 		TemplatesDir: "t", Cache: CacheFile, CacheTTL: 8 * time.Second, CacheDir: "c",

@@ -44,6 +44,7 @@ func join(flaws []flaw) error {
 
 func (c Config) valueFlaws() []flaw {
 	_, providerErr := provider.Parse(string(c.Provider))
+	_, effortErr := ParseEffort(string(c.ReasoningEffort))
 	_, strategyErr := council.ParseStrategy(string(c.Strategy))
 	_, cacheErr := parseCacheKind(string(c.Cache))
 	_, storeErr := parseVectorStore(string(c.VectorStore))
@@ -71,7 +72,8 @@ func (c Config) valueFlaws() []flaw {
 		{"DELIBERA_PROVIDER_API_KEY", unlessZero(c.ProviderAPIKey, checkName(c.ProviderAPIKey, 16_384))},
 		{"DELIBERA_MODEL", unlessZero(c.Model, checkName(c.Model, 512))},
 		{"DELIBERA_CONTEXT_TOKENS", unlessZero(c.ContextTokens, checkCount(c.ContextTokens, 100_000_000))},
-		{"DELIBERA_MAX_OUTPUT_TOKENS", checkCount(c.MaxOutputTokens, 100_000_000)},
+		{"DELIBERA_MAX_OUTPUT_TOKENS", unlessZero(c.MaxOutputTokens, checkCount(c.MaxOutputTokens, 100_000_000))},
+		{"DELIBERA_REASONING_EFFORT", effortErr},
 		{"DELIBERA_CALL_TIMEOUT", checkDuration(c.CallTimeout, time.Millisecond)},
 		{"DELIBERA_STALL_TIMEOUT", checkDuration(c.StallTimeout, time.Millisecond)},
 		{"DELIBERA_PROVIDER_PATIENCE", checkDuration(c.ProviderPatience, 0)},

@@ -36,6 +36,9 @@ type Spec struct {
 	// These are the defaults of the settings with the same names.
 	Model, EmbeddingModel      string
 	ContextTokens, Concurrency int
+	// CacheWriteFactor times the price of input is the price of writing it to the prompt cache. It is
+	// zero if that costs nothing extra.
+	CacheWriteFactor float64
 
 	// MissingURL is the error for a provider with no URL. It is empty if the vendor
 	// has an address of its own.
@@ -50,7 +53,7 @@ func table() []Spec {
 		{Type: Ollama, Open: opener(ollama.New), Model: "qwen2.5:14b", EmbeddingModel: "nomic-embed-text", ContextTokens: 16_384, Concurrency: 4},
 		{Type: OpenAI, Open: opener(openai.New)},
 		{Type: Azure, Open: opener(openai.NewAzure), MissingURL: "azure needs your resource's address, such as https://NAME.openai.azure.com"},
-		{Type: Anthropic, Open: opener(anthropic.New)},
+		{Type: Anthropic, Open: opener(anthropic.New), CacheWriteFactor: 1.25},
 		{Type: Simulated, Open: func(llm.Endpoint) (llm.Provider, error) { return simulated.New(), nil }, Model: "simulated", Simulated: true},
 	}
 }

@@ -39,6 +39,11 @@ func (l *loader) addProvider(field string, entry providerEntry) {
 	p := Provider{
 		Name: name, Type: kind, keyVariable: variable,
 		Concurrency: l.count(field+".concurrency", entry.Concurrency, 0, defaults.Concurrency()),
+		Rate: Rate{
+			Requests: l.count(field+".requestsPerMinute", entry.RequestsPerMinute, 0, 0),
+			Tokens:   l.count(field+".tokensPerMinute", entry.TokensPerMinute, 0, 0),
+		},
+		headers: l.headers(field+".headers", entry.Headers),
 		endpoint: llm.Endpoint{URL: address, Settings: llm.Settings{
 			Type:   "its type in the providers file",
 			URL:    "its url in the providers file",
@@ -61,21 +66,22 @@ func isWebURL(s string) bool {
 	return err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-func (l *loader) addModel(field string, entry modelEntry, p *Provider, defaults config.Config) {
+func (l *loader) addModel(field string, entry modelEntry, p *Provider, settings config.Config) {
 	name := strings.TrimSpace(entry.Name)
 	l.Require(field+".name", name != "", "a model needs a name")
 	l.Check(field+".name", checkModelName(name))
 	l.Require(field+".name", !slices.ContainsFunc(p.Models, func(other string) bool { return strings.EqualFold(other, name) }),
 		"%.60q is listed twice", name)
-	l.Require(field+".name", !p.Type.Spec().Simulated || name == defaults.ModelName(),
-		"a simulated provider's model is named %s, so that made-up text never carries a real model's name", defaults.ModelName())
+	l.Require(field+".name", !p.Type.Spec().Simulated || name == settings.ModelName(),
+		"a simulated provider's model is named %s, so that made-up text never carries a real model's name", settings.ModelName())
 
-	model := llm.Model{
-		Provider:        p.Name,
-		Name:            name,
-		ContextTokens:   l.count(field+".contextTokens", entry.ContextTokens, 1, defaults.Window()),
-		MaxOutputTokens: l.count(field+".maxOutputTokens", entry.MaxOutputTokens, 1, defaults.MaxOutputTokens),
-	}
+	settings.Model = name
+	settings.ContextTokens = l.count(field+".contextTokens", entry.ContextTokens, 1, 0)
+	settings.MaxOutputTokens = l.count(field+".maxOutputTokens", entry.MaxOutputTokens, 1, 0)
+	var err error
+	settings.ReasoningEffort, err = config.ParseEffort(entry.Effort)
+	l.Check(field+".effort", err)
+	model := newModel(p.Name, settings)
 	l.Require(field+".maxOutputTokens", model.MaxOutputTokens <= model.ContextTokens/2,
 		"%d leaves too little of a %d-token window for the prompt; keep it to half, or raise contextTokens",
 		model.MaxOutputTokens, model.ContextTokens)
@@ -83,14 +89,25 @@ func (l *loader) addModel(field string, entry modelEntry, p *Provider, defaults 
 		model.Tools = *entry.Tools
 	}
 	if entry.Price != nil {
-		model.Price = &llm.Price{
-			Input:  l.dollars(field+".price.input", entry.Price.Input),
-			Output: l.dollars(field+".price.output", entry.Price.Output),
-		}
+		model.Price = l.price(field+".price", *entry.Price, p.Type)
 	}
 	p.Models = append(p.Models, name)
 	l.models = append(l.models, model)
 	l.fallbacks = append(l.fallbacks, fallback{field + ".fallback", strings.TrimSpace(entry.Fallback)})
+}
+
+func (l *loader) price(field string, entry priceEntry, kind provider.Type) *llm.Price {
+	price := &llm.Price{Input: l.dollars(field+".input", entry.Input), Output: l.dollars(field+".output", entry.Output)}
+	if entry.CachedInput != nil {
+		price.CachedInput = new(l.dollars(field+".cachedInput", entry.CachedInput))
+	}
+	switch factor := kind.Spec().CacheWriteFactor; {
+	case entry.CacheWrite != nil:
+		price.CacheWrite = new(l.dollars(field+".cacheWrite", entry.CacheWrite))
+	case factor > 0:
+		price.CacheWrite = new(factor * price.Input)
+	}
+	return price
 }
 
 // count takes a float because the decoder would round one down, and a

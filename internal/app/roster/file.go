@@ -22,26 +22,32 @@ type document struct {
 }
 
 type providerEntry struct {
-	Name        string       `yaml:"name"`
-	Type        string       `yaml:"type"`
-	URL         string       `yaml:"url"`
-	APIKeyEnv   string       `yaml:"apiKeyEnv"`
-	Concurrency *float64     `yaml:"concurrency"`
-	Models      []modelEntry `yaml:"models"`
+	Name              string            `yaml:"name"`
+	Type              string            `yaml:"type"`
+	URL               string            `yaml:"url"`
+	APIKeyEnv         string            `yaml:"apiKeyEnv"`
+	Concurrency       *float64          `yaml:"concurrency"`
+	RequestsPerMinute *float64          `yaml:"requestsPerMinute"`
+	TokensPerMinute   *float64          `yaml:"tokensPerMinute"`
+	Headers           map[string]string `yaml:"headers"`
+	Models            []modelEntry      `yaml:"models"`
 }
 
 type modelEntry struct {
 	Name            string      `yaml:"name"`
 	ContextTokens   *float64    `yaml:"contextTokens"`
 	MaxOutputTokens *float64    `yaml:"maxOutputTokens"`
+	Effort          string      `yaml:"effort"`
 	Tools           *float64    `yaml:"tools"`
 	Price           *priceEntry `yaml:"price"`
 	Fallback        string      `yaml:"fallback"`
 }
 
 type priceEntry struct {
-	Input  *float64 `yaml:"input"`
-	Output *float64 `yaml:"output"`
+	Input       *float64 `yaml:"input"`
+	Output      *float64 `yaml:"output"`
+	CachedInput *float64 `yaml:"cachedInput"`
+	CacheWrite  *float64 `yaml:"cacheWrite"`
 }
 
 type seatEntry struct {

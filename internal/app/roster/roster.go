@@ -6,13 +6,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"unicode"
 
 	"delibera/internal/app/config"
-	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
 	"delibera/internal/llm"
 )
@@ -50,9 +48,17 @@ func New(cfg config.Config) (*Roster, error) {
 			Name: name, Type: cfg.Provider, Concurrency: cfg.Concurrency(), Models: []string{cfg.ModelName()},
 			endpoint: llm.Endpoint{URL: cfg.ProviderURL, APIKey: cfg.ProviderAPIKey},
 		}},
-		models:   []llm.Model{{Provider: name, Name: cfg.ModelName(), ContextTokens: cfg.Window(), MaxOutputTokens: cfg.MaxOutputTokens}},
+		models:   []llm.Model{newModel(name, cfg)},
 		anyModel: true,
 	}, nil
+}
+
+func newModel(provider string, cfg config.Config) llm.Model {
+	reply, thinking := cfg.Output()
+	return llm.Model{
+		Provider: provider, Name: cfg.ModelName(), ContextTokens: cfg.Window(),
+		MaxOutputTokens: reply, ThinkingTokens: thinking, Effort: cfg.ReasoningEffort,
+	}
 }
 
 // Providers lists the providers, the default first.
@@ -67,6 +73,17 @@ func (r *Roster) Limits() map[string]int {
 		}
 	}
 	return limits
+}
+
+// Rates is the rate of each provider that has a limit, by name.
+func (r *Roster) Rates() map[string]Rate {
+	rates := map[string]Rate{}
+	for _, p := range r.providers {
+		if p.Rate != (Rate{}) {
+			rates[p.Name] = p.Rate
+		}
+	}
+	return rates
 }
 
 // ToolModels lists the models that have a tool capability, the best first.
@@ -140,7 +157,7 @@ func (r *Roster) find(provider, name string) (llm.Model, error) {
 	if name == "" {
 		return listed[0], nil
 	}
-	// A name may have a slash of its own, as in openai/gpt-4o at a gateway. The
+	// A name may have a slash of its own, as in openai/gpt-6-luna at a gateway. The
 	// provider/model reading comes first, so that every model has an unambiguous name.
 	found := where(listed, func(m llm.Model) bool { return strings.EqualFold(m.String(), name) })
 	if len(found) == 0 {
@@ -166,35 +183,4 @@ func join(models []llm.Model) string {
 		names[i] = m.String()
 	}
 	return council.Join(names)
-}
-
-// A Provider is a named model server.
-type Provider struct {
-	Name string
-	Type provider.Type
-	// Concurrency is the most calls that all workers together make at once, or 0
-	// for no limit.
-	Concurrency int
-	// Models are the names of its models, the default first. There is at least one.
-	Models []string
-
-	endpoint    llm.Endpoint
-	keyVariable string
-}
-
-// URL is where the provider is reached, or empty for the vendor's own.
-func (p Provider) URL() string { return p.endpoint.URL }
-
-// Endpoint says how to reach the provider. The key's variable is read here and not
-// at loading, so that a process that calls no model need not be given the key.
-func (p Provider) Endpoint() (llm.Endpoint, error) {
-	endpoint := p.endpoint
-	if p.keyVariable == "" {
-		return endpoint, nil
-	}
-	endpoint.APIKey = strings.TrimSpace(os.Getenv(p.keyVariable))
-	if endpoint.APIKey == "" {
-		return llm.Endpoint{}, fmt.Errorf("%s is not set, and the providers file names it as apiKeyEnv", p.keyVariable)
-	}
-	return endpoint, nil
 }

@@ -3,6 +3,7 @@ package roster_test
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,7 +44,7 @@ func TestExampleLoadsWithItsLimitsPricesAndFallback(t *testing.T) {
 	chair, err := r.Resolve("general", council.Chairman, "", "")
 	require.NoError(t, err)
 	assert.Equal(t, llm.Model{
-		Provider: "anthropic", Name: "claude-sonnet-4-5", ContextTokens: 200_000, MaxOutputTokens: 4096, Price: &llm.Price{Input: 3, Output: 15},
+		Provider: "anthropic", Name: "claude-sonnet-4-5", ContextTokens: 200_000, MaxOutputTokens: 4096, Price: &llm.Price{Input: 3, Output: 15, CacheWrite: new(3.75)},
 		Fallback: &llm.Model{Provider: "openai", Name: "gpt-4.1", ContextTokens: 128_000, MaxOutputTokens: 4096, Price: &llm.Price{Input: 2, Output: 8}},
 	}, chair)
 }
@@ -141,6 +142,18 @@ func TestFlawNamesItsLineAndRepeatsNoSecret(t *testing.T) {
 		head + "  - {name: b, type: openai}":      ":6: providers[1].models: list at least one",
 		head + "  -":                              ":6: providers[1].name",
 
+		head + "        effort: hard":                                  `:6: providers[0].models[0].effort: "hard" is not one of none,`,
+		head + "        price: {input: 1, output: 1, cachedInput: -1}": ":6: providers[0].models[0].price.cachedInput",
+		head + "        price: {input: 1, output: 1, cacheWrite: -1}":  ":6: providers[0].models[0].price.cacheWrite",
+		head + "    requestsPerMinute: 0.5":                            ":6: providers[0].requestsPerMinute: it must be a whole number",
+		head + "    tokensPerMinute: -1":                               ":6: providers[0].tokensPerMinute: it must be a whole number",
+		head + "    headers: {Bearer secret: x}":                       ":6: providers[0].headers: a header's name",
+		head + "    headers:\n      A: b\n      HOST: secret":          ":8: providers[0].headers.HOST: this header belongs to the protocol",
+		head + "    headers: {X-A: secret, x-a: secret}":               ":6: providers[0].headers.x-a: this header is also given",
+		head + `    headers: {X-A: "secret\nmore"}`:                    ":6: providers[0].headers.X-A: its value must be one line",
+		head + "    headers:\n      X-A:":                              ":7: providers[0].headers.X-A: its value must be one line",
+		head + "    headers:\n      X-A: ${secret}":                    ":7: providers[0].headers.X-A: write a variable in capitals",
+
 		head + "        fallback: y\n      - {name: y, fallback: x}":                 ":7: providers[0].models[1].fallback: the fallbacks go in a circle: a/y -> a/x -> a/y",
 		head + "        fallback: demo/simulated\n  - {name: demo, type: simulated}": ":6: providers[0].models[0].fallback: a simulated model cannot be a fallback",
 		head + "  - {name: demo, type: simulated, models: [{name: gpt-4.1}]}":        ":6: providers[1].models[0].name: a simulated provider's model",
@@ -220,4 +233,86 @@ providers:
 		_, err = load(t, "providers: [{name: a, type: ollama, models: [{name: m, tools: "+bad+"}]}]")
 		assert.ErrorContains(t, err, "providers.yaml:1", bad)
 	}
+}
+
+func TestAModelHasRoomToThinkUnlessItsOutputIsLimited(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ window, limit, reply, thinking int }{
+		{128_000, 0, 2048, 22_952},
+		{2048, 0, 1024, 23_976},
+		{128_000, 2048, 2048, 0},
+	} {
+		want := llm.Model{
+			Provider: "ollama", Name: "m", ContextTokens: c.window, MaxOutputTokens: c.reply, ThinkingTokens: c.thinking, Effort: llm.EffortLow,
+		}
+		cfg := config.Default()
+		cfg.Model, cfg.ContextTokens, cfg.MaxOutputTokens, cfg.ReasoningEffort = "m", c.window, c.limit, llm.EffortLow
+		require.NoError(t, cfg.Validate())
+		fromSettings, err := roster.New(cfg)
+		require.NoError(t, err)
+		entry := fmt.Sprintf("name: m, effort: LOW, contextTokens: %d", c.window)
+		if c.limit > 0 {
+			entry += fmt.Sprintf(", maxOutputTokens: %d", c.limit)
+		}
+		fromFile, err := load(t, "providers: [{name: ollama, type: ollama, models: [{"+entry+"}]}]")
+		require.NoError(t, err)
+
+		for _, r := range []*roster.Roster{fromSettings, fromFile} {
+			got, err := r.Resolve("", "", "", "")
+			require.NoError(t, err)
+			assert.Equal(t, want, got)
+		}
+	}
+}
+
+func TestOnlyAnthropicChargesForWritingToTheCacheByDefault(t *testing.T) {
+	t.Parallel()
+	r, err := load(t, `
+providers:
+  - name: a
+    type: anthropic
+    models:
+      - {name: usual, price: {input: 4, output: 8}}
+      - {name: given, price: {input: 4, output: 8, cachedInput: 0, cacheWrite: 8}}
+  - {name: b, type: openai, models: [{name: other, price: {input: 4, output: 8, cachedInput: 1}}]}
+`)
+	require.NoError(t, err)
+	for name, want := range map[string]llm.Price{
+		"usual": {Input: 4, Output: 8, CacheWrite: new(5.0)},
+		"given": {Input: 4, Output: 8, CachedInput: new(0.0), CacheWrite: new(8.0)},
+		"other": {Input: 4, Output: 8, CachedInput: new(1.0)},
+	} {
+		model, err := r.Resolve("", "", "", name)
+		require.NoError(t, err)
+		assert.Equal(t, &want, model.Price, name)
+	}
+}
+
+func TestHeadersAreTheProvidersOwnAndReadVariablesOnlyWhenNeeded(t *testing.T) {
+	t.Setenv("GATEWAY_KEY", "")
+	r, err := load(t, `
+providers:
+  - name: a
+    type: ollama
+    headers:
+      x-gateway: Bearer ${GATEWAY_KEY}
+      X-Version: 1.10
+      X-Price: $5
+    models: [{name: m}]
+  - {name: b, type: ollama, models: [{name: m}]}
+`)
+	require.NoError(t, err, "the API starts without secrets")
+	for _, bad := range []string{"", "two\nlines"} {
+		t.Setenv("GATEWAY_KEY", bad)
+		_, err = r.Providers()[0].Endpoint()
+		require.ErrorContains(t, err, "GATEWAY_KEY must be set to one line of text")
+	}
+
+	t.Setenv("GATEWAY_KEY", "a${B}\r\n")
+	first, err := r.Providers()[0].Endpoint()
+	require.NoError(t, err)
+	assert.Equal(t, http.Header{"X-Gateway": {"Bearer a${B}"}, "X-Version": {"1.10"}, "X-Price": {"$5"}}, first.Headers)
+	second, err := r.Providers()[1].Endpoint()
+	require.NoError(t, err)
+	assert.Empty(t, second.Headers)
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,6 +18,19 @@ func (s *Server) hide(secrets ...string) {
 	}
 	// Longest first, or a secret inside another would leave the rest of that one showing.
 	slices.SortFunc(s.secrets, func(a, b string) int { return len(b) - len(a) })
+}
+
+var secretHeader = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie`)
+
+// hideHeader hides a value and its parts, such as the token after "Bearer". A short one is hidden only
+// if the header's name suggests a secret, since hiding every "1" would garble the server's messages.
+func (s *Server) hideHeader(name, value string) {
+	const shortestSecret = 8
+	parts := strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(" ,;=", r) })
+	if secretHeader.MatchString(name) && len(parts) > 0 {
+		s.hide(parts[len(parts)-1])
+	}
+	s.hide(slices.DeleteFunc(append(parts, value), func(part string) bool { return len(part) < shortestSecret })...)
 }
 
 // quote makes a server's words fit for a log or a terminal: one short line

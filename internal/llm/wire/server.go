@@ -75,6 +75,13 @@ func New(endpoint llm.Endpoint, vendor Vendor) (*Server, error) {
 		refused:  map[string]Param{},
 	}
 	header := s.credentials(u.User, key)
+	for name := range endpoint.Headers {
+		if header.Get(name) != "" {
+			return nil, fmt.Errorf("the header %s already carries the credentials in %s or %s: give it only once", name, settings.APIKey, settings.URL)
+		}
+		header.Set(name, endpoint.Headers.Get(name))
+		s.hideHeader(name, header.Get(name))
+	}
 	client := *cmp.Or(endpoint.HTTP, http.DefaultClient)
 	client.Transport = &transport{next: cmp.Or(client.Transport, http.DefaultTransport), header: header, query: s.Query}
 	s.HTTP = &client
