@@ -10,6 +10,7 @@ import (
 	"delibera/internal/server/auth"
 	"delibera/internal/server/service"
 	"delibera/internal/store/deltas"
+	"delibera/internal/text/plain"
 )
 
 const feedRecheck = 5 * time.Second
@@ -65,7 +66,7 @@ func (a *API) Diagnose(ctx context.Context) (api.Diagnostics, error) {
 		Embedded: a.embedded, Sessions: a.cfg.WorkspaceRoot != "", Redis: api.Redis(server), Workers: workers, Warnings: server.Warnings(),
 		Backlog: api.Backlog{
 			Queued: backlog.Queued, Running: backlog.Running, AwaitingApproval: backlog.Parked,
-			Capacity: a.cfg.StreamMaxlen, OldestWaitMs: backlog.OldestWait.Milliseconds(),
+			Capacity: a.cfg.StreamMaxlen, OldestWaitMs: backlog.OldestWait.Milliseconds(), Waiting: backlog.Lines,
 		},
 	}
 	if a.embedded {
@@ -73,6 +74,9 @@ func (a *API) Diagnose(ctx context.Context) (api.Diagnostics, error) {
 	}
 	if len(workers) == 0 {
 		d.Warnings = append(d.Warnings, "no worker is running, so debates will wait: start one with the same Redis address and key prefix")
+	}
+	for _, line := range backlog.Lines {
+		d.Warnings = append(d.Warnings, fmt.Sprintf("%s set aside: %s", plain.Count(line.Runs, "run"), line.Cause))
 	}
 	return d, nil
 }

@@ -39,11 +39,11 @@ func (n *Node) offerDebates(opts *service.Options) error {
 	return nil
 }
 
-func (n *Node) newDebateEngine(models *llm.Client) *debate.Engine {
-	engine := &debate.Engine{Models: models, Patience: n.cfg.ProviderPatience}
+func (w *Worker) newDebateEngine(models *llm.Client) *debate.Engine {
+	engine := &debate.Engine{Models: models, Pauses: w.pauses}
 	// A nil pointer would make an interface that is not nil.
-	if n.library != nil {
-		engine.Library = n.library
+	if w.library != nil {
+		engine.Library = w.library
 	}
 	return engine
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 	"delibera/internal/llm"
 )
 
-const checkTimeout = 4 * time.Second
+const checkTimeout, dialTimeout = 4 * time.Second, 10 * time.Second
 
 // openProviders returns the roster's providers, by name. It reads their keys,
 // so a process that calls no model has no need of it.
@@ -34,6 +35,8 @@ func providerClient() *http.Client {
 	// default of two idle connections would dial again for nearly all of them.
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, 4096
+	// A probe of a host that drops packets must end in time for the next.
+	transport.DialContext = (&net.Dialer{Timeout: dialTimeout}).DialContext
 	return &http.Client{Transport: transport}
 }
 

@@ -23,7 +23,7 @@ func (w *Worker) report(ctx context.Context) {
 		// The error is dropped, because the other loops already log that Redis is unavailable.
 		_ = w.reports.Put(ctx, run.WorkerReport{
 			Name: w.name, Running: w.worker.Running(), Concurrency: w.cfg.WorkerConcurrency,
-			Draining: w.draining(), SeenAt: run.Now(), Providers: checks,
+			Draining: w.draining(), SeenAt: run.Now(), Providers: w.withPauses(checks),
 		}, 3*interval)
 	}
 	var checked time.Time
@@ -34,6 +34,17 @@ func (w *Worker) report(ctx context.Context) {
 			post()
 		}
 	})
+}
+
+// withPauses marks the models that are paused. A check spends no tokens, so it can pass while every call fails.
+func (w *Worker) withPauses(checks []run.ModelCheck) []run.ModelCheck {
+	checks, causes := slices.Clone(checks), w.pauses.Causes()
+	for i, check := range checks {
+		if cause, paused := causes[check.Provider+"/"+check.Model]; paused {
+			checks[i] = run.ModelCheck{Provider: check.Provider, Model: check.Model, Paused: true, Error: cause}
+		}
+	}
+	return checks
 }
 
 // checkModels tries every model, and logs the failures that are not in before. A failure is

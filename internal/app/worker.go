@@ -37,6 +37,7 @@ type Worker struct {
 	name      string
 	consumer  *runs.Consumer
 	providers map[string]llm.Provider
+	pauses    *llm.Pauses
 	permits   *permits.Pool
 	deltas    *deltas.Sender
 	worker    *worker.Worker
@@ -50,16 +51,17 @@ func (n *Node) NewWorker() (*Worker, error) {
 	}
 	// The suffix keeps a restarted pod from owning its predecessor's jobs.
 	name := n.cfg.WorkerName + "-" + strings.ToLower(rand.Text()[:6])
-	w := &Worker{Node: n, name: name, consumer: n.runs.Consumer(name), providers: providers, deltas: deltas.NewSender(n.db)}
+	w := &Worker{Node: n, name: name, consumer: n.runs.Consumer(name), providers: providers, pauses: n.newPauses(), deltas: deltas.NewSender(n.db)}
 
 	w.permits = permits.New(n.db, name, n.roster.Limits(), n.cfg.StalledAfter, n.log)
 	observed := map[string]llm.Provider{}
 	for _, p := range n.roster.Providers() {
 		observed[p.Name] = n.Telemetry.Provider(p.Name, p.Models, providers[p.Name])
 	}
-	models := llm.NewClient(observed, llm.Policy{Timeout: n.cfg.CallTimeout, Patience: n.cfg.ProviderPatience, Permits: w.permits})
+	models := llm.NewClient(observed, llm.Policy{Timeout: n.cfg.CallTimeout, StallTimeout: n.cfg.StallTimeout, Pauses: w.pauses, Permits: w.permits})
 	opts := worker.Options{
 		Handlers:     map[run.Kind]worker.Handler{},
+		Readiness:    w.readiness,
 		Concurrency:  n.cfg.WorkerConcurrency,
 		BatchSize:    n.cfg.BatchSize,
 		Block:        n.cfg.Block,
@@ -72,6 +74,7 @@ func (n *Node) NewWorker() (*Worker, error) {
 	}
 	w.worker = worker.New(w.consumer, opts, n.log.With(zap.String("worker", name)))
 	n.Telemetry.WatchWorker(w.worker.Running, w.worker.Reclaims)
+	n.Telemetry.WatchPauses(w.pausedProviders)
 	return w, nil
 }
 

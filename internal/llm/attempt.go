@@ -15,18 +15,21 @@ const MaxReplyBytes = 4 << 20
 
 // attempt makes one request. The answer's bill is set even when it fails. The string is the text of an
 // invalid reply, which the next attempt asks the model to repair.
-func (c *Client) attempt(ctx context.Context, call Call, number int, model Model, past history) (Answer, string, error) {
-	provider, ok := c.providers[model.Provider]
-	if !ok {
-		return Answer{}, "", &Error{Fault: Rejected, Message: fmt.Sprintf(
-			"this worker has no provider named %q: give the API and the workers the same provider settings", model.Provider)}
-	}
+func (c *Client) attempt(ctx context.Context, call Call, pass *Pass, number int, model Model, past history) (Answer, string, error) {
 	timed, cancel := context.WithTimeout(ctx, c.policy.Timeout)
 	defer cancel()
+	timed, quiet := watchSilence(timed, c.policy.StallTimeout, func(cause string) { call.Watcher.Waiting(ctx, model, cause) })
+	defer quiet.stop()
 
 	req := past.request(call, model)
 	got := reply{preview: newPreview(call, number), began: call.Began}
-	err := got.read(timed, provider, req)
+	err := got.read(timed, c.providers[model.Provider], req, func() {
+		quiet.heard()
+		// Token counts alone prove nothing: an overloaded server sends them before its error.
+		if got.size() > 0 || got.stop != "" {
+			pass.Answered()
+		}
+	})
 	answer := Answer{Model: model, Simulated: got.simulated, Thought: got.thought}
 	var fault *Error
 	switch {
@@ -34,6 +37,8 @@ func (c *Client) attempt(ctx context.Context, call Call, number int, model Model
 		answer.Text, answer.Calls, fault = got.validate(req, call.Accept, past.count(model, CutOff) > 0)
 	case ctx.Err() != nil:
 		return Answer{}, "", context.Cause(ctx)
+	case errors.Is(context.Cause(timed), errStalled):
+		fault = &Error{Fault: Broken, Billed: true, Message: fmt.Sprintf("the server was silent for DELIBERA_STALL_TIMEOUT (%s)", c.policy.StallTimeout)}
 	case timed.Err() != nil:
 		fault = &Error{Fault: TimedOut, Message: fmt.Sprintf("no answer within %s", c.policy.Timeout)}
 	default:
@@ -68,12 +73,14 @@ type reply struct {
 	began     func() // nil once it has been called
 }
 
-func (r *reply) read(ctx context.Context, provider Provider, req Request) error {
+// read calls heard after each chunk.
+func (r *reply) read(ctx context.Context, provider Provider, req Request, heard func()) error {
 	for chunk, err := range provider.Stream(ctx, req) {
 		if err != nil {
 			return err
 		}
 		r.add(chunk)
+		heard()
 		if r.size() > MaxReplyBytes {
 			return &Error{Fault: Rejected, Message: fmt.Sprintf("the reply passed the limit of %d MiB", MaxReplyBytes>>20)}
 		}
@@ -130,7 +137,7 @@ func (r *reply) validate(req Request, accept func(string) error, doubled bool) (
 		}
 		return "", nil, &Error{Fault: Rejected, Message: message}
 	case r.stop == StopLength && (!doubled || len(calls) == 0):
-		return "", nil, &Error{Fault: CutOff, Message: fmt.Sprintf("the reply was cut off at %d tokens", req.MaxOutputTokens)}
+		return "", nil, &Error{Fault: CutOff, Message: cutOffMessage(req)}
 	case len(calls) > 0:
 		return text, calls, nil
 	case strings.TrimSpace(text) == "" && !finished:
@@ -142,14 +149,23 @@ func (r *reply) validate(req Request, accept func(string) error, doubled bool) (
 	return text, nil, nil
 }
 
+// cutOffMessage names the setting that would have given the reply more room.
+func cutOffMessage(req Request) string {
+	setting := "DELIBERA_MAX_OUTPUT_TOKENS (maxOutputTokens in a providers file)"
+	if req.Tokens()+req.MaxOutputTokens >= req.ContextTokens {
+		setting = "DELIBERA_CONTEXT_TOKENS and DELIBERA_MAX_OUTPUT_TOKENS (contextTokens and maxOutputTokens in a providers file)"
+	}
+	return fmt.Sprintf("the reply was cut off at %d tokens: raise %s, or lower DELIBERA_REASONING_EFFORT", req.MaxOutputTokens, setting)
+}
+
 // classify turns a provider's error into one that is safe to store and to log.
 func (r *reply) classify(req Request, err error) *Error {
 	fault := Error{Fault: Broken, Message: err.Error()}
 	if known, ok := errors.AsType[*Error](err); ok {
 		fault = *known
 	}
-	// Unavailable is retried without a limit on attempts, so it must never cover a billed reply.
-	if fault.Fault == Unavailable && r.started() {
+	// An outage is retried without a limit on attempts, so it must never cover a billed reply.
+	if (fault.Fault == Unavailable || fault.Fault == Denied) && r.started() {
 		fault.Fault = Broken
 	}
 	fault.Message = WithoutEcho(fault.Message, req.Prompt)

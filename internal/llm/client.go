@@ -4,16 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"slices"
 	"time"
 )
 
 // A Policy bounds the time that a call may take, and how many run at once.
 type Policy struct {
-	// Timeout is the longest that one attempt may run.
-	Timeout time.Duration
-	// Patience is how long a call waits for a provider that is unavailable.
-	Patience time.Duration
+	// Timeout is the longest that one attempt may run, and StallTimeout the longest that its
+	// server may be silent. A zero StallTimeout is no limit.
+	Timeout, StallTimeout time.Duration
+	// Pauses is the record of outages. With nil, no call waits for one.
+	Pauses *Pauses
 	// Permits is asked before each attempt. Nil sets no limit.
 	Permits Permits
 }
@@ -26,12 +27,16 @@ type Client struct {
 
 // NewClient returns a client of the providers, by name.
 func NewClient(providers map[string]Provider, policy Policy) *Client {
+	if policy.Pauses == nil {
+		policy.Pauses = NewPauses(PausePolicy{})
+	}
 	return &Client{providers: providers, policy: policy}
 }
 
 // Ask makes attempts until one is accepted. When the models are given up, the
-// error is a [Failure]. Any other error comes from ctx, the call's Halt, its
-// Watcher or the permits, and says nothing about the model.
+// error is a [Failure], and when they must be waited for it is [Paused]. Any other
+// error comes from ctx, the call's Halt, its Watcher or the permits, and says nothing
+// about the model.
 func (c *Client) Ask(ctx context.Context, call Call) (Answer, error) {
 	halt, stop := context.WithCancelCause(call.Halt)
 	defer stop(nil)
@@ -39,93 +44,91 @@ func (c *Client) Ask(ctx context.Context, call Call) (Answer, error) {
 	call.Halt = halt
 
 	past := history(call.Past)
-	var down outage
 	for number := len(past) + 1; ; number++ {
 		models := past.candidates(call.Model)
 		if len(models) == 0 {
 			return Answer{}, past.finalFailure()
 		}
-		if halt.Err() != nil {
-			return Answer{}, context.Cause(halt)
+		answer, err := c.try(ctx, call, number, models, past)
+		if errors.Is(err, errOutage) {
+			continue
 		}
-		model := down.pick(models)
-		asked := time.Now()
-		release, err := c.permit(ctx, call, model)
-		if err != nil {
-			return Answer{}, err
-		}
-		// Time spent waiting for a permit says nothing about the provider, so it does not count as
-		// outage.
-		down.since = down.since.Add(time.Since(asked))
-		answer, reply, err := func() (Answer, string, error) {
-			defer release() // even on a panic, or the permit would be renewed for ever
-			return c.attempt(ctx, call, number, model, past)
-		}()
-		var fault *Error
-		if !errors.As(err, &fault) {
+		failure, failed := errors.AsType[Failure](err)
+		if !failed {
 			return answer, err
-		}
-
-		failure := Failure{Model: model.String(), Fault: fault.Fault, Cause: fault.Error(), Reply: reply}
-		if fault.Fault == Unavailable {
-			if delay, ok := down.next(fault, len(models), c.policy.Patience); ok {
-				pause(ctx, call, model, delay, failure.Cause)
-				continue
-			}
-			failure.Cause = fmt.Sprintf("still unavailable after %s: %s", c.policy.Patience, failure.Cause)
-		} else {
-			down = outage{}
 		}
 		if err := call.Watcher.Failed(ctx, failure, answer.Bill); err != nil {
 			return Answer{}, err
 		}
 		past = append(past, failure)
-		if n := past.count(model, Broken); fault.Fault == Broken && n < Broken.tries() {
-			pause(ctx, call, model, backoff(n), failure.Cause)
+		if n := past.count(answer.Model, Broken); failure.Fault == Broken && n < Broken.tries() {
+			wait := delay{name: failure.Model, cause: "backing off: " + failure.Cause, until: time.Now().Add(backoff(n))}
+			wait.wait(halt, call.caller(ctx, models))
 		}
 	}
 }
 
-// An outage is a run of attempts that found no provider available.
-type outage struct {
-	since    time.Time
-	attempts int
-}
+// errOutage is an attempt that cost nothing and does not count, because its model is paused.
+var errOutage = errors.New("the model is paused")
 
-// pick gives the best model two tries, so that one 429 does not change who
-// answers, and then takes the models in turn.
-func (o *outage) pick(models []Model) Model {
-	return models[max(0, o.attempts-1)%len(models)]
-}
-
-// next returns the wait before another attempt, and false once the outage has outlasted patience.
-func (o *outage) next(fault *Error, models int, patience time.Duration) (time.Duration, bool) {
-	o.attempts++
-	if o.attempts == 1 {
-		o.since = time.Now()
+// try makes an attempt at the best of the models that is not paused. With a [Failure], the answer
+// still has its bill.
+func (c *Client) try(ctx context.Context, call Call, number int, models []Model, past history) (Answer, error) {
+	pass, err := c.admit(ctx, call, models)
+	if err != nil {
+		return Answer{}, err
 	}
-	left := patience - time.Since(o.since)
-	delay := backoff(o.attempts)
-	// Retry-After is ignored until every fallback has been tried, since they may answer at once.
-	if models == 1 || o.attempts > models {
-		delay += fault.RetryAfter
+	defer pass.Close()
+	model := modelNamed(models, pass.Name)
+	release, err := c.permit(ctx, call, model)
+	if err != nil {
+		return Answer{}, err
 	}
-	return min(delay, left), left > 0
+	defer release() // even on a panic, or the permit would be renewed for ever
+	if pass.Stale() {
+		return Answer{}, errOutage
+	}
+
+	answer, reply, err := c.attempt(ctx, call, pass, number, model, past)
+	fault, failed := errors.AsType[*Error](err)
+	if !failed {
+		return answer, err
+	}
+	// An attempt that was billed always counts, so that no outage costs without limit.
+	if pass.Failed(fault) && answer.Bill == (Bill{}) {
+		return Answer{}, errOutage
+	}
+	return answer, Failure{Model: pass.Name, Fault: fault.Fault, Cause: fault.Error(), Reply: reply}
 }
 
-// backoff doubles from half a second to a ceiling. The jitter keeps the seats
-// that failed together from coming back together.
-func backoff(attempts int) time.Duration {
-	const first, ceiling = 500 * time.Millisecond, 15 * time.Second
-	limit := min(first<<min(attempts-1, 8), ceiling)
-	return limit/2 + rand.N(limit/2)
+// admit chooses among the models whose providers this worker has. If it cannot go on, another worker
+// may be able to with any of them.
+func (c *Client) admit(ctx context.Context, call Call, models []Model) (*Pass, error) {
+	var all, here []string
+	for _, model := range models {
+		all = append(all, model.String())
+		if c.providers[model.Provider] != nil {
+			here = append(here, model.String())
+		}
+	}
+	if len(here) == 0 {
+		cause := fmt.Sprintf("a worker has no provider named %q: give the API and the workers the same provider settings", models[0].Provider)
+		if !c.policy.Pauses.policy.AwaitOperator {
+			return nil, Failure{Model: all[0], Fault: Denied, Cause: cause}
+		}
+		return nil, &Paused{Names: all, Cause: cause}
+	}
+	pass, err := c.policy.Pauses.Admit(call.Halt, call.caller(ctx, models), here...)
+	if paused, ok := errors.AsType[*Paused](err); ok {
+		paused.Names = all
+	}
+	return pass, err
 }
 
-func pause(ctx context.Context, call Call, model Model, delay time.Duration, cause string) {
-	call.Watcher.Waiting(ctx, model, "backing off: "+cause)
-	defer call.Watcher.Waiting(ctx, model, "")
-	select {
-	case <-time.After(delay):
-	case <-call.Halt.Done():
-	}
+func (c Call) caller(ctx context.Context, models []Model) Caller {
+	return Caller{Run: c.Order, Since: c.Since, Waiting: func(name, cause string) { c.Watcher.Waiting(ctx, modelNamed(models, name), cause) }}
+}
+
+func modelNamed(models []Model, name string) Model {
+	return models[slices.IndexFunc(models, func(m Model) bool { return m.String() == name })]
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -19,8 +21,9 @@ const (
 
 // A step is what a provider does with one request.
 type step struct {
+	delay  time.Duration
 	chunks []llm.Chunk
-	err    error
+	err    *llm.Error
 	hang   bool
 }
 
@@ -34,7 +37,11 @@ func fails(status int) step {
 
 // A script is a provider that takes its steps in turn, and repeats the last.
 type script struct {
-	steps    []step
+	steps []step
+	// mendedAt, if set, is when it leaves its steps and answers.
+	mendedAt time.Time
+
+	mu       sync.Mutex
 	requests []llm.Request
 	times    []time.Time
 }
@@ -42,9 +49,15 @@ type script struct {
 func (*script) Check(context.Context, string) error { return nil }
 
 func (s *script) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	step := s.steps[min(len(s.requests), len(s.steps)-1)]
+	if !s.mendedAt.IsZero() && time.Now().After(s.mendedAt) {
+		step = says(vote)
+	}
 	s.requests, s.times = append(s.requests, req), append(s.times, time.Now())
 	return func(yield func(llm.Chunk, error) bool) {
+		time.Sleep(step.delay)
 		for _, chunk := range step.chunks {
 			time.Sleep(latency)
 			if !yield(chunk, ctx.Err()) {
@@ -64,8 +77,10 @@ func (s *script) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chun
 type fixture struct {
 	main, spare *script
 	policy      llm.Policy
+	pauses      *llm.Pauses
 	call        llm.Call
 
+	mu        sync.Mutex
 	accepted  string
 	failures  []llm.Failure
 	bills     []llm.Bill
@@ -75,7 +90,8 @@ type fixture struct {
 
 func newFixture(t *testing.T, steps ...step) *fixture {
 	t.Helper()
-	f := &fixture{main: &script{steps: steps}, policy: llm.Policy{Timeout: callTimeout, Patience: patience}}
+	f := &fixture{main: &script{steps: steps}, policy: llm.Policy{Timeout: callTimeout}}
+	f.pauses = llm.NewPauses(llm.PausePolicy{Patience: patience, AwaitOperator: true})
 	f.call = llm.Call{
 		Model: llm.Model{Provider: "main", Name: "big", ContextTokens: 8000, MaxOutputTokens: 1000, Price: &llm.Price{Input: 10, Output: 50}},
 		Prompt: llm.Prompt{
@@ -103,8 +119,39 @@ func (f *fixture) withFallback(steps ...step) *fixture {
 	return f
 }
 
-func (f *fixture) ask(ctx context.Context) (llm.Answer, error) {
-	return llm.NewClient(map[string]llm.Provider{"main": f.main, "spare": f.spare}, f.policy).Ask(ctx, f.call)
+func (f *fixture) client() *llm.Client {
+	policy := f.policy
+	policy.Pauses = f.pauses
+	return llm.NewClient(map[string]llm.Provider{"main": f.main, "spare": f.spare}, policy)
+}
+
+func (f *fixture) ask(ctx context.Context) (llm.Answer, error) { return f.queued(ctx, f.call) }
+
+// queued makes a call as the queue would: again and again, for as long as it is set aside.
+func (f *fixture) queued(ctx context.Context, call llm.Call) (llm.Answer, error) {
+	log := &callLog{fixture: f, past: call.Past}
+	for call.Watcher = log; ; time.Sleep(time.Second / 4) {
+		call.Past = log.past
+		answer, err := f.client().Ask(ctx, call)
+		paused, ok := errors.AsType[*llm.Paused](err)
+		if !ok {
+			return answer, err
+		}
+		if left := time.Until(paused.Until); left > 0 && left < time.Second {
+			time.Sleep(left - time.Second/4)
+		}
+	}
+}
+
+// A callLog keeps one call's failures, as a run's journal does.
+type callLog struct {
+	*fixture
+	past []llm.Failure
+}
+
+func (l *callLog) Failed(ctx context.Context, failure llm.Failure, bill llm.Bill) error {
+	l.past = append(slices.Clip(l.past), failure)
+	return l.fixture.Failed(ctx, failure, bill)
 }
 
 // haltAfter halts the call after a time, and returns the cause that it gives.
@@ -117,11 +164,15 @@ func (f *fixture) haltAfter(d time.Duration) error {
 }
 
 func (f *fixture) Failed(_ context.Context, failure llm.Failure, bill llm.Bill) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	f.failures, f.bills = append(f.failures, failure), append(f.bills, bill)
 	return f.failedErr
 }
 
 func (f *fixture) Waiting(_ context.Context, _ llm.Model, cause string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	f.waits = append(f.waits, cause)
 }
 
@@ -131,17 +182,4 @@ func (f *fixture) faults() []llm.Fault {
 		faults = append(faults, failure.Fault)
 	}
 	return faults
-}
-
-// A late provider follows its script until a time, and from then on answers.
-type late struct {
-	*script
-	until time.Time
-}
-
-func (l *late) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
-	if time.Now().After(l.until) {
-		l.steps = []step{says(vote)}
-	}
-	return l.script.Stream(ctx, req)
 }

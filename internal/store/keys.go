@@ -22,6 +22,8 @@ type Keys struct {
 	Deadlines   string // sorted set: each unfinished run, scored by when it times out
 	Expiries    string // sorted set: each finished run, scored by when its keys expire
 	Queued      string // sorted set: each run that waits for a worker, scored by when it began to wait
+	Lines       string // hash: why runs were set aside, by what they need
+	Line        string // sorted set, by need: those runs and their jobs, scored by when their patience ends
 
 	Workers string // hash: each worker's last report, by its name
 	Tools   string // hash, by tenant: how each model's tool calls went
@@ -55,6 +57,8 @@ func newKeys(prefix string) Keys {
 		Deadlines:   prefix + "deadlines",
 		Expiries:    prefix + "expiries",
 		Queued:      prefix + "queued",
+		Lines:       prefix + "waiting",
+		Line:        prefix + "waiting:",
 		Workers:     prefix + "workers",
 		Tools:       prefix + "tools:",
 		Permits:     prefix + "permits:",

@@ -29,6 +29,21 @@ func (t *Telemetry) WatchWorker(running func() int, reclaims func() int64) {
 	)
 }
 
+// WatchPauses reads at each scrape whether each provider is paused. Call it once at most.
+func (t *Telemetry) WatchPauses(paused func() map[string]bool) {
+	for provider := range paused() {
+		t.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "delibera_provider_paused", Help: "Whether this worker has paused any of the provider's models.",
+			ConstLabels: prometheus.Labels{"provider": provider},
+		}, func() float64 {
+			if paused()[provider] {
+				return 1
+			}
+			return 0
+		}))
+	}
+}
+
 // WatchViewers reads the number of viewers at each scrape. Call it once at most.
 func (t *Telemetry) WatchViewers(viewers func() int) {
 	t.registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{
@@ -42,24 +57,26 @@ const queueTimeout = 2 * time.Second
 // WatchQueue reads the backlog at each scrape. Call it once at most.
 func (t *Telemetry) WatchQueue(read func(context.Context) (run.Backlog, error)) {
 	t.registry.MustRegister(&queueCollector{
-		read: read,
-		log:  t.log,
-		up:   prometheus.NewDesc("delibera_queue_up", "Whether this scrape could read the queue.", nil, nil),
-		runs: prometheus.NewDesc("delibera_queue_runs", "Unfinished runs in the whole installation.", []string{"state"}, nil),
-		wait: prometheus.NewDesc("delibera_queue_oldest_wait_seconds", "How long the oldest queued run has waited.", nil, nil),
+		read:  read,
+		log:   t.log,
+		up:    prometheus.NewDesc("delibera_queue_up", "Whether this scrape could read the queue.", nil, nil),
+		runs:  prometheus.NewDesc("delibera_queue_runs", "Unfinished runs in the whole installation.", []string{"state"}, nil),
+		wait:  prometheus.NewDesc("delibera_queue_oldest_wait_seconds", "How long the oldest queued run has waited.", nil, nil),
+		aside: prometheus.NewDesc("delibera_queue_set_aside_runs", "Queued runs that wait for a provider, or for a worker that can serve them.", nil, nil),
 	})
 }
 
 type queueCollector struct {
-	read           func(context.Context) (run.Backlog, error)
-	log            *zap.Logger
-	up, runs, wait *prometheus.Desc
+	read                  func(context.Context) (run.Backlog, error)
+	log                   *zap.Logger
+	up, runs, wait, aside *prometheus.Desc
 }
 
 func (c *queueCollector) Describe(descs chan<- *prometheus.Desc) {
 	descs <- c.up
 	descs <- c.runs
 	descs <- c.wait
+	descs <- c.aside
 }
 
 func (c *queueCollector) Collect(metrics chan<- prometheus.Metric) {
@@ -80,4 +97,5 @@ func (c *queueCollector) Collect(metrics chan<- prometheus.Metric) {
 	gauge(c.runs, float64(backlog.Running), "running")
 	gauge(c.runs, float64(backlog.Parked), "parked")
 	gauge(c.wait, backlog.OldestWait.Seconds())
+	gauge(c.aside, float64(backlog.SetAside()))
 }

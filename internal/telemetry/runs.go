@@ -23,6 +23,7 @@ const (
 	completed   outcome = "completed"
 	failed      outcome = "failed"
 	parked      outcome = "parked"
+	setAside    outcome = "set_aside"
 	handedOver  outcome = "handed_over"
 	interrupted outcome = "interrupted" // cancelled, or out of lease or drain time
 )
@@ -37,7 +38,7 @@ func newRunCounter(registry *prometheus.Registry) *prometheus.CounterVec {
 // the run. A run that changes workers has one span for each.
 func (t *Telemetry) Runs(next worker.Handler) worker.Handler {
 	// Create the series at 0, because Prometheus sees no increase in one that first appears at 1.
-	for _, o := range []outcome{completed, failed, parked, handedOver, interrupted} {
+	for _, o := range []outcome{completed, failed, parked, setAside, handedOver, interrupted} {
 		t.runs.WithLabelValues(string(o))
 	}
 	return func(ctx context.Context, claim run.Claim, journal *run.Journal) (json.RawMessage, error) {
@@ -68,11 +69,13 @@ func (t *Telemetry) Runs(next worker.Handler) worker.Handler {
 
 // outcomeOf reads a handler's error as the worker does.
 func outcomeOf(ctx context.Context, err error) outcome {
-	switch {
+	switch _, waits := errors.AsType[*run.Wait](err); {
 	case errors.Is(err, run.ErrParked):
 		return parked
 	case ctx.Err() != nil, errors.Is(err, run.ErrFenced), errors.Is(err, run.ErrWithdrawn):
 		return interrupted
+	case waits:
+		return setAside
 	case errors.Is(err, run.ErrDraining), errors.Is(err, run.ErrTooNew):
 		return handedOver
 	case err != nil:

@@ -6,20 +6,19 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
-	"time"
 
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/modelstep"
+	"delibera/internal/llm"
 	"delibera/internal/queue/run"
 )
 
 // An Engine runs debates.
 type Engine struct {
 	Models modelstep.Models
-	// Library is nil if there are no corpora. Patience is how long to wait for it
-	// when it is unavailable.
-	Library  Library
-	Patience time.Duration
+	// Library is nil if there are no corpora. Pauses records its outages.
+	Library Library
+	Pauses  *llm.Pauses
 	// OnDelta, if set, gets the argument of each turn as it is written. It must
 	// not block.
 	OnDelta func(id run.ID, delta run.Delta)

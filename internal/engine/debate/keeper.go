@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"delibera/internal/corpus"
 	"delibera/internal/engine/council"
@@ -74,7 +73,9 @@ func (r *runner) retrieve(ctx context.Context, round int) error {
 // searchAll puts each query to each corpus.
 func (r *runner) searchAll(ctx context.Context, step run.Step) (retrieval, error) {
 	if r.Library == nil {
-		return retrieval{}, errors.New("the debate draws on corpora, and this worker has DELIBERA_VECTOR_STORE off")
+		return retrieval{}, &run.Wait{
+			For: run.AnyOf(CorpusNeed + string(r.spec.Corpora[0].ID)), Cause: "the debate draws on corpora, and a worker has DELIBERA_VECTOR_STORE off",
+		}
 	}
 	found := retrieval{Queries: r.queries()}
 	var rankings [][]corpus.Hit
@@ -91,20 +92,62 @@ func (r *runner) searchAll(ctx context.Context, step run.Step) (retrieval, error
 	return found, nil
 }
 
-// search waits out an outage, as a model call does.
+// CorpusNeed starts the name under which runs wait for a corpus.
+const CorpusNeed = "corpus:"
+
+// search meets an outage as a model call does.
 func (r *runner) search(ctx context.Context, step run.Step, id corpus.ID, query string) ([]corpus.Hit, error) {
-	defer r.journal.Waiting(ctx, step, "")
-	var backoff run.Backoff
-	for start := time.Now(); ; {
-		hits, err := r.Library.Search(ctx, r.tenant, id, query, topPassages)
-		down := errors.Is(err, corpus.ErrUnavailable) || errors.Is(err, run.ErrUnavailable)
-		if !down || time.Since(start) >= r.Patience {
+	caller := llm.Caller{Run: string(r.id), Since: r.id.Time(), Waiting: func(_, cause string) {
+		if cause != "" {
+			cause = "Knowledge Keeper, " + cause
+		}
+		r.journal.Waiting(ctx, step, cause)
+	}}
+	for {
+		pass, err := r.Pauses.Admit(r.journal.Drain(), caller, CorpusNeed+string(id))
+		if paused, ok := errors.AsType[*llm.Paused](err); ok {
+			// The error may name the corpus, which is no other tenant's business.
+			return nil, &run.Wait{For: run.AnyOf(paused.Names...), Cause: "the Knowledge Keeper cannot search", Detail: paused.Cause, Until: paused.Until}
+		}
+		if failure, ok := errors.AsType[llm.Failure](err); ok {
+			return nil, errors.New(failure.Cause)
+		}
+		if err != nil {
+			return nil, err
+		}
+		hits, err := r.searchOnce(ctx, pass, id, query)
+		if !errors.Is(err, errSearchAgain) {
 			return hits, err
 		}
-		r.journal.Waiting(ctx, step, "Knowledge Keeper, backing off: "+err.Error())
-		if !backoff.Wait(r.journal.Drain()) || ctx.Err() != nil {
-			return nil, cmp.Or(context.Cause(ctx), context.Cause(r.journal.Drain()))
-		}
+	}
+}
+
+var errSearchAgain = errors.New("the corpus is paused")
+
+func (r *runner) searchOnce(ctx context.Context, pass *llm.Pass, id corpus.ID, query string) ([]corpus.Hit, error) {
+	defer pass.Close()
+	hits, err := r.Library.Search(ctx, r.tenant, id, query, topPassages)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err == nil:
+		pass.Answered()
+	case pass.Failed(&llm.Error{Fault: searchFault(err), Message: err.Error()}):
+		return nil, errSearchAgain
+	}
+	return hits, err
+}
+
+func searchFault(err error) llm.Fault {
+	embedding, _ := errors.AsType[*llm.Error](err)
+	switch {
+	case errors.Is(err, corpus.ErrUnavailable), errors.Is(err, run.ErrUnavailable):
+		return llm.Unavailable
+	// A conflict is a worker with another embedding model or store than the corpus was made with.
+	case errors.Is(err, corpus.ErrConflict), embedding != nil && embedding.Fault == llm.Denied:
+		return llm.Denied
+	default:
+		return llm.Rejected
 	}
 }
 

@@ -63,7 +63,7 @@ func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (l
 		}
 		call := llm.Call{
 			Model: step.Model, Prompt: prompt, Temperature: step.Temperature, Seed: step.Seed,
-			Label: string(journal.Path(step.Name)), Order: string(step.Run),
+			Label: string(journal.Path(step.Name)), Order: string(step.Run), Since: step.Run.Time(),
 			Accept: step.Accept, Began: step.Began, Past: since, Halt: journal.Drain(), Watcher: attempts,
 		}
 		if earlier := len(attempts.failures) - len(since); step.Wrote != nil {
@@ -71,7 +71,7 @@ func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (l
 		}
 		answer, err := models.Ask(ctx, call)
 		if failure, failed := errors.AsType[llm.Failure](err); !failed || failure.Fault != llm.Overflow {
-			return answer, err
+			return answer, AsWait(err)
 		}
 	}
 }

@@ -29,8 +29,8 @@ type Claim struct {
 // A Signal makes workers notice a change sooner. It may be lost, because the change
 // itself is stored.
 type Signal struct {
-	// Cancelled is a run to stop. If it is empty, a job was released and may
-	// be reclaimed.
+	// Cancelled is a run to stop. If it is empty, a job was released or a
+	// [Line] has begun.
 	Cancelled ID
 }
 
@@ -44,6 +44,16 @@ type Backlog struct {
 	Parked int
 	// OldestWait is the longest that any queued run has waited.
 	OldestWait time.Duration
+	// Lines are the queued runs that were set aside.
+	Lines []Line
+}
+
+// SetAside counts the runs in the lines.
+func (b Backlog) SetAside() (runs int) {
+	for _, line := range b.Lines {
+		runs += line.Runs
+	}
+	return runs
 }
 
 // A Delta is a piece of what a model is writing. It is never stored, and may

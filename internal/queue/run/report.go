@@ -17,7 +17,9 @@ type ModelCheck struct {
 	Provider string `json:"provider"`
 	Model    string `json:"model"`
 	OK       bool   `json:"ok"`
-	Error    string `json:"error,omitempty"`
+	// Paused says that the worker's calls to the model fail, so that it only probes it.
+	Paused bool   `json:"paused,omitzero"`
+	Error  string `json:"error,omitempty"`
 }
 
 // Reliability counts a model's tool calls.

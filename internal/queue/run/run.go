@@ -44,6 +44,12 @@ type ID string
 // NewID returns a fresh id.
 func NewID() ID { return ID(uuid.Must(uuid.NewV7()).String()) }
 
+// Time is when the id was made.
+func (id ID) Time() time.Time {
+	parsed, _ := uuid.Parse(string(id))
+	return time.Unix(parsed.Time().UnixTime())
+}
+
 // ParseID reads an id in any letter case. What is not an id names no run, so
 // the error is [ErrNotFound].
 func ParseID(s string) (ID, error) {

@@ -10,7 +10,7 @@ import (
 )
 
 // A dispatcher fills the worker's free slots: first with jobs that others left,
-// then with new ones. One goroutine owns all of its fields.
+// then with those that were set aside, then with new ones. One goroutine owns all of its fields.
 type dispatcher struct {
 	*Worker
 	released <-chan struct{}
@@ -18,7 +18,9 @@ type dispatcher struct {
 	free       int
 	freed      chan struct{}
 	reclaimDue bool
-	reading    chan fetched // nil unless a read is in progress
+	recallDue  bool
+	poll       <-chan time.Time // nil unless runs are in line
+	reading    chan fetched     // nil unless a read is in progress
 	backoff    run.Backoff
 	resume     <-chan time.Time // nil unless backing off
 }
@@ -31,7 +33,7 @@ type fetched struct {
 
 func newDispatcher(w *Worker, released <-chan struct{}) *dispatcher {
 	return &dispatcher{
-		Worker: w, released: released, reclaimDue: true,
+		Worker: w, released: released, reclaimDue: true, recallDue: true,
 		free: w.opts.Concurrency, freed: make(chan struct{}, w.opts.Concurrency),
 	}
 }
@@ -48,9 +50,11 @@ func (d *dispatcher) run(work, drain context.Context) {
 		case <-d.freed:
 			d.free++
 		case <-scan.C:
-			d.reclaimDue = true
+			d.reclaimDue, d.recallDue = true, true
 		case <-d.released:
-			d.reclaimDue = true
+			d.reclaimDue, d.recallDue = true, true
+		case <-d.poll:
+			d.poll, d.recallDue = nil, true
 		case <-d.resume:
 			d.resume = nil
 		case got := <-d.reading:
@@ -78,6 +82,9 @@ func (d *dispatcher) fill(work, drain context.Context) {
 		jobs, err := d.queue.Reclaim(work, d.free, d.opts.StalledAfter)
 		d.reclaimDue = err != nil || len(jobs) == d.free
 		d.start(work, drain, fetched{jobs: jobs, err: err, reclaimed: true})
+	}
+	if d.recallDue && d.free > 0 && d.resume == nil {
+		d.recall(work, drain)
 	}
 	if d.reading == nil && d.free > 0 && d.resume == nil {
 		count, reading := min(d.free, d.opts.BatchSize), make(chan fetched, 1)

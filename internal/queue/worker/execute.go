@@ -29,7 +29,10 @@ func (w *Worker) execute(work, drain context.Context, job run.Job) {
 	// The task is removed first, because a renewal would undo a hand-back.
 	w.tasks.remove(t)
 
-	switch {
+	switch wait, waits := errors.AsType[*run.Wait](err); {
+	case waits:
+		log.Info("run set aside", zap.String("for", string(wait.For)))
+		w.handBack(work, func(ctx context.Context, lease run.Lease) error { return w.queue.SetAside(ctx, lease, wait) }, t.lease)
 	case err == nil:
 		w.finished(context.WithoutCancel(ctx), claim.Header, log)
 	case errors.Is(err, run.ErrDraining), errors.Is(err, errDrainTimeout):
@@ -71,7 +74,7 @@ func (w *Worker) claim(ctx context.Context, t *task) (claim run.Claim, err error
 func (w *Worker) complete(ctx, drain context.Context, t *task, claim run.Claim, log *zap.Logger) error {
 	handler, ok := w.opts.Handlers[claim.Kind]
 	if !ok {
-		return fmt.Errorf("%w: no handler for kind %q", run.ErrTooNew, claim.Kind)
+		return waitForKind(claim.Kind)
 	}
 	journal := run.NewJournal(drain, leasedLog{w.queue, t}, claim.Entries)
 	var result json.RawMessage
@@ -87,12 +90,12 @@ func (w *Worker) complete(ctx, drain context.Context, t *task, claim run.Claim, 
 		log.Error("run panicked", zap.String("panic", panicked.Value), zap.ByteString("stack", panicked.Stack))
 		failure = panicked
 	}
-	switch {
+	switch _, waits := errors.AsType[*run.Wait](failure); {
 	case errors.Is(failure, run.ErrParked):
 		return failure
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
-	case errors.Is(failure, run.ErrDraining), errors.Is(failure, run.ErrTooNew), errors.Is(failure, run.ErrFenced):
+	case waits, errors.Is(failure, run.ErrDraining), errors.Is(failure, run.ErrTooNew), errors.Is(failure, run.ErrFenced):
 		return failure
 	case drain.Err() != nil && errors.Is(failure, context.Canceled):
 		return context.Cause(drain) // a wait that the drain cut short

@@ -28,6 +28,10 @@ type Queue interface {
 	Release(ctx context.Context, lease run.Lease) error
 	Postpone(ctx context.Context, lease run.Lease) error
 
+	SetAside(ctx context.Context, lease run.Lease, wait *run.Wait) error
+	Lines(ctx context.Context) ([]run.Line, error)
+	Recall(ctx context.Context, need run.Need, readiness run.Readiness, count int) ([]run.Job, error)
+
 	Append(ctx context.Context, lease run.Lease, position int, e run.Entry) error
 	Log(ctx context.Context, id run.ID) ([]run.Entry, error)
 	SetWaiting(ctx context.Context, lease run.Lease, on string) error
@@ -36,14 +40,17 @@ type Queue interface {
 // A Handler does the work of one kind of run, and returns its result. It may be called any
 // number of times for one run, and finds its earlier work in the journal.
 //
-// [run.ErrDraining] and [run.ErrTooNew] hand the run to another worker,
-// [run.ErrParked] leaves it at its gate, and [run.ErrWithdrawn] cancels it. Any
-// other error fails it, unless ctx is done.
+// [run.ErrDraining] and [run.ErrTooNew] hand the run to another worker, a [run.Wait]
+// sets it aside, [run.ErrParked] leaves it at its gate, and [run.ErrWithdrawn] cancels
+// it. Any other error fails it, unless ctx is done.
 type Handler func(ctx context.Context, claim run.Claim, journal *run.Journal) (json.RawMessage, error)
 
 // Options tune a worker.
 type Options struct {
 	Handlers map[run.Kind]Handler
+	// Readiness says how far this worker can provide one of the names in a [run.Need]. Only handlers
+	// that return a [run.Wait] need it.
+	Readiness func(name string) run.Readiness
 	// Finished, if set, is called after this worker has ended a run.
 	Finished func(ctx context.Context, header run.Header)
 

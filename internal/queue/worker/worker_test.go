@@ -217,12 +217,12 @@ func TestAJobThatArrivesDuringTheLastReadIsHandedBack(t *testing.T) {
 	q.await(id, run.Completed)
 }
 
-func TestARunOfANewerKindWaitsForANewerWorker(t *testing.T) {
+func TestARunOfANewerEngineWaitsForANewerWorker(t *testing.T) {
 	t.Parallel()
 	url := storetest.Redis(t).URL
-	q, opts := open(t, url), options(nil)
+	q, opts := open(t, url), options(func(context.Context, run.Claim, *run.Journal) (json.RawMessage, error) { return nil, run.ErrTooNew })
 	opts.StalledAfter = 300 * time.Millisecond
-	old, id := start(t, url, opts), q.enqueue("newer")
+	old, id := start(t, url, opts), q.enqueue(kind)
 	const message = "run left for a newer worker"
 	testenv.Until(t, "it has tried twice", func() bool { return old.logs.FilterMessage(message).Len() >= 2 })
 	tries := old.logs.FilterMessage(message).All()
@@ -231,7 +231,20 @@ func TestARunOfANewerKindWaitsForANewerWorker(t *testing.T) {
 	receive(t, old.exited)
 	assert.Equal(t, "0", q.field(id, "attempts"))
 
-	opts.Handlers = map[run.Kind]worker.Handler{"newer": newModel(t).handler()}
+	opts.Handlers = options(newModel(t).handler()).Handlers
 	start(t, url, opts)
 	q.await(id, run.Completed)
+}
+
+func TestARunOfAnotherKindIsLeftToAWorkerThatHasIt(t *testing.T) {
+	t.Parallel()
+	url := storetest.Redis(t).URL
+	q, opts := open(t, url), options(nil)
+	other, id := start(t, url, opts), q.enqueue("session")
+	testenv.Until(t, "the run says why it waits", func() bool { return q.field(id, "waitingOn") == "a worker is not set up to run a session" })
+
+	opts.Handlers = map[run.Kind]worker.Handler{"session": newModel(t).handler()}
+	start(t, url, opts)
+	q.await(id, run.Completed)
+	assert.Equal(t, 1, other.logs.FilterMessage("run claimed").Len())
 }

@@ -31,4 +31,6 @@ type Backlog struct {
 	AwaitingApproval int   `json:"awaitingApproval"`
 	Capacity         int   `json:"capacity"`
 	OldestWaitMs     int64 `json:"oldestWaitMs"`
+	// Waiting are the queued runs that were set aside, by what they need.
+	Waiting []run.Line `json:"waiting,omitempty"`
 }

@@ -69,7 +69,7 @@ type RunInfo struct {
 	TokenStats      *TokenStats      `json:"tokenStats,omitempty"`
 	ErrorMessage    string           `json:"errorMessage,omitempty"`
 	PendingApproval *PendingApproval `json:"pendingApproval,omitempty"`
-	// WaitingOn says which model calls are delayed, and why.
+	// WaitingOn says which model calls are delayed and why, or why a Pending run was set aside.
 	WaitingOn string   `json:"waitingOn,omitempty"`
 	Warnings  []string `json:"warnings,omitempty"`
 }

@@ -1583,6 +1583,15 @@ components:
         awaitingApproval: {type: integer}
         capacity: {type: integer}
         oldestWaitMs: {type: integer, format: int64}
+        waiting: {type: array, description: The queued runs that were set aside., items: {$ref: "#/components/schemas/Line"}}
+    Line:
+      type: object
+      description: The runs that wait for one thing.
+      required: [for, cause, runs]
+      properties:
+        for: {type: string, description: "What they need, such as `provider/model`. Commas part alternatives."}
+        cause: {type: string}
+        runs: {type: integer}
     Worker:
       type: object
       description: What a worker last said of itself.
@@ -1602,6 +1611,7 @@ components:
         provider: {type: string}
         model: {type: string}
         ok: {type: boolean}
+        paused: {type: boolean, description: "Its calls fail, so the worker only probes it."}
         error: {type: string}
     Problem:
       type: object

@@ -1,8 +1,10 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"delibera/internal/engine/debate"
 	"delibera/internal/queue/feed"
@@ -16,14 +18,24 @@ func (s *Service) FollowDeltas(viewer *feed.Viewer[api.Event]) (words <-chan *ru
 	return s.opts.Deltas.Listen(viewer.Run())
 }
 
-// Await returns the debate once it has finished or waits at a gate. If ctx ends first, or the node
-// stops, or the store fails, it returns the debate as last seen: the debate
+// Await returns the debate once it has finished, waits at a gate, or has been set aside. If ctx ends
+// first, or the node stops, or the store fails, it returns the debate as last seen: the debate
 // goes on, and the caller still needs its id.
 func (s *Service) Await(ctx context.Context, d *api.Debate) *api.Debate {
-	return s.Watch(ctx, d, func(api.Event) {})
+	ctx, stop := context.WithCancel(ctx)
+	aside := make(chan *api.Debate)
+	go func() {
+		waiting := s.awaitSetAside(ctx, d)
+		stop()
+		aside <- waiting
+	}()
+	latest := s.Watch(ctx, d, func(api.Event) {})
+	stop()
+	return cmp.Or(<-aside, latest)
 }
 
-// Watch is [Service.Await] that shows each event on the way, from the first.
+// Watch is [Service.Await] that shows each event on the way, from the first, and that goes on waiting
+// for a debate which is set aside.
 func (s *Service) Watch(ctx context.Context, d *api.Debate, see func(api.Event)) *api.Debate {
 	if d.Status.Finished() {
 		return d
@@ -41,6 +53,25 @@ func (s *Service) Watch(ctx context.Context, d *api.Debate, see func(api.Event))
 		return latest
 	}
 	return d
+}
+
+// awaitSetAside returns the debate once it has stayed set aside for a while, or nil when ctx is done.
+// Seeing it so once is not enough, because one worker may be leaving it to another.
+func (s *Service) awaitSetAside(ctx context.Context, d *api.Debate) *api.Debate {
+	const interval = 2 * time.Second
+	for before := false; ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(interval):
+		}
+		latest, err := s.Debate(ctx, d.TenantID, d.DebateID)
+		aside := err == nil && latest.Status == run.Pending && latest.WaitingOn != ""
+		if aside && before {
+			return latest
+		}
+		before = aside
+	}
 }
 
 // Renderer turns a run's log into its events. The feed calls it once for each entry, however many are watching.

@@ -180,10 +180,11 @@ func (s *Store) Backlog(ctx context.Context) (run.Backlog, error) {
 	if err != nil {
 		return run.Backlog{}, err
 	}
+	lines, err := s.Lines(ctx)
 	return run.Backlog{
 		Queued: int(r.number(0)), Running: int(r.number(1)), Parked: int(r.number(2)),
-		OldestWait: time.Duration(r.number(3)) * time.Millisecond,
-	}, nil
+		OldestWait: time.Duration(r.number(3)) * time.Millisecond, Lines: lines,
+	}, err
 }
 
 // Page returns part of a log, and the length of the whole. The caller has
@@ -200,7 +201,7 @@ func (s *Store) Page(ctx context.Context, id run.ID, offset, limit int) ([]run.E
 // Sweep fails the runs that have waited too long and prunes the indexes. It also deletes
 // consumers that have no jobs and have been idle for longer than dead.
 func (s *Store) Sweep(ctx context.Context, dead time.Duration) error {
-	reason := fmt.Sprintf("the run waited longer than DELIBERA_MAX_WAIT (%s) for a worker or an approval", s.opts.MaxWait)
+	reason := fmt.Sprintf("the run waited longer than DELIBERA_MAX_WAIT (%s) for a worker, a provider or an approval", s.opts.MaxWait)
 	entry, err := failedEntry(reason)
 	if err != nil {
 		return err

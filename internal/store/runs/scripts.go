@@ -26,6 +26,7 @@ type script struct {
 
 type scripts struct {
 	enqueue, claim, append, renew, release, waiting, cancel, get, list, tail, sweep, backlog, decide, page script
+	aside, lines, recall                                                                                   script
 }
 
 // compile writes key names and settings into the scripts as constants. They do not change
@@ -34,9 +35,9 @@ type scripts struct {
 func compile(k store.Keys, opts Options) scripts {
 	var head strings.Builder
 	fmt.Fprintf(&head, "local key = {jobs = %q, events = %q, state = %q, spec = %q, log = %q, index = %q, "+
-		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, queued = %q, signals = %q, exclusive = %q}\n",
+		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, queued = %q, signals = %q, exclusive = %q, lines = %q, line = %q}\n",
 		k.Jobs, k.Events, k.State, k.Spec, k.Log, k.Index,
-		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Queued, k.Signals, k.Exclusive)
+		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Queued, k.Signals, k.Exclusive, k.Lines, k.Line)
 	fmt.Fprintf(&head, "local setting = {group = %q, format = %d, formatText = '%[2]d', maxAttempts = %d, sweepBatch = %d, "+
 		"maxLen = %d, maxLenText = '%[5]d', tenantMax = %d, stateTTL = %d, maxWait = %d}\n",
 		store.Group, Format, MaxAttempts, sweepBatch,
@@ -48,6 +49,7 @@ func compile(k store.Keys, opts Options) scripts {
 		enqueue: batched("enqueue"), claim: batched("claim"), append: batched("append"), renew: load("renew"),
 		release: load("release"), waiting: load("waiting"), cancel: load("cancel"), decide: load("decide"),
 		get: load("get"), list: load("list"), tail: load("tail"), page: load("page"), sweep: load("sweep"), backlog: load("backlog"),
+		aside: load("aside"), lines: load("lines"), recall: load("recall"),
 	}
 }
 

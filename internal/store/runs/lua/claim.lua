@@ -23,6 +23,7 @@ return runBatch(function(first, last)
     local queuedAtMs = redis.call('ZSCORE', key.queued, id)
     setStatus(run, 'Running', 'token', token, 'worker', consumer, 'attempts', string.format('%d', run.attempts + 1),
       'claimedAt', now, 'startedAt', run.startedAt or now, 'queuedAtMs', queuedAtMs or ARGV[1])
+    leaveLine(run)
     if run.waitingOn then redis.call('HDEL', run.state, 'waitingOn') end
     -- To save writes, a run that has used less than a hundredth of its wait gets its new deadline
     -- from its first renewal or entry.

@@ -37,11 +37,11 @@ end
 -- load returns what transitions need to know of a run, or nil.
 local function load(id)
   local f = redis.call('HMGET', key.state .. id,
-    'status', 'kind', 'tenant', 'template', 'jobId', 'token', 'idempotency', 'attempts', 'format', 'worker', 'holds')
+    'status', 'kind', 'tenant', 'template', 'jobId', 'token', 'idempotency', 'attempts', 'format', 'worker', 'holds', 'need')
   if not f[1] then return nil end
   return withKeys(id, {
     status = f[1], kind = f[2], tenant = f[3], template = f[4], jobId = f[5],
-    token = f[6], idempotency = f[7], attempts = f[8], format = f[9], worker = f[10], holds = f[11],
+    token = f[6], idempotency = f[7], attempts = f[8], format = f[9], worker = f[10], holds = f[11], need = f[12],
   })
 end
 
@@ -140,7 +140,30 @@ local function revoke(run, ...)
   redis.call('HDEL', run.state, 'token', 'waitingOn', 'queuedAtMs', ...)
 end
 
+-- requeue makes a claimed run Pending again, and gives back its attempt. With keepWait it keeps its
+-- first queueing time, or a run that is taken and handed back again and again would never show in the
+-- backlog and never time out.
+local function requeue(run, keepWait)
+  local queuedAtMs = tonumber(redis.call('HGET', run.state, 'queuedAtMs') or nowMs)
+  revoke(run, 'worker')
+  setStatus(run, 'Pending', 'attempts', math.max(0, run.attempts - 1))
+  extendDeadline(run)
+  if keepWait then
+    redis.call('ZADD', key.queued, queuedAtMs, run.id)
+    redis.call('ZADD', key.deadlines, queuedAtMs + setting.maxWait, timerMember(run))
+  end
+end
+
+-- leaveLine takes a run out of the line that it was set aside in, if there is one.
+local function leaveLine(run)
+  if not run.need then return end
+  redis.call('ZREM', key.line .. run.need, run.id .. ' ' .. (run.jobId or ''))
+  if redis.call('EXISTS', key.line .. run.need) == 0 then redis.call('HDEL', key.lines, run.need) end
+  redis.call('HDEL', run.state, 'need')
+end
+
 local function dequeue(run, ...)
+  leaveLine(run)
   revoke(run, 'jobId', ...)
   if run.jobId then dropJob(run.jobId) end
 end

@@ -5,16 +5,7 @@ local postponed = idleMs == '0'
 local owner = owns(consumer, jobId)
 local run = load(id)
 if run and run.token == token then
-  local queuedAtMs = tonumber(redis.call('HGET', run.state, 'queuedAtMs') or nowMs)
-  revoke(run, 'worker')
-  setStatus(run, 'Pending', 'attempts', math.max(0, run.attempts - 1))
-  extendDeadline(run)
-  -- A run that no worker can do is claimed and postponed once a lease. It keeps
-  -- its first queueing time, or it would never show in the backlog and never time out.
-  if postponed then
-    redis.call('ZADD', key.queued, queuedAtMs, id)
-    redis.call('ZADD', key.deadlines, queuedAtMs + setting.maxWait, timerMember(run))
-  end
+  requeue(run, postponed)
 elseif run and run.token and run.worker == consumer then
   return {'ok'} -- a late repeat: the worker has claimed the job again since
 end
