@@ -15,7 +15,7 @@ func TestThinkingThatUsesUpTheCapIsBilledAndRetriedOnceWithMoreRoom(t *testing.T
 		usage := llm.Usage{InputTokens: 40, OutputTokens: 1000}
 		f := newFixture(t, step{chunks: []llm.Chunk{{Thinking: vote}, {Stop: llm.StopLength, Usage: usage}}})
 		_, err := f.ask(t.Context())
-		require.EqualError(t, err, "main/big: the reply was cut off at 2000 tokens")
+		require.ErrorContains(t, err, "main/big: the reply was cut off at 2000 tokens: raise DELIBERA_MAX_OUTPUT_TOKENS")
 		assert.Equal(t, []llm.Fault{llm.CutOff, llm.CutOff}, f.faults())
 		assert.Equal(t, usage, f.bills[0].Usage)
 		assert.Empty(t, f.accepted)

@@ -93,9 +93,9 @@ func TestPermanentErrorGoesToTheFallbackWithNoRetry(t *testing.T) {
 
 func TestGivingUpNamesEachModelStatusAndCause(t *testing.T) {
 	bubble(t, func(t *testing.T) {
-		f := newFixture(t, fails(400)).withFallback(fails(404))
+		f := newFixture(t, fails(400)).withFallback(fails(422))
 		_, err := f.ask(t.Context())
-		require.Equal(t, llm.Failure{Model: "spare/small", Fault: llm.Rejected, Cause: "HTTP 404: no (after main/big: HTTP 400: no)"}, err)
+		require.Equal(t, llm.Failure{Model: "spare/small", Fault: llm.Rejected, Cause: "HTTP 422: no (after main/big: HTTP 400: no)"}, err)
 		assert.Empty(t, f.accepted, "an error's text is never an answer")
 	})
 }

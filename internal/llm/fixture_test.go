@@ -23,7 +23,7 @@ const (
 type step struct {
 	delay  time.Duration
 	chunks []llm.Chunk
-	err    *llm.Error
+	err    error
 	hang   bool
 }
 

@@ -37,9 +37,7 @@ func TestAnOutageFailsNoRunAndIsProbedOftenByOneCallAtATime(t *testing.T) {
 	for _, status := range []int{401, 402, 429, 500, 503} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			bubble(t, func(t *testing.T) {
-				down := fails(status)
-				down.delay, down.err.RetryAfter = latency, time.Hour
-				f := newFixture(t, down)
+				f := newFixture(t, step{delay: latency, err: &llm.Error{Fault: llm.FaultOf(status), Status: status, RetryAfter: time.Hour}})
 				f.main.mendedAt = time.Now().Add(10 * time.Minute)
 
 				const runs = 50

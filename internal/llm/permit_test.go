@@ -44,9 +44,9 @@ func TestEachAttemptHasItsOwnPermitAndABackoffHasNone(t *testing.T) {
 	})
 }
 
-func TestWaitForAPermitIsShownAndSpendsNeitherTimeoutNorPatience(t *testing.T) {
+func TestWaitForAPermitIsShownAndIsNoPartOfTheTimeout(t *testing.T) {
 	bubble(t, func(t *testing.T) {
-		f := newFixture(t, fails(429), fails(429), says(vote))
+		f := newFixture(t, fails(429), says(vote))
 		f.policy.Permits = &turnstile{wait: time.Hour}
 		_, err := f.ask(t.Context())
 		require.NoError(t, err)

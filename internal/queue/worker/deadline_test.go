@@ -109,3 +109,5 @@ func (*lateQueue) Reclaim(context.Context, int, time.Duration) ([]run.Job, error
 func (*lateQueue) Signals(context.Context) iter.Seq[run.Signal] {
 	return func(func(run.Signal) bool) {}
 }
+
+func (*lateQueue) Lines(context.Context) ([]run.Line, error) { return nil, nil }

@@ -31,10 +31,10 @@ func (s *Store) Lines(ctx context.Context) ([]run.Line, error) {
 		return nil, err
 	}
 	rows := r.table(0)
-	lines := make([]run.Line, len(rows))
+	var lines []run.Line
 	for i := range rows {
 		row := rows.table(i)
-		lines[i] = run.Line{Need: run.Need(row.text(0)), Cause: row.text(1), Runs: int(row.number(2)), Overdue: row.number(3) > 0}
+		lines = append(lines, run.Line{Need: run.Need(row.text(0)), Cause: row.text(1), Runs: int(row.number(2)), Overdue: row.number(3) > 0})
 	}
 	slices.SortFunc(lines, func(a, b run.Line) int { return strings.Compare(string(a.Need), string(b.Need)) })
 	return lines, nil
