@@ -39,7 +39,7 @@ func TestCookbookNamesASlowModel(t *testing.T) {
 func TestCookbookNamesABackOff(t *testing.T) {
 	t.Parallel()
 	k := newCookbook(t, func(llmtest.Call) llmtest.Response {
-		return llmtest.Response{Status: http.StatusTooManyRequests, Error: "slow down", Header: http.Header{"Retry-After": {"30"}}}
+		return llmtest.Response{Status: http.StatusTooManyRequests, Error: "slow down", Header: http.Header{"Retry-After": {"4"}}}
 	})
 	k.cluster.Worker()
 
