@@ -28,6 +28,7 @@ type Keys struct {
 	Workers string // hash: each worker's last report, by its name
 	Tools   string // hash, by tenant: how each model's tool calls went
 	Permits string // sorted sets and channels, by provider
+	Rates   string // a sorted set and hashes, by provider: the last minute's requests, and those that wait
 
 	Cache   string // string, by the hash of a debate's spec
 	Watched string // sorted set: the runs whose tokens a viewer wants, scored by when that request expires
@@ -62,6 +63,7 @@ func newKeys(prefix string) Keys {
 		Workers:     prefix + "workers",
 		Tools:       prefix + "tools:",
 		Permits:     prefix + "permits:",
+		Rates:       prefix + "rates:",
 		Cache:       prefix + "cache:",
 		Watched:     prefix + "watched",
 		Corpora:     prefix + "corpora:",

@@ -12,6 +12,7 @@ import (
 	"delibera/internal/app/config"
 	"delibera/internal/app/provider"
 	"delibera/internal/llm"
+	"delibera/internal/store/rates"
 )
 
 var (
@@ -39,7 +40,7 @@ func (l *loader) addProvider(field string, entry providerEntry) {
 	p := Provider{
 		Name: name, Type: kind, keyVariable: variable,
 		Concurrency: l.count(field+".concurrency", entry.Concurrency, 0, defaults.Concurrency()),
-		Rate: Rate{
+		rate: rates.Limit{
 			Requests: l.count(field+".requestsPerMinute", entry.RequestsPerMinute, 0, 0),
 			Tokens:   l.count(field+".tokensPerMinute", entry.TokensPerMinute, 0, 0),
 		},

@@ -13,10 +13,8 @@ import (
 
 	"delibera/internal/app/provider"
 	"delibera/internal/llm"
+	"delibera/internal/store/rates"
 )
-
-// A Rate is the most that a provider is sent in a minute. Zero is no limit.
-type Rate struct{ Requests, Tokens int }
 
 // A Provider is a named model server.
 type Provider struct {
@@ -25,10 +23,10 @@ type Provider struct {
 	// Concurrency is the most calls that all workers together make at once, or 0
 	// for no limit.
 	Concurrency int
-	Rate        Rate
 	// Models are the names of its models, the default first. There is at least one.
 	Models []string
 
+	rate        rates.Limit
 	endpoint    llm.Endpoint
 	keyVariable string
 	headers     map[string]string // as written, with their ${NAME}s

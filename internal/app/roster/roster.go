@@ -1,5 +1,5 @@
 // Package roster knows the configured providers, and which model takes which
-// seat. It may import config, provider, council, llm and yamlfile.
+// seat. It may import config, provider, council, llm, rates and yamlfile.
 package roster
 
 import (
@@ -13,6 +13,7 @@ import (
 	"delibera/internal/app/config"
 	"delibera/internal/engine/council"
 	"delibera/internal/llm"
+	"delibera/internal/store/rates"
 )
 
 // A Roster is the providers of one installation.
@@ -75,15 +76,13 @@ func (r *Roster) Limits() map[string]int {
 	return limits
 }
 
-// Rates is the rate of each provider that has a limit, by name.
-func (r *Roster) Rates() map[string]Rate {
-	rates := map[string]Rate{}
+// Rates is the most that each provider is sent in a minute, by name.
+func (r *Roster) Rates() map[string]rates.Limit {
+	limits := map[string]rates.Limit{}
 	for _, p := range r.providers {
-		if p.Rate != (Rate{}) {
-			rates[p.Name] = p.Rate
-		}
+		limits[p.Name] = p.rate
 	}
-	return rates
+	return limits
 }
 
 // ToolModels lists the models that have a tool capability, the best first.
