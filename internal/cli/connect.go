@@ -118,11 +118,11 @@ func (inv *invocation) settings(opts embedOptions) (config.Config, error) {
 		if err != nil {
 			return cfg, fmt.Errorf("--provider: %w", err)
 		}
-		if kind != cfg.Provider && cfg.Provider != config.Default().Provider {
-			// These belong to the other provider, and its key must not reach this one.
-			cfg.ProviderURL, cfg.ProviderAPIKey, cfg.Model = "", "", ""
+		before := cfg
+		cfg.SwitchProvider(kind)
+		if cfg.ProviderAPIKey != before.ProviderAPIKey && !kind.Spec().Simulated {
+			inv.warn(fmt.Sprintf("the key in the environment is for %s, so %s is not sent it: set DELIBERA_PROVIDER too", before.Provider, kind))
 		}
-		cfg.Provider, cfg.ProvidersFile = kind, ""
 	}
 	cfg.Model = cmp.Or(opts.model.Model, cfg.Model)
 

@@ -52,3 +52,21 @@ func TestAskSaysWhatToDoWhenTheModelCannotBeUsed(t *testing.T) {
 	assert.Contains(t, unreachable, "ollama serve")
 	assert.Contains(t, unreachable, "--provider simulated")
 }
+
+func TestAKeyGoesToTheProviderOfTheFlagOnlyIfNoOtherIsNamed(t *testing.T) {
+	t.Parallel()
+	model := llmtest.NewServer(t, debatetest.Agree)
+	env := testenv.Env{"DELIBERA_PROVIDER_URL": model.URL, "DELIBERA_PROVIDER_API_KEY": "the-key", "DELIBERA_MODEL": "m"}
+
+	// Azure has no address of its own, so nothing is dialled once the other provider's is dropped.
+	for _, args := range [][]string{{"ask", "May we?"}, {"doctor"}} {
+		output, err := runToEnd(t, binaries.CLI, env.With(testenv.Env{"DELIBERA_PROVIDER": "ollama"}), append(args, "--provider", "azure")...)
+		require.EqualError(t, err, "exit status 3")
+		assert.Contains(t, output, "the key in the environment is for ollama")
+	}
+	assert.Empty(t, model.Calls())
+
+	_, err := runToEnd(t, binaries.CLI, env, "ask", "--provider", "anthropic", "--rounds", "1", "May we?")
+	require.NoError(t, err)
+	assert.Equal(t, "the-key", model.Calls()[0].Header.Get("X-Api-Key"))
+}

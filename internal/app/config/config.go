@@ -79,6 +79,8 @@ type Config struct {
 	// Attended is no variable. The command line sets it for the server that it embeds, whose
 	// settings nobody can mend while a run waits.
 	Attended bool `ignored:"true"`
+	// ProviderNamed is no variable either. It says that one chose the provider, and not the default.
+	ProviderNamed bool `ignored:"true"`
 }
 
 // A CacheKind says where results are kept for reuse.
@@ -148,6 +150,15 @@ func Default() Config {
 		OutputDir:         "./debate_results",
 		LogLevel:          zapcore.InfoLevel,
 	}
+}
+
+// SwitchProvider replaces the provider, and any providers file. If the environment named another
+// provider, the URL, key and models that it gave are that one's, and are dropped.
+func (c *Config) SwitchProvider(to provider.Type) {
+	if c.ProviderNamed && to != c.Provider {
+		c.ProviderURL, c.ProviderAPIKey, c.Model, c.EmbeddingModel = "", "", "", ""
+	}
+	c.Provider, c.ProvidersFile = to, ""
 }
 
 // ModelName is the model to call. It is empty when the provider has no default

@@ -30,7 +30,7 @@ func Load() (cfg Config, warnings []string, err error) {
 		return Config{}, nil, err
 	}
 	env := readEnvironment()
-	warnings = env.warnings(names)
+	warnings = append(env.warnings(names), env.dropOtherProvider()...)
 	given, flaws := env.resolve(names)
 
 	cfg = Default()
@@ -39,6 +39,7 @@ func Load() (cfg Config, warnings []string, err error) {
 		return Config{}, warnings, err
 	}
 	cfg.normalize()
+	_, cfg.ProviderNamed = given["DELIBERA_PROVIDER"]
 
 	for _, f := range append(unreadable, cfg.valueFlaws()...) {
 		if v, ok := given[f.variable]; ok {

@@ -49,13 +49,13 @@ func TestEverySettingIsReadHoweverItIsPadded(t *testing.T) {
 		OPS_ADDR=:10 TENANT_MAX_PENDING=8 PROVIDER_CONCURRENCY=0 PROVIDERS_FILE=p.yaml API_KEYS=a:b
 		TEMPLATES_DIR=t CACHE=File CACHE_TTL=8s CACHE_DIR=c EMBEDDING_MODEL=e VECTOR_STORE=PgVector VECTOR_STORE_URL=postgres://db
 		WORKSPACE_ROOT=r WORKFLOWS_DIR=w STALL_TIMEOUT=9s REASONING_EFFORT=XHigh`)
-	require.Len(t, entries, reflect.TypeFor[Config]().NumField()-1, "add the new setting to this test")
+	require.Len(t, entries, reflect.TypeFor[Config]().NumField()-2, "add the new setting to this test")
 	want := Config{
 		HTTPAddr: ":9", PublicURL: "https://d.example/x", RedisURL: "redis://cache:7000", RequireRedis: true,
 		KeyPrefix: "{a}:", StreamMaxlen: 5, StateTTL: time.Hour, MaxWait: 2 * time.Hour,
 		Block: 50 * time.Millisecond, BatchSize: 3, StalledAfter: 4 * time.Second,
 		WorkerName: "w1", WorkerConcurrency: 2, DrainTimeout: 5 * time.Second,
-		Provider: provider.OpenAI, ProviderURL: "http://llm/v1", ProviderAPIKey: "k=", Model: "m",
+		Provider: provider.OpenAI, ProviderNamed: true, ProviderURL: "http://llm/v1", ProviderAPIKey: "k=", Model: "m",
 		ContextTokens: 900, MaxOutputTokens: 100, CallTimeout: 6 * time.Second, ProviderPatience: 7 * time.Second,
 		StallTimeout: 9 * time.Second, ReasoningEffort: llm.EffortXHigh,
 		Strategy: council.Critique, MaxRounds: 2, Temperature: 1.5,
@@ -147,7 +147,7 @@ func TestTheDotNetSpellingsAreHonouredInAnyCase(t *testing.T) {
 	want.Block, want.BatchSize, want.StalledAfter, want.WorkerName = 250*time.Millisecond, 3, 9*time.Second, "w"
 	want.Provider, want.ProviderURL, want.ProviderAPIKey, want.Model = provider.Azure, "https://r.example", "k", "m"
 	want.Strategy, want.MaxRounds, want.Temperature = council.Consensus, 6, 0
-	want.DefaultTenant, want.OutputDir = "t", "o"
+	want.DefaultTenant, want.OutputDir, want.ProviderNamed = "t", "o", true
 	assert.Equal(t, want, cfg)
 
 	assert.Greater(t, mustLoad(t, "Delibera__Redis__StreamMaxLength=0").StreamMaxlen, 1<<30)
@@ -199,5 +199,41 @@ func TestTheDotNetSwitchTurnsCorporaOffOrLeavesTheStoreToItsType(t *testing.T) {
 		cfg := mustLoad(t, "Delibera__Rag__Enabled="+enabled, "Delibera__Rag__ProviderType=Qdrant", "Delibera__Rag__ConnectionString=http://q:6334")
 		assert.Equal(t, want, cfg.VectorStore)
 		assert.Equal(t, "http://q:6334", cfg.VectorStoreURL)
+	}
+}
+
+func TestAKeyURLAndModelsStayWithTheProviderThatTheyWereGivenFor(t *testing.T) {
+	const (
+		ours   = "DELIBERA_PROVIDER_URL=http://u DELIBERA_PROVIDER_API_KEY=k DELIBERA_MODEL=m DELIBERA_EMBEDDING_MODEL=e "
+		dotNet = "Delibera__Providers__DefaultEndpoint=http://u Delibera__Providers__ApiKey=k " +
+			"Delibera__Providers__DefaultModel=m Delibera__Providers__EmbeddingModel=e "
+	)
+	for _, c := range []struct {
+		env      string
+		flag     provider.Type
+		kept     bool
+		warnings int
+	}{
+		{ours, provider.Anthropic, true, 0},
+		{ours + "DELIBERA_PROVIDER=", provider.Anthropic, true, 0},
+		{ours + "DELIBERA_PROVIDER=Anthropic", provider.Anthropic, true, 0},
+		{ours + "DELIBERA_PROVIDER=ollama", provider.Anthropic, false, 0},
+		{ours + "DELIBERA_PROVIDER=openai", provider.Ollama, false, 0},
+		{dotNet + "Delibera__Providers__DefaultType=Ollama", provider.Anthropic, false, 0},
+		{dotNet + "Delibera__Providers__DefaultType=Ollama DELIBERA_PROVIDER=anthropic", "", false, 4},
+		{dotNet + "Delibera__Providers__DefaultType=AzureOpenAI DELIBERA_PROVIDER=azure", "", true, 0},
+		{dotNet + "DELIBERA_PROVIDER=anthropic", "", true, 0},
+	} {
+		cfg, warnings, err := load(t, strings.Fields(c.env)...)
+		require.NoError(t, err)
+		if c.flag != "" {
+			cfg.SwitchProvider(c.flag)
+		}
+		want := []string{"", "", "", ""}
+		if c.kept {
+			want = []string{"http://u", "k", "m", "e"}
+		}
+		assert.Equal(t, want, []string{cfg.ProviderURL, cfg.ProviderAPIKey, cfg.Model, cfg.EmbeddingModel}, c.env)
+		assert.Len(t, warnings, c.warnings, c.env)
 	}
 }
