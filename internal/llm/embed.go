@@ -4,13 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 )
 
 const (
-	// A batch is small enough for every known server, and for a CPU to finish in time.
+	// A batch is small enough for most servers, and for a CPU to finish in time.
 	batchTexts  = 32
 	batchTokens = 64_000
 	// batchTime is long because the server may first have to load the model.
@@ -34,11 +36,15 @@ type Embedder interface {
 type Embeddings struct {
 	server Embedder
 	model  string
+	// size is the most texts in a batch. It falls when the server refuses that many.
+	size atomic.Int64
 }
 
 // NewEmbeddings returns the embeddings of a model. It does not dial the server.
 func NewEmbeddings(server Embedder, model string) *Embeddings {
-	return &Embeddings{server: server, model: model}
+	e := &Embeddings{server: server, model: model}
+	e.size.Store(batchTexts)
+	return e
 }
 
 // Model names the model.
@@ -51,9 +57,15 @@ func (e *Embeddings) Embed(ctx context.Context, texts []string) ([][]float32, er
 		return nil, &Error{Fault: Rejected, Message: "a blank text has no embedding"}
 	}
 	vectors := make([][]float32, 0, len(texts))
+	known := e.size.Load()
+	size := int(known)
 	for len(vectors) < len(texts) {
-		batch := firstBatch(texts[len(vectors):])
+		batch := firstBatch(texts[len(vectors):], size)
 		got, err := e.embedBatch(ctx, batch)
+		if len(batch) > 1 && mayBeTooMany(err) {
+			size = (len(batch) + 1) / 2
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -70,7 +82,17 @@ func (e *Embeddings) Embed(ctx context.Context, texts []string) ([][]float32, er
 			}
 		}
 	}
+	// Every text has now been taken, so it was their number that was refused, and not one of them.
+	e.size.CompareAndSwap(known, int64(size))
 	return vectors, nil
+}
+
+// mayBeTooMany reports a refusal that a smaller batch might avoid. No two servers word that limit alike.
+func mayBeTooMany(err error) bool {
+	fault, ok := errors.AsType[*Error](err)
+	return ok && (fault.Fault == Rejected || fault.Fault == Overflow) && slices.Contains([]int{
+		http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusTooManyRequests,
+	}, fault.Status)
 }
 
 func (e *Embeddings) invalid(format string, args ...any) error {
@@ -78,10 +100,10 @@ func (e *Embeddings) invalid(format string, args ...any) error {
 }
 
 // firstBatch returns the texts for one request. It takes at least one, however long that is.
-func firstBatch(texts []string) []string {
+func firstBatch(texts []string, size int) []string {
 	tokens := 0
 	for i, text := range texts {
-		if tokens += Tokens(text); i == batchTexts || i > 0 && tokens > batchTokens {
+		if tokens += Tokens(text); i == size || i > 0 && tokens > batchTokens {
 			return texts[:i]
 		}
 	}

@@ -3,6 +3,7 @@ package wire_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,4 +112,35 @@ func checkEmbeddings(t *testing.T, embeddings *llm.Embeddings) {
 
 	_, err = embeddings.Embed(t.Context(), []string{"a", strings.Repeat("x", llmtest.TinyEmbedderWindow+100)})
 	requireFault(t, llm.Overflow, err)
+}
+
+func TestASmallLimitOnBatchesIsFoundAndRememberedButABadTextIsNot(t *testing.T) {
+	t.Parallel()
+	eachEmbedder(t, func(t *testing.T, v vendor, server *llmtest.Server) {
+		server.OnEmbed(func(call llmtest.EmbedCall) llmtest.Response {
+			switch {
+			case len(call.Texts) > 10:
+				return llmtest.Response{Status: http.StatusBadRequest, Error: "batch size is invalid, it should not be larger than 10"}
+			case slices.Contains(call.Texts, "long"):
+				return llmtest.Response{Status: http.StatusBadRequest, Error: "the input length exceeds the context length"}
+			}
+			return llmtest.Response{}
+		})
+		texts, want := make([]string, 40), make([][]float32, 40)
+		for i := range texts {
+			texts[i] = fmt.Sprint("text ", i)
+			want[i] = llmtest.Vector(texts[i])
+		}
+		embeddings := v.embeddings(t, server.URL, "m")
+		for _, calls := range []int{2 + 5, 5} {
+			before := len(server.EmbedCalls())
+			got, err := embeddings.Embed(t.Context(), texts)
+			require.NoError(t, err)
+			assert.Equal(t, want, got)
+			assert.Len(t, server.EmbedCalls(), before+calls)
+
+			_, err = embeddings.Embed(t.Context(), []string{"a", "b", "c", "long"})
+			requireFault(t, llm.Overflow, err)
+		}
+	})
 }
