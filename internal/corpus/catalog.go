@@ -47,9 +47,10 @@ type Catalog interface {
 type StagedVersion struct {
 	Document Document
 	Version  Version
-	// Model and Dimension must match those of the corpus, unless the corpus has no documents.
+	// Model, Dimension and Prefixes must match those of the corpus, unless the corpus has no documents.
 	Model     string
 	Dimension int
+	Prefixes  Prefixes
 	// MaxChunks limits the corpus's chunks, this version's included. Zero is no limit.
 	MaxChunks int
 }

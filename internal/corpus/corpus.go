@@ -50,6 +50,8 @@ type Corpus struct {
 	// searched by keyword alone has neither.
 	EmbeddingModel string `json:"embeddingModel,omitempty"`
 	Dimension      int    `json:"dimension,omitzero"`
+	// Prefixes are those that its documents were embedded with.
+	Prefixes Prefixes `json:"-"`
 	// Revision rises with every change to its documents.
 	Revision int64 `json:"revision"`
 	// ChunkCount is what counts against the limit of a [Bounded] index.

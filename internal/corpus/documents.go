@@ -43,6 +43,7 @@ func (l *Library) Add(ctx context.Context, tenant run.Tenant, id ID, upload Uplo
 	if err := l.checkRoom(ctx, tenant, c, doc); err != nil {
 		return Document{}, err
 	}
+	c.Prefixes = l.prefixes(c)
 	records, err := l.records(ctx, c, upload.Chunks)
 	if err != nil {
 		return Document{}, err
@@ -50,7 +51,7 @@ func (l *Library) Add(ctx context.Context, tenant run.Tenant, id ID, upload Uplo
 	doc.IndexedAt = run.Now()
 	staged := StagedVersion{Document: doc, Version: Version(newID()), Dimension: len(records[0].Vector), MaxChunks: l.maxChunks}
 	if staged.Dimension > 0 {
-		staged.Model = l.embedder.Model()
+		staged.Model, staged.Prefixes = l.embedder.Model(), c.Prefixes
 	}
 	if err := l.publish(ctx, tenant, c, staged, records); err != nil {
 		return Document{}, err

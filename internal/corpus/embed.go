@@ -5,9 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"delibera/internal/llm"
 )
+
+// Prefixes are put before a text to tell an embedding model its task.
+type Prefixes struct{ Document, Query string }
+
+// prefixes returns those for a corpus's next document. A corpus keeps the ones that it started with,
+// since vectors made with and without them do not compare well.
+func (l *Library) prefixes(c Corpus) Prefixes {
+	if c.DocumentCount == 0 && l.embedder != nil && strings.Contains(strings.ToLower(l.embedder.Model()), "nomic-embed-text") {
+		return Prefixes{Document: "search_document: ", Query: "search_query: "}
+	}
+	return c.Prefixes
+}
 
 // records embeds the chunks, unless the corpus is searched by keyword. A corpus that was filled without
 // a model gets no vectors until it is emptied, because passages without vectors would rank below any
@@ -15,7 +28,7 @@ import (
 func (l *Library) records(ctx context.Context, c Corpus, chunks []Chunk) ([]Record, error) {
 	records, texts := make([]Record, len(chunks)), make([]string, len(chunks))
 	for i, chunk := range chunks {
-		records[i].Chunk, texts[i] = chunk, chunk.Searchable()
+		records[i].Chunk, texts[i] = chunk, c.Prefixes.Document+chunk.Searchable()
 	}
 	if l.embedder == nil || c.DocumentCount > 0 && c.EmbeddingModel == "" {
 		return records, nil

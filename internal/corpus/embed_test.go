@@ -1,6 +1,7 @@
 package corpus_test
 
 import (
+	"context"
 	"math"
 	"testing"
 
@@ -102,4 +103,44 @@ func TestALongVectorDoesNotOutrankACloseOne(t *testing.T) {
 	f.with(embedFunc(func() ([][]float32, error) { return [][]float32{{100, 100}, {0.1, 0}}, nil })).add("a.md", "long", "close")
 	reader := f.with(embedFunc(func() ([][]float32, error) { return [][]float32{{1, 0}}, nil }))
 	assert.Equal(t, []string{"close", "long"}, reader.find("query"))
+}
+
+// A recorder notes the texts that it embeds.
+type recorder struct {
+	corpustest.Embedder
+	texts []string
+}
+
+func (r *recorder) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	r.texts = append(r.texts, texts...)
+	return r.Embedder.Embed(ctx, texts)
+}
+
+func TestNomicGetsTaskPrefixesOnlyInACorpusThatStartedWithThem(t *testing.T) {
+	t.Parallel()
+	each(t, func(t *testing.T, f *fixture) {
+		model := &recorder{}
+		f = f.with(model)
+		// use returns what the model is sent for a document and then for a query.
+		use := func() []string {
+			model.texts = nil
+			f.add("a.md", "policy")
+			assert.Equal(t, []string{"policy"}, f.find("rules"))
+			return model.texts
+		}
+		empty := func() { require.NoError(t, f.DeleteDocument(t.Context(), tenant, f.id, f.add("a.md", "policy").ID)) }
+		bare, prefixed := []string{"policy", "rules"}, []string{"search_document: policy", "search_query: rules"}
+
+		assert.Equal(t, bare, use(), "another model")
+		empty()
+		model.Name = "nomic-ai/Nomic-Embed-Text-v1.5"
+		assert.Equal(t, prefixed, use(), "the first document")
+		assert.Equal(t, prefixed, use(), "a later one")
+		require.NoError(t, f.db.Client.HDel(t.Context(), f.db.Keys.Corpus+string(f.id), "documentPrefix", "queryPrefix").Err())
+		assert.Equal(t, bare, use(), "a corpus that was stored without them")
+
+		f.index.afterPut = func() error { empty(); use(); return nil }
+		_, err := f.try("b.md", "late")
+		assert.ErrorIs(t, err, corpus.ErrConflict, "the corpus was emptied and filled again during the upload")
+	})
 }

@@ -61,7 +61,7 @@ func (l *Library) prepare(ctx context.Context, q *Query, s Snapshot) (err error)
 		return nil
 	}
 	if q.Vector == nil {
-		q.Vector, err = l.embedQuery(ctx, q.Text)
+		q.Vector, err = l.embedQuery(ctx, s.Prefixes.Query+q.Text)
 	}
 	if err != nil {
 		return err

@@ -36,6 +36,8 @@ type header struct {
 	Store          string    `redis:"vectorStore"`
 	EmbeddingModel string    `redis:"embeddingModel"`
 	Dimension      int       `redis:"dimension"`
+	DocumentPrefix string    `redis:"documentPrefix"`
+	QueryPrefix    string    `redis:"queryPrefix"`
 	Revision       int64     `redis:"revision"`
 	DocumentCount  int       `redis:"documentCount"`
 	ChunkCount     int       `redis:"chunkCount"`
@@ -54,7 +56,7 @@ func decodeCorpus(tenant run.Tenant, id corpus.ID, fields map[string]string) (co
 	}
 	return corpus.Corpus{
 		ID: id, Name: h.Name, Description: h.Description, CreatedAt: h.CreatedAt, Store: h.Store,
-		EmbeddingModel: h.EmbeddingModel, Dimension: h.Dimension,
+		EmbeddingModel: h.EmbeddingModel, Dimension: h.Dimension, Prefixes: corpus.Prefixes{Document: h.DocumentPrefix, Query: h.QueryPrefix},
 		Revision: h.Revision, DocumentCount: h.DocumentCount, ChunkCount: h.ChunkCount,
 	}, nil
 }

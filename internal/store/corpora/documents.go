@@ -93,7 +93,8 @@ func (c *Catalog) Publish(ctx context.Context, tenant run.Tenant, id corpus.ID, 
 		return "", fmt.Errorf("encode the document: %w", err)
 	}
 	word, values, err := c.eval(ctx, c.scripts.publish, string(tenant), string(id), string(e.Document.ID), string(e.Version),
-		strconv.Itoa(e.Document.Chunks), e.Document.Title, string(doc), e.Model, strconv.Itoa(e.Dimension), strconv.Itoa(e.MaxChunks))
+		strconv.Itoa(e.Document.Chunks), e.Document.Title, string(doc), e.Model, strconv.Itoa(e.Dimension), strconv.Itoa(e.MaxChunks),
+		e.Prefixes.Document, e.Prefixes.Query)
 	if err != nil {
 		return "", err
 	}

@@ -1,5 +1,5 @@
 -- Makes a staged version live. Returns the version that it retires, if any.
-local tenant, id, document, version, chunks, title, json, model, dimension, maxChunks = unpack(ARGV, 2)
+local tenant, id, document, version, chunks, title, json, model, dimension, maxChunks, documentPrefix, queryPrefix = unpack(ARGV, 2)
 
 local corpus, why = open(tenant, id)
 if not corpus then return {why} end
@@ -14,14 +14,15 @@ local function refuse(...)
   return {...}
 end
 
-local f = redis.call('HMGET', corpus.hash, 'embeddingModel', 'dimension', 'chunkCount')
+local f = redis.call('HMGET', corpus.hash, 'embeddingModel', 'dimension', 'chunkCount', 'documentPrefix')
 if f[1] and (f[1] ~= model or f[2] ~= dimension) then return refuse('other model', f[1], f[2]) end
+if f[1] and (f[4] or '') ~= documentPrefix then return refuse('lapsed') end
 local added = tonumber(chunks) - oldChunks
 if maxChunks ~= '0' and tonumber(f[3]) + added > tonumber(maxChunks) then return refuse('full') end
 
 if old then redis.call('ZADD', corpus.garbage, nowMs, garbageMember('retired', id, old)) end
 redis.call('HSET', corpus.documents, document, json)
 redis.call('HSET', corpus.versions, document, version .. ' ' .. chunks .. ' ' .. title)
-redis.call('HSET', corpus.hash, 'embeddingModel', model, 'dimension', dimension)
+redis.call('HSET', corpus.hash, 'embeddingModel', model, 'dimension', dimension, 'documentPrefix', documentPrefix, 'queryPrefix', queryPrefix)
 recordChange(corpus, 'published ' .. version, added)
 return {'ok', old or ''}

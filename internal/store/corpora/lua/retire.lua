@@ -11,6 +11,8 @@ redis.call('HDEL', corpus.documents, document)
 redis.call('HDEL', corpus.versions, document)
 redis.call('ZADD', corpus.garbage, nowMs, garbageMember('retired', id, version))
 -- An empty corpus takes the model of its next document.
-if redis.call('HLEN', corpus.versions) == 0 then redis.call('HDEL', corpus.hash, 'embeddingModel', 'dimension') end
+if redis.call('HLEN', corpus.versions) == 0 then
+  redis.call('HDEL', corpus.hash, 'embeddingModel', 'dimension', 'documentPrefix', 'queryPrefix')
+end
 recordChange(corpus, 'retired ' .. version, -chunks)
 return {'ok'}
