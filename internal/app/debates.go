@@ -36,7 +36,7 @@ func (n *Node) offerDebates(opts *service.Options) error {
 	}
 	opts.Templates, opts.Output, opts.Cache = templates, n.output, n.cache
 	opts.Defaults = service.Defaults{Strategy: n.cfg.Strategy, Rounds: n.cfg.MaxRounds, Temperature: n.cfg.Temperature}
-	return nil
+	return n.checkSeats(templates)
 }
 
 func (w *Worker) newDebateEngine(models *llm.Client) *debate.Engine {

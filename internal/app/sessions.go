@@ -16,7 +16,6 @@ import (
 )
 
 // offerSessions gives the service what it needs to accept sessions, if they are on.
-// A workflow in the operator's folder replaces the built-in one with the same id.
 func (n *Node) offerSessions(opts *service.Options) error {
 	if n.cfg.WorkspaceRoot == "" {
 		if n.cfg.WorkflowsDir != "" {
@@ -24,19 +23,26 @@ func (n *Node) offerSessions(opts *service.Options) error {
 		}
 		return nil
 	}
-	catalog, err := workflow.Builtin()
+	catalog, err := n.loadWorkflows()
 	if err != nil {
 		return err
 	}
-	if dir := n.cfg.WorkflowsDir; dir != "" {
-		own, err := workflow.Load(os.DirFS(dir))
-		if err != nil {
-			return fmt.Errorf("DELIBERA_WORKFLOWS_DIR (%s): %w", dir, err)
-		}
-		maps.Copy(catalog, own)
-	}
 	opts.Workflows = &service.Workflows{Catalog: catalog, Root: n.cfg.WorkspaceRoot, Tools: n.reports}
 	return nil
+}
+
+// loadWorkflows lets a workflow in the operator's folder replace the built-in one with the same id.
+func (n *Node) loadWorkflows() (workflow.Catalog, error) {
+	catalog, err := workflow.Builtin()
+	if err != nil || n.cfg.WorkflowsDir == "" {
+		return catalog, err
+	}
+	own, err := workflow.Load(os.DirFS(n.cfg.WorkflowsDir))
+	if err != nil {
+		return nil, fmt.Errorf("DELIBERA_WORKFLOWS_DIR (%s): %w", n.cfg.WorkflowsDir, err)
+	}
+	maps.Copy(catalog, own)
+	return catalog, nil
 }
 
 // handleSessions lets the worker run sessions, if they are on.

@@ -82,6 +82,25 @@ func TestTheExampleProvidersSeatThreeVendors(t *testing.T) {
 	for _, call := range model.Calls() {
 		seated[string(debatetest.Parse(call).Role)] = call.Model
 	}
-	assert.Subset(t, seated, map[string]string{"QA": "qwen2.5:14b", "SecurityEngineer": "gpt-4.1", "Chairman": "claude-sonnet-4-5"})
+	assert.Subset(t, seated, map[string]string{"QA": "qwen2.5:14b", "SecurityEngineer": "gpt-6.2-sol", "Chairman": "claude-sonnet-5-5"})
 	assert.Regexp(t, `tokens · \$0\.\d+`, output)
+}
+
+func TestSeatRulesAreCheckedAgainstOwnTemplatesAndWorkflows(t *testing.T) {
+	t.Parallel()
+	council, _ := example(t, "councils/migration-review.yaml")
+	workflow, _ := example(t, "workflows/council_review.toml")
+	d := newRepository(t, llmtest.NewServer(t, debatetest.Agree)).with(testenv.Env{"DELIBERA_PROVIDERS_FILE": "providers.yaml"})
+	testenv.WriteFile(t, d.dir, "providers.yaml", `providers: [{name: a, type: simulated}]
+seats:
+  - {template: migration-review, role: DatabaseAdmin, provider: a}
+  - {template: council_review, provider: a}
+  - {template: task_planning, role: planner, provider: a}
+  - {template: scenario, role: Poet, provider: a}
+`)
+
+	output := d.sh(3, "delibera ask Why?")
+	assert.Contains(t, output, `providers.yaml:3: seats[0]: the template "migration-review" is not one of`)
+	assert.Contains(t, output, "providers.yaml:4: seats[1]")
+	d.with(testenv.Env{"DELIBERA_TEMPLATES_DIR": filepath.Dir(council), "DELIBERA_WORKFLOWS_DIR": filepath.Dir(workflow)}).sh(0, "delibera doctor")
 }

@@ -75,7 +75,7 @@ func load(path string) (*Roster, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{Checker: checker, Roster: Roster{seats: map[seat]llm.Model{}}}
+	l := &loader{Checker: checker}
 	l.Require("providers", len(doc.Providers) > 0, "list at least one provider")
 	for i, entry := range doc.Providers {
 		l.addProvider(fmt.Sprintf("providers[%d]", i), entry)
@@ -125,20 +125,4 @@ func cycle(start *llm.Model) []string {
 		}
 	}
 	return nil
-}
-
-func (l *loader) addSeat(field string, entry seatEntry) {
-	provider, name := strings.TrimSpace(entry.Provider), strings.TrimSpace(entry.Model)
-	if !l.Require(field, provider != "" || name != "", "name a provider, a model or both") {
-		return
-	}
-	if _, err := l.find(provider, ""); !l.Check(field+".provider", err) {
-		return
-	}
-	model, err := l.find(provider, name)
-	l.Check(field+".model", err)
-	rule := newSeat(entry.Template, entry.Role)
-	_, taken := l.seats[rule]
-	l.Require(field, !taken, "an earlier rule has the same template and role")
-	l.seats[rule] = model
 }

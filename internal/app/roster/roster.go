@@ -20,17 +20,9 @@ import (
 type Roster struct {
 	providers []Provider
 	models    []llm.Model // the default first
-	seats     map[seat]llm.Model
+	rules     []rule
 	// anyModel lets a request name any model. It is set when there is no providers file.
 	anyModel bool
-}
-
-// A seat is the template and role that a rule applies to, in lower case. An empty
-// part matches any.
-type seat struct{ template, role string }
-
-func newSeat(template, role string) seat {
-	return seat{strings.ToLower(strings.TrimSpace(template)), strings.ToLower(strings.TrimSpace(role))}
 }
 
 // New returns the roster of the providers file or, without one, of the single
@@ -105,15 +97,6 @@ func (r *Roster) Resolve(template string, role council.Role, provider, model str
 	default:
 		return r.find(provider, model)
 	}
-}
-
-func (r *Roster) modelForSeat(s seat) llm.Model {
-	for _, rule := range []seat{s, {role: s.role}, {template: s.template}, {}} {
-		if model, ok := r.seats[rule]; ok {
-			return model
-		}
-	}
-	return r.models[0]
 }
 
 // unlisted returns a model of any name at the only provider, with the limits in the settings.

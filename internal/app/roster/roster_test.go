@@ -17,6 +17,7 @@ import (
 	"delibera/internal/app/roster"
 	"delibera/internal/engine/council"
 	"delibera/internal/llm"
+	"delibera/internal/store/rates"
 )
 
 const example = "../../../examples/providers.yaml"
@@ -39,13 +40,18 @@ func TestExampleLoadsWithItsLimitsPricesAndFallback(t *testing.T) {
 	r, err := loadPath(example)
 	require.NoError(t, err)
 	assert.Equal(t, map[string]int{"local": 2, "anthropic": 20}, r.Limits())
-	assert.Equal(t, []string{"gpt-4.1", "gpt-4.1-mini"}, r.Providers()[2].Models)
+	assert.Equal(t, []string{"gpt-6.2-sol", "gpt-6-luna"}, r.Providers()[2].Models)
+	assert.Equal(t, rates.Limit{Requests: 500, Tokens: 500_000}, r.Rates()["openai"])
 
 	chair, err := r.Resolve("general", council.Chairman, "", "")
 	require.NoError(t, err)
 	assert.Equal(t, llm.Model{
-		Provider: "anthropic", Name: "claude-sonnet-4-5", ContextTokens: 200_000, MaxOutputTokens: 4096, Price: &llm.Price{Input: 3, Output: 15, CacheWrite: new(3.75)},
-		Fallback: &llm.Model{Provider: "openai", Name: "gpt-4.1", ContextTokens: 128_000, MaxOutputTokens: 4096, Price: &llm.Price{Input: 2, Output: 8}},
+		Provider: "anthropic", Name: "claude-sonnet-5-5", ContextTokens: 200_000, MaxOutputTokens: 2048, ThinkingTokens: 22_952,
+		Effort: llm.EffortMedium, Price: &llm.Price{Input: 2, Output: 10, CachedInput: new(0.2), CacheWrite: new(2.5)},
+		Fallback: &llm.Model{
+			Provider: "openai", Name: "gpt-6.2-sol", ContextTokens: 128_000, MaxOutputTokens: 2048, ThinkingTokens: 22_952,
+			Price: &llm.Price{Input: 2, Output: 10, CachedInput: new(0.2)},
+		},
 	}, chair)
 }
 
@@ -315,4 +321,26 @@ providers:
 	second, err := r.Providers()[1].Endpoint()
 	require.NoError(t, err)
 	assert.Empty(t, second.Headers)
+}
+
+func TestASeatRuleThatCanMatchNothingNamesItsLineAndTheChoices(t *testing.T) {
+	t.Parallel()
+	roles := map[string][]council.Role{"review": {"QA", "Chairman"}, "risk": {"Legal", "Chairman"}}
+	for rule, want := range map[string]string{
+		"":                                "",
+		"role: legal,":                    "",
+		"template: Review, role: qa,":     "",
+		"template: Scenario, role: Poet,": "",
+		"role: Chairmen,":                 `the role "chairmen" is not one of Chairman, Legal, QA; for one that requests make up, add template: scenario`,
+		"template: review, role: Legal,":  `the role "legal" is not one of Chairman, QA`,
+		"template: reviews,":              `the template "reviews" is not one of review, risk, scenario`,
+	} {
+		r, err := load(t, "providers: [{name: a, type: simulated}]\nseats:\n  - {"+rule+" provider: a}")
+		require.NoError(t, err)
+		if err := r.CheckSeats(roles, "scenario"); want == "" {
+			require.NoError(t, err, rule)
+		} else {
+			require.ErrorContains(t, err, "providers.yaml:3: seats[0]: "+want)
+		}
+	}
 }

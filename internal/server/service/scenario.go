@@ -16,8 +16,8 @@ import (
 	"delibera/internal/text/plain"
 )
 
-// scenarioTemplate is the templateId of a debate whose request brought its own council.
-const scenarioTemplate = "scenario"
+// ScenarioTemplate is the templateId of a debate whose request brought its own council.
+const ScenarioTemplate = "scenario"
 
 // CreateScenario puts a debate of the request's own council on the queue. A bad
 // request is an [api.Invalid].
@@ -48,7 +48,7 @@ func (s *Service) ValidateScenario(ctx context.Context, caller Caller, req api.S
 }
 
 func (s *Service) draftScenario(req api.Scenario) (*draft, error) {
-	d := s.newDraft(template.Template{ID: scenarioTemplate})
+	d := s.newDraft(template.Template{ID: ScenarioTemplate})
 	d.label = plain.Line(req.Label, council.MaxNameChars)
 	d.setInput(req.DebateInput)
 	s.setCorpora(d, req.CorpusIDs)
