@@ -14,6 +14,7 @@ import (
 	"delibera/internal/queue/worker"
 	"delibera/internal/store/deltas"
 	"delibera/internal/store/permits"
+	"delibera/internal/store/rates"
 	"delibera/internal/store/runs"
 )
 
@@ -58,7 +59,10 @@ func (n *Node) NewWorker() (*Worker, error) {
 	for _, p := range n.roster.Providers() {
 		observed[p.Name] = n.Telemetry.Provider(p.Name, p.Models, providers[p.Name])
 	}
-	models := llm.NewClient(observed, llm.Policy{Timeout: n.cfg.CallTimeout, StallTimeout: n.cfg.StallTimeout, Pauses: w.pauses, Permits: w.permits})
+	models := llm.NewClient(observed, llm.Policy{
+		Timeout: n.cfg.CallTimeout, StallTimeout: n.cfg.StallTimeout, Pauses: w.pauses, Permits: w.permits,
+		Rates: rates.New(n.db, n.roster.Rates(), rates.Minute, n.log),
+	})
 	opts := worker.Options{
 		Handlers:     map[run.Kind]worker.Handler{},
 		Readiness:    w.readiness,

@@ -15,8 +15,9 @@ type Policy struct {
 	Timeout, StallTimeout time.Duration
 	// Pauses is the record of outages. With nil, no call waits for one.
 	Pauses *Pauses
-	// Permits is asked before each attempt. Nil sets no limit.
+	// Permits and then Rates are asked before each attempt. Nil sets no limit.
 	Permits Permits
+	Rates   Rates
 }
 
 // A Client asks models under the one retry policy.
@@ -85,11 +86,17 @@ func (c *Client) try(ctx context.Context, call Call, number int, models []Model,
 		return Answer{}, err
 	}
 	defer release() // even on a panic, or the permit would be renewed for ever
+	settle, err := c.reserve(ctx, call, model, past)
+	if err != nil {
+		return Answer{}, err
+	}
 	if pass.Stale() {
+		settle(Bill{})
 		return Answer{}, errOutage
 	}
 
 	answer, reply, err := c.attempt(ctx, call, pass, number, model, past)
+	settle(answer.Bill)
 	fault, failed := errors.AsType[*Error](err)
 	if !failed {
 		return answer, err

@@ -39,3 +39,31 @@ func (c *Client) permit(ctx context.Context, call Call, model Model) (release fu
 	}
 	return nil, context.Cause(call.Halt)
 }
+
+// reserve waits until the provider's rate allows one attempt. It reserves no room for thinking, which
+// would let few calls through and is mostly unused: settle counts what the attempt was billed.
+func (c *Client) reserve(ctx context.Context, call Call, model Model, past history) (settle func(Bill), err error) {
+	if c.policy.Rates == nil {
+		return func(Bill) {}, nil
+	}
+	req, waited := past.request(call, model), false
+	correct, err := c.policy.Rates.Reserve(call.Halt, model.Provider, req.Tokens()+min(req.MaxOutputTokens, model.MaxOutputTokens), func() {
+		waited = true
+		call.Watcher.Waiting(ctx, model, "waiting for the rate limit")
+	})
+	if waited {
+		call.Watcher.Waiting(ctx, model, "")
+	}
+	if call.Halt.Err() != nil {
+		if err == nil {
+			correct(0)
+		}
+		return nil, context.Cause(call.Halt)
+	}
+	return func(bill Bill) {
+		// An attempt that was cancelled has no bill, so its estimate stands.
+		if ctx.Err() == nil {
+			correct(bill.InputTokens + bill.OutputTokens)
+		}
+	}, err
+}

@@ -75,3 +75,42 @@ func TestPanicGivesThePermitBack(t *testing.T) {
 		assert.Len(t, permits.held, 1)
 	})
 }
+
+// A meter lets each request go after the same wait.
+type meter struct {
+	wait              time.Duration
+	reserved, settled []int
+}
+
+func (m *meter) Reserve(ctx context.Context, _ string, tokens int, waiting func()) (func(int), error) {
+	if _, err := (&turnstile{wait: m.wait}).Acquire(ctx, "", "", waiting); err != nil {
+		return nil, err
+	}
+	m.reserved = append(m.reserved, tokens)
+	return func(took int) { m.settled = append(m.settled, took) }, nil
+}
+
+func TestEachAttemptWaitsForTheRateAndIsSettledToItsBill(t *testing.T) {
+	bubble(t, func(t *testing.T) {
+		f, rates := newFixture(t, fails(500), says(vote)), &meter{wait: time.Hour}
+		f.policy.Rates, f.call.Model.ThinkingTokens = rates, 5000
+		_, err := f.ask(t.Context())
+		require.NoError(t, err)
+		estimate := f.call.Prompt.Tokens() + f.call.Model.MaxOutputTokens
+		assert.Equal(t, []int{estimate, estimate}, rates.reserved)
+		assert.Equal(t, []int{0, 1100}, rates.settled)
+		assert.Equal(t, []string{"waiting for the rate limit", ""}, f.waits[:2])
+	})
+}
+
+func TestHaltEndsTheWaitForTheRateAndGivesThePermitBack(t *testing.T) {
+	bubble(t, func(t *testing.T) {
+		f, permits := newFixture(t, says(vote)), &turnstile{}
+		f.policy.Permits, f.policy.Rates = permits, &meter{wait: time.Hour}
+		cause := f.haltAfter(time.Minute)
+		_, err := f.ask(t.Context())
+		require.ErrorIs(t, err, cause)
+		assert.Empty(t, f.main.requests)
+		assert.Len(t, permits.held, 1)
+	})
+}
