@@ -21,7 +21,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrFinished is a change to a run that has ended.
 	ErrFinished = errors.New("already finished")
-	// ErrQueueFull and ErrTenantFull are refusals to admit a run.
+	// ErrQueueFull, ErrNoRoom and ErrTenantFull are refusals to admit a run.
+	ErrNoRoom     = errors.New("there is no room for the run's input")
 	ErrQueueFull  = errors.New("the queue is full")
 	ErrTenantFull = errors.New("the tenant has too many unfinished runs")
 	// ErrKeyReused is an idempotency key sent with a different request.
@@ -97,12 +98,27 @@ func Statuses() []Status {
 // Finished reports whether nothing more can happen to the run.
 func (s Status) Finished() bool { return s == Completed || s == Failed || s == Cancelled }
 
+// A Priority orders a tenant's queued runs. It gives no advantage over another tenant's. The empty
+// one is Normal.
+type Priority string
+
+// The priorities.
+const (
+	High   Priority = "High"
+	Normal Priority = "Normal"
+	Low    Priority = "Low"
+)
+
+// Priorities lists them all, the first to run first.
+func Priorities() []Priority { return []Priority{High, Normal, Low} }
+
 // A Header is what is known of a run from the start, and never changes.
 type Header struct {
 	ID            ID
 	Kind          Kind
 	Tenant        Tenant
 	Template      string
+	Priority      Priority
 	Label         string
 	CorrelationID string
 	// Trace is the W3C traceparent of the request that made the run.
@@ -153,7 +169,9 @@ type State struct {
 	Round     int
 	Usage     Usage
 	WaitingOn string
-	LastError string
+	// QueuedAhead estimates how many runs will start before this one. It is nil unless the run waits its turn.
+	QueuedAhead *int
+	LastError   string
 	// ExpiresAt is zero for a run that is kept for ever.
 	ExpiresAt time.Time
 	// Last is the entry that ended or parked the run, if one has.

@@ -55,8 +55,11 @@ type Options struct {
 	Finished func(ctx context.Context, header run.Header)
 
 	Concurrency int
-	BatchSize   int
-	Block       time.Duration
+	// InputBytes caps the specs and logs of the runs that the worker has at once. Small runs do not count,
+	// and one that exceeds it runs with no other large one. Zero is no limit.
+	InputBytes int64
+	BatchSize  int
+	Block      time.Duration
 	// StalledAfter is the length of a lease.
 	StalledAfter time.Duration
 	DrainTimeout time.Duration

@@ -34,6 +34,10 @@ type Options struct {
 	MaxLen int
 	// TenantMax caps each tenant's unfinished runs. Zero is no limit.
 	TenantMax int
+	// MaxBytes caps the specs of the unfinished runs. Zero takes the cap from Redis's maxmemory.
+	MaxBytes int64
+	// Tenants is how many are configured. Each keeps a reserve of MaxLen and MaxBytes that no other can use.
+	Tenants int
 	// StateTTL is how long a finished run is kept. Zero is for ever.
 	StateTTL time.Duration
 	// MaxWait is how long a run may wait for a worker or an approval before it fails.
