@@ -63,7 +63,10 @@ func (a *API) Diagnose(ctx context.Context) (api.Diagnostics, error) {
 	}
 	server := a.db.Server(ctx)
 	d := api.Diagnostics{
-		Embedded: a.embedded, Sessions: a.cfg.WorkspaceRoot != "", Redis: api.Redis(server), Workers: workers, Warnings: server.Warnings(),
+		Embedded: a.embedded, Sessions: a.cfg.WorkspaceRoot != "", Workers: workers, Warnings: server.Warnings(),
+		Redis: api.Redis{
+			Version: server.Version, EvictionPolicy: server.EvictionPolicy, AppendOnly: server.AppendOnly, AppendFsync: server.AppendFsync,
+		},
 		Backlog: api.Backlog{
 			Queued: backlog.Queued, Running: backlog.Running, AwaitingApproval: backlog.Parked,
 			Capacity: a.cfg.StreamMaxlen, OldestWaitMs: backlog.OldestWait.Milliseconds(), Waiting: backlog.Lines,

@@ -73,7 +73,7 @@ func WithNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 		return err
 	}
 	defer stopOps()
-	stopLoops := startLoops(ctx, n.inspectRedis, n.sweep, n.pruneCache, n.sweepLibrary)
+	stopLoops := startLoops(ctx, n.inspectRedis, n.checkReplicas, n.sweep, n.pruneCache, n.sweepLibrary)
 	defer stopLoops()
 	return fn(n)
 }
@@ -106,6 +106,14 @@ func (n *Node) inspectRedis(ctx context.Context) {
 	for _, warning := range n.db.Server(ctx).Warnings() {
 		n.log.Warn(warning)
 	}
+}
+
+func (n *Node) checkReplicas(ctx context.Context) {
+	every(ctx, store.ReplicaCheckInterval, func() {
+		if err := n.db.CheckReplicas(ctx); err != nil {
+			n.log.Debug("check of replicas failed", zap.Error(err))
+		}
+	})
 }
 
 func (n *Node) sweep(ctx context.Context) {

@@ -40,6 +40,11 @@ type Keys struct {
 	Chunks    string // hash, by corpus id and version; set of those versions, by corpus id
 	Garbage   string // sorted set, by vector store: versions that no search uses, scored by when to remove them
 
+	Replicas string // hash: how many replicas the primary should have
+	// Absent is never written. A cluster refuses a script that declares it beside another key while
+	// their slot is being moved, when the keys that the script finds as it runs may be on either node.
+	Absent string
+
 	Deltas  string // channel: tokens as models write them
 	Signals string // channel: cancellations and released jobs
 }
@@ -72,6 +77,8 @@ func newKeys(prefix string) Keys {
 		Versions:    prefix + "versions:",
 		Chunks:      prefix + "chunks:",
 		Garbage:     prefix + "garbage:",
+		Replicas:    prefix + "replicas",
+		Absent:      prefix + "absent",
 		Deltas:      prefix + "words",
 		Signals:     prefix + "signals",
 	}

@@ -11,15 +11,21 @@ type Server struct {
 	EvictionPolicy string
 	AppendOnly     string // "yes" or "no"
 	AppendFsync    string
+	// CannotWait is set if the server has a replica and refuses the command that waits for it.
+	CannotWait bool
 }
 
 // Server asks Redis about the settings that decide what it can lose.
 func (db *DB) Server(ctx context.Context) Server {
 	ctx, cancel := context.WithTimeout(ctx, RequestTimeout)
 	defer cancel()
+	primary, err := db.primary(ctx)
+	if err != nil {
+		return Server{}
+	}
 	// INFO comes first because hosted servers often forbid CONFIG.
 	info := map[string]string{}
-	for line := range strings.Lines(db.Client.Info(ctx).Val()) {
+	for line := range strings.Lines(primary.Info(ctx).Val()) {
 		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
 			info[name] = value
 		}
@@ -28,7 +34,8 @@ func (db *DB) Server(ctx context.Context) Server {
 		Version:        info["redis_version"],
 		EvictionPolicy: info["maxmemory_policy"],
 		AppendOnly:     map[string]string{"0": "no", "1": "yes"}[info["aof_enabled"]],
-		AppendFsync:    db.Client.ConfigGet(ctx, "appendfsync").Val()["appendfsync"],
+		AppendFsync:    primary.ConfigGet(ctx, "appendfsync").Val()["appendfsync"],
+		CannotWait:     info["slave0"] != "" && forbidden(primary.Do(ctx, "WAIT", 0, 1).Err()),
 	}
 }
 
@@ -40,6 +47,9 @@ func (s Server) Warnings() []string {
 	}
 	if s.AppendOnly == "no" {
 		warnings = append(warnings, "a restart of Redis loses debates since its last snapshot: set appendonly to yes")
+	}
+	if s.CannotWait {
+		warnings = append(warnings, "a failover of Redis can lose debates that were just accepted: add +wait to the ACL of Delibera's user")
 	}
 	return warnings
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -27,6 +28,8 @@ type DB struct {
 	Client redis.UniversalClient
 	Keys   Keys
 	dial   func() redis.UniversalClient
+	// standalone is set while the last check found a server with no replication.
+	standalone atomic.Bool
 }
 
 // Open prepares connections to a URL whose scheme is redis or rediss, alone or

@@ -77,8 +77,8 @@ func (c *Catalog) eval(ctx context.Context, sc store.Script, args ...string) (wo
 	for _, arg := range args {
 		argv = append(argv, arg)
 	}
-	// The one declared key routes the call in a cluster.
-	values, err = sc.Run(ctx, c.db.Client, []string{c.db.Keys.Corpora}, argv...).StringSlice()
+	// The declared keys route the call in a cluster, and hold it back while their slot is being moved.
+	values, err = sc.Run(ctx, c.db.Client, []string{c.db.Keys.Corpora, c.db.Keys.Absent}, argv...).StringSlice()
 	if err != nil {
 		return "", nil, wrap("corpus catalog: "+sc.Name, err)
 	}

@@ -1,7 +1,9 @@
 package storetest
 
 import (
+	"net"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -51,6 +53,12 @@ func (s *Server) Kill() {
 	}
 }
 
+// Freeze stops the process, and leaves its connections open, until thaw is called.
+func (s *Server) Freeze() (thaw func()) {
+	s.process.Signal(syscall.SIGSTOP)
+	return func() { s.process.Signal(syscall.SIGCONT) }
+}
+
 // Start brings a killed server back, on the same port and with the same files.
 func (s *Server) Start() {
 	s.t.Helper()
@@ -75,4 +83,9 @@ func (s *Server) launch(prepare func()) {
 		output = s.process.Logs.String()
 	}
 	s.t.Fatalf("%s did not start:\n%s", program, output)
+}
+
+func port(addr string) string {
+	_, port, _ := net.SplitHostPort(addr)
+	return port
 }
