@@ -13,10 +13,10 @@ type Call struct {
 	Prompt      Prompt
 	Temperature float64
 	Seed        int32
-	// Label names the call in traces. Order names its run, and is its place in a queue for
-	// permits: the lowest goes first. Since is when that run was queued.
-	Label, Order string
-	Since        time.Time
+	// Label names the call in traces. Order names its run, and is its place among its Tenant's
+	// calls that wait for permits: the lowest goes first. Since is when that run was queued.
+	Label, Tenant, Order string
+	Since                time.Time
 
 	// Accept validates a reply that calls no tool. The model is shown its error and asked once more.
 	Accept func(reply string) error

@@ -4,10 +4,10 @@ import "context"
 
 // Permits limit how many attempts a provider is sent at once.
 type Permits interface {
-	// Acquire returns when an attempt may start, the lowest order first, or with
-	// an error when ctx is done. If it has to wait, it first calls waiting, on
-	// the caller's goroutine.
-	Acquire(ctx context.Context, provider, order string, waiting func()) (release func(), err error)
+	// Acquire returns when an attempt may start, or with an error when ctx is done. Tenants take
+	// turns, and within one the lowest order goes first. If it has to wait, it first calls
+	// waiting, on the caller's goroutine.
+	Acquire(ctx context.Context, provider, tenant, order string, waiting func()) (release func(), err error)
 }
 
 // Rates limit how many requests and tokens a provider is sent in a minute.
@@ -24,7 +24,7 @@ func (c *Client) permit(ctx context.Context, call Call, model Model) (release fu
 		return func() {}, nil
 	}
 	waited := false
-	release, err = c.policy.Permits.Acquire(call.Halt, model.Provider, call.Order, func() {
+	release, err = c.policy.Permits.Acquire(call.Halt, model.Provider, call.Tenant, call.Order, func() {
 		waited = true
 		call.Watcher.Waiting(ctx, model, "waiting for a permit")
 	})

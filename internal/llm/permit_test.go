@@ -18,7 +18,7 @@ type turnstile struct {
 	held    []time.Duration // for how long, once released
 }
 
-func (s *turnstile) Acquire(ctx context.Context, provider, order string, waiting func()) (func(), error) {
+func (s *turnstile) Acquire(ctx context.Context, provider, tenant, order string, waiting func()) (func(), error) {
 	if s.wait > 0 {
 		waiting()
 		select {
@@ -27,7 +27,7 @@ func (s *turnstile) Acquire(ctx context.Context, provider, order string, waiting
 			return nil, ctx.Err()
 		}
 	}
-	s.granted = append(s.granted, provider+" "+order)
+	s.granted = append(s.granted, provider+" "+tenant+" "+order)
 	since := time.Now()
 	return func() { s.held = append(s.held, time.Since(since)) }, nil
 }
@@ -35,10 +35,10 @@ func (s *turnstile) Acquire(ctx context.Context, provider, order string, waiting
 func TestEachAttemptHasItsOwnPermitAndABackoffHasNone(t *testing.T) {
 	bubble(t, func(t *testing.T) {
 		f, permits := newFixture(t, fails(429), fails(402)).withFallback(says(vote)), &turnstile{}
-		f.policy.Permits, f.call.Order = permits, "run1"
+		f.policy.Permits, f.call.Tenant, f.call.Order = permits, "acme", "run1"
 		_, err := f.ask(t.Context())
 		require.NoError(t, err)
-		assert.Equal(t, []string{"main run1", "main run1", "spare run1"}, permits.granted)
+		assert.Equal(t, []string{"main acme run1", "main acme run1", "spare acme run1"}, permits.granted)
 		assert.Equal(t, []time.Duration{0, 0, 2 * latency}, permits.held)
 		assert.NotContains(t, f.waits, "waiting for a permit")
 	})
@@ -83,7 +83,7 @@ type meter struct {
 }
 
 func (m *meter) Reserve(ctx context.Context, _ string, tokens int, waiting func()) (func(int), error) {
-	if _, err := (&turnstile{wait: m.wait}).Acquire(ctx, "", "", waiting); err != nil {
+	if _, err := (&turnstile{wait: m.wait}).Acquire(ctx, "", "", "", waiting); err != nil {
 		return nil, err
 	}
 	m.reserved = append(m.reserved, tokens)

@@ -81,7 +81,7 @@ func ask[T any](ctx context.Context, r *runner, q query[T]) (Response[T], error)
 // modelStep is the model call for the query. It fills in the response as it goes.
 func (q query[T]) modelStep(r *runner, echoes func(json.RawMessage) bool, response *Response[T]) modelstep.Step {
 	step := modelstep.Step{
-		Run: r.id, Name: q.step, Round: q.round, Speaker: string(q.role),
+		Run: r.header, Name: q.step, Round: q.round, Speaker: string(q.role),
 		Model: r.spec.Models[q.role], Temperature: r.spec.Temperature, Seed: r.spec.random(q.step).Int32(),
 		Prompt: func(room int) (llm.Prompt, error) {
 			prompt, err := q.prompt(room)
@@ -115,7 +115,7 @@ func (r *runner) sendDeltas(round int, role council.Role) func(attempt int, text
 			current, argument = attempt, unusedArgumentReader
 		}
 		if added := argument.Next(text); added != "" {
-			r.OnDelta(r.id, run.Delta{Round: round, Speaker: string(role), Attempt: attempt, Text: added})
+			r.OnDelta(r.header.ID, run.Delta{Round: round, Speaker: string(role), Attempt: attempt, Text: added})
 		}
 	}
 }

@@ -39,7 +39,7 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 
 // RunSpec is [Engine.Run] for a debate that is only part of its run.
 func (e *Engine) RunSpec(ctx context.Context, header run.Header, spec Spec, journal *run.Journal) (Result, error) {
-	r := &runner{Engine: e, prepared: prepare(spec), id: header.ID, tenant: header.Tenant, journal: journal}
+	r := &runner{Engine: e, prepared: prepare(spec), header: header, journal: journal}
 	for _, stage := range []func(context.Context) error{r.runRounds, r.rankAnswers, r.passGate, r.askChair, r.shapeOutput} {
 		if err := r.catchUp(); err != nil {
 			return Result{}, err
@@ -60,8 +60,7 @@ func (e *Engine) RunSpec(ctx context.Context, header run.Header, spec Spec, jour
 type runner struct {
 	*Engine
 	*prepared
-	id      run.ID
-	tenant  run.Tenant
+	header  run.Header
 	journal *run.Journal
 
 	transcript *Transcript

@@ -97,7 +97,7 @@ const CorpusNeed = "corpus:"
 
 // search meets an outage as a model call does.
 func (r *runner) search(ctx context.Context, step run.Step, id corpus.ID, query string) ([]corpus.Hit, error) {
-	caller := llm.Caller{Run: string(r.id), Since: r.id.Time(), Waiting: func(_, cause string) {
+	caller := llm.Caller{Run: string(r.header.ID), Since: r.header.ID.Time(), Waiting: func(_, cause string) {
 		if cause != "" {
 			cause = "Knowledge Keeper, " + cause
 		}
@@ -126,7 +126,7 @@ var errSearchAgain = errors.New("the corpus is paused")
 
 func (r *runner) searchOnce(ctx context.Context, pass *llm.Pass, id corpus.ID, query string) ([]corpus.Hit, error) {
 	defer pass.Close()
-	hits, err := r.Library.Search(ctx, r.tenant, id, query, topPassages)
+	hits, err := r.Library.Search(ctx, r.header.Tenant, id, query, topPassages)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)

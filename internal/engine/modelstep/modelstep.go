@@ -4,9 +4,11 @@
 package modelstep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"delibera/internal/llm"
 	"delibera/internal/queue/run"
@@ -25,7 +27,7 @@ type Models interface {
 
 // A Step is one thing to ask of a model.
 type Step struct {
-	Run   run.ID
+	Run   run.Header
 	Name  run.Step
 	Round int
 	// Speaker names the seat or stage in the run's waitingOn while a call is delayed.
@@ -63,7 +65,7 @@ func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (l
 		}
 		call := llm.Call{
 			Model: step.Model, Prompt: prompt, Temperature: step.Temperature, Seed: step.Seed,
-			Label: string(journal.Path(step.Name)), Order: string(step.Run), Since: step.Run.Time(),
+			Label: string(journal.Path(step.Name)), Tenant: string(step.Run.Tenant), Order: order(step.Run), Since: step.Run.ID.Time(),
 			Accept: step.Accept, Began: step.Began, Past: since, Halt: journal.Drain(), Watcher: attempts,
 		}
 		if earlier := len(attempts.failures) - len(since); step.Wrote != nil {
@@ -74,6 +76,11 @@ func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (l
 			return answer, AsWait(err)
 		}
 	}
+}
+
+// order sorts a tenant's runs by priority, and then by age.
+func order(h run.Header) string {
+	return fmt.Sprintf("%d/%s", slices.Index(run.Priorities(), cmp.Or(h.Priority, run.Normal)), h.ID)
 }
 
 // Failures returns the failed attempts that the journal has for a step.

@@ -122,7 +122,7 @@ func (s *session) completed(stage Stage, summary string) (Exit, error) {
 func (s *session) ask(ctx context.Context, c *conversation, at run.Step) (Reply, run.Usage, error) {
 	var dropped int
 	answer, err := modelstep.Ask(ctx, s.Models, s.journal, modelstep.Step{
-		Name: at, Run: s.claim.ID, Speaker: string(c.stage.ID), Model: c.model,
+		Name: at, Run: s.claim.Header, Speaker: string(c.stage.ID), Model: c.model,
 		Temperature: s.spec.Temperature, Seed: run.Random(s.spec.Seed, at).Int32(),
 		Prompt: func(room int) (prompt llm.Prompt, err error) {
 			prompt, dropped, err = c.prompt(room)

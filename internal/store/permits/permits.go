@@ -47,15 +47,15 @@ func (p *Pool) Run(ctx context.Context) {
 	wg.Wait()
 }
 
-// Acquire waits for a permit. Callers are served by their order strings, the lowest first. It
-// calls waiting, at most once, when it learns that no permit is free or that Redis is
-// unavailable. Release does not block, and may be called again.
-func (p *Pool) Acquire(ctx context.Context, provider, order string, waiting func()) (release func(), err error) {
+// Acquire waits for a permit. Tenants take turns, and a tenant's callers are served by their
+// order strings, the lowest first. It calls waiting, at most once, when it learns that no permit
+// is free or that Redis is unavailable. Release does not block, and may be called again.
+func (p *Pool) Acquire(ctx context.Context, provider, tenant, order string, waiting func()) (release func(), err error) {
 	s, limited := p.syncers[provider]
 	if !limited {
 		return func() {}, nil
 	}
-	t := s.tickets.open(order)
+	t := s.tickets.open(tenant, order)
 	defer func() {
 		if release == nil {
 			s.tickets.release(t)

@@ -61,10 +61,10 @@ func receive[T any](t *testing.T, c <-chan T) T {
 }
 
 // ask returns channels for the grant, which carries its release, and for the wait.
-func ask(ctx context.Context, pool *permits.Pool, order string) (granted <-chan func(), waiting <-chan struct{}) {
+func ask(ctx context.Context, pool *permits.Pool, tenant, order string) (granted <-chan func(), waiting <-chan struct{}) {
 	grant, wait := make(chan func(), 1), make(chan struct{})
 	go func() {
-		if release, err := pool.Acquire(ctx, "gpu", order, func() { close(wait) }); err == nil {
+		if release, err := pool.Acquire(ctx, "gpu", tenant, order, func() { close(wait) }); err == nil {
 			grant <- release
 		}
 	}()
@@ -73,13 +73,18 @@ func ask(ctx context.Context, pool *permits.Pool, order string) (granted <-chan 
 
 func take(t *testing.T, pool *permits.Pool, order string) (release func()) {
 	t.Helper()
-	granted, _ := ask(t.Context(), pool, order)
+	granted, _ := ask(t.Context(), pool, "acme", order)
 	return receive(t, granted)
 }
 
 func queue(t *testing.T, pool *permits.Pool, order string) <-chan func() {
 	t.Helper()
-	granted, waiting := ask(t.Context(), pool, order)
+	return queueAs(t, pool, "acme", order)
+}
+
+func queueAs(t *testing.T, pool *permits.Pool, tenant, order string) <-chan func() {
+	t.Helper()
+	granted, waiting := ask(t.Context(), pool, tenant, order)
 	receive(t, waiting)
 	return granted
 }
@@ -115,7 +120,7 @@ func TestLimitHoldsAcrossPoolsAndNoKeyIsLeft(t *testing.T) {
 			pool, _ := start(t, url, fmt.Sprint("worker ", p), limit, longLease)
 			for c := range calls {
 				wg.Go(func() {
-					release, err := pool.Acquire(ctx, "gpu", fmt.Sprint(c), func() {})
+					release, err := pool.Acquire(ctx, "gpu", "acme", fmt.Sprint(c), func() {})
 					if !assert.NoError(t, err) {
 						return
 					}
@@ -145,7 +150,7 @@ func TestOldestRunGoesFirstWhicheverWorkerHasIt(t *testing.T) {
 		b, _ := start(t, url, "b", 1, longLease)
 		release := take(t, a, "run9")
 		third, first, fourth, second := queue(t, a, "run3"), queue(t, b, "run1"), queue(t, b, "run4"), queue(t, a, "run2")
-		assert.Equal(t, []string{"run1 b 000000001", "run2 a 000000003", "run3 a 000000002", "run4 b 000000002"},
+		assert.Equal(t, []string{"acme/run1 b 000000001", "acme/run2 a 000000003", "acme/run3 a 000000002", "acme/run4 b 000000002"},
 			open(t, url).Client.ZRange(t.Context(), queuedKey, 0, -1).Val())
 		for _, next := range []<-chan func(){first, second, third, fourth} {
 			release()
@@ -158,7 +163,7 @@ func TestOldestRunGoesFirstWhicheverWorkerHasIt(t *testing.T) {
 func TestFreePermitIsNotReportedAsAWait(t *testing.T) {
 	t.Parallel()
 	pool, _ := start(t, storetest.URL(t), "a", 1, longLease)
-	_, err := pool.Acquire(t.Context(), "gpu", "run1", func() { t.Error("told to wait") })
+	_, err := pool.Acquire(t.Context(), "gpu", "acme", "run1", func() { t.Error("told to wait") })
 	require.NoError(t, err)
 }
 
@@ -168,7 +173,7 @@ func TestAbandonedWaitLeavesTheQueue(t *testing.T) {
 	pool, _ := start(t, url, "a", 1, longLease)
 	release := take(t, pool, "run1")
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := pool.Acquire(ctx, "gpu", "run2", cancel)
+	_, err := pool.Acquire(ctx, "gpu", "acme", "run2", cancel)
 	require.ErrorIs(t, err, context.Canceled)
 	next := queue(t, pool, "run3")
 	release()
@@ -221,7 +226,7 @@ func TestPermitIsRenewedForAsLongAsItIsHeld(t *testing.T) {
 	a, _ := start(t, server.URL, "a", 1, lease)
 	b, _ := start(t, server.URL, "b", 1, lease)
 	take(t, a, "run2")
-	expiry := func() float64 { return server.Client.ZScore(t.Context(), heldKey, "run2 a 000000001").Val() }
+	expiry := func() float64 { return server.Client.ZScore(t.Context(), heldKey, "acme/run2 a 000000001").Val() }
 	first := expiry()
 	next := queue(t, b, "run1")
 	require.Eventually(t, func() bool { return expiry() > first+float64(lease.Milliseconds()) }, patience, glance)
@@ -236,13 +241,13 @@ func TestLostRepliesNeitherDoubleNorLeakAPermit(t *testing.T) {
 	lost := proxy.LoseReply("run1")
 	release := take(t, pool, "run1")
 	receive(t, lost)
-	awaitTickets(t, db, heldKey, "run1 a 000000001")
+	awaitTickets(t, db, heldKey, "acme/run1 a 000000001")
 
 	lost = proxy.LoseReply("released")
 	release()
 	receive(t, lost)
 	take(t, pool, "run2")
-	awaitTickets(t, db, heldKey, "run2 a 000000002")
+	awaitTickets(t, db, heldKey, "acme/run2 a 000000002")
 }
 
 func TestRedisThatRestartsEmptyIsToldWhatWasHeldAndQueued(t *testing.T) {
@@ -257,8 +262,8 @@ func TestRedisThatRestartsEmptyIsToldWhatWasHeldAndQueued(t *testing.T) {
 	server.Start()
 
 	db := open(t, server.URL)
-	awaitTickets(t, db, heldKey, "run3 a 000000001")
-	awaitTickets(t, db, queuedKey, "run1 a 000000002", "run2 a 000000003")
+	awaitTickets(t, db, heldKey, "acme/run3 a 000000001")
+	awaitTickets(t, db, queuedKey, "acme/run1 a 000000002", "acme/run2 a 000000003")
 	release()
 	receive(t, before)()
 	receive(t, during)()
@@ -279,7 +284,7 @@ func TestWorkerThatFindsItsTicketsForgottenGrantsNothingUntilOthersCanReturn(t *
 	proxy.Restore()
 
 	db := open(t, server.URL)
-	awaitTickets(t, db, queuedKey, "run2 waiter 000000001", "run3 waiter 000000002")
+	awaitTickets(t, db, queuedKey, "acme/run2 waiter 000000001", "acme/run3 waiter 000000002")
 	queue(t, waiter, "run4")
 	awaitTickets(t, db, heldKey)
 }
@@ -291,7 +296,7 @@ func TestIdlePoolAndUnlimitedProvidersSendNothing(t *testing.T) {
 	proxy := storetest.NewProxy(t, server.URL)
 	pool, _ := start(t, proxy.URL, "a", 1, lease)
 	for _, provider := range []string{"cloud", "unlisted"} {
-		release, err := pool.Acquire(t.Context(), provider, "run1", func() { t.Error("told to wait") })
+		release, err := pool.Acquire(t.Context(), provider, "acme", "run1", func() { t.Error("told to wait") })
 		require.NoError(t, err)
 		release()
 	}

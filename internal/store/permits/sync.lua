@@ -2,10 +2,12 @@
 -- Returns whether Redis had lost any of the worker's tickets, and then the
 -- tickets that have a permit. Each change states a result, so a repeat is harmless.
 --
--- A ticket is "ORDER WORKER NUMBER".
+-- A ticket is "TENANT/ORDER WORKER NUMBER", so each tenant's tickets are adjacent
+-- in the queue, and taking turns is going round it one tenant at a time.
 local granted = KEYS[1]  -- tickets with a permit, scored by when they expire
-local queued = KEYS[2]   -- tickets without one; all score 0, so they sort by order
+local queued = KEYS[2]   -- tickets without one; all score 0, so they sort by name
 local expiries = KEYS[3] -- the queued tickets again, scored by when they expire
+local turn = KEYS[4]     -- a hash: the tenant that was served last, while tickets are queued
 local worker, channels, limit, lease = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
 -- The rest are pairs of a state and a ticket.
 
@@ -18,6 +20,15 @@ local function owner(ticket) return string.match(ticket, '^%S* (.*) %d+$') end
 local function dequeue(ticket)
   redis.call('ZREM', queued, ticket)
   redis.call('ZREM', expiries, ticket)
+end
+
+local function tenant(ticket) return string.match(ticket, '^[^/ ]*') end
+
+-- Returns the first ticket of the tenant that comes after the one served, in a circle.
+-- "0" is the character after "/", so the range starts just past that tenant's tickets.
+local function nextTicket(served)
+  local following = served and redis.call('ZRANGEBYLEX', queued, '[' .. served .. '0', '+', 'LIMIT', 0, 1)[1]
+  return following or redis.call('ZRANGE', queued, 0, 0)[1]
 end
 
 redis.call('ZREMRANGEBYSCORE', granted, '-inf', now)
@@ -44,10 +55,14 @@ for i = 5, #ARGV, 2 do
 end
 
 -- If tickets were lost, other workers' may have been too, and what looks free may not be.
-local free = limit - redis.call('ZCARD', granted)
-if free > 0 and not lost then
+local waiting = redis.call('ZCARD', queued)
+local grants = lost and 0 or math.min(waiting, limit - redis.call('ZCARD', granted))
+if grants > 0 then
   local woken = {[worker] = true}
-  for _, ticket in ipairs(redis.call('ZRANGE', queued, 0, free - 1)) do
+  local served = redis.call('HGET', turn, 'tenant')
+  for _ = 1, grants do
+    local ticket = nextTicket(served)
+    served, waiting = tenant(ticket), waiting - 1
     -- The ticket keeps its expiry, so a grant does not lengthen a dead worker's lease.
     redis.call('ZADD', granted, redis.call('ZSCORE', expiries, ticket) or now, ticket)
     dequeue(ticket)
@@ -57,7 +72,9 @@ if free > 0 and not lost then
       redis.call('PUBLISH', channels .. other, 'granted')
     end
   end
+  if waiting > 0 then redis.call('HSET', turn, 'tenant', served) end
 end
+if waiting == 0 then redis.call('DEL', turn) end
 
 -- The keys expire with their last ticket, even if no worker is left to remove it.
 for _, key in ipairs(KEYS) do

@@ -2,6 +2,7 @@ package permits
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"sync"
 
@@ -49,13 +50,14 @@ func newTicketSet(owner string) *ticketSet {
 	return &ticketSet{owner: owner, syncNeeded: make(chan struct{}, 1), all: map[string]*ticket{}, unsent: map[string]*ticket{}}
 }
 
-// open adds a ticket that waits for a permit. The lowest order is served first.
-func (s *ticketSet) open(order string) *ticket {
+// open adds a ticket that waits for a permit. The tenant is escaped, because a slash or a space
+// would end it in the ticket's name.
+func (s *ticketSet) open(tenant, order string) *ticket {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.issued++
 	t := &ticket{
-		name:    fmt.Sprintf("%s %s %09d", strings.Join(strings.Fields(order), "_"), s.owner, s.issued),
+		name:    fmt.Sprintf("%s/%s %s %09d", url.QueryEscape(tenant), strings.Join(strings.Fields(order), "_"), s.owner, s.issued),
 		state:   created,
 		granted: make(chan struct{}),
 		delayed: make(chan struct{}, 1),

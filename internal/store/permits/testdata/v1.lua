@@ -1,0 +1,71 @@
+-- Applies one worker's changes for one provider, and gives out what is free.
+-- Returns whether Redis had lost any of the worker's tickets, and then the
+-- tickets that have a permit. Each change states a result, so a repeat is harmless.
+--
+-- A ticket is "ORDER WORKER NUMBER".
+local granted = KEYS[1]  -- tickets with a permit, scored by when they expire
+local queued = KEYS[2]   -- tickets without one; all score 0, so they sort by order
+local expiries = KEYS[3] -- the queued tickets again, scored by when they expire
+local worker, channels, limit, lease = ARGV[1], ARGV[2], tonumber(ARGV[3]), tonumber(ARGV[4])
+-- The rest are pairs of a state and a ticket.
+
+local time = redis.call('TIME')
+local millis = tonumber(time[1]) * 1000 + math.floor(tonumber(time[2]) / 1000)
+local now, expiry = string.format('%.0f', millis), string.format('%.0f', millis + lease)
+
+local function owner(ticket) return string.match(ticket, '^%S* (.*) %d+$') end
+
+local function dequeue(ticket)
+  redis.call('ZREM', queued, ticket)
+  redis.call('ZREM', expiries, ticket)
+end
+
+redis.call('ZREMRANGEBYSCORE', granted, '-inf', now)
+for _, ticket in ipairs(redis.call('ZRANGEBYSCORE', expiries, '-inf', now)) do dequeue(ticket) end
+
+local lost = false
+for i = 5, #ARGV, 2 do
+  local state, ticket = ARGV[i], ARGV[i + 1]
+  if state == 'released' then
+    redis.call('ZREM', granted, ticket)
+    dequeue(ticket)
+  else
+    local hasPermit = redis.call('ZSCORE', granted, ticket)
+    if state ~= 'new' and not hasPermit and not redis.call('ZSCORE', queued, ticket) then lost = true end
+    if hasPermit or state == 'granted' then
+      -- A call in flight is counted even above the limit: stopping it would waste what it has cost.
+      redis.call('ZADD', granted, expiry, ticket)
+      dequeue(ticket)
+    else
+      redis.call('ZADD', queued, 0, ticket)
+      redis.call('ZADD', expiries, expiry, ticket)
+    end
+  end
+end
+
+-- If tickets were lost, other workers' may have been too, and what looks free may not be.
+local free = limit - redis.call('ZCARD', granted)
+if free > 0 and not lost then
+  local woken = {[worker] = true}
+  for _, ticket in ipairs(redis.call('ZRANGE', queued, 0, free - 1)) do
+    -- The ticket keeps its expiry, so a grant does not lengthen a dead worker's lease.
+    redis.call('ZADD', granted, redis.call('ZSCORE', expiries, ticket) or now, ticket)
+    dequeue(ticket)
+    local other = owner(ticket)
+    if not woken[other] then
+      woken[other] = true
+      redis.call('PUBLISH', channels .. other, 'granted')
+    end
+  end
+end
+
+-- The keys expire with their last ticket, even if no worker is left to remove it.
+for _, key in ipairs(KEYS) do
+  if redis.call('PTTL', key) < lease then redis.call('PEXPIRE', key, ARGV[4]) end
+end
+
+local reply = {lost and 'lost' or 'ok'}
+for _, ticket in ipairs(redis.call('ZRANGE', granted, 0, -1)) do
+  if owner(ticket) == worker then reply[#reply + 1] = ticket end
+end
+return reply
