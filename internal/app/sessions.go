@@ -13,6 +13,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/queue/worker"
 	"delibera/internal/server/service"
+	"delibera/internal/store/summaries"
 )
 
 // offerSessions gives the service what it needs to accept sessions, if they are on.
@@ -27,8 +28,12 @@ func (n *Node) offerSessions(opts *service.Options) error {
 	if err != nil {
 		return err
 	}
-	opts.Workflows = &service.Workflows{Catalog: catalog, Root: n.cfg.WorkspaceRoot, Tools: n.reports}
+	opts.Workflows = &service.Workflows{Catalog: catalog, Root: n.cfg.WorkspaceRoot, Tools: n.reports, Summaries: n.newSummaries()}
 	return nil
+}
+
+func (n *Node) newSummaries() *service.Summaries {
+	return service.NewSummaries(n.runs, summaries.New(n.db, n.cfg.StateTTL), n.log)
 }
 
 // loadWorkflows lets a workflow in the operator's folder replace the built-in one with the same id.
@@ -53,6 +58,7 @@ func (w *Worker) handleSessions(opts *worker.Options, models *llm.Client) error 
 	if _, err := os.ReadDir(w.cfg.WorkspaceRoot); err != nil {
 		return fmt.Errorf("DELIBERA_WORKSPACE_ROOT: %w", err)
 	}
+	summarized := w.newSummaries()
 	engine := &workflow.Engine{
 		Root: w.cfg.WorkspaceRoot, Models: models, Councils: w.newDebateEngine(models), Verify: w.runs.Verify,
 		Check: func(ctx context.Context, model llm.Model) error {
@@ -61,6 +67,11 @@ func (w *Worker) handleSessions(opts *worker.Options, models *llm.Client) error 
 				return fmt.Errorf("this worker has no provider %q", model.Provider)
 			}
 			return checkProvider(ctx, provider, model.Name)
+		},
+		Progress: func(ctx context.Context, id run.ID) {
+			if _, err := summarized.Refresh(ctx, id); err != nil {
+				w.log.Debug("a session was not summarized", zap.String("runId", string(id)), zap.Error(err))
+			}
 		},
 		Observe: func(ctx context.Context, tenant run.Tenant, call run.Reliability) {
 			if err := w.reports.CountTools(ctx, tenant, call); err != nil {

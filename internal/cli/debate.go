@@ -24,6 +24,7 @@ type debateFlags struct {
 	budget      int
 	seed        int64
 	approval    debate.Approval
+	priority    run.Priority
 	noEarlyStop bool
 	knowledge   []string
 	corpora     []string
@@ -40,6 +41,7 @@ func (inv *invocation) addDebateFlags(cmd *cobra.Command, template string) *deba
 	d.flags.StringArrayVar(&d.knowledge, "knowledge", nil, "a text `file` of background, such as a policy; may be repeated")
 	d.flags.StringArrayVar(&d.corpora, "corpus", nil, "the `name` of a corpus to draw on; may be repeated")
 	choiceFlag(cmd, &d.approval, "approval", "", "when a person must pass the verdict", debate.ApprovalNever, debate.ApprovalAlways, debate.ApprovalOnSplit)
+	priorityFlag(cmd, &d.priority)
 	modelFlags(cmd, &d.model)
 	d.format = formatFlag(cmd, verdictFormats()...)
 	completeFlag(cmd, "template", inv.completion(templateIDs))
@@ -73,7 +75,7 @@ func (inv *invocation) runDebate(ctx context.Context, d *debateFlags, text strin
 }
 
 func (inv *invocation) debateRequest(ctx context.Context, d *debateFlags, question api.DebateInput) (api.CreateDebate, error) {
-	req := api.CreateDebate{TemplateID: d.template, DebateInput: question, Options: api.Options{
+	req := api.CreateDebate{TemplateID: d.template, DebateInput: question, Priority: string(d.priority), Options: api.Options{
 		MaxRounds: ifSet(d.flags, "rounds", d.rounds), TokenBudget: ifSet(d.flags, "budget", d.budget),
 		Seed: ifSet(d.flags, "seed", d.seed), Approval: string(d.approval),
 	}}

@@ -8,6 +8,7 @@ import (
 
 	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
+	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
@@ -60,6 +61,10 @@ func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc
 func modelFlags(cmd *cobra.Command, model *api.ModelChoice) {
 	cmd.Flags().StringVar(&model.Provider, "provider", "", council.Join(provider.Types())+"; simulated needs no model (default: DELIBERA_PROVIDER)")
 	cmd.Flags().StringVar(&model.Model, "model", "", "the model for every seat (default: DELIBERA_MODEL)")
+}
+
+func priorityFlag(cmd *cobra.Command, priority *run.Priority) {
+	choiceFlag(cmd, priority, "priority", "", "its place among your tenant's queued runs", run.Priorities()...)
 }
 
 func detachFlag(cmd *cobra.Command, detach *bool) {

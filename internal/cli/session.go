@@ -10,6 +10,7 @@ import (
 	"delibera/internal/cli/client"
 	"delibera/internal/cli/input"
 	"delibera/internal/engine/workflow"
+	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
 
@@ -35,16 +36,18 @@ Ctrl-C cancels the session, and what it has written stays.`,
 		Args: takes(1, many), ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	var req api.CreateSession
+	var priority run.Priority
 	var model api.ModelChoice
 	output := outputFlags{format: formatFlag(cmd, formatText, formatJSON)}
 	cmd.Flags().StringVarP(&req.Workspace, "workspace", "w", "", "the `name` of the workspace")
 	cmd.Flags().StringVar(&req.Workflow, "workflow", "role_pipeline", "the workflow's `id`; delibera workflows lists them")
 	completeFlag(cmd, "workflow", inv.completion(workflowIDs))
 	_ = cmd.MarkFlagRequired("workspace") // This fails only for a flag that does not exist.
+	priorityFlag(cmd, &priority)
 	modelFlags(cmd, &model)
 	detachFlag(cmd, &output.detach)
 	cmd.RunE = inv.do(func(ctx context.Context, args []string) (err error) {
-		req.Request = strings.Join(args, " ")
+		req.Request, req.Priority = strings.Join(args, " "), string(priority)
 		switch {
 		case output.detach && !inv.hasServer():
 			return needServer("--detach")

@@ -30,6 +30,7 @@ type Keys struct {
 	Permits string // sorted sets and channels, by provider
 	Rates   string // a sorted set and hashes, by provider: the last minute's requests, and those that wait
 
+	Summary string // string, by run id: what a session's log adds up to
 	Cache   string // string, by the hash of a debate's spec
 	Watched string // sorted set: the runs whose tokens a viewer wants, scored by when that request expires
 
@@ -69,6 +70,7 @@ func newKeys(prefix string) Keys {
 		Tools:       prefix + "tools:",
 		Permits:     prefix + "permits:",
 		Rates:       prefix + "rates:",
+		Summary:     prefix + "summary:",
 		Cache:       prefix + "cache:",
 		Watched:     prefix + "watched",
 		Corpora:     prefix + "corpora:",

@@ -82,7 +82,7 @@ func (c *Client) Approve(ctx context.Context, r api.Run, decision api.Decision) 
 	return err
 }
 
-// Log returns a run's spec and its whole log.
+// Log returns a run's spec and all the entries of its log that count.
 func (c *Client) Log(ctx context.Context, r api.Run) (api.Log, error) {
 	var whole api.Log
 	for number := 1; ; number++ {
@@ -95,6 +95,7 @@ func (c *Client) Log(ctx context.Context, r api.Run) (api.Log, error) {
 		}
 		whole.Entries, whole.Total = append(whole.Entries, page.Entries...), page.Total
 		if len(page.Entries) < api.MaxPageSize || len(whole.Entries) >= page.Total {
+			whole.Entries = run.Distinct(whole.Entries)
 			return whole, nil
 		}
 	}

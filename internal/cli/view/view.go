@@ -73,11 +73,20 @@ func Delay(info *api.RunInfo) string {
 	switch {
 	case info.WaitingOn != "":
 		return "Held up: " + info.WaitingOn
+	case info.QueuedAhead != nil:
+		return "Waiting for a worker, " + place(*info.QueuedAhead) + "; `delibera doctor` shows whether there is one."
 	case info.Status == run.Pending:
 		return "Waiting for a worker; `delibera doctor` shows whether there is one."
 	default:
 		return ""
 	}
+}
+
+func place(ahead int) string {
+	if ahead == 0 {
+		return "first in the queue"
+	}
+	return "behind " + Count(ahead, "run")
 }
 
 // NoAnswer is shown in place of a [Delay] while the server cannot be reached.
@@ -89,6 +98,10 @@ func PrintSummary(out *screen.Screen, r api.Run) {
 	out.Print(screen.Bold.Of(r.Title()+": "), screen.Plain.Of(info.Label).Flat())
 	out.Field("Id", screen.Plain.Of(string(r.ID())))
 	out.Field("Status", statusSpan(info.Status))
+	out.Field("Priority", screen.Plain.Of(string(info.Priority)))
+	if info.QueuedAhead != nil {
+		out.Field("Queued", screen.Plain.Of(place(*info.QueuedAhead)))
+	}
 	out.Field("Created", screen.Plain.Sprintf("%s (%s ago)", info.CreatedAt.Local().Format(time.DateTime), Age(info.CreatedAt)))
 	out.Field("Spent", screen.Plain.Of(Spent(info)))
 	out.Field("Held up", screen.Plain.Of(info.WaitingOn))

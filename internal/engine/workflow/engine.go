@@ -28,6 +28,8 @@ type Engine struct {
 	Verify func(ctx context.Context, lease run.Lease) error
 	// Observe is told of each tool call once, when its result is stored.
 	Observe func(ctx context.Context, tenant run.Tenant, call run.Reliability)
+	// Progress is told when a tool call's result or a stage's exit has been stored.
+	Progress func(ctx context.Context, id run.ID)
 }
 
 // A Result is the data of the entry that completes a session.
@@ -59,7 +61,7 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Engine: e, spec: spec, claim: claim, journal: journal, state: newState()}
+	s := &session{Engine: e, spec: spec, claim: claim, journal: journal, state: NewState()}
 	s.folder, err = workspace.Open(e.Root, claim.Tenant, spec.Workspace)
 	if err != nil {
 		return nil, err
@@ -93,9 +95,13 @@ const errorChars = 300
 
 // step is [run.Do] for a session: it also reads the step's entry into the state.
 func step[T any](ctx context.Context, s *session, typ run.EntryType, name run.Step, work func() (T, run.Usage, error)) (T, error) {
+	_, done := s.journal.Lookup(name)
 	value, err := run.Do(ctx, s.journal, run.NewEntry(typ, name), work)
 	if err != nil {
 		return value, err
+	}
+	if !done && (typ == TypeResult || typ == TypeExit) {
+		s.Progress(ctx, s.claim.ID)
 	}
 	e, _ := s.journal.Lookup(name)
 	return value, s.state.Apply(e)

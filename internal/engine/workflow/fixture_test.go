@@ -51,10 +51,11 @@ func newFixture(t *testing.T, id string, s script, start files) *fixture {
 	provider, err := ollama.New(llm.Endpoint{URL: f.server.URL})
 	require.NoError(t, err)
 	f.engine = workflow.Engine{
-		Root:    t.TempDir(),
-		Models:  llm.NewClient(map[string]llm.Provider{"test": provider}, llm.Policy{Timeout: time.Minute}),
-		Verify:  func(context.Context, run.Lease) error { return nil },
-		Observe: func(context.Context, run.Tenant, run.Reliability) {},
+		Root:     t.TempDir(),
+		Models:   llm.NewClient(map[string]llm.Provider{"test": provider}, llm.Policy{Timeout: time.Minute}),
+		Verify:   func(context.Context, run.Lease) error { return nil },
+		Progress: func(context.Context, run.ID) {},
+		Observe:  func(context.Context, run.Tenant, run.Reliability) {},
 	}
 	f.dir = filepath.Join(f.engine.Root, "acme", "site")
 	start.Put(t, f.dir)

@@ -96,14 +96,20 @@ type File struct {
 	SHA256 string `json:"sha256"`
 }
 
-// newState has lists that are empty, and not null, in JSON.
-func newState() *State {
-	return &State{Visits: []Visit{}, Tasks: Tasks{}, Artifacts: []Artifact{}, Files: []File{}}
+// NewState returns the state of an empty log. Its lists are empty, and not null, in JSON.
+//
+// No exported field depends on an unexported one. So a reader may decode a state's JSON into a new
+// one, apply the later entries, and get the same JSON as from the whole log.
+func NewState() *State {
+	return &State{
+		Visits: []Visit{}, Tasks: Tasks{}, Artifacts: []Artifact{}, Files: []File{},
+		visitFiles: visitFiles{seen: map[string]Reading{}},
+	}
 }
 
 // Read turns a log into a state. It calls no model and touches no file.
 func Read(entries []run.Entry) (*State, error) {
-	s := newState()
+	s := NewState()
 	for _, e := range entries {
 		if err := s.Apply(e); err != nil {
 			return nil, err

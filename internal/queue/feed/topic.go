@@ -123,7 +123,10 @@ func (s *snapshot[E]) extend(entries []run.Entry, render Renderer[E]) error {
 			return err
 		}
 		s.events, s.cursors = append(s.events, event), append(s.cursors, at)
-		_, s.finished = e.Type.Ends()
+		if _, ends := e.Type.Ends(); ends {
+			s.finished = true
+			break
+		}
 	}
 	s.loaded = true
 	return nil

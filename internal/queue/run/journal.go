@@ -41,6 +41,7 @@ type sharedLog struct {
 	entries []Entry
 	steps   map[Step]int
 	stored  int // how many of the entries the log holds: all, unless it lost some
+	repeats int // how many more it holds, which do not count
 
 	waitMu  sync.Mutex
 	waiting map[Step]string
@@ -106,7 +107,7 @@ func (j *Journal) Append(ctx context.Context, e Entry) error {
 		} else if done {
 			return nil
 		}
-		err := j.log.Append(ctx, j.stored, next)
+		err := j.log.Append(ctx, j.stored+j.repeats, next)
 		switch {
 		case err == nil:
 			j.add(next)
@@ -153,11 +154,10 @@ func (j *Journal) Waiting(ctx context.Context, step Step, on string) {
 func (j *sharedLog) adopt(stored []Entry) {
 	known := j.entries
 	j.entries, j.steps = nil, make(map[Step]int, len(stored))
-	for _, e := range stored {
-		j.steps[e.Step] = len(j.entries)
-		j.entries = append(j.entries, e)
+	for _, e := range Distinct(stored) {
+		j.add(e)
 	}
-	j.stored = len(stored)
+	j.stored, j.repeats = len(j.entries), len(stored)-len(j.entries)
 	for _, e := range known {
 		j.add(e)
 	}

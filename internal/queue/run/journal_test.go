@@ -57,6 +57,20 @@ func TestAStepIsStoredOnce(t *testing.T) {
 	assert.Equal(t, "x < y", text)
 }
 
+func TestAJournalPassesOverARepeatedStepAndAppendsAfterIt(t *testing.T) {
+	t.Parallel()
+	a, b, c := entry("a"), entry("b"), entry("c")
+	log := &memoryLog{entries: []run.Entry{a, entry("a"), b}}
+	j := run.NewJournal(t.Context(), log, log.entries)
+
+	require.NoError(t, j.Append(t.Context(), c))
+
+	assert.Equal(t, []run.Entry{a, b, c}, j.Entries())
+	got, _ := j.Lookup("a")
+	assert.Equal(t, a, got)
+	assert.Equal(t, []run.Entry{b, c}, log.entries[2:])
+}
+
 func TestAppendsFromManyGoroutinesAreSerialised(t *testing.T) {
 	t.Parallel()
 	log := &memoryLog{}

@@ -23,7 +23,8 @@ const (
 type CreateDebate struct {
 	TemplateID string `json:"templateId,omitempty"`
 	DebateInput
-	Options Options `json:"options,omitzero"`
+	Priority string  `json:"priority,omitempty"`
+	Options  Options `json:"options,omitzero"`
 }
 
 // DebateInput is what a council is asked and given to read.
@@ -67,6 +68,7 @@ type CreateSession struct {
 	Workflow  string `json:"workflow"`
 	Request   string `json:"request"`
 	Workspace string `json:"workspace"`
+	Priority  string `json:"priority,omitempty"`
 }
 
 // A Decision answers the approval gate that RequestID names, or the open one if that is empty.

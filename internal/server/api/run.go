@@ -60,6 +60,11 @@ type RunInfo struct {
 	Label     string     `json:"label"`
 	StreamURL string     `json:"streamUrl,omitempty"`
 
+	// Priority is set if the request gave one.
+	Priority run.Priority `json:"priority,omitempty"`
+	// QueuedAhead estimates how many runs will start before this one. It is set while the run waits its turn.
+	QueuedAhead *int `json:"queuedAhead,omitempty"`
+
 	CreatedAt   time.Time `json:"createdAt"`
 	CompletedAt time.Time `json:"completedAt,omitzero"`
 	ExpiresAt   time.Time `json:"expiresAt,omitzero"`

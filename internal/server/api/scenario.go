@@ -9,8 +9,9 @@ import (
 // A Scenario is a question that brings its own council.
 type Scenario struct {
 	DebateInput
-	Label   string   `json:"label,omitempty"`
-	Members []Member `json:"members"`
+	Label    string   `json:"label,omitempty"`
+	Priority string   `json:"priority,omitempty"`
+	Members  []Member `json:"members"`
 	// Chairman is nil for a verdict that is written by code.
 	Chairman *Chairman `json:"chairman,omitempty"`
 	// Outcomes are what members vote on. With none, the question is an open one.

@@ -15,6 +15,7 @@ type askArgs struct {
 	InputData      json.RawMessage `json:"inputData,omitempty" jsonschema:"Material to judge, by name, such as {\"contract\": \"the full text\"}."`
 	CorpusIDs      []string        `json:"corpusIds,omitempty" jsonschema:"Corpora that the council may search and cite, from list_corpora."`
 	Options        api.Options     `json:"options,omitzero" jsonschema:"Rarely needed. votingStrategy: Majority, BordaCount or Weighted. approval (whether a person must confirm): never, always or on-split. cacheBehavior: ReadWrite, ReadOnly, WriteThrough, Bypass or Disabled. memberWeights and models are by role."`
+	Priority       string          `json:"priority,omitempty" jsonschema:"High, Normal or Low: its place among your own queued debates."`
 	IdempotencyKey string          `json:"idempotencyKey,omitempty" jsonschema:"Any unique text. Repeating a call with the same key returns the same debate instead of paying for another."`
 }
 
@@ -83,7 +84,7 @@ func (a scenarioArgs) request() (api.Scenario, []string, error) {
 	}
 	req := api.Scenario{
 		Members: members, Outcomes: a.Outcomes, Strategy: a.Strategy, OutputSchema: a.OutputSchema,
-		VotingStrategy: a.VotingStrategy, MaxRounds: a.MaxRounds, Options: a.Options,
+		VotingStrategy: a.VotingStrategy, MaxRounds: a.MaxRounds, Priority: a.Priority, Options: a.Options,
 	}
 	if strings.TrimSpace(a.ChairmanPrompt) != "" || len(a.OutputSchema) > 0 && string(a.OutputSchema) != "null" {
 		req.Chairman = &api.Chairman{SystemPrompt: a.ChairmanPrompt}

@@ -27,7 +27,7 @@ func (s *server) runTemplate(ctx context.Context, c *call, args templateArgs) (d
 	if err != nil {
 		return debateResult{}, err
 	}
-	req := api.CreateDebate{TemplateID: args.TemplateID, DebateInput: input, Options: args.Options}
+	req := api.CreateDebate{TemplateID: args.TemplateID, DebateInput: input, Priority: args.Priority, Options: args.Options}
 	c.IdempotencyKey = args.IdempotencyKey
 	return s.runDebate(ctx, c, args.WaitSeconds, func() (*api.Debate, error) { return s.service.Create(ctx, c.Caller, req) })
 }

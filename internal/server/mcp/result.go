@@ -54,6 +54,9 @@ func (r debateResult) text() string {
 		t.paragraph("", fmt.Sprintf("No verdict: debate %s is %s.", r.DebateID, r.Status))
 	}
 	t.paragraph("Error: ", r.ErrorMessage)
+	if r.QueuedAhead != nil {
+		t.paragraph("Queued ahead of it: ", plain.Count(*r.QueuedAhead, "run"))
+	}
 	t.paragraph("Waiting on: ", r.WaitingOn)
 	if gate := r.PendingApproval; gate != nil {
 		t.paragraph("Approval is needed: ", gate.Reason)

@@ -851,7 +851,7 @@ components:
       description: The body, or a document's text, is too large.
       content: *problem
     Full:
-      description: The queue or the tenant's quota is full.
+      description: The queue or the tenant's quota is full, or there is no room for the input.
       headers: &retry
         Retry-After: {$ref: "#/components/headers/RetryAfter"}
       content: *problem
@@ -870,6 +870,10 @@ components:
 
   schemas:
     # Requests.
+    Priority:
+      type: string
+      enum: [High, Normal, Low]
+      description: Orders a tenant's own runs, for workers and for permits. A run with none counts as `Normal`.
     CreateDebate:
       type: object
       required: [question]
@@ -879,6 +883,7 @@ components:
           inputData: {nullable: true, description: "Any JSON for the council to read. A pull request goes in its `diff`."}
           knowledgeText: {type: string, description: "Background, such as a policy."}
           corpusIds: {type: array, maxItems: 16, items: {type: string}, description: Corpora to draw on.}
+          priority: {$ref: "#/components/schemas/Priority"}
           options: {$ref: "#/components/schemas/Options"}
         templateId: {type: string, default: general, description: Which council.}
     Options:
@@ -1005,6 +1010,8 @@ components:
         tenantId: {type: string}
         status: {$ref: "#/components/schemas/Status"}
         label: {type: string, description: "The question, shortened, or a scenario's own label."}
+        priority: {$ref: "#/components/schemas/Priority"}
+        queuedAhead: &ahead {type: integer, minimum: 0, description: An estimate of how many runs will start before this one. Present while it waits its turn.}
         streamUrl: {type: string, format: uri}
         resultUrl: {type: string, format: uri}
         createdAt: {type: string, format: date-time}
@@ -1360,6 +1367,7 @@ components:
         workflow: {type: string, description: "Such as `role_pipeline`."}
         request: {type: string, description: What is to be done. At most 64 KiB.}
         workspace: {type: string, description: "A folder in `DELIBERA_WORKSPACE_ROOT/TENANT`."}
+        priority: {$ref: "#/components/schemas/Priority"}
     Session:
       type: object
       required: [sessionId, workflow, workspace, tenantId, status, label, createdAt]
@@ -1370,6 +1378,8 @@ components:
         tenantId: {type: string}
         status: {$ref: "#/components/schemas/Status"}
         label: {type: string, description: "The request, shortened."}
+        priority: {$ref: "#/components/schemas/Priority"}
+        queuedAhead: *ahead
         streamUrl: {type: string, format: uri}
         createdAt: *time
         completedAt: *time

@@ -54,7 +54,7 @@ func decisionOf(req api.Decision) (run.Decision, error) {
 // checkRepeat handles a decision on a gate that is not the open one. It succeeds only if the same decision is already
 // in the log. It writes nothing, so a late repeat can never pass a later gate.
 func (s *Service) checkRepeat(ctx context.Context, id run.ID, decision run.Decision) error {
-	entries, err := s.opts.Runs.Log(ctx, id)
+	entries, err := readLog(ctx, s.opts.Runs, id)
 	if err != nil {
 		return err
 	}

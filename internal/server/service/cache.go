@@ -106,6 +106,7 @@ func (c *Cache) read(ctx context.Context, key string) (hit cached, err error) {
 	if err := json.Unmarshal(value, &hit); err != nil {
 		return hit, err
 	}
+	hit.Entries = run.Distinct(hit.Entries)
 	last := len(hit.Entries) - 1
 	if hit.Format != cacheFormat || last < 0 || hit.Entries[last].Type != run.TypeCompleted {
 		return hit, fmt.Errorf("the value is not a completed debate in format %d", cacheFormat)

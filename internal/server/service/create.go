@@ -24,6 +24,7 @@ func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebat
 		return nil, api.Invalid{"templateId": {err.Error()}}
 	}
 	d := s.newDraft(tmpl)
+	d.priority = priorityOf(req.Priority, d.faults)
 	d.setInput(req.DebateInput)
 	s.setCorpora(d, req.CorpusIDs)
 	d.setOptions("options.", req.Options)
@@ -34,7 +35,7 @@ func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebat
 }
 
 func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerprint string) (*api.Debate, error) {
-	header := caller.header(debate.Kind, d.template, cmp.Or(d.label, plain.Line(d.spec.Question, labelChars)))
+	header := caller.header(debate.Kind, d.template, cmp.Or(d.label, plain.Line(d.spec.Question, labelChars)), d.priority)
 	if err := s.openCorpora(ctx, caller.Tenant, d); err != nil {
 		return nil, err
 	}

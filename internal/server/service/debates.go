@@ -84,7 +84,7 @@ func readSpec(ctx context.Context, runs Reader, id run.ID) (debate.Spec, error) 
 }
 
 func readTranscript(ctx context.Context, runs Reader, id run.ID) (*debate.Transcript, error) {
-	entries, err := runs.Log(ctx, id)
+	entries, err := readLog(ctx, runs, id)
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,11 @@ func Renderer(header run.Header) feed.Renderer[api.Event] {
 	if events := kindOf(header.Kind).events; events != nil {
 		render = events(header.ID)
 	}
+	var filter run.Filter
 	return func(e run.Entry, at run.Cursor) (api.Event, error) {
+		if !filter.Keep(e) {
+			return api.Event{ID: at}, nil // Viewers are sent no event that has no name.
+		}
 		event, err := render(e)
 		event.ID = at
 		return event, err

@@ -15,8 +15,8 @@ type kind struct {
 	start func(s *Service, ctx context.Context, caller Caller, body []byte) (api.Run, error)
 	// present builds the reply from the state alone, so that listing runs reads none of their logs.
 	present func(run.State) (api.Run, error)
-	// fillFromLog, if set, adds to a single run's reply the fields that need its whole log.
-	fillFromLog func(api.Run, []run.Entry) error
+	// addDetail, if set, adds to a single run's reply the fields that its state lacks.
+	addDetail func(s *Service, ctx context.Context, r api.Run) error
 	// events returns the function that turns the entries of one run's log into the events of its stream.
 	events func(run.ID) func(run.Entry) (api.Event, error)
 }
@@ -28,7 +28,7 @@ func kindOf(name run.Kind) kind {
 		present := func(state run.State) (api.Run, error) { return presentDebate(state) }
 		return kind{start: starter((*Service).Create), present: present, events: debateEvents}
 	case workflow.Kind:
-		return kind{start: starter((*Service).createSession), present: presentSession, events: sessionEvents, fillFromLog: addSessionLog}
+		return kind{start: starter((*Service).createSession), present: presentSession, events: sessionEvents, addDetail: (*Service).addSessionState}
 	default:
 		return kind{}
 	}

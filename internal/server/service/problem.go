@@ -35,6 +35,12 @@ func Explain(err error) api.Problem {
 			Detail: "Redis is unavailable or full. A create may still have been applied: repeat it with the same Idempotency-Key",
 		}
 	}
+	if errors.Is(err, run.ErrNoRoom) {
+		return api.Problem{
+			Status: http.StatusTooManyRequests,
+			Detail: "there is no room for this input until other runs finish or expire: the limits are DELIBERA_MAX_QUEUED_BYTES and Redis's maxmemory",
+		}
+	}
 	for _, kind := range []struct {
 		status int
 		causes []error

@@ -18,12 +18,12 @@ func (s *Service) Retry(ctx context.Context, caller Caller, id run.ID) (*api.Deb
 	if state.Status != run.Failed && state.Status != run.Cancelled {
 		return nil, conflictf("the debate is %s, and only a Failed or Cancelled one can be retried", state.Status)
 	}
-	d := &draft{template: state.Template, label: state.Label, retryOf: id, warnings: state.Warnings, faults: api.Invalid{}}
+	d := &draft{template: state.Template, label: state.Label, priority: state.Priority, retryOf: id, warnings: state.Warnings, faults: api.Invalid{}}
 	d.spec, err = readSpec(ctx, s.opts.Runs, id)
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.opts.Runs.Log(ctx, id)
+	entries, err := readLog(ctx, s.opts.Runs, id)
 	if err != nil {
 		return nil, err
 	}

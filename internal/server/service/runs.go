@@ -19,14 +19,6 @@ type Ref struct {
 	ID     run.ID
 }
 
-func lookup(ctx context.Context, runs Reader, ref Ref) (run.State, error) {
-	state, err := runs.Get(ctx, ref.Tenant, ref.ID)
-	if err == nil && !ref.matches(state.Kind) {
-		return run.State{}, run.ErrNotFound
-	}
-	return state, err
-}
-
 func (r Ref) matches(kind run.Kind) bool {
 	return r.Kind == kind || r.Kind == "" && kindOf(kind).present != nil
 }
@@ -45,14 +37,10 @@ func (s *Service) Get(ctx context.Context, ref Ref) (api.Run, error) {
 	}
 	kind := kindOf(state.Kind)
 	found, err := kind.present(state)
-	if err != nil || kind.fillFromLog == nil {
+	if err != nil || kind.addDetail == nil {
 		return found, err
 	}
-	entries, err := s.opts.Runs.Log(ctx, ref.ID)
-	if err != nil {
-		return nil, err
-	}
-	return found, kind.fillFromLog(found, entries)
+	return found, kind.addDetail(s, ctx, found)
 }
 
 // List returns a page of the runs of one kind, newest first, and how many match in all.
@@ -75,7 +63,10 @@ func (s *Service) List(ctx context.Context, tenant run.Tenant, kind run.Kind, fi
 	}
 	runs, present := make([]api.Run, len(states)), kindOf(kind).present
 	for i, state := range states {
-		runs[i], err = present(state)
+		state, err = withEnding(ctx, s.opts.Runs, state)
+		if err == nil {
+			runs[i], err = present(state)
+		}
 		if err != nil {
 			return nil, 0, err
 		}
@@ -83,7 +74,7 @@ func (s *Service) List(ctx context.Context, tenant run.Tenant, kind run.Kind, fi
 	return runs, total, nil
 }
 
-// Log returns a page of a run's log, oldest first. The first page also has the spec.
+// Log returns a page of a run's log as it is stored, oldest first. The first page also has the spec.
 func (s *Service) Log(ctx context.Context, ref Ref, page api.Page) (log api.Log, err error) {
 	faults := api.Invalid{}
 	offset, limit := page.Bounds(faults)
@@ -128,6 +119,7 @@ func infoOf(state run.State) (api.RunInfo, error) {
 	info := api.RunInfo{
 		TenantID: state.Tenant, Status: state.Status, Label: state.Label, CreatedAt: state.CreatedAt, ExpiresAt: state.ExpiresAt,
 		WaitingOn: state.WaitingOn, Warnings: state.Warnings, ErrorMessage: state.LastError,
+		Priority: state.Priority, QueuedAhead: state.QueuedAhead,
 	}
 	if used := state.Usage; used != (run.Usage{}) || state.Status.Finished() {
 		info.TokenStats = &api.TokenStats{

@@ -50,6 +50,7 @@ func (s *Service) ValidateScenario(ctx context.Context, caller Caller, req api.S
 func (s *Service) draftScenario(req api.Scenario) (*draft, error) {
 	d := s.newDraft(template.Template{ID: ScenarioTemplate})
 	d.label = plain.Line(req.Label, council.MaxNameChars)
+	d.priority = priorityOf(req.Priority, d.faults)
 	d.setInput(req.DebateInput)
 	s.setCorpora(d, req.CorpusIDs)
 	d.setCouncil(req)

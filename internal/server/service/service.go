@@ -23,9 +23,9 @@ import (
 // Runs is the store of runs. It returns the errors of package run.
 type Runs interface {
 	Reader
+	Pager
 	Enqueue(ctx context.Context, sub run.Submission) (run.State, error)
 	List(ctx context.Context, tenant run.Tenant, q run.Query) ([]run.State, int, error)
-	Page(ctx context.Context, id run.ID, offset, limit int) (entries []run.Entry, total int, err error)
 	Cancel(ctx context.Context, tenant run.Tenant, id run.ID) error
 	Decide(ctx context.Context, tenant run.Tenant, id run.ID, requestID string, decision run.Entry) error
 }
@@ -102,11 +102,21 @@ type Caller struct {
 }
 
 // header returns the header of a new run for this caller.
-func (c Caller) header(kind run.Kind, template, label string) run.Header {
+func (c Caller) header(kind run.Kind, template, label string, priority run.Priority) run.Header {
 	return run.Header{
-		ID: run.NewID(), Kind: kind, Tenant: c.Tenant, Template: template, Label: label,
+		ID: run.NewID(), Kind: kind, Tenant: c.Tenant, Template: template, Label: label, Priority: priority,
 		CorrelationID: c.CorrelationID, Trace: c.Trace, CreatedAt: run.Now(), Warnings: c.Warnings,
 	}
+}
+
+// priorityOf reads a request's priority, which may be empty.
+func priorityOf(given string, faults api.Invalid) run.Priority {
+	if given == "" {
+		return ""
+	}
+	priority, err := council.Match(given, run.Priorities()...)
+	faults.Check("priority", err)
+	return priority
 }
 
 // Templates lists the councils that can be asked for.

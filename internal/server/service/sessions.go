@@ -22,8 +22,9 @@ import (
 type Workflows struct {
 	Catalog workflow.Catalog
 	// Root is the folder of the tenants' workspaces.
-	Root  string
-	Tools ToolRecords
+	Root      string
+	Tools     ToolRecords
+	Summaries *Summaries
 }
 
 // ToolRecords keep count of how models' tool calls went.
@@ -68,10 +69,10 @@ func presentSession(state run.State) (api.Run, error) {
 	return session, err
 }
 
-// addSessionLog adds the session's stages, tasks, artifacts and files.
-func addSessionLog(r api.Run, entries []run.Entry) (err error) {
+// addSessionState adds the session's stages, tasks, artifacts and files.
+func (s *Service) addSessionState(ctx context.Context, r api.Run) (err error) {
 	session := r.(*api.Session)
-	session.State, err = workflow.Read(entries)
+	session.State, err = s.opts.Workflows.Summaries.Refresh(ctx, session.SessionID)
 	if err == nil && len(session.Visits) > 0 {
 		session.Stage = session.Visits[len(session.Visits)-1].Stage
 	}
@@ -98,7 +99,9 @@ func sessionEvents(id run.ID) func(run.Entry) (api.Event, error) {
 // createSession puts a session on the queue. A bad request is an [api.Invalid], and a
 // workspace that another session has is a 409.
 func (s *Service) createSession(ctx context.Context, caller Caller, req api.CreateSession) (api.Run, error) {
-	spec, err := s.sessionSpec(caller.Tenant, req)
+	faults := api.Invalid{}
+	priority := priorityOf(req.Priority, faults)
+	spec, err := s.sessionSpec(caller.Tenant, req, faults)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +109,7 @@ func (s *Service) createSession(ctx context.Context, caller Caller, req api.Crea
 	if err != nil {
 		return nil, err
 	}
-	header := caller.header(workflow.Kind, spec.Graph.ID, plain.Line(spec.Request, labelChars))
+	header := caller.header(workflow.Kind, spec.Graph.ID, plain.Line(spec.Request, labelChars), priority)
 	header.Exclusive = spec.Workspace
 	state, err := s.opts.Runs.Enqueue(ctx, run.Submission{
 		Header: header, Spec: stored, IdempotencyKey: caller.IdempotencyKey, Fingerprint: fingerprint(req),
@@ -121,8 +124,8 @@ func (s *Service) createSession(ctx context.Context, caller Caller, req api.Crea
 }
 
 // sessionSpec checks a request, and fixes the workflow, the models and the councils that the session will use.
-func (s *Service) sessionSpec(tenant run.Tenant, req api.CreateSession) (workflow.Spec, error) {
-	opts, faults := s.opts, api.Invalid{}
+func (s *Service) sessionSpec(tenant run.Tenant, req api.CreateSession, faults api.Invalid) (workflow.Spec, error) {
+	opts := s.opts
 	spec := workflow.Spec{
 		Engine: workflow.Version, Request: strings.TrimSpace(req.Request), Workspace: strings.TrimSpace(req.Workspace),
 		Models: map[workflow.StageID]llm.Model{}, Councils: map[workflow.StageID]debate.Spec{},

@@ -113,7 +113,11 @@ type Debate struct {
 	DurationMs *int64                 `protobuf:"varint,20,opt,name=duration_ms,json=durationMs,proto3,oneof" json:"duration_ms,omitempty"`
 	ExpiresAt  *timestamppb.Timestamp `protobuf:"bytes,21,opt,name=expires_at,json=expiresAt,proto3" json:"expires_at,omitempty"`
 	// A hash of the result. Replaying the log must give the same one.
-	Digest        string `protobuf:"bytes,22,opt,name=digest,proto3" json:"digest,omitempty"`
+	Digest string `protobuf:"bytes,22,opt,name=digest,proto3" json:"digest,omitempty"`
+	// High, Normal or Low, if the request gave one.
+	Priority string `protobuf:"bytes,23,opt,name=priority,proto3" json:"priority,omitempty"`
+	// An estimate of how many runs will start before this one. Set while it waits its turn.
+	QueuedAhead   *int32 `protobuf:"varint,24,opt,name=queued_ahead,json=queuedAhead,proto3,oneof" json:"queued_ahead,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -300,6 +304,20 @@ func (x *Debate) GetDigest() string {
 		return x.Digest
 	}
 	return ""
+}
+
+func (x *Debate) GetPriority() string {
+	if x != nil {
+		return x.Priority
+	}
+	return ""
+}
+
+func (x *Debate) GetQueuedAhead() int32 {
+	if x != nil && x.QueuedAhead != nil {
+		return *x.QueuedAhead
+	}
+	return 0
 }
 
 // The tokens of every attempt, failed ones too.
@@ -1171,7 +1189,7 @@ var File_delibera_v1_debate_proto protoreflect.FileDescriptor
 
 const file_delibera_v1_debate_proto_rawDesc = "" +
 	"\n" +
-	"\x18delibera/v1/debate.proto\x12\vdelibera.v1\x1a\x19delibera/v1/verdict.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd5\a\n" +
+	"\x18delibera/v1/debate.proto\x12\vdelibera.v1\x1a\x19delibera/v1/verdict.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xaa\b\n" +
 	"\x06Debate\x12\x1b\n" +
 	"\tdebate_id\x18\x01 \x01(\tR\bdebateId\x121\n" +
 	"\x06status\x18\x02 \x01(\x0e2\x19.delibera.v1.DebateStatusR\x06status\x129\n" +
@@ -1202,14 +1220,17 @@ const file_delibera_v1_debate_proto_rawDesc = "" +
 	"durationMs\x88\x01\x01\x129\n" +
 	"\n" +
 	"expires_at\x18\x15 \x01(\v2\x1a.google.protobuf.TimestampR\texpiresAt\x12\x16\n" +
-	"\x06digest\x18\x16 \x01(\tR\x06digestB\x0f\n" +
+	"\x06digest\x18\x16 \x01(\tR\x06digest\x12\x1a\n" +
+	"\bpriority\x18\x17 \x01(\tR\bpriority\x12&\n" +
+	"\fqueued_ahead\x18\x18 \x01(\x05H\x05R\vqueuedAhead\x88\x01\x01B\x0f\n" +
 	"\r_completed_atB\b\n" +
 	"\x06_labelB\f\n" +
 	"\n" +
 	"_cache_hitB\f\n" +
 	"\n" +
 	"_cache_keyB\x0e\n" +
-	"\f_duration_ms\"\xda\x01\n" +
+	"\f_duration_msB\x0f\n" +
+	"\r_queued_ahead\"\xda\x01\n" +
 	"\n" +
 	"TokenStats\x12,\n" +
 	"\x12total_input_tokens\x18\x01 \x01(\x03R\x10totalInputTokens\x12.\n" +

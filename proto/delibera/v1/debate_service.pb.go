@@ -34,6 +34,8 @@ type CreateDebateRequest struct {
 	TemplateId    string   `protobuf:"bytes,5,opt,name=template_id,json=templateId,proto3" json:"template_id,omitempty"`
 	KnowledgeText string   `protobuf:"bytes,6,opt,name=knowledge_text,json=knowledgeText,proto3" json:"knowledge_text,omitempty"`
 	CorpusIds     []string `protobuf:"bytes,7,rep,name=corpus_ids,json=corpusIds,proto3" json:"corpus_ids,omitempty"`
+	// High, Normal or Low: its place among the tenant's queued runs.
+	Priority      string `protobuf:"bytes,8,opt,name=priority,proto3" json:"priority,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -115,6 +117,13 @@ func (x *CreateDebateRequest) GetCorpusIds() []string {
 		return x.CorpusIds
 	}
 	return nil
+}
+
+func (x *CreateDebateRequest) GetPriority() string {
+	if x != nil {
+		return x.Priority
+	}
+	return ""
 }
 
 type GetDebateRequest struct {
@@ -869,7 +878,7 @@ var File_delibera_v1_debate_service_proto protoreflect.FileDescriptor
 
 const file_delibera_v1_debate_service_proto_rawDesc = "" +
 	"\n" +
-	" delibera/v1/debate_service.proto\x12\vdelibera.v1\x1a\x18delibera/v1/debate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xc9\x03\n" +
+	" delibera/v1/debate_service.proto\x12\vdelibera.v1\x1a\x18delibera/v1/debate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xe5\x03\n" +
 	"\x13CreateDebateRequest\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x129\n" +
 	"\aoptions\x18\x02 \x01(\v2\x1a.delibera.v1.DebateOptionsH\x00R\aoptions\x88\x01\x01\x12Z\n" +
@@ -880,7 +889,8 @@ const file_delibera_v1_debate_service_proto_rawDesc = "" +
 	"templateId\x12%\n" +
 	"\x0eknowledge_text\x18\x06 \x01(\tR\rknowledgeText\x12\x1d\n" +
 	"\n" +
-	"corpus_ids\x18\a \x03(\tR\tcorpusIds\x1a@\n" +
+	"corpus_ids\x18\a \x03(\tR\tcorpusIds\x12\x1a\n" +
+	"\bpriority\x18\b \x01(\tR\bpriority\x1a@\n" +
 	"\x12MemberWeightsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x02R\x05value:\x028\x01B\n" +

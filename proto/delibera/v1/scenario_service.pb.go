@@ -45,6 +45,8 @@ type Scenario struct {
 	OutputSchema  string   `protobuf:"bytes,12,opt,name=output_schema,json=outputSchema,proto3" json:"output_schema,omitempty"`
 	KnowledgeText string   `protobuf:"bytes,13,opt,name=knowledge_text,json=knowledgeText,proto3" json:"knowledge_text,omitempty"`
 	CorpusIds     []string `protobuf:"bytes,14,rep,name=corpus_ids,json=corpusIds,proto3" json:"corpus_ids,omitempty"`
+	// High, Normal or Low: its place among the tenant's queued runs.
+	Priority      string `protobuf:"bytes,15,opt,name=priority,proto3" json:"priority,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -175,6 +177,13 @@ func (x *Scenario) GetCorpusIds() []string {
 		return x.CorpusIds
 	}
 	return nil
+}
+
+func (x *Scenario) GetPriority() string {
+	if x != nil {
+		return x.Priority
+	}
+	return ""
 }
 
 type Member struct {
@@ -502,7 +511,7 @@ var File_delibera_v1_scenario_service_proto protoreflect.FileDescriptor
 
 const file_delibera_v1_scenario_service_proto_rawDesc = "" +
 	"\n" +
-	"\"delibera/v1/scenario_service.proto\x12\vdelibera.v1\x1a\x18delibera/v1/debate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xb1\x05\n" +
+	"\"delibera/v1/scenario_service.proto\x12\vdelibera.v1\x1a\x18delibera/v1/debate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xcd\x05\n" +
 	"\bScenario\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12-\n" +
@@ -520,7 +529,8 @@ const file_delibera_v1_scenario_service_proto_rawDesc = "" +
 	"\routput_schema\x18\f \x01(\tR\foutputSchema\x12%\n" +
 	"\x0eknowledge_text\x18\r \x01(\tR\rknowledgeText\x12\x1d\n" +
 	"\n" +
-	"corpus_ids\x18\x0e \x03(\tR\tcorpusIds\x1a;\n" +
+	"corpus_ids\x18\x0e \x03(\tR\tcorpusIds\x12\x1a\n" +
+	"\bpriority\x18\x0f \x01(\tR\bpriority\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
