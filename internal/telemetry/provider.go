@@ -24,6 +24,7 @@ const otherModel = "other"
 type callMetrics struct {
 	duration *prometheus.HistogramVec
 	tokens   *prometheus.CounterVec
+	cached   *prometheus.CounterVec
 	errors   *prometheus.CounterVec
 }
 
@@ -37,6 +38,9 @@ func newCallMetrics(registry *prometheus.Registry) callMetrics {
 		tokens: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "delibera_model_tokens_total", Help: "Tokens that providers reported, failed attempts included.",
 		}, []string{"provider", "model", "type"}),
+		cached: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "delibera_model_cached_input_tokens_total", Help: "The input tokens that providers read from their prompt caches.",
+		}, []string{"provider", "model"}),
 		errors: factory.NewCounterVec(prometheus.CounterOpts{
 			Name: "delibera_model_errors_total", Help: "Attempts at a model that failed.",
 		}, []string{"provider", "model", "fault"}),
@@ -98,6 +102,11 @@ func (p *provider) record(ctx context.Context, model string, a attempt) {
 			span.SetAttributes(attribute.Int("gen_ai.usage."+kind+"_tokens", tokens))
 		}
 	}
+	// These are also among the input tokens. As one more type they would be counted twice in a sum.
+	if cached := a.usage.CachedInputTokens; cached > 0 {
+		p.metrics.cached.WithLabelValues(p.name, model).Add(float64(cached))
+		span.SetAttributes(attribute.Int("gen_ai.usage.cache_read.input_tokens", cached))
+	}
 	if a.stop != "" {
 		span.SetAttributes(attribute.StringSlice("gen_ai.response.finish_reasons", []string{string(a.stop)}))
 	}
@@ -123,6 +132,7 @@ type attempt struct {
 func (a *attempt) add(chunk llm.Chunk, err error) {
 	a.usage.InputTokens = cmp.Or(chunk.Usage.InputTokens, a.usage.InputTokens)
 	a.usage.OutputTokens = cmp.Or(chunk.Usage.OutputTokens, a.usage.OutputTokens)
+	a.usage.CachedInputTokens = cmp.Or(chunk.Usage.CachedInputTokens, a.usage.CachedInputTokens)
 	a.stop = cmp.Or(chunk.Stop, a.stop)
 	a.err = err
 }

@@ -2,6 +2,7 @@ package telemetry_test
 
 import (
 	"context"
+	"iter"
 	"net/http"
 	"testing"
 	"time"
@@ -50,6 +51,26 @@ func TestAModelCallIsTracedAndMeasured(t *testing.T) {
 		assert.Contains(t, metrics, "delibera_model_call_duration_seconds_count"+labels+"} 1")
 		assert.NotContains(t, metrics, "unlisted")
 	}
+}
+
+// A cachedReply is a provider that read most of the prompt from its cache.
+type cachedReply struct{ llm.Provider }
+
+func (cachedReply) Stream(context.Context, llm.Request) iter.Seq2[llm.Chunk, error] {
+	return func(yield func(llm.Chunk, error) bool) {
+		_ = yield(llm.Chunk{Usage: llm.Usage{InputTokens: 700, CachedInputTokens: 600}}, nil) && yield(llm.Chunk{Stop: llm.StopDone}, nil)
+	}
+}
+
+func TestCachedInputIsCountedBesideTheWholeInput(t *testing.T) {
+	tel, finish := traced(t)
+
+	_, err := llmtest.Collect(t, tel.Provider("gpu", []string{"small"}, cachedReply{}), ask("small"))
+
+	require.NoError(t, err)
+	assert.Equal(t, "600", finish()[0].Attributes["gen_ai.usage.cache_read.input_tokens"])
+	assert.Contains(t, scrape(t, tel), `delibera_model_cached_input_tokens_total{model="small",provider="gpu"} 600`)
+	assert.Contains(t, scrape(t, tel), `type="input"} 700`)
 }
 
 func TestAFailedAttemptIsCountedByItsFaultAndNotTimed(t *testing.T) {

@@ -59,6 +59,9 @@ func Count(n int, noun string) string {
 func Spent(info *api.RunInfo) string {
 	tokens := cmp.Or(info.TokenStats, new(api.TokenStats))
 	parts := []string{Count(tokens.TotalTokens, "token")}
+	if tokens.CachedInputTokens > 0 {
+		parts[0] += message.NewPrinter(language.English).Sprintf(" (%d cached)", tokens.CachedInputTokens)
+	}
 	if tokens.CostUSD > 0 {
 		parts = append(parts, fmt.Sprintf("$%.4f", tokens.CostUSD))
 	}

@@ -58,9 +58,11 @@ type Entry struct {
 
 // Usage is what a step cost, or a whole run.
 type Usage struct {
-	InputTokens  int     `json:"inputTokens"`
-	OutputTokens int     `json:"outputTokens"`
-	CostUSD      float64 `json:"costUsd,omitzero"`
+	InputTokens  int `json:"inputTokens"`
+	OutputTokens int `json:"outputTokens"`
+	// CachedInputTokens is the part of InputTokens that the provider read from its prompt cache.
+	CachedInputTokens int     `json:"cachedInputTokens,omitzero"`
+	CostUSD           float64 `json:"costUsd,omitzero"`
 	// Estimated marks a step whose provider did not report all of it.
 	Estimated bool `json:"estimated,omitzero"`
 }

@@ -171,6 +171,8 @@ type TokenStats struct {
 	TotalInputTokens  int `json:"totalInputTokens"`
 	TotalOutputTokens int `json:"totalOutputTokens"`
 	TotalTokens       int `json:"totalTokens"`
+	// CachedInputTokens is the part of the input that providers read from their prompt caches.
+	CachedInputTokens int `json:"cachedInputTokens,omitzero"`
 	// SavedByCompression estimates the input tokens that were spared by showing
 	// excerpts in place of the whole input. It is 0 until the debate completes.
 	SavedByCompression int `json:"savedByCompression"`

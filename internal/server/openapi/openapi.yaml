@@ -1041,6 +1041,7 @@ components:
         totalInputTokens: {type: integer}
         totalOutputTokens: {type: integer}
         totalTokens: {type: integer}
+        cachedInputTokens: {type: integer, description: The part of the input that providers read from their prompt caches.}
         savedByCompression: {type: integer, description: An estimate of the input tokens spared by showing excerpts in place of the whole input. 0 until the debate completes.}
         costUsd: {type: number, description: For the models that have prices.}
     PendingApproval:
@@ -1266,6 +1267,7 @@ components:
       properties:
         inputTokens: {type: integer}
         outputTokens: {type: integer}
+        cachedInputTokens: {type: integer}
         costUsd: {type: number}
         estimated: {type: boolean, description: The provider did not report all of it.}
     ScenarioCheck:

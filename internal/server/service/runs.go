@@ -132,7 +132,7 @@ func infoOf(state run.State) (api.RunInfo, error) {
 	if used := state.Usage; used != (run.Usage{}) || state.Status.Finished() {
 		info.TokenStats = &api.TokenStats{
 			TotalInputTokens: used.InputTokens, TotalOutputTokens: used.OutputTokens,
-			TotalTokens: used.InputTokens + used.OutputTokens, CostUSD: used.CostUSD,
+			TotalTokens: used.InputTokens + used.OutputTokens, CachedInputTokens: used.CachedInputTokens, CostUSD: used.CostUSD,
 		}
 	}
 	if state.Status.Finished() {

@@ -107,10 +107,13 @@ func expiry(ms int64) time.Time {
 func decodeState(view reply) (run.State, error) {
 	h := hashOf(view.table(0))
 	state := run.State{
-		Header:    h.header(),
-		Status:    run.Status(h["status"]),
-		Round:     h.number("round"),
-		Usage:     run.Usage{InputTokens: h.number("inputTokens"), OutputTokens: h.number("outputTokens"), CostUSD: h.dollars("costUsd")},
+		Header: h.header(),
+		Status: run.Status(h["status"]),
+		Round:  h.number("round"),
+		Usage: run.Usage{
+			InputTokens: h.number("inputTokens"), OutputTokens: h.number("outputTokens"),
+			CachedInputTokens: h.number("cachedInputTokens"), CostUSD: h.dollars("costUsd"),
+		},
 		WaitingOn: h["waitingOn"],
 		LastError: h["lastError"],
 		ExpiresAt: expiry(view.number(1)),

@@ -128,7 +128,7 @@ func (c *Consumer) Append(ctx context.Context, lease run.Lease, position int, e 
 	}
 	_, err = c.store.eval(ctx, c.store.scripts.append, string(lease.Run), lease.Token, strconv.Itoa(position), line,
 		string(e.Type), strconv.Itoa(e.Round), strconv.Itoa(e.Usage.InputTokens), strconv.Itoa(e.Usage.OutputTokens),
-		strconv.FormatFloat(e.Usage.CostUSD, 'f', -1, 64), string(status), failure.Error)
+		strconv.Itoa(e.Usage.CachedInputTokens), strconv.FormatFloat(e.Usage.CostUSD, 'f', -1, 64), string(status), failure.Error)
 	return err
 }
 

@@ -81,7 +81,7 @@ func keyed(tenant run.Tenant, key, fingerprint string) run.Submission {
 
 func turn(step run.Step) run.Entry {
 	e := run.NewEntry("turn", step)
-	e.Round, e.Usage, e.Data = 1, run.Usage{InputTokens: 10, OutputTokens: 3}, json.RawMessage(`{"text":"<b>é</b>"}`)
+	e.Round, e.Usage, e.Data = 1, run.Usage{InputTokens: 10, OutputTokens: 3, CachedInputTokens: 4}, json.RawMessage(`{"text":"<b>é</b>"}`)
 	return e
 }
 

@@ -313,8 +313,10 @@ type TokenStats struct {
 	// An estimate of the input tokens that were spared by showing excerpts in place
 	// of the whole input. It is 0 until the debate completes.
 	SavedByCompression int64 `protobuf:"varint,5,opt,name=saved_by_compression,json=savedByCompression,proto3" json:"saved_by_compression,omitempty"`
-	unknownFields      protoimpl.UnknownFields
-	sizeCache          protoimpl.SizeCache
+	// The part of the input that providers read from their prompt caches.
+	CachedInputTokens int64 `protobuf:"varint,6,opt,name=cached_input_tokens,json=cachedInputTokens,proto3" json:"cached_input_tokens,omitempty"`
+	unknownFields     protoimpl.UnknownFields
+	sizeCache         protoimpl.SizeCache
 }
 
 func (x *TokenStats) Reset() {
@@ -378,6 +380,13 @@ func (x *TokenStats) GetCostUsd() float64 {
 func (x *TokenStats) GetSavedByCompression() int64 {
 	if x != nil {
 		return x.SavedByCompression
+	}
+	return 0
+}
+
+func (x *TokenStats) GetCachedInputTokens() int64 {
+	if x != nil {
+		return x.CachedInputTokens
 	}
 	return 0
 }
@@ -1209,14 +1218,15 @@ const file_delibera_v1_debate_proto_rawDesc = "" +
 	"_cache_hitB\f\n" +
 	"\n" +
 	"_cache_keyB\x0e\n" +
-	"\f_duration_ms\"\xda\x01\n" +
+	"\f_duration_ms\"\x8a\x02\n" +
 	"\n" +
 	"TokenStats\x12,\n" +
 	"\x12total_input_tokens\x18\x01 \x01(\x03R\x10totalInputTokens\x12.\n" +
 	"\x13total_output_tokens\x18\x02 \x01(\x03R\x11totalOutputTokens\x12!\n" +
 	"\ftotal_tokens\x18\x03 \x01(\x03R\vtotalTokens\x12\x19\n" +
 	"\bcost_usd\x18\x04 \x01(\x01R\acostUsd\x120\n" +
-	"\x14saved_by_compression\x18\x05 \x01(\x03R\x12savedByCompression\"\x94\x01\n" +
+	"\x14saved_by_compression\x18\x05 \x01(\x03R\x12savedByCompression\x12.\n" +
+	"\x13cached_input_tokens\x18\x06 \x01(\x03R\x11cachedInputTokens\"\x94\x01\n" +
 	"\x0fPendingApproval\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x01 \x01(\tR\trequestId\x12\x16\n" +

@@ -1,7 +1,7 @@
 -- Adds workers' entries to their logs. An entry with a status also ends its run,
 -- and a gate parks it.
 return runBatch(function(first, last)
-  local id, token, position, entry, entryType, round, inputTokens, outputTokens, cost, status, lastError = unpack(ARGV, first, last)
+  local id, token, position, entry, entryType, round, inputTokens, outputTokens, cachedTokens, cost, status, lastError = unpack(ARGV, first, last)
 
   local run = load(id)
   local fenced = not run or run.token ~= token
@@ -24,6 +24,7 @@ return runBatch(function(first, last)
     redis.call('HINCRBY', run.state, 'inputTokens', inputTokens)
     redis.call('HINCRBY', run.state, 'outputTokens', outputTokens)
   end
+  if cachedTokens ~= '0' then redis.call('HINCRBY', run.state, 'cachedInputTokens', cachedTokens) end
   if cost ~= '0' then redis.call('HINCRBYFLOAT', run.state, 'costUsd', cost) end
   if entryType == 'gate' then
     dequeue(run, 'worker')

@@ -1,10 +1,10 @@
 // What the pages of debates and of sessions have in common.
-import { count, dollars, sentence } from "./format.js";
+import { count, dollars, number, sentence } from "./format.js";
 import { Note } from "./parts.js";
 import { html } from "./view.js";
 
 export const Spent = ({ tokens }) =>
-  tokens?.totalTokens > 0 && html`<span>${count(tokens.totalTokens, "token")}${tokens.costUsd > 0 && `, ${dollars(tokens.costUsd)}`}</span>`;
+  tokens?.totalTokens > 0 && html`<span>${count(tokens.totalTokens, "token")}${tokens.cachedInputTokens > 0 && ` (${number(tokens.cachedInputTokens)} cached)`}${tokens.costUsd > 0 && `, ${dollars(tokens.costUsd)}`}</span>`;
 
 // Standing says why a run is not moving, or did not finish.
 export const Standing = ({ noun, link, run: { status, errorMessage, waitingOn, warnings } }) => html`

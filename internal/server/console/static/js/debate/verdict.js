@@ -66,6 +66,10 @@ function Headline({ verdict, label, children }) {
   </div>`;
 }
 
+function tokensHint({ totalOutputTokens, cachedInputTokens }) {
+  return `${number(totalOutputTokens)} out${cachedInputTokens ? `, ${number(cachedInputTokens)} cached` : ""}`;
+}
+
 export function Verdict({ debate, rounds }) {
   const { verdict, voting, tokenStats: spent, cacheHit } = debate;
   const { rationale, conditions, objection, approval, confidence, riskLevel } = verdict;
@@ -85,7 +89,7 @@ export function Verdict({ debate, rounds }) {
       ${riskLevel && html`<${Stat} label="Risk">${riskLevel}<//>`}
       ${confidence != null && html`<${Stat} label="Confidence">${percent(confidence)}<//>`}
       <${Stat} label="Rounds" hint=${rounds > 0 && whyStopped(debate.stopReason, rounds)}>${rounds || "…"}<//>
-      <${Stat} label="Tokens" hint=${cacheHit ? "from the cache" : spent && `${number(spent.totalOutputTokens)} out`}>${number(spent?.totalTokens ?? 0)}<//>
+      <${Stat} label="Tokens" hint=${cacheHit ? "from the cache" : spent && tokensHint(spent)}>${number(spent?.totalTokens ?? 0)}<//>
       <${Stat} label="Cost" hint=${!spent?.costUsd && !cacheHit && "none recorded"}>${spent?.costUsd ? dollars(spent.costUsd) : "–"}<//>
       <${Stat} label="Time">${duration(debate.durationMs ?? 0)}<//>
     </dl>
