@@ -34,7 +34,7 @@ func (c *Client) attempt(ctx context.Context, call Call, pass *Pass, number int,
 	var fault *Error
 	switch {
 	case err == nil:
-		answer.Text, answer.Calls, fault = got.validate(req, call.Accept, past.count(model, CutOff) > 0)
+		answer.Text, answer.Calls, fault = got.validate(req, call.Accept, past.lastChance(call, model, req))
 	case ctx.Err() != nil:
 		return Answer{}, "", context.Cause(ctx)
 	case errors.Is(context.Cause(timed), errStalled):
@@ -42,7 +42,7 @@ func (c *Client) attempt(ctx context.Context, call Call, pass *Pass, number int,
 	case timed.Err() != nil:
 		fault = &Error{Fault: TimedOut, Message: fmt.Sprintf("no answer within %s", c.policy.Timeout)}
 	default:
-		fault = got.classify(req, err)
+		fault = past.blame(got.classify(req, err), model, req)
 	}
 
 	if fault == nil || got.started() || fault.Billed || slices.Contains([]Fault{TimedOut, CutOff, Invalid}, fault.Fault) {

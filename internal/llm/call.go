@@ -22,6 +22,12 @@ type Call struct {
 	Accept func(reply string) error
 	// Past are the failures of this call before a restart. They are not repeated.
 	Past []Failure
+	// RunPast are the failures of the whole run. They say how much room each model's replies need, and
+	// how much its server allows.
+	RunPast []Failure
+	// Reserve, if set, is asked before each attempt for between least and most tokens, the prompt
+	// included. It may wait until ctx is done, and its error ends the call.
+	Reserve func(ctx context.Context, least, most int) (granted int, err error)
 	// Halt ends any wait and forbids another attempt, but lets an attempt in
 	// flight finish. The call then returns Halt's cause.
 	Halt context.Context
@@ -34,6 +40,9 @@ type Call struct {
 	// Began, if set, is called when the provider starts a reply, and so has read the prompt. It may be
 	// called for each attempt, and must not block.
 	Began func()
+
+	// affordable is the output limit that Reserve has granted the next attempt.
+	affordable int
 }
 
 // A Watcher follows a [Call].
@@ -70,6 +79,8 @@ type Failure struct {
 	Model string `json:"model"`
 	Fault Fault  `json:"fault"`
 	Cause string `json:"cause"`
+	// Limit is the output limit that the attempt had. If it is 0, that was the model's MaxOutputTokens.
+	Limit int `json:"limit,omitzero"`
 	// Reply is what an Invalid attempt wrote, kept to ask for its repair.
 	Reply string `json:"reply,omitempty"`
 }
@@ -79,7 +90,7 @@ func (f Failure) Error() string { return f.Model + ": " + f.Cause }
 // tries is how often one model may fail in this way within a call.
 func (f Fault) tries() int {
 	switch f {
-	case Broken:
+	case Broken, LimitRefused:
 		return 3
 	case CutOff, Invalid:
 		return 2
@@ -103,20 +114,22 @@ func (h history) count(model Model, fault Fault) int {
 }
 
 // candidates are the models still worth asking, best first.
-func (h history) candidates(model Model) []Model {
+func (h history) candidates(call Call) []Model {
 	// A prompt that is too long is not sent to a fallback, because the caller has to shorten it.
 	if slices.ContainsFunc(h, func(f Failure) bool { return f.Fault == Overflow }) {
 		return nil
 	}
-	return slices.DeleteFunc(model.chain(), func(m Model) bool {
-		return slices.ContainsFunc(h, func(f Failure) bool { return h.count(m, f.Fault) >= f.Fault.tries() })
-	})
+	return slices.DeleteFunc(call.Model.chain(), func(m Model) bool { return h.givenUp(call, m) })
+}
+
+func (h history) givenUp(call Call, model Model) bool {
+	return slices.ContainsFunc(h, func(f Failure) bool { return h.count(model, f.Fault) >= f.Fault.tries() }) || h.outOfRoom(call, model)
 }
 
 // finalFailure is the last failure, with the cause for each model that was given up before it.
 func (h history) finalFailure() Failure {
 	last := h[len(h)-1]
-	last.Reply = ""
+	last.Reply, last.Limit = "", 0
 	named := map[string]bool{last.Model: true}
 	for _, f := range slices.Backward(h) {
 		if !named[f.Model] {
@@ -127,30 +140,35 @@ func (h history) finalFailure() Failure {
 	return last
 }
 
-// request builds the next attempt at a model. It asks for a repair after an invalid reply, and doubles
-// the output limit after a reply that was cut off.
+// request builds the next attempt at a model.
 func (h history) request(call Call, model Model) Request {
-	req := Request{
-		Prompt:          call.Prompt,
+	prompt := h.prompt(call, model)
+	limit := h.limitFor(call, model, prompt.Tokens())
+	if call.Reserve != nil {
+		limit = min(limit, call.affordable)
+	}
+	return Request{
+		Prompt:          prompt,
 		Model:           model.Name,
 		Temperature:     call.Temperature,
 		Seed:            call.Seed,
 		ContextTokens:   model.ContextTokens,
-		MaxOutputTokens: model.MaxOutputTokens,
+		MaxOutputTokens: limit,
 		Effort:          model.Effort,
 		Label:           call.Label,
 	}
-	req.Messages = withOwnThoughts(req.Messages, model)
+}
+
+// prompt is the call's, and asks for a repair after an invalid reply.
+func (h history) prompt(call Call, model Model) Prompt {
+	prompt := call.Prompt
+	prompt.Messages = withOwnThoughts(prompt.Messages, model)
 	for _, f := range h {
 		if f.Model == model.String() && f.Fault == Invalid {
-			req.Messages = slices.Concat(req.Messages, repair(f, call.Prompt, model))
+			prompt.Messages = slices.Concat(prompt.Messages, repair(f, call.Prompt, model))
 		}
 	}
-	if h.count(model, CutOff) > 0 {
-		req.MaxOutputTokens *= 2
-	}
-	req.MaxOutputTokens = max(1, min(req.MaxOutputTokens, model.ContextTokens-req.Tokens()))
-	return req
+	return prompt
 }
 
 // withOwnThoughts removes the thinking of other models, which a server would refuse.

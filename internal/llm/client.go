@@ -46,9 +46,12 @@ func (c *Client) Ask(ctx context.Context, call Call) (Answer, error) {
 
 	past := history(call.Past)
 	for number := len(past) + 1; ; number++ {
-		models := past.candidates(call.Model)
+		models := past.candidates(call)
 		if len(models) == 0 {
 			return Answer{}, past.finalFailure()
+		}
+		if err := call.reserve(past, models); err != nil {
+			return Answer{}, err
 		}
 		answer, err := c.try(ctx, call, number, models, past)
 		if errors.Is(err, errOutage) {
@@ -105,7 +108,8 @@ func (c *Client) try(ctx context.Context, call Call, number int, models []Model,
 	if pass.Failed(fault) && answer.Bill == (Bill{}) {
 		return Answer{}, errOutage
 	}
-	return answer, Failure{Model: pass.Name, Fault: fault.Fault, Cause: fault.Error(), Reply: reply}
+	limit := past.request(call, model).MaxOutputTokens
+	return answer, Failure{Model: pass.Name, Fault: fault.Fault, Cause: fault.Error(), Limit: limit, Reply: reply}
 }
 
 // admit chooses among the models whose providers this worker has. If it cannot go on, another worker

@@ -31,6 +31,8 @@ const (
 	TimedOut Fault = "timed out"
 	// CutOff is a reply that reached the limit on output tokens.
 	CutOff Fault = "cut off"
+	// LimitRefused is a request that the server may take with a lower limit on output tokens.
+	LimitRefused Fault = "limit refused"
 	// Invalid is a whole reply that the caller could not use.
 	Invalid Fault = "invalid"
 )

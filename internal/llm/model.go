@@ -10,7 +10,6 @@ type Model struct {
 	ContextTokens   int    `json:"contextTokens"`
 	MaxOutputTokens int    `json:"maxOutputTokens"`
 	// ThinkingTokens is room beyond MaxOutputTokens that a reply may take, as far as the window allows.
-	// Prompts are not shortened to make it.
 	ThinkingTokens int    `json:"thinkingTokens,omitzero"`
 	Effort         Effort `json:"effort,omitempty"`
 	// Tools is the configured rating of its tool calling, up to 1. Zero means unrated.
@@ -58,6 +57,18 @@ func (m Model) Room() int {
 	room := m.ContextTokens - min(2*m.MaxOutputTokens, m.ContextTokens/2)
 	if m.Fallback != nil {
 		return min(room, m.Fallback.Room())
+	}
+	return room
+}
+
+// RoomBesideThinking is the longest prompt that also leaves room to think. That gets at most three
+// eighths of a window, so that a small one still takes a long input in few parts.
+func (m Model) RoomBesideThinking() int {
+	room := m.Room()
+	for _, m := range m.chain() {
+		if m.Effort != EffortNone {
+			room = min(room, m.ContextTokens-min(m.MaxOutputTokens+m.ThinkingTokens, m.ContextTokens*3/8))
+		}
 	}
 	return room
 }

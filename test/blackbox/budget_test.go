@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +12,7 @@ import (
 
 	"delibera/internal/engine/debate"
 	"delibera/internal/llm"
+	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
@@ -66,4 +68,36 @@ func TestCostCountsEveryAttemptAtItsModelsPrice(t *testing.T) {
 	stats := apptest.As[api.Debate](reply, http.StatusCreated).TokenStats
 	assert.Equal(t, 3300, stats.TotalTokens)
 	assert.InDelta(t, 2*0.0012+0.012, stats.CostUSD, 1e-9)
+}
+
+// longDiff adds files until it has about so many bytes.
+func longDiff(bytes int) string {
+	var diff strings.Builder
+	for file := 0; diff.Len() < bytes; file++ {
+		fmt.Fprintf(&diff, "diff --git a/f%[1]d.go b/f%[1]d.go\n--- a/f%[1]d.go\n+++ b/f%[1]d.go\n@@ -0,0 +1,30 @@\n", file)
+		for line := range 30 {
+			fmt.Fprintf(&diff, "+var value%dx%d = compute(%d)\n", file, line, line)
+		}
+	}
+	return diff.String()
+}
+
+func TestPromptsThatAServerReadsAndNeverAnswersAreChargedAndBounded(t *testing.T) {
+	t.Parallel()
+	cluster, node := apptest.Start(t, func(llmtest.Call) llmtest.Response {
+		return llmtest.Response{Status: http.StatusGatewayTimeout, Error: "upstream timed out"}
+	})
+	const budget = 170_000
+	request := `{"templateId":"code-review","question":"Merge?","inputData":%q,"options":{"tokenBudget":%d}}`
+
+	d := node.Await(node.Create(fmt.Sprintf(request, longDiff(40_000), budget)).DebateID)
+
+	assert.Equal(t, run.Failed, d.Status)
+	assert.Regexp(t, "the budget of 170000 tokens cannot spare .*HTTP 504", d.ErrorMessage)
+	sent := 0
+	for _, call := range cluster.Model.Calls() {
+		sent += len(call.Text()) / 4
+	}
+	assert.LessOrEqual(t, sent, d.TokenStats.TotalTokens)
+	assert.LessOrEqual(t, d.TokenStats.TotalTokens, budget)
 }

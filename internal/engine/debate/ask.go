@@ -1,6 +1,7 @@
 package debate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,6 +37,8 @@ type query[T any] struct {
 	round int
 	role  council.Role
 	span  evidence.Span
+	// room is the longest prompt, if that is not the role's usual one.
+	room int
 	// prompt builds a prompt of at most room tokens. An [llm.Failure] from it
 	// is the seat's, like one from the model.
 	prompt func(room int) (fitted, error)
@@ -52,7 +55,9 @@ func ask[T any](ctx context.Context, r *runner, q query[T]) (Response[T], error)
 	return run.Do(ctx, r.journal, run.NewEntry(q.typ, q.step).InRound(q.round), func() (Response[T], run.Usage, error) {
 		response := Response[T]{Role: q.role, Span: q.span}
 		echoes := r.echoes(q.span)
-		answer, err := modelstep.Ask(ctx, r.Models, r.journal, q.modelStep(r, echoes, &response))
+		step := q.modelStep(r, echoes, &response)
+		defer r.stagger(ctx, &step)()
+		answer, err := modelstep.Ask(ctx, r.Models, r.journal, step)
 		failure, failed := errors.AsType[llm.Failure](err)
 		switch {
 		case failed && q.role == council.Chairman:
@@ -83,6 +88,7 @@ func (q query[T]) modelStep(r *runner, echoes func(json.RawMessage) bool, respon
 	step := modelstep.Step{
 		Run: r.id, Name: q.step, Round: q.round, Speaker: string(q.role),
 		Model: r.spec.Models[q.role], Temperature: r.spec.Temperature, Seed: r.spec.random(q.step).Int32(),
+		Room: cmp.Or(q.room, r.room(q.role)), Budget: r.budget,
 		Prompt: func(room int) (llm.Prompt, error) {
 			prompt, err := q.prompt(room)
 			response.Saved = prompt.saved
@@ -97,6 +103,9 @@ func (q query[T]) modelStep(r *runner, echoes func(json.RawMessage) bool, respon
 			}
 			return err
 		},
+	}
+	if q.typ != TypeRequote { // nothing is set aside for those
+		step.Share = modelstep.Share(q.role)
 	}
 	if q.typ == TypeTurn && r.OnDelta != nil {
 		step.Wrote = r.sendDeltas(q.round, q.role)

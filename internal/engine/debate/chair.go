@@ -46,7 +46,7 @@ func (v chairView) task(answers []string, found []finding) task {
 	return task{
 		schema: v.schema(), answers: append([]string{v.Steer}, answers...), findings: found,
 		// The members have read the input, and the chairman of a vote only explains it.
-		excerptsOnly: !v.Open,
+		excerptsOnly: !v.Open, alone: true,
 		write: func(answers []string, shown exhibits) string {
 			v.exhibits, v.Steer, v.Answers = shown, answers[0], lettered(answers[1:])
 			return render("chair", v)
@@ -78,9 +78,11 @@ func (r *runner) askChair(ctx context.Context) error {
 			}
 		}
 	}
+	t := view.task(texts, r.findings(r.transcript))
+	rooms := r.planVerdict(TypeRuling, map[council.Role]task{council.Chairman: t})
 	_, err := ask(ctx, r, query[Ruling]{
-		typ: TypeRuling, step: rulingStep, role: council.Chairman,
-		prompt: r.promptFor(view.task(texts, r.findings(r.transcript))),
+		typ: TypeRuling, step: rulingStep, role: council.Chairman, room: rooms[council.Chairman],
+		prompt: r.promptFor(t),
 		parse: func(object json.RawMessage) (Ruling, error) {
 			ruling, err := view.parse(object)
 			if i := slices.Index(labels, ruling.Winner); i >= 0 {
@@ -128,7 +130,7 @@ type rulingReply struct {
 	Rationale  string          `json:"rationale"`
 	Conditions []string        `json:"conditions"`
 	Risks      []council.Risk  `json:"risks"`
-	Citations  []citationReply `json:"citations"`
+	Citations  citedQuotes     `json:"citations"`
 	RiskLevel  string          `json:"riskLevel"`
 	Objection  string          `json:"objection"`
 	Confidence json.RawMessage `json:"confidence"`

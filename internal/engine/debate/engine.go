@@ -40,6 +40,7 @@ func (e *Engine) Run(ctx context.Context, claim run.Claim, journal *run.Journal)
 // RunSpec is [Engine.Run] for a debate that is only part of its run.
 func (e *Engine) RunSpec(ctx context.Context, header run.Header, spec Spec, journal *run.Journal) (Result, error) {
 	r := &runner{Engine: e, prepared: prepare(spec), id: header.ID, tenant: header.Tenant, journal: journal}
+	r.leaveRoomToThink()
 	for _, stage := range []func(context.Context) error{r.runRounds, r.rankAnswers, r.passGate, r.askChair, r.shapeOutput} {
 		if err := r.catchUp(); err != nil {
 			return Result{}, err
@@ -63,6 +64,10 @@ type runner struct {
 	id      run.ID
 	tenant  run.Tenant
 	journal *run.Journal
+
+	// budget is that of the stage under way, and nil if the debate has none.
+	budget *modelstep.Budget
+	starts starts
 
 	transcript *Transcript
 	read       int    // how many entries are in the transcript
@@ -88,7 +93,13 @@ func (r *runner) catchUp() error {
 
 // everySeat runs fn for all the seats at once, and reads what they wrote.
 func (r *runner) everySeat(fn func(council.Seat) error) error {
-	if err := run.Each(r.spec.Council.Seats, fn); err != nil {
+	err := run.Each(r.spec.Council.Seats, func(seat council.Seat) error {
+		if r.budget != nil {
+			defer r.budget.Release(modelstep.Share(seat.Role))
+		}
+		return fn(seat)
+	})
+	if err != nil {
 		return err
 	}
 	return r.catchUp()

@@ -20,7 +20,7 @@ type outputView struct {
 
 func (p *prepared) outputTask(verdict string, found []finding) task {
 	return task{
-		schema: llm.Schema{Name: "output", JSON: p.spec.OutputSchema}, answers: []string{verdict}, findings: found,
+		schema: llm.Schema{Name: "output", JSON: p.spec.OutputSchema}, answers: []string{verdict}, findings: found, alone: true,
 		write: func(answers []string, shown exhibits) string {
 			return render("output", outputView{shown, p.spec.Council.Chair.Persona, answers[0], string(p.spec.OutputSchema)})
 		},
@@ -38,9 +38,11 @@ func (r *runner) shapeOutput(ctx context.Context) error {
 		return fmt.Errorf("outputSchema: %w", err)
 	}
 	verdict := r.conclude(r.transcript).Verdict
+	t := r.outputTask(verdict.Text()+"\n\n"+verdict.RawJSON, r.findings(r.transcript))
+	rooms := r.planVerdict(TypeOutput, map[council.Role]task{council.Chairman: t})
 	_, err = ask(ctx, r, query[json.RawMessage]{
-		typ: TypeOutput, step: outputStep, role: council.Chairman,
-		prompt: r.promptFor(r.outputTask(verdict.Text()+"\n\n"+verdict.RawJSON, r.findings(r.transcript))),
+		typ: TypeOutput, step: outputStep, role: council.Chairman, room: rooms[council.Chairman],
+		prompt: r.promptFor(t),
 		parse:  func(object json.RawMessage) (json.RawMessage, error) { return object, shape.Validate(object) },
 	})
 	return err

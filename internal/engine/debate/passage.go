@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"delibera/internal/corpus"
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/evidence"
@@ -58,8 +60,20 @@ func (s passageList) find(quote string) (place, bool) {
 	return place{}, false
 }
 
-type citationReply struct {
-	Quote lenientText `json:"quote"`
+// citedQuotes are the quotes of a reply's citations. They decide nothing, so no form of
+// them is worth a repair.
+type citedQuotes []string
+
+func (c *citedQuotes) UnmarshalJSON(data []byte) error {
+	for _, item := range gjson.ParseBytes(data).Array() {
+		if item.IsObject() {
+			item = fieldsOf(item)["quote"]
+		}
+		if quote := meant(item.String()); quote != "" {
+			*c = append(*c, quote)
+		}
+	}
+	return nil
 }
 
 func citationsProperty() property {
@@ -68,10 +82,10 @@ func citationsProperty() property {
 
 // cite keeps the quotes that are in the passages. Any other quote is dropped,
 // because there is no document to credit it to.
-func (s passageList) cite(replies []citationReply) []council.Citation {
+func (s passageList) cite(quotes citedQuotes) []council.Citation {
 	var citations []council.Citation
-	for _, reply := range replies {
-		if at, found := s.find(string(reply.Quote)); found {
+	for _, quote := range quotes {
+		if at, found := s.find(quote); found {
 			citations = append(citations, citationAt(at.Location, at.Quote))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"unicode"
 
+	"delibera/internal/engine/council"
 	"delibera/internal/engine/evidence"
 	"delibera/internal/llm"
 )
@@ -21,6 +22,9 @@ type prepared struct {
 
 	// passages are those retrieved so far. No other field changes during a debate.
 	passages passageList
+
+	// thinks says that prompts leave room to think. See [prepared.leaveRoomToThink].
+	thinks bool
 
 	system      string
 	inputTokens int
@@ -51,6 +55,24 @@ func prepare(spec Spec) *prepared {
 	p.letters = sync.OnceValue(func() string { return p.alphanumericsOf(spec.Input) })
 	p.partOverhead = sync.OnceValue(p.measurePartOverhead)
 	return p
+}
+
+// room is the longest prompt for a role.
+func (p *prepared) room(role council.Role) int {
+	model := p.spec.Models[role]
+	room := model.RoomBesideThinking()
+	if !p.thinks || room == model.Room() {
+		return model.Room()
+	}
+	fixed := p.partOverhead()
+	if role == council.Chairman {
+		fixed += llm.Tokens(p.spec.Council.Chair.Persona) + llm.Tokens(string(p.spec.OutputSchema))
+	}
+	// A long question is in every prompt, and what it leaves is needed for the input and the answers.
+	if fixed > room/2 {
+		return model.Room()
+	}
+	return room
 }
 
 func (p *prepared) matter(input []evidence.Document) string {

@@ -37,6 +37,8 @@ type task struct {
 	reader council.Role
 	// excerptsOnly keeps the whole input out of the prompt even if it would fit.
 	excerptsOnly bool
+	// alone says that no other call has this schema, and so none could read the prompt from a cache.
+	alone bool
 	// write is the end of the prompt.
 	write func(answers []string, exhibits exhibits) string
 }
@@ -95,10 +97,16 @@ func (p *prepared) withExcerpts(t task, room int) fitted {
 // the task wants it and it fits, and otherwise excerpts.
 func (p *prepared) promptFor(t task) func(room int) (fitted, error) {
 	return func(room int) (fitted, error) {
-		if prompt, ok := p.withInput(t, room); ok {
-			return fitted{Prompt: prompt}, nil
+		whole, fits := p.withInput(t, room)
+		prompt := fitted{Prompt: whole}
+		if !fits {
+			prompt = p.withExcerpts(t, room)
 		}
-		return p.withExcerpts(t, room), nil
+		if t.alone {
+			// Shared text is written to the provider's cache, which costs more than sending it.
+			prompt.Messages = []llm.Message{{Role: llm.User, Text: prompt.Messages[0].Content()}}
+		}
+		return prompt, nil
 	}
 }
 

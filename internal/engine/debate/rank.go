@@ -19,7 +19,12 @@ func (r *runner) rankAnswers(ctx context.Context) error {
 		// With two answers each author has only the other's to choose.
 		return nil
 	}
-	if err := r.everySeat(func(seat council.Seat) error { return r.rank(ctx, seat) }); err != nil {
+	tasks := map[council.Role]task{}
+	for _, seat := range r.spec.Council.Seats {
+		tasks[seat.Role] = rankTask(seat, r.answersToRank(seat.Role))
+	}
+	rooms := r.planVerdict(TypeRanking, tasks)
+	if err := r.everySeat(func(seat council.Seat) error { return r.rank(ctx, seat.Role, tasks[seat.Role], rooms[seat.Role]) }); err != nil {
 		return err
 	}
 	return checkQuorum(r.spec.Council, "the ranking", r.transcript.rankings)
@@ -48,13 +53,18 @@ func rankTask(seat council.Seat, others []Response[Turn]) task {
 	}
 }
 
-func (r *runner) rank(ctx context.Context, seat council.Seat) error {
-	step := seatStep(rankingStep, seat.Role)
-	others := slices.DeleteFunc(r.shuffled(step, len(r.transcript.Rounds)), func(o Response[Turn]) bool { return o.Role == seat.Role })
+// answersToRank are the final answers of the other seats.
+func (r *runner) answersToRank(role council.Role) []Response[Turn] {
+	all := r.shuffled(seatStep(rankingStep, role), len(r.transcript.Rounds))
+	return slices.DeleteFunc(all, func(o Response[Turn]) bool { return o.Role == role })
+}
+
+func (r *runner) rank(ctx context.Context, role council.Role, t task, room int) error {
+	others := r.answersToRank(role)
 	labels, _ := anonymise(others)
 	_, err := ask(ctx, r, query[preference]{
-		typ: TypeRanking, step: step, role: seat.Role,
-		prompt: r.promptFor(rankTask(seat, others)),
+		typ: TypeRanking, step: seatStep(rankingStep, role), role: role, room: room,
+		prompt: r.promptFor(t),
 		parse: func(object json.RawMessage) (preference, error) {
 			reply, err := decodeReply[ballotReply](object)
 			if err != nil {

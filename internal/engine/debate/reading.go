@@ -79,7 +79,7 @@ func (r *runner) readInput(ctx context.Context, seat council.Seat, round int, t 
 	}
 	// Parts are cut for the first room that the input did not fit, so that they
 	// stay the same, and paid for, when the ballot after them has to be shortened.
-	room := r.spec.Models[seat.Role].Room()
+	room := r.room(seat.Role)
 	for {
 		if _, fits := r.withInput(t, room); !fits {
 			return r.readParts(ctx, seat, round, r.source.Whole(), room)
@@ -160,7 +160,7 @@ func (r *runner) readPart(ctx context.Context, seat council.Seat, round int, spa
 	response, err := ask(ctx, r, query[reading]{
 		typ: TypeReading, step: step, round: round, role: seat.Role, span: span,
 		prompt: func(offered int) (fitted, error) {
-			if offered == r.spec.Models[seat.Role].Room() {
+			if offered == r.room(seat.Role) {
 				return fitted{Prompt: r.readingPrompt(seat, span, passages)}, nil
 			}
 			for room /= 2; room-r.partOverhead() >= minPartTokens; room /= 2 {

@@ -45,6 +45,7 @@ func (r *runner) runRounds(ctx context.Context) error {
 		if err := r.retrieve(ctx, round); err != nil {
 			return err
 		}
+		r.planRound(round)
 		err := r.everySeat(func(seat council.Seat) error { return r.takeTurn(ctx, seat, round) })
 		if err != nil {
 			return err

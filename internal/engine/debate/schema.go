@@ -12,7 +12,7 @@ import (
 
 // A shape is a JSON Schema in the subset that every vendor enforces. It is
 // built as text because the order of properties is the order in which a model
-// writes them, and it should reason before it votes.
+// writes them, and it should give its evidence before it votes.
 type shape string
 
 const (

@@ -52,25 +52,31 @@ type turnView struct {
 	Outcomes      []council.Choice
 	// Pooled says that the findings are everyone's, to be supported or challenged.
 	Pooled bool
+	// Cites says that the reply has a field for citations.
+	Cites bool
 
 	exhibits
 	Own, Notes string
 	Peers      []llm.Block
 }
 
-func (r *runner) takeTurn(ctx context.Context, seat council.Seat, round int) error {
-	step := seatStep(roundStep(round), seat.Role)
+// taskIn is a seat's task in a round that is about to start.
+func (r *runner) taskIn(round int, seat council.Seat) task {
 	// Peers' votes are kept back, because members copy a majority that they can see.
 	var own string
 	var peers []string
-	for _, response := range r.shuffled(step, round-1) {
+	for _, response := range r.shuffled(seatStep(roundStep(round), seat.Role), round-1) {
 		if response.Role == seat.Role {
 			own = response.Answer.position()
 		} else {
 			peers = append(peers, response.Answer.Argument)
 		}
 	}
-	t := r.turnTask(seat, round, r.transcript.pool.findings(r.spec.Council), own, peers)
+	return r.turnTask(seat, round, r.transcript.pool.findings(r.spec.Council), own, peers)
+}
+
+func (r *runner) takeTurn(ctx context.Context, seat council.Seat, round int) error {
+	step, t := seatStep(roundStep(round), seat.Role), r.taskIn(round, seat)
 	var sawInput bool
 	response, err := ask(ctx, r, query[Turn]{
 		typ: TypeTurn, step: step, round: round, role: seat.Role,
@@ -109,19 +115,10 @@ func (p *prepared) turnTask(seat council.Seat, round int, found []finding, own s
 	view := turnView{
 		Seat: seat, Opening: spec.opening(), Round: round, Rounds: spec.Rounds, Phase: spec.phase(round),
 		Open: spec.open(), Last: round == spec.Rounds, Outcomes: spec.Council.Outcomes.Names(), Pooled: len(found) > 0,
-	}
-	properties := []property{{"argument", textShape}, findingsProperty()}
-	if len(p.passages) > 0 {
-		properties = append(properties, citationsProperty())
-	}
-	if view.Pooled {
-		properties = append(properties, stanceProperties()...)
-	}
-	if !view.Open {
-		properties = append(properties, ballotProperties(view.Outcomes)...)
+		Cites: len(spec.Corpora) > 0,
 	}
 	return task{
-		schema:   schemaOf("turn", append(properties, property{"confidence", numberShape})...),
+		schema:   spec.turnSchema(),
 		answers:  append([]string{own, ""}, peers...),
 		findings: found,
 		reader:   seat.Role,
@@ -130,6 +127,20 @@ func (p *prepared) turnTask(seat council.Seat, round int, found []finding, own s
 			return render("turn", view)
 		},
 	}
+}
+
+// turnSchema is the same for every seat in every round, because a provider's prompt cache
+// misses when the schema changes. So it has fields that mean nothing in some rounds.
+func (s Spec) turnSchema() llm.Schema {
+	properties := []property{{"argument", textShape}, findingsProperty()}
+	if len(s.Corpora) > 0 {
+		properties = append(properties, citationsProperty())
+	}
+	properties = append(properties, stanceProperties()...)
+	if !s.open() {
+		properties = append(properties, ballotProperties(s.Council.Outcomes.Names())...)
+	}
+	return schemaOf("turn", append(properties, property{"confidence", numberShape})...)
 }
 
 // afterReading has a seat read the input in parts, and returns the prompt for
@@ -181,7 +192,7 @@ type turnReply struct {
 	stancesReply
 	Argument   string          `json:"argument"`
 	Findings   []claimReply    `json:"findings"`
-	Citations  []citationReply `json:"citations"`
+	Citations  citedQuotes     `json:"citations"`
 	Confidence json.RawMessage `json:"confidence"`
 }
 

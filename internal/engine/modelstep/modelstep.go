@@ -4,9 +4,12 @@
 package modelstep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/tidwall/gjson"
 
 	"delibera/internal/llm"
 	"delibera/internal/queue/run"
@@ -34,9 +37,13 @@ type Step struct {
 	Model       llm.Model
 	Temperature float64
 	Seed        int32
-	// Prompt builds a prompt of at most room tokens.
+	// Prompt builds a prompt of at most room tokens. The first room is Room, or the model's if that is 0.
 	Prompt func(room int) (llm.Prompt, error)
-	// Accept, Wrote and Began are those of an [llm.Call].
+	Room   int
+	// Budget, if set, pays for every attempt. Share is what was set aside in it for the step, if anything.
+	Budget *Budget
+	Share  Share
+	// Accept, Wrote and Began are those of an [llm.Call]. Began is also called when an attempt has failed.
 	Accept func(reply string) error
 	Wrote  func(attempt int, text string)
 	Began  func()
@@ -44,16 +51,17 @@ type Step struct {
 
 // Ask returns the step's answer, for the caller to record. Our count of tokens is
 // an estimate, so each time that the server finds the prompt too long, it is built
-// again in half the room.
-func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (llm.Answer, error) {
-	failures, err := Failures(journal, step.Name)
+// again in half the room. An attempt that the budget cannot pay for is an [llm.Failure].
+func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (answer llm.Answer, err error) {
+	failures, billed, err := attemptsOf(journal, step.Name)
 	if err != nil {
 		return llm.Answer{}, err
 	}
-	attempts := &attempts{journal: journal, step: step, failures: failures}
+	attempts := &attempts{journal: journal, step: step, failures: failures, account: account{budget: step.Budget, share: step.Share, billed: billed}}
+	defer func() { attempts.account.close(answer.Bill.Usage) }()
 	for {
 		overflows, since := attempts.overflows()
-		room := step.Model.Room() >> len(overflows)
+		room := cmp.Or(step.Room, step.Model.Room()) >> len(overflows)
 		prompt, err := step.Prompt(room)
 		if len(overflows) > 0 && (errors.Is(err, ErrNoRoom) || err == nil && prompt.Tokens() > room) {
 			return llm.Answer{}, overflows[len(overflows)-1]
@@ -65,6 +73,13 @@ func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (l
 			Model: step.Model, Prompt: prompt, Temperature: step.Temperature, Seed: step.Seed,
 			Label: string(journal.Path(step.Name)), Order: string(step.Run), Since: step.Run.Time(),
 			Accept: step.Accept, Began: step.Began, Past: since, Halt: journal.Drain(), Watcher: attempts,
+		}
+		call.RunPast, err = limitFailures(journal)
+		if err != nil {
+			return llm.Answer{}, err
+		}
+		if step.Budget != nil {
+			call.Reserve = attempts.reserve
 		}
 		if earlier := len(attempts.failures) - len(since); step.Wrote != nil {
 			call.Wrote = func(attempt int, text string) { step.Wrote(earlier+attempt, text) }
@@ -78,11 +93,32 @@ func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (l
 
 // Failures returns the failed attempts that the journal has for a step.
 func Failures(journal *run.Journal, step run.Step) ([]llm.Failure, error) {
-	var failures []llm.Failure
+	failures, _, err := attemptsOf(journal, step)
+	return failures, err
+}
+
+// attemptsOf also returns the tokens that the attempts were billed.
+func attemptsOf(journal *run.Journal, step run.Step) (failures []llm.Failure, billed int, err error) {
 	for {
 		e, ok := journal.Lookup(attemptStep(step, len(failures)+1))
 		if !ok {
-			return failures, nil
+			return failures, billed, nil
+		}
+		failure, err := run.Decode[llm.Failure](e)
+		if err != nil {
+			return nil, 0, err
+		}
+		failures, billed = append(failures, failure), billed+e.Usage.InputTokens+e.Usage.OutputTokens
+	}
+}
+
+// limitFailures returns the attempts of all steps that bear on a model's output limit.
+func limitFailures(journal *run.Journal) ([]llm.Failure, error) {
+	var failures []llm.Failure
+	for _, e := range journal.Entries() {
+		// Every step reads every attempt, so those that hold a whole reply are passed over undecoded.
+		if e.Type != TypeAttempt || !llm.Fault(gjson.GetBytes(e.Data, "fault").Str).BearsOnLimit() {
+			continue
 		}
 		failure, err := run.Decode[llm.Failure](e)
 		if err != nil {
@@ -90,6 +126,7 @@ func Failures(journal *run.Journal, step run.Step) ([]llm.Failure, error) {
 		}
 		failures = append(failures, failure)
 	}
+	return failures, nil
 }
 
 func attemptStep(step run.Step, number int) run.Step {
@@ -98,7 +135,10 @@ func attemptStep(step run.Step, number int) run.Step {
 
 // Usage is a bill as the journal records it.
 func Usage(bill llm.Bill) run.Usage {
-	return run.Usage{InputTokens: bill.InputTokens, OutputTokens: bill.OutputTokens, CostUSD: bill.CostUSD, Estimated: bill.Estimated}
+	return run.Usage{
+		InputTokens: bill.InputTokens, OutputTokens: bill.OutputTokens, CachedInputTokens: bill.CachedInputTokens,
+		CostUSD: bill.CostUSD, Estimated: bill.Estimated,
+	}
 }
 
 // attempts keeps a step's failed attempts in the journal.
@@ -106,6 +146,20 @@ type attempts struct {
 	journal  *run.Journal
 	step     Step
 	failures []llm.Failure
+	account  account
+}
+
+// reserve gives the step up, with its last cause, when the budget refuses an attempt.
+func (a *attempts) reserve(ctx context.Context, least, most int) (int, error) {
+	granted, err := a.account.reserve(ctx, least, most)
+	if _, refused := errors.AsType[overBudgetError](err); !refused {
+		return granted, err
+	}
+	failure := llm.Failure{Model: a.step.Model.String(), Cause: err.Error()}
+	if n := len(a.failures); n > 0 {
+		failure.Cause += fmt.Sprintf(" (after %s)", a.failures[n-1])
+	}
+	return 0, failure
 }
 
 // overflows returns the failures of prompts that were too long, and the other
@@ -124,6 +178,11 @@ func (a *attempts) Failed(ctx context.Context, failure llm.Failure, bill llm.Bil
 	e := run.NewEntry(TypeAttempt, attemptStep(a.step.Name, len(a.failures)+1)).InRound(a.step.Round)
 	e.Usage = Usage(bill)
 	a.failures = append(a.failures, failure)
+	a.account.settle(bill.Usage)
+	// Steps that start now find the attempt in the journal, and need not repeat its mistake.
+	if a.step.Began != nil {
+		defer a.step.Began()
+	}
 	return run.Record(ctx, a.journal, e, failure)
 }
 
