@@ -52,7 +52,7 @@ func (t *Telemetry) Provider(name string, models []string, p llm.Provider) llm.P
 	// Create the series at 0, because Prometheus sees no increase in one that first appears at 1.
 	for _, model := range models {
 		t.calls.duration.WithLabelValues(name, model)
-		for _, fault := range []llm.Fault{llm.Unavailable, llm.Broken, llm.Overflow, llm.Rejected, llm.TimedOut, llm.CutOff} {
+		for _, fault := range []llm.Fault{llm.Unavailable, llm.Denied, llm.Broken, llm.Overflow, llm.Rejected, llm.TimedOut, llm.CutOff} {
 			t.calls.errors.WithLabelValues(name, model, faultLabel(fault))
 		}
 	}

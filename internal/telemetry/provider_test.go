@@ -76,7 +76,8 @@ func TestCachedInputIsCountedBesideTheWholeInput(t *testing.T) {
 func TestAFailedAttemptIsCountedByItsFaultAndNotTimed(t *testing.T) {
 	for fault, resp := range map[string]llmtest.Response{
 		"unavailable": {Status: http.StatusServiceUnavailable, Error: secret},
-		"rejected":    {Status: http.StatusUnauthorized, Error: secret},
+		"denied":      {Status: http.StatusUnauthorized, Error: secret},
+		"rejected":    {Status: http.StatusBadRequest, Error: secret},
 		"broken":      {Text: secret, EOF: true},
 		"cut_off":     {Text: secret, Stop: llm.StopLength},
 		"timed_out":   {WaitFor: make(chan struct{})},
