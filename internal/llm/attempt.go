@@ -120,9 +120,9 @@ func (r *reply) size() int { return r.text.Len() + r.thinking + r.native.bytes }
 func (r *reply) started() bool { return r.size() > 0 || r.usage != Usage{} }
 
 // validate returns the text and tool calls of a complete stream, or what is wrong with them. If the
-// output limit has already been doubled, truncated calls are returned with their faults instead of
+// model can be given no more room, truncated calls are returned with their faults instead of
 // failing the attempt, so that the model can be told to send less.
-func (r *reply) validate(req Request, accept func(string) error, doubled bool) (string, []ToolCall, *Error) {
+func (r *reply) validate(req Request, accept func(string) error, lastChance bool) (string, []ToolCall, *Error) {
 	text, finished := r.text.String(), false
 	var calls []ToolCall
 	if len(req.Tools) > 0 {
@@ -136,7 +136,7 @@ func (r *reply) validate(req Request, accept func(string) error, doubled bool) (
 			message += ": " + WithoutEcho(r.refusal, req.Prompt)
 		}
 		return "", nil, &Error{Fault: Rejected, Message: message}
-	case r.stop == StopLength && (!doubled || len(calls) == 0):
+	case r.stop == StopLength && (!lastChance || len(calls) == 0):
 		return "", nil, &Error{Fault: CutOff, Message: cutOffMessage(req)}
 	case len(calls) > 0:
 		return text, calls, nil

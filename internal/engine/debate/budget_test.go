@@ -1,6 +1,7 @@
 package debate_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -15,6 +16,7 @@ import (
 	"delibera/internal/engine/debate"
 	"delibera/internal/engine/modelstep"
 	"delibera/internal/llm"
+	"delibera/internal/llm/openai"
 	"delibera/internal/queue/run"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/llmtest"
@@ -224,4 +226,30 @@ func TestAnswersLongerThanPlannedAreCutToWhatTheBudgetLeavesForTheVerdict(t *tes
 		assert.LessOrEqual(t, f.spent(), f.spec.TokenBudget)
 		assert.Contains(t, f.asks(council.Chairman)[0].Text(), "[cut to fit]")
 	}
+}
+
+func TestTheShareOfASeatThatWaitsForItsProviderIsKeptForIt(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 3, func(ask debatetest.Ask) llmtest.Response {
+		if ask.Role == "Bob" {
+			return costly(ask)
+		}
+		return wordy(ask)
+	}).read(20, 16_000).withFallbacks()
+	f.spec.TokenBudget = f.spec.MinBudget()
+	provider, err := openai.New(llm.Endpoint{URL: f.server.URL + "/v1"})
+	require.NoError(t, err)
+	client := llm.NewClient(map[string]llm.Provider{"test": provider}, llm.Policy{Timeout: f.timeout})
+	engine := debate.Engine{Models: askFunc(func(ctx context.Context, call llm.Call) (llm.Answer, error) {
+		if call.Model.Name == "Bob" {
+			return client.Ask(ctx, call)
+		}
+		_, err := call.Reserve(ctx, call.Prompt.Tokens(), call.Prompt.Tokens())
+		return llm.Answer{}, cmp.Or[error](err, &llm.Paused{Names: []string{call.Model.String()}})
+	})}
+	_, err = engine.RunSpec(t.Context(), run.Header{}, f.spec, run.NewJournal(t.Context(), f.log, nil))
+	require.ErrorAs(t, err, new(*run.Wait))
+
+	assert.Equal(t, 2, f.complete().Voting.TotalVotes)
+	assert.LessOrEqual(t, f.spent(), f.spec.TokenBudget)
 }

@@ -94,10 +94,12 @@ func (r *runner) catchUp() error {
 // everySeat runs fn for all the seats at once, and reads what they wrote.
 func (r *runner) everySeat(fn func(council.Seat) error) error {
 	err := run.Each(r.spec.Council.Seats, func(seat council.Seat) error {
-		if r.budget != nil {
-			defer r.budget.Release(modelstep.Share(seat.Role))
+		err := fn(seat)
+		// A seat that was interrupted needs its share when the debate resumes.
+		if err == nil && r.budget != nil {
+			r.budget.Release(modelstep.Share(seat.Role))
 		}
-		return fn(seat)
+		return err
 	})
 	if err != nil {
 		return err

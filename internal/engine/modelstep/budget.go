@@ -135,9 +135,8 @@ func (a *account) settle(usage llm.Usage) {
 	a.reserved = 0
 }
 
-// close ends the step, whose last attempt had the usage.
-func (a *account) close(usage llm.Usage) {
-	a.settle(usage)
+// close gives back what the step has left of its share.
+func (a *account) close() {
 	if a.drawn > 0 {
 		a.budget.mu.Lock()
 		defer a.budget.mu.Unlock()

@@ -58,7 +58,13 @@ func Ask(ctx context.Context, models Models, journal *run.Journal, step Step) (a
 		return llm.Answer{}, err
 	}
 	attempts := &attempts{journal: journal, step: step, failures: failures, account: account{budget: step.Budget, share: step.Share, billed: billed}}
-	defer func() { attempts.account.close(answer.Bill.Usage) }()
+	defer func() {
+		attempts.account.settle(answer.Bill.Usage)
+		// A step that waits is asked again when the run resumes, and keeps its tokens for that.
+		if _, waits := errors.AsType[*run.Wait](err); !waits {
+			attempts.account.close()
+		}
+	}()
 	for {
 		overflows, since := attempts.overflows()
 		room := cmp.Or(step.Room, step.Model.Room()) >> len(overflows)
