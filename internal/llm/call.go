@@ -175,14 +175,9 @@ func (h history) prompt(call Call, model Model) Prompt {
 func withOwnThoughts(messages []Message, model Model) []Message {
 	messages = slices.Clone(messages)
 	for i, m := range messages {
-		if m.Author == model.String() {
-			continue
+		if m.Author != model.String() {
+			messages[i] = m.WithoutThinking()
 		}
-		m.Thought, m.Calls = nil, slices.Clone(m.Calls)
-		for j := range m.Calls {
-			m.Calls[j].Signature = ""
-		}
-		messages[i] = m
 	}
 	return messages
 }

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"iter"
 	"net/http"
+	"slices"
 )
 
 // A Provider is one model server. It makes a single attempt for each call:
@@ -82,6 +83,15 @@ type Thought = json.RawMessage
 
 // Content is the whole text of the message.
 func (m Message) Content() string { return m.Shared + m.Text }
+
+// WithoutThinking is the message without its Thought and the signatures of its calls.
+func (m Message) WithoutThinking() Message {
+	m.Thought, m.Calls = nil, slices.Clone(m.Calls)
+	for i := range m.Calls {
+		m.Calls[i].Signature = ""
+	}
+	return m
+}
 
 // A Role says who wrote a [Message].
 type Role string

@@ -65,6 +65,15 @@ func TestTokensAreEstimatedOnTheHighSide(t *testing.T) {
 	assert.Equal(t, 19, llm.Prompt{System: "abc", Messages: []llm.Message{{Text: "abcd"}}}.Tokens())
 }
 
+func TestThinkingCountsAsTextAndAtHalfWhenEncrypted(t *testing.T) {
+	t.Parallel()
+	tokens := func(thinking string) int {
+		return llm.Prompt{Messages: []llm.Message{{Thought: llm.Thought(`{"blocks":[{"thinking":"` + thinking + `"}]}`)}}}.Tokens()
+	}
+	assert.Equal(t, 1000, tokens(strings.Repeat("so ", 1000))-tokens(""))
+	assert.Equal(t, 500, tokens(strings.Repeat("QUF", 1000))-tokens(""))
+}
+
 func TestHeadIsTheLongestStartThatFits(t *testing.T) {
 	t.Parallel()
 	const text = "ab日本cdefg🙂é"

@@ -1,6 +1,11 @@
 package llm
 
-import "unicode/utf8"
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+)
 
 // Tokenizers differ and most are not published, so lengths are estimated, on
 // the high side: three ASCII characters to a token, and a token for any other
@@ -39,7 +44,7 @@ func (p Prompt) Tokens() int {
 	const perMessage, perTool = 8, 24
 	total := Tokens(p.System) + perMessage
 	for _, m := range p.Messages {
-		total += Tokens(m.Shared) + Tokens(m.Text) + perMessage
+		total += Tokens(m.Shared) + Tokens(m.Text) + thoughtTokens(gjson.ParseBytes(m.Thought)) + perMessage
 		for _, call := range m.Calls {
 			total += Tokens(call.Name) + Tokens(string(call.Arguments)) + perTool
 		}
@@ -48,4 +53,20 @@ func (p Prompt) Tokens() int {
 		total += Tokens(tool.Name) + Tokens(tool.Description) + Tokens(string(tool.Schema)) + perTool
 	}
 	return total
+}
+
+// thoughtTokens estimates the thinking in a [Thought] by its strings. One of ASCII with no space is taken
+// for encrypted thinking in base64, which has about twice as many characters to a token as text.
+func thoughtTokens(value gjson.Result) int {
+	if value.Type == gjson.JSON {
+		total := 0
+		for _, inner := range value.ForEach {
+			total += thoughtTokens(inner)
+		}
+		return total
+	}
+	if strings.ContainsFunc(value.Str, func(r rune) bool { return r == ' ' || r >= utf8.RuneSelf }) {
+		return Tokens(value.Str)
+	}
+	return Tokens(value.Str) / 2
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -100,6 +101,26 @@ func TestAParkedSessionKeepsItsWorkspaceAndIsSeenOnlyByItsTenantAsASession(t *te
 	events := stream.Rest()
 	assert.Equal(t, api.EventSessionCancelled, events[len(events)-1].Name)
 	assert.NotEqual(t, id, node.CreateSession(pipelineSession).SessionID)
+}
+
+func TestASessionsThinkingGoesBackToItsModelAndNotToClients(t *testing.T) {
+	t.Parallel()
+	script, write := workflowtest.Pipeline(greetTask), workflowtest.Write("greet.go", "package greet")
+	write.Thinking = "Let me ponder."
+	script["implementer"] = []llmtest.Response{write, workflowtest.Say("Done.")}
+	_, on := workspaceOf(t, nil)
+	var sentBack atomic.Bool
+	_, node := apptest.Start(t, func(call llmtest.Call) llmtest.Response {
+		sentBack.CompareAndSwap(false, len(call.Thinking) > 0)
+		return script.Respond(call)
+	}, on)
+	path := apptest.SessionPath(node.CreateSession(pipelineSession).SessionID)
+
+	for _, shown := range []string{node.Get(path + "/stream").Body, node.Get(path + "/events?pageSize=100").Body} {
+		assert.Contains(t, shown, "package greet")
+		assert.NotContains(t, shown, "ponder")
+	}
+	assert.True(t, sentBack.Load())
 }
 
 func TestAnAPINodeNeedNotReachTheWorkspaces(t *testing.T) {

@@ -18,6 +18,8 @@ type Reply struct {
 	Simulated bool           `json:"simulated,omitzero"`
 	Text      string         `json:"text,omitempty"`
 	Calls     []llm.ToolCall `json:"calls,omitempty"`
+	// Thought is kept only to be sent back to Model. [Public] removes it.
+	Thought llm.Thought `json:"thought,omitempty"`
 	// Dropped is how many of the visit's results, from the oldest, did not fit in
 	// its prompt. What they showed no longer counts as read.
 	Dropped int `json:"dropped,omitzero"`
@@ -47,7 +49,7 @@ func (s *session) converse(ctx context.Context, c *conversation) (Exit, error) {
 		if err != nil {
 			return Exit{}, err
 		}
-		c.messages = append(c.messages, llm.Message{Role: llm.Assistant, Author: reply.Model, Text: reply.Text, Calls: reply.Calls})
+		c.messages = append(c.messages, llm.Message{Role: llm.Assistant, Author: reply.Model, Text: reply.Text, Calls: reply.Calls, Thought: reply.Thought})
 		if refusal, err := s.callTools(ctx, c, at, reply); err != nil || refusal != "" {
 			return Exit{Status: Rejected, Summary: refusal}, err
 		}
@@ -136,5 +138,8 @@ func (s *session) ask(ctx context.Context, c *conversation, at run.Step) (Reply,
 	if failure, failed := errors.AsType[llm.Failure](err); failed {
 		err = fmt.Errorf("stage %s failed: %w", c.stage.ID, failure)
 	}
-	return Reply{Model: answer.Model.String(), Simulated: answer.Simulated, Text: answer.Text, Calls: answer.Calls, Dropped: dropped}, modelstep.Usage(answer.Bill), err
+	reply := Reply{
+		Model: answer.Model.String(), Simulated: answer.Simulated, Text: answer.Text, Calls: answer.Calls, Thought: answer.Thought, Dropped: dropped,
+	}
+	return reply, modelstep.Usage(answer.Bill), err
 }

@@ -1,10 +1,14 @@
 package workflow
 
-import "delibera/internal/queue/run"
+import (
+	"github.com/tidwall/sjson"
+
+	"delibera/internal/queue/run"
+)
 
 // The entries that a session writes, besides those of package run, those of failed
 // attempts, and those of a council that reviews a task. A session cannot be retried,
-// and streams every entry as it is, so a type declares only its fold.
+// and streams every entry, so a type declares only its fold.
 const (
 	TypeProject    run.EntryType = "project"    // the workspace's settings when the session began
 	TypeStage      run.EntryType = "stage"      // the start of a [Visit]
@@ -16,6 +20,18 @@ const (
 	TypeDiff       run.EntryType = "diff"       // what a task changed, for its review
 	TypeExit       run.EntryType = "exit"       // the [Exit] from a stage
 )
+
+// Public is an entry as clients are shown it: without a reply's thinking, which is no part of the answer
+// and is mostly encrypted.
+func Public(e run.Entry) run.Entry {
+	if e.Type != TypeReply {
+		return e
+	}
+	if data, err := sjson.DeleteBytes(e.Data, "thought"); err == nil {
+		e.Data = data
+	}
+	return e
+}
 
 // folds says how each type of entry changes the state. The other types change nothing.
 var folds = map[run.EntryType]func(*State, run.Entry) error{

@@ -136,8 +136,8 @@ func size(m llm.Message) int {
 	return llm.Prompt{Messages: []llm.Message{m}}.Tokens() - llm.Prompt{}.Tokens()
 }
 
-// prompt fits the conversation in room. It drops the oldest files' contents first, and
-// then the oldest turns. It also returns how many tool outputs it dropped.
+// prompt fits the conversation in room. It drops the oldest thinking first, then the oldest
+// files' contents, and then the oldest turns. It also returns how many tool outputs it dropped.
 func (c *conversation) prompt(room int) (prompt llm.Prompt, dropped int, err error) {
 	prompt, messages := c.opening.prompt(room), slices.Clone(c.messages)
 	need := prompt.Tokens()
@@ -146,6 +146,12 @@ func (c *conversation) prompt(room int) (prompt llm.Prompt, dropped int, err err
 	for i, m := range messages {
 		if need += size(m); m.Role == llm.Assistant {
 			last = i
+		}
+	}
+	for i := 0; i < len(messages) && need > room; i++ {
+		// The last turn's thinking is worth a page of older results, and no more.
+		if saved := size(messages[i]) - size(messages[i].WithoutThinking()); saved > 0 && (i < last || saved > room/pagesInRoom) {
+			messages[i].Thought, need = nil, need-saved
 		}
 	}
 	shorten := func(messages []llm.Message) {
@@ -178,7 +184,7 @@ func shortened(m llm.Message) llm.Message {
 	if m.Role == llm.ToolOutput && llm.Tokens(m.Text) > keepTokens {
 		m.Text = "[This output was dropped to fit your window. Call the tool again if you need it, one call at a time.]"
 	}
-	m.Text, m.Calls = within(m.Text, keepTokens), slices.Clone(m.Calls)
+	m.Text, m.Calls, m.Thought = within(m.Text, keepTokens), slices.Clone(m.Calls), nil
 	for i, call := range m.Calls {
 		if llm.Tokens(string(call.Arguments)) > keepTokens {
 			m.Calls[i].Arguments = json.RawMessage(`{"note":"dropped to fit your window"}`)

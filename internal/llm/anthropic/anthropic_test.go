@@ -22,13 +22,17 @@ func open(t *testing.T, respond func(llmtest.Call) llmtest.Response) (*anthropic
 	return provider, server
 }
 
-func replay(t *testing.T, events ...string) (llm.Chunk, error) {
-	t.Helper()
+func stream(events ...string) llmtest.Response {
 	var body strings.Builder
 	for _, event := range events {
 		body.WriteString("event: " + gjson.Get(event, "type").Str + "\ndata: " + event + "\n\n")
 	}
-	provider, _ := open(t, llmtest.Always(llmtest.Response{Raw: body.String()}))
+	return llmtest.Response{Raw: body.String()}
+}
+
+func replay(t *testing.T, events ...string) (llm.Chunk, error) {
+	t.Helper()
+	provider, _ := open(t, llmtest.Always(stream(events...)))
 	return llmtest.Collect(t, provider, llmtest.Request())
 }
 
@@ -47,28 +51,13 @@ func TestRequestCachesTheSystemPromptAndKeepsToTheAPIsLimits(t *testing.T) {
 	assert.Equal(t, "2023-06-01", call.Header.Get("Anthropic-Version"))
 }
 
-func TestModelThatRefusesTemperatureIsAskedWithoutIt(t *testing.T) {
-	t.Parallel()
-	provider, server := open(t, func(call llmtest.Call) llmtest.Response {
-		if call.Temperature != nil {
-			return llmtest.Response{Status: http.StatusBadRequest, Error: "`temperature` is deprecated for this model."}
-		}
-		return llmtest.Response{Text: "{}"}
-	})
-	for range 2 {
-		_, err := llmtest.Collect(t, provider, llmtest.Request())
-		require.NoError(t, err)
-	}
-	assert.Len(t, server.Calls(), 3)
-}
-
 func TestInputTokensIncludeTheCacheAndAreRestatedNotAdded(t *testing.T) {
 	t.Parallel()
 	reply, err := replay(t,
 		`{"type":"message_start","message":{"usage":{"input_tokens":5,"cache_creation_input_tokens":100,"cache_read_input_tokens":2000}}}`,
 		`{"type":"message_delta","delta":{"stop_reason":"model_context_window_exceeded"},"usage":{"input_tokens":7,"output_tokens":9}}`)
 	require.NoError(t, err)
-	assert.Equal(t, llm.Chunk{Stop: llm.StopLength, Usage: llm.Usage{InputTokens: 2107, OutputTokens: 9}}, reply)
+	assert.Equal(t, llm.Chunk{Stop: llm.StopLength, Usage: llm.Usage{InputTokens: 2107, OutputTokens: 9, CachedInputTokens: 2000, CacheWriteTokens: 100}}, reply)
 }
 
 func TestOverloadInAStreamIsUnavailable(t *testing.T) {

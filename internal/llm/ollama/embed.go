@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 
 	"github.com/ollama/ollama/api"
+
+	"delibera/internal/llm/wire"
 )
 
 // Embed implements [llm.Embedder].
 func (p *Provider) Embed(ctx context.Context, model string, texts []string) ([][]float32, error) {
 	// By default Ollama embeds the start of a long text, and answers 200.
-	resp, err := p.post(ctx, "embed", api.EmbedRequest{Model: model, Input: texts, Truncate: new(false)})
+	resp, err := wire.Post(ctx, p.server, p.api+"embed", func() api.EmbedRequest {
+		return api.EmbedRequest{Model: model, Input: texts, Truncate: new(false)}
+	})
 	if err != nil {
 		return nil, p.server.ExplainEmbedding(ctx, model, texts, err)
 	}

@@ -33,6 +33,11 @@ type (
 	}
 )
 
+// A thought is the [llm.Thought] of this protocol.
+type thought struct {
+	Thinking string `json:"thinking"`
+}
+
 func messages(prompt llm.Prompt) []message {
 	var out []message
 	if prompt.System != "" {
@@ -40,6 +45,9 @@ func messages(prompt llm.Prompt) []message {
 	}
 	for _, m := range prompt.Messages {
 		next := message{Role: m.Role, Content: m.Content(), ToolName: m.Answers.Name, ToolCallID: m.Answers.ID}
+		if t := (thought{}); json.Unmarshal(m.Thought, &t) == nil {
+			next.Thinking = t.Thinking
+		}
 		for _, call := range m.Calls {
 			next.ToolCalls = append(next.ToolCalls, toolCall{call.ID, function{Name: call.Name, Arguments: call.Arguments}})
 		}

@@ -12,7 +12,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
-	"net/http"
 	"strings"
 
 	"github.com/ollama/ollama/api"
@@ -33,7 +32,7 @@ type Provider struct {
 func New(endpoint llm.Endpoint) (*Provider, error) {
 	server, err := wire.New(endpoint, wire.Vendor{
 		DefaultURL:     "http://127.0.0.1:11434",
-		Optional:       []wire.Param{wire.Tools, wire.Schema},
+		Optional:       []wire.Param{wire.Tools, wire.Thinking, wire.Schema},
 		IfUnreachable:  "start it with `ollama serve`",
 		IfUnknownModel: func(model string) string { return "run `ollama pull " + model + "`" },
 	})
@@ -49,7 +48,7 @@ func New(endpoint llm.Endpoint) (*Provider, error) {
 
 // Check implements [llm.Provider].
 func (p *Provider) Check(ctx context.Context, model string) error {
-	resp, err := p.post(ctx, "show", api.ShowRequest{Model: model})
+	resp, err := wire.Post(ctx, p.server, p.api+"show", func() api.ShowRequest { return api.ShowRequest{Model: model} })
 	if err == nil {
 		err = resp.Body.Close()
 	}
@@ -61,16 +60,16 @@ func (p *Provider) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Ch
 	if p.inCloud(req.Model) {
 		req = wire.WithoutSchema(req) // the cloud has no structured output
 	}
-	return p.server.Stream(ctx, req, p.exchange)
+	return p.server.Stream(ctx, req, p.exchange, 0)
 }
 
 func (p *Provider) inCloud(model string) bool {
 	return p.server.URL.Hostname() == "ollama.com" || strings.HasSuffix(model, ":cloud") || strings.HasSuffix(model, "-cloud")
 }
 
-func (p *Provider) exchange(ctx context.Context, req llm.Request, _ wire.Param) iter.Seq2[llm.Chunk, error] {
+func (p *Provider) exchange(ctx context.Context, req llm.Request, omit wire.Param) iter.Seq2[llm.Chunk, error] {
 	return func(yield func(llm.Chunk, error) bool) {
-		resp, err := p.post(ctx, "chat", chatRequest(req))
+		resp, err := wire.Post(ctx, p.server, p.api+"chat", func() request { return chatRequest(req, omit) })
 		if err != nil {
 			yield(llm.Chunk{}, err)
 			return
@@ -78,7 +77,7 @@ func (p *Provider) exchange(ctx context.Context, req llm.Request, _ wire.Param) 
 		defer resp.Body.Close()
 		lines := bufio.NewScanner(resp.Body)
 		lines.Buffer(nil, maxLine)
-		var reply reader
+		reply := reader{keepThought: len(req.Tools) > 0}
 		for lines.Scan() {
 			chunk, err := reply.read(lines.Bytes())
 			if err == nil && !p.inCloud(req.Model) {
@@ -100,7 +99,7 @@ type request struct {
 	Tools    []tool    `json:"tools,omitempty"`
 }
 
-func chatRequest(req llm.Request) request {
+func chatRequest(req llm.Request, omit wire.Param) request {
 	options := map[string]any{"temperature": req.Temperature, "seed": req.Seed}
 	if req.ContextTokens > 0 {
 		options["num_ctx"] = req.ContextTokens
@@ -112,14 +111,34 @@ func chatRequest(req llm.Request) request {
 		Model:   req.Model,
 		Format:  req.Schema.JSON,
 		Options: options,
+		Think:   think(req.Effort, omit),
 		// By default Ollama drops whatever does not fit, and answers 200.
 		Truncate: new(false),
 		Shift:    new(false),
 	}}
 }
 
+// think maps an effort to the nearest of Ollama's levels.
+func think(effort llm.Effort, omit wire.Param) *api.ThinkValue {
+	switch {
+	case omit.Has(wire.Thinking):
+		return nil
+	case effort == llm.EffortNone:
+		return &api.ThinkValue{Value: false}
+	case effort == llm.EffortMinimal:
+		effort = llm.EffortLow
+	case effort == llm.EffortXHigh:
+		effort = llm.EffortHigh
+	}
+	return &api.ThinkValue{Value: string(effort)}
+}
+
 // A reader parses one reply. Ollama sends each tool call whole, and the reader numbers them.
-type reader struct{ calls int }
+type reader struct {
+	calls       int
+	keepThought bool
+	thinking    strings.Builder
+}
 
 func (r *reader) read(line []byte) (llm.Chunk, error) {
 	if len(bytes.TrimSpace(line)) == 0 {
@@ -141,13 +160,23 @@ func (r *reader) read(line []byte) (llm.Chunk, error) {
 		r.calls++
 	}
 	stop, err := wire.Stop(resp.DoneReason)
-	return llm.Chunk{
+	chunk := llm.Chunk{
 		Text:     resp.Message.Content,
 		Thinking: resp.Message.Thinking,
 		Usage:    llm.Usage{InputTokens: resp.PromptEvalCount, OutputTokens: resp.EvalCount},
 		Calls:    calls,
 		Stop:     stop,
-	}, err
+	}
+	if resp.PromptEvalCachedCount != nil {
+		chunk.Usage.CachedInputTokens = *resp.PromptEvalCachedCount
+	}
+	if r.keepThought {
+		r.thinking.WriteString(chunk.Thinking)
+	}
+	if stop != "" && r.thinking.Len() > 0 {
+		chunk.Thought, err = json.Marshal(thought{Thinking: r.thinking.String()})
+	}
+	return chunk, err
 }
 
 // checkWindow catches a server too old to know the truncate field, which cuts
@@ -160,17 +189,4 @@ func checkWindow(req llm.Request, usage llm.Usage) error {
 		Fault:   llm.Overflow,
 		Message: fmt.Sprintf("Ollama read only the %d tokens of the prompt that fit its window", usage.InputTokens),
 	}
-}
-
-func (p *Provider) post(ctx context.Context, route string, payload any) (*http.Response, error) {
-	body, err := json.Marshal(payload)
-	if err != nil {
-		return nil, err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, p.api+route, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	return p.server.HTTP.Do(req)
 }

@@ -1,7 +1,10 @@
 package wire
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -31,4 +34,29 @@ func (s *Server) Offers(list, model string) error {
 		Fault:   llm.Rejected,
 		Message: fmt.Sprintf("model %q not found; %s: %s", model, s.unknownModel(model), s.quote(strings.Join(names, ", "))),
 	}
+}
+
+// NoRoute reports whether err says that the server has nothing at the path of the request.
+func NoRoute(err error) bool {
+	f, ok := errors.AsType[*failure](err)
+	return ok && (f.wrongURL || f.status == http.StatusNotFound || f.status == http.StatusMethodNotAllowed || f.status == http.StatusNotImplemented)
+}
+
+// Probe checks a server that lists no models, by sending its chat route a request with no messages. A
+// complaint about that request shows that the URL and the key are right, and costs no tokens.
+func (s *Server) Probe(ctx context.Context, url, model string) error {
+	type request struct {
+		Model     string     `json:"model"`
+		Messages  []struct{} `json:"messages"`
+		MaxTokens int        `json:"max_tokens"`
+	}
+	resp, err := Post(ctx, s, url, func() request { return request{Model: model, Messages: []struct{}{}, MaxTokens: 1} })
+	if err == nil {
+		return s.Explain(ctx, model, resp.Body.Close())
+	}
+	// Small servers answer 500 to a request that they did not expect.
+	if f, ok := errors.AsType[*failure](err); ok && (f.invalid() || f.status == http.StatusInternalServerError) && f.fault() != llm.Denied {
+		return nil
+	}
+	return s.Explain(ctx, model, err)
 }

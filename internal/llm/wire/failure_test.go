@@ -170,7 +170,7 @@ func TestUnknownModelSaysWhatToDo(t *testing.T) {
 		_, err := llmtest.Collect(t, provider, llmtest.Request())
 		assert.Contains(t, requireFault(t, llm.Rejected, err).Message, advice)
 		require.NoError(t, provider.Check(t.Context(), "other"))
-		if v.name != "azure" { // it lists no deployments
+		if !v.azure() { // it lists no deployments
 			assert.Contains(t, requireFault(t, llm.Rejected, provider.Check(t.Context(), "tiny")).Message, advice)
 		}
 		assert.Len(t, server.Calls(), 1, "a check spends no tokens")

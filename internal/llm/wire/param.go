@@ -1,19 +1,13 @@
 package wire
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 	"regexp"
-	"slices"
-	"strings"
-
-	"delibera/internal/llm"
 )
 
 // A Param is a set of request parameters that some models refuse. A model's
 // name does not tell which: new ones appear, and Azure hides it altogether.
-type Param uint8
+type Param uint16
 
 // The parameters that a request can do without.
 const (
@@ -21,108 +15,91 @@ const (
 	Seed
 	Schema
 	CapName // the usual name for the output cap; without it, the other is sent
-	Cap
-	Tools // without them, the prompt describes the tools
+	Cap     // only for a server that has no such field; one that is too high is lowered
+	Tools   // without them, the prompt describes the tools
+	Effort
+	Thinking          // the switch that turns thinking on or off
+	Thoughts          // the thinking of earlier turns
+	EncryptedThoughts // the request for thinking in a form that can be sent back
+	UnreasonedTurns   // earlier turns with no thinking; without them, each has a stand-in
+	UnsignedCalls     // earlier calls with no signature; without them, each has a stand-in
+	CacheMarks
+	StreamOptions
+	Plugins
+	ResponsesAPI // without it, the request is a chat completion
 )
 
 // Has reports whether p is in the set.
 func (set Param) Has(p Param) bool { return set&p != 0 }
 
+// paramWords are the words by which a refusal names each parameter.
+var paramWords = map[Param]*regexp.Regexp{
+	Temperature: regexp.MustCompile(`(?i)\btemperature\b`),
+	Seed:        regexp.MustCompile(`(?i)\bseed\b`),
+	Schema:      regexp.MustCompile(`(?i)schema|response_format|output_config|(output|text).format|structured output|grammar`),
+	CapName:     capWords,
+	Cap:         capWords,
+	// The last is OpenAI's refusal of tools on Chat Completions, which it also gives when no effort was sent.
+	Tools:    regexp.MustCompile(`(?i)does not support tools|support tool use|enable-auto-tool-choice|tools param requires|effort are not supported`),
+	Effort:   regexp.MustCompile(`(?i)(reasoning.?|output_config\.)?effort|\breasoning([^.\w]|$)|output_config([^.]|$)`),
+	Thinking: regexp.MustCompile(`(?i)\bthink(ing)?\b`),
+	Thoughts: regexp.MustCompile(`(?i)reasoning_(content|details)|\breasoning([^.\w]|$)|signature|extra_content|\bthinking\b.{0,30}block|` +
+		`encrypted.content|content\.\d+.{0,30}thinking`),
+	EncryptedThoughts: regexp.MustCompile(`(?i)encrypted content is not supported|reasoning\.encrypted_content|\binclude\b`),
+	CacheMarks:        regexp.MustCompile(`(?i)cache_control|prompt_cache`),
+	StreamOptions:     regexp.MustCompile(`(?i)stream_options|include_usage`),
+	Plugins:           regexp.MustCompile(`(?i)\bplugins?\b`),
+	ResponsesAPI:      regexp.MustCompile(`(?i)responses? (api|operation|endpoint)|v1/responses|OperationNotSupported|operation is unsupported|model (is )?not supported`),
+}
+
 var (
-	temperatureWords = regexp.MustCompile(`(?i)\btemperature\b`)
-	seedWords        = regexp.MustCompile(`(?i)\bseed\b`)
-	schemaWords      = regexp.MustCompile(`(?i)schema|response_format|output_config|output.format|structured output|grammar`)
-	capWords         = regexp.MustCompile(`(?i)max_(completion_)?tokens`)
-	toolsWords       = regexp.MustCompile(`(?i)does not support tools|support tool use|enable-auto-tool-choice|tools param requires`)
-	rangeWords       = regexp.MustCompile(`(?i)too large|at most|less than|between|range`)
+	// unknownWords refuse a field itself, and rangeWords only its value.
+	unknownWords = regexp.MustCompile(`(?i)unsupported|not support|unknown|unrecogni[sz]ed|unexpected|extra.(inputs|fields|forbidden)|not (permitted|allowed)`)
+	rangeWords   = regexp.MustCompile(`(?i)too (large|high)|at most|(less|greater) than|\bbetween\b|\brange\b|maximum|exceed`)
+	// lackingWords refuse a tool turn that came without its thinking.
+	lackingWords = regexp.MustCompile(`(?i)must be passed back|missing.{0,20}(reasoning_content|thought.?signature)|reasoning_content is missing|` +
+		`must start with a thinking block|expected .thinking. or`)
+	signatureWords = regexp.MustCompile(`(?i)signature`)
+	toolWords      = regexp.MustCompile(`(?i)\btools\b`)
 )
 
-func (f *failure) names(p Param) bool {
-	invalid := f.status == http.StatusBadRequest || f.status == http.StatusUnprocessableEntity
+func (f *failure) invalid() bool {
+	return f.status == http.StatusBadRequest || f.status == http.StatusUnprocessableEntity
+}
+
+// mayRefuse reports whether a refusal of p can have this failure's status and form.
+func (f *failure) mayRefuse(p Param) bool {
 	switch p {
-	case Temperature:
-		return invalid && f.says(temperatureWords)
-	case Seed:
-		return invalid && f.says(seedWords)
 	case Schema:
 		// Local servers answer 500 when a schema does not compile to a grammar.
-		return (invalid || f.status == http.StatusInternalServerError) && f.says(schemaWords)
+		return f.invalid() || f.status == http.StatusInternalServerError
 	case CapName, Cap:
-		return invalid && f.says(capWords)
+		return f.invalid() && f.refusesField()
 	case Tools:
-		return f.says(toolsWords) // under 400, 404 or 500, by server
+		return true // under 400, 404 or 500, by server
+	case ResponsesAPI:
+		return f.invalid() || NoRoute(f)
 	}
-	return false
+	return f.invalid()
 }
 
-// refusedParam returns the parameter that err complains of, among those still being sent, or 0. The
-// refusal is lasting, and worth remembering, unless it is about this one request's value.
-func (s *Server) refusedParam(err error, req llm.Request, omit Param) (p Param, lasting bool) {
-	f, ok := errors.AsType[*failure](err)
-	if !ok || f.fault() == llm.Overflow {
-		return 0, false
-	}
-	for _, p := range s.vendor.Optional {
-		if !omit.Has(p) && f.names(p) {
-			return p, !f.says(rangeWords) && (p != Schema || req.Schema.Strict)
+func (f *failure) refusesField() bool { return f.says(unknownWords) && !f.says(rangeWords) }
+
+// blames returns the parameter, of those sent, that the server names first, or 0. What comes later in a
+// message is often advice, or a copy of the request.
+func (f *failure) blames(sent []Param) Param {
+	text := f.message + f.labels
+	blamed, first := Param(0), len(text)
+	for _, p := range sent {
+		// A gateway in front of Azure may have no route for the Responses API.
+		if p == ResponsesAPI && NoRoute(f) && !f.wrongURL && !f.says(modelWords) {
+			return p
+		}
+		if words := paramWords[p]; words != nil && f.mayRefuse(p) {
+			if at := words.FindStringIndex(text); at != nil && at[0] < first {
+				blamed, first = p, at[0]
+			}
 		}
 	}
-	return 0, false
-}
-
-func (s *Server) refusedBy(model string) Param {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.refused[model]
-}
-
-func (s *Server) remember(model string, refused Param) {
-	if refused == 0 {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.refused[model] |= refused
-}
-
-// WithoutSchema removes the schema from a request. A strict schema is added to the last message as text;
-// a user's own schema, which is not strict, is already in the prompt.
-func WithoutSchema(req llm.Request) llm.Request {
-	if last := len(req.Messages) - 1; req.Schema.Strict && last >= 0 {
-		req.Messages = slices.Clone(req.Messages)
-		req.Messages[last].Text += "\n\nReply with only a JSON value that fits this JSON Schema:\n" + string(req.Schema.JSON)
-	}
-	req.Schema = llm.Schema{}
-	return req
-}
-
-// withoutTools puts a request's tools and calls into its text, for a server that
-// takes none. The calls of the reply are then salvaged from its text.
-func withoutTools(req llm.Request) llm.Request {
-	if len(req.Tools) == 0 {
-		return req
-	}
-	var system strings.Builder
-	system.WriteString(req.System + "\n\n" + `To call a tool, reply with {"name": "TOOL", "arguments": {...}} and wait for its result. The tools are:`)
-	for _, tool := range req.Tools {
-		fmt.Fprintf(&system, "\n\n%s: %s\nThe JSON Schema of its arguments: %s", tool.Name, tool.Description, tool.Schema)
-	}
-	var messages []llm.Message
-	for _, m := range req.Messages {
-		plain := llm.Message{Role: m.Role, Text: m.Text, Shared: m.Shared}
-		for _, call := range m.Calls {
-			plain.Text += fmt.Sprintf("\n{\"name\": %q, \"arguments\": %s}", call.Name, call.Arguments)
-		}
-		if m.Role == llm.ToolOutput {
-			plain = llm.Message{Role: llm.User, Text: "The result of " + m.Answers.Name + ":\n" + m.Text}
-		}
-		// The templates of such models often insist that the roles take turns.
-		if last := len(messages) - 1; last >= 0 && messages[last].Role == plain.Role {
-			messages[last].Text += "\n\n" + plain.Content()
-		} else {
-			messages = append(messages, plain)
-		}
-	}
-	req.System, req.Messages, req.Tools = system.String(), messages, nil
-	return req
+	return blamed
 }

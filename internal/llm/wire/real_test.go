@@ -2,7 +2,6 @@ package wire_test
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 
@@ -13,13 +12,16 @@ import (
 	"delibera/test/rig/llmtest"
 )
 
+// letters is what the model writes under the lowest cap that every protocol takes.
+const letters = "abcdefghijklmnop"
+
 func TestRealOllama(t *testing.T) {
 	t.Parallel()
 	url := llmtest.Ollama(t)
 	for _, v := range only("ollama", "openai", "anthropic") {
 		t.Run(v.name, func(t *testing.T) {
 			provider := v.at(t, url)
-			checkReplies(t, provider, v.name != "anthropic")
+			checkReplies(t, provider, v.name != "anthropic", true)
 			checkTools(t, provider)
 			// Ollama's runner can stop answering after a call is dropped midway, as
 			// these are. So each has a server of its own.
@@ -27,6 +29,12 @@ func TestRealOllama(t *testing.T) {
 			requireFault(t, llm.Rejected, provider.Check(t.Context(), "missing"))
 		})
 	}
+	// Ollama cuts long prompts on this route too, but only OpenAI's hosts are asked this way.
+	t.Run("responses", func(t *testing.T) {
+		provider := only("responses")[0].at(t, url)
+		checkReplies(t, provider, true, false)
+		checkTools(t, provider)
+	})
 	t.Run("native API widens the window", func(t *testing.T) {
 		req := longRequest(6000)
 		req.ContextTokens = 8192
@@ -39,10 +47,10 @@ func TestRealOllama(t *testing.T) {
 func TestRealLlamaServer(t *testing.T) {
 	t.Parallel()
 	url := llmtest.LlamaServer(t)
-	for _, v := range only("openai", "anthropic") {
+	for _, v := range only("openai", "responses", "anthropic") {
 		t.Run(v.name, func(t *testing.T) {
 			provider := v.at(t, url)
-			checkReplies(t, provider, v.name != "anthropic")
+			checkReplies(t, provider, v.name == "openai", v.name != "responses")
 			checkTools(t, provider)
 			checkOverflow(t, func() llm.Provider { return provider }, llmtest.TinyWindow)
 			require.NoError(t, provider.Check(t.Context(), "any name"))
@@ -54,13 +62,9 @@ func TestRealLlamaServer(t *testing.T) {
 	}
 }
 
-func only(names ...string) []vendor {
-	return slices.DeleteFunc(vendors(), func(v vendor) bool { return !slices.Contains(names, v.name) })
-}
-
-// checkReplies needs to be told whether the server enforces a schema, which
-// neither does in Anthropic's protocol.
-func checkReplies(t *testing.T, provider llm.Provider, enforcesSchema bool) {
+// checkReplies needs to be told whether the server enforces a schema in this protocol, and whether it says
+// that a reply reached the cap.
+func checkReplies(t *testing.T, provider llm.Provider, enforcesSchema, reportsCap bool) {
 	t.Helper()
 	require.NoError(t, provider.Check(t.Context(), llmtest.TinyModel))
 
@@ -78,11 +82,13 @@ func checkReplies(t *testing.T, provider llm.Provider, enforcesSchema bool) {
 		assert.Contains(t, []string{"Merge", "Reject"}, ballot.Vote)
 	}
 
-	req.Schema, req.MaxOutputTokens = llm.Schema{}, 4
+	req.Schema, req.MaxOutputTokens = llm.Schema{}, len(letters)
 	reply, err = llmtest.Collect(t, provider, req)
 	require.NoError(t, err)
-	assert.Equal(t, llm.StopLength, reply.Stop)
-	assert.Equal(t, "abcd", reply.Text)
+	if reportsCap {
+		assert.Equal(t, llm.StopLength, reply.Stop)
+	}
+	assert.Equal(t, letters, reply.Text)
 }
 
 // checkTools shows by the count of tokens, one for each character, that a tool,
@@ -91,10 +97,10 @@ func checkTools(t *testing.T, provider llm.Provider) {
 	t.Helper()
 	read := func(prompt llm.Prompt) int {
 		req := llmtest.Request()
-		req.Prompt, req.Temperature, req.MaxOutputTokens = prompt, 0, 4
+		req.Prompt, req.Temperature, req.MaxOutputTokens = prompt, 0, len(letters)
 		reply, err := llmtest.Collect(t, provider, req)
 		require.NoError(t, err)
-		assert.Equal(t, "abcd", reply.Text)
+		assert.Equal(t, letters, reply.Text)
 		return reply.Usage.InputTokens
 	}
 	padding, longer := strings.Repeat("x", 100), toolPrompt()

@@ -81,7 +81,7 @@ func TestVendorsOwnEnvironmentIsIgnored(t *testing.T) {
 	for _, v := range vendors() {
 		server := llmtest.NewServer(t, llmtest.Always(llmtest.Response{Text: "Right server."}))
 		endpoint := llm.Endpoint{HTTP: server.Intercept()}
-		if v.name == "azure" { // it has no default
+		if v.azure() { // it has no default
 			endpoint.URL = server.URL
 		}
 		provider, err := v.open(endpoint)

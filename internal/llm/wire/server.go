@@ -49,7 +49,7 @@ type Server struct {
 	notOllama atomic.Bool
 
 	mu      sync.Mutex
-	refused map[string]Param // by model
+	refused map[asked]refusals
 }
 
 // New checks an endpoint without dialling it.
@@ -72,7 +72,7 @@ func New(endpoint llm.Endpoint, vendor Vendor) (*Server, error) {
 		Query:    u.Query(),
 		vendor:   vendor,
 		settings: settings,
-		refused:  map[string]Param{},
+		refused:  map[asked]refusals{},
 	}
 	header := s.credentials(u.User, key)
 	for name := range endpoint.Headers {

@@ -51,20 +51,24 @@ func TestSharedTextArrivesAheadOfTheRest(t *testing.T) {
 	})
 }
 
-func TestReplyKeepsThinkingApartAndReportsHowItEnded(t *testing.T) {
+func TestReplyKeepsThinkingApartAndReportsItsEndAndUsage(t *testing.T) {
 	t.Parallel()
 	usage := llm.Usage{InputTokens: 31, OutputTokens: 1024}
 	eachVendor(t, func(t *testing.T, v vendor) {
 		for _, want := range []llm.Chunk{
 			{Text: "Merge it — 好", Thinking: "Let me see.", Stop: llm.StopDone, Usage: usage},
 			{Thinking: "Thinking used the whole cap.", Stop: llm.StopLength, Usage: usage},
-			{Text: "I can", Stop: llm.StopRefused, Usage: usage},
+			{Text: "I can", Stop: llm.StopRefused, Refusal: "violence", Usage: usage},
 			{Text: "No counts.", Stop: llm.StopDone},
+			{Text: "Cached.", Stop: llm.StopDone, Usage: llm.Usage{InputTokens: 900, OutputTokens: 3, CachedInputTokens: 600, CacheWriteTokens: 200}},
 		} {
 			got, err := v.ask(t, llmtest.Response{
-				Text: want.Text, Thinking: want.Thinking, Stop: want.Stop, Usage: want.Usage, NoUsage: want.Usage == llm.Usage{},
+				Text: want.Text, Thinking: want.Thinking, Stop: want.Stop, Refusal: want.Refusal, Usage: want.Usage, NoUsage: want.Usage == llm.Usage{},
 			})
 			require.NoError(t, err)
+			if v.name == "ollama" { // its protocol has no place for these
+				want.Refusal, want.Usage.CacheWriteTokens = "", 0
+			}
 			assert.Equal(t, want, got)
 		}
 	})
@@ -171,26 +175,6 @@ func TestLongPromptPassesWhereTheServerIsNotOllamaInDisguise(t *testing.T) {
 		reply, err := llmtest.Collect(t, v.at(t, server.URL), req)
 		require.NoError(t, err)
 		assert.Equal(t, "Read it all.", reply.Text)
-	})
-}
-
-func TestRefusedSchemaMovesIntoThePromptAndIsRemembered(t *testing.T) {
-	t.Parallel()
-	eachVendor(t, func(t *testing.T, v vendor) {
-		server := llmtest.NewServer(t, func(call llmtest.Call) llmtest.Response {
-			if call.Schema != nil {
-				return llmtest.Response{Status: http.StatusBadRequest, Error: "json_schema is not supported with this model"}
-			}
-			return llmtest.Response{Text: "{}"}
-		})
-		provider, req := v.at(t, server.URL), llmtest.Request()
-		for range 2 {
-			_, err := llmtest.Collect(t, provider, req)
-			require.NoError(t, err)
-		}
-		calls := server.Calls()
-		require.Len(t, calls, 3)
-		assert.Equal(t, 1, strings.Count(calls[2].Text(), string(req.Schema.JSON)))
 	})
 }
 

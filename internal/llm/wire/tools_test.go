@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"slices"
 	"testing"
 	"time"
 
@@ -145,24 +144,4 @@ func TestAnthropicGetsResultsInOneMessageAndNoBlankTurn(t *testing.T) {
 	body := server.Calls()[0].Body
 	assert.JSONEq(t, `[["text"],["tool_use","tool_use"],["tool_result","tool_result"],["text"]]`, gjson.GetBytes(body, "messages.#.content.#.type").Raw)
 	assert.Equal(t, "ephemeral", gjson.GetBytes(body, "messages.3.content.0.cache_control.type").Str)
-}
-
-func TestGeminiCallsHaveNoIndexAndGetTheirSignatureBack(t *testing.T) {
-	t.Parallel()
-	server := llmtest.NewServer(t, llmtest.Always(llmtest.Response{
-		Header: http.Header{"Content-Type": {"text/event-stream"}},
-		Raw: `data: {"choices":[{"delta":{"tool_calls":[` +
-			`{"id":"","function":{"name":"file_list","arguments":"{}"},"extra_content":{"google":{"thought_signature":"c2ln"}}},` +
-			`{"id":"","function":{"name":"file_list","arguments":{"path":"docs"}}}]},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n",
-	}))
-	provider, prompt := only("openai")[0].at(t, server.URL), toolPrompt()
-	calls := converse(t, provider, prompt).Calls
-	require.Len(t, calls, 2)
-	assert.JSONEq(t, `{"path":"docs"}`, string(calls[1].Arguments))
-
-	prompt.Messages = slices.Concat(prompt.Messages[:1], []llm.Message{
-		{Role: llm.Assistant, Calls: calls[:1]}, {Role: llm.ToolOutput, Text: "b.md", Answers: calls[0]},
-	})
-	converse(t, provider, prompt)
-	assert.Equal(t, "c2ln", gjson.GetBytes(server.Calls()[1].Body, "messages.2.tool_calls.0.extra_content.google.thought_signature").Str)
 }

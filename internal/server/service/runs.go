@@ -8,6 +8,7 @@ import (
 
 	"delibera/internal/engine/council"
 	"delibera/internal/queue/feed"
+	"delibera/internal/engine/workflow"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
@@ -91,6 +92,9 @@ func (s *Service) Log(ctx context.Context, ref Ref, page api.Page) (log api.Log,
 		return log, cmp.Or(err, faults.Err())
 	}
 	log.Entries, log.Total, err = s.opts.Runs.Page(ctx, ref.ID, offset, limit)
+	for i, e := range log.Entries {
+		log.Entries[i] = workflow.Public(e)
+	}
 	if err == nil && offset == 0 {
 		log.Spec, err = s.opts.Runs.Spec(ctx, ref.ID)
 	}

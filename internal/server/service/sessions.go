@@ -90,7 +90,7 @@ func sessionEvents(id run.ID) func(run.Entry) (api.Event, error) {
 		case run.TypeCancelled:
 			return encode(api.EventSessionCancelled, api.SessionEnd{SessionID: id, Status: run.Cancelled}, nil)
 		default:
-			return encode(api.EventEntry, e, nil)
+			return encode(api.EventEntry, workflow.Public(e), nil)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package llmtest
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,10 +23,12 @@ type conversation struct {
 }
 
 type message struct {
-	Role       llm.Role
-	Content    content
-	ToolCallID string `json:"tool_call_id"`
-	ToolCalls  []struct {
+	Role             llm.Role
+	Content          content
+	Thinking         string // Ollama's spelling
+	ReasoningContent string `json:"reasoning_content"`
+	ToolCallID       string `json:"tool_call_id"`
+	ToolCalls        []struct {
 		ID       string
 		Function function
 	} `json:"tool_calls"`
@@ -42,6 +45,7 @@ type content []block
 
 type block struct {
 	Type, Text, ID, Name string
+	Thinking, Signature  string
 	Input                json.RawMessage
 	ToolUseID            string `json:"tool_use_id"`
 	Content              content
@@ -65,11 +69,19 @@ func (c content) String() string {
 
 func (c conversation) call() (Call, error) {
 	call := Call{Model: c.Model, System: c.System.String()}
+	if len(c.Messages) == 0 {
+		return call, errors.New("messages: at least one message is required")
+	}
 	for _, m := range c.Messages {
 		if m.Role == "system" {
 			call.System += m.Content.String()
-		} else {
-			call.Messages = append(call.Messages, m.read()...)
+			continue
+		}
+		call.Messages = append(call.Messages, m.read()...)
+		if thinking := m.thinking(); thinking != "" {
+			call.Thinking = append(call.Thinking, thinking)
+		} else if len(call.Messages[len(call.Messages)-1].Calls) > 0 {
+			call.lacksThinking = true
 		}
 	}
 	for _, t := range c.Tools {
@@ -78,6 +90,13 @@ func (c conversation) call() (Call, error) {
 		call.Tools = append(call.Tools, tool)
 	}
 	return call, pair(call.Messages)
+}
+
+func (m message) thinking() string {
+	if len(m.Content) > 0 && m.Content[0].Type == "thinking" {
+		return m.Content[0].Thinking
+	}
+	return m.Thinking + m.ReasoningContent
 }
 
 // read gives several messages for one of Anthropic's that contains tool results.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"strings"
 	"testing"
 
 	"delibera/internal/llm"
@@ -44,6 +45,12 @@ func Collect(t testing.TB, provider llm.Provider, req llm.Request) (llm.Chunk, e
 		all.Thinking += chunk.Thinking
 		all.Calls = append(all.Calls, chunk.Calls...)
 		all.Stop = cmp.Or(chunk.Stop, all.Stop)
+		all.Refusal = cmp.Or(chunk.Refusal, all.Refusal)
+		if len(chunk.Thought) > 0 {
+			all.Thought = chunk.Thought
+		}
+		all.Usage.CachedInputTokens = cmp.Or(chunk.Usage.CachedInputTokens, all.Usage.CachedInputTokens)
+		all.Usage.CacheWriteTokens = cmp.Or(chunk.Usage.CacheWriteTokens, all.Usage.CacheWriteTokens)
 		all.Usage.InputTokens = cmp.Or(chunk.Usage.InputTokens, all.Usage.InputTokens)
 		all.Usage.OutputTokens = cmp.Or(chunk.Usage.OutputTokens, all.Usage.OutputTokens)
 	}
@@ -53,15 +60,22 @@ func Collect(t testing.TB, provider llm.Provider, req llm.Request) (llm.Chunk, e
 // Intercept returns a client that brings every request to this server, whatever
 // its URL says, so that a test can use a vendor's address without dialling it.
 // The host that was meant arrives in the X-Forwarded-Host header.
-func (s *Server) Intercept() *http.Client {
-	return &http.Client{Transport: interceptor{host: s.addr}}
+func (s *Server) Intercept() *http.Client { return Intercept(s.URL, http.DefaultTransport) }
+
+// Intercept is [Server.Intercept] for any server that the test has started, reached through next.
+func Intercept(url string, next http.RoundTripper) *http.Client {
+	scheme, host, _ := strings.Cut(url, "://")
+	return &http.Client{Transport: interceptor{scheme: scheme, host: host, next: next}}
 }
 
-type interceptor struct{ host string }
+type interceptor struct {
+	scheme, host string
+	next         http.RoundTripper
+}
 
 func (i interceptor) RoundTrip(req *http.Request) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.Header.Set("X-Forwarded-Host", req.URL.Host)
-	req.URL.Scheme, req.URL.Host = "http", i.host
-	return http.DefaultTransport.RoundTrip(req)
+	req.URL.Scheme, req.URL.Host = i.scheme, i.host
+	return i.next.RoundTrip(req)
 }

@@ -18,15 +18,20 @@ type Call struct {
 	Model           string
 	System          string
 	Messages        []llm.Message // with their calls, and each tool output with the call that it answers
+	Thinking        []string      // the thinking of earlier turns that was sent back, in order
 	Tools           []llm.Tool
 	Schema          json.RawMessage // nil unless the reply is constrained to one
 	MaxOutputTokens int
 	ContextTokens   int // only Ollama's protocol carries it
 	Temperature     *float64
 	Seed            *int
+	Effort          string // in the protocol's own word; "none" if thinking is turned off
 	URI             string // the path and query
 	Header          http.Header
 	Body            []byte
+
+	// lacksThinking says that an earlier turn called tools, and came without its thinking.
+	lacksThinking bool
 }
 
 // Text is the system prompt and every message, one after another.
@@ -61,6 +66,8 @@ type Response struct {
 	// an ID that is left out is not sent.
 	Calls []llm.ToolCall
 	Stop  llm.Stop // zero means [llm.StopDone]
+	// Refusal is the category of a [llm.StopRefused], where the protocol has a place for one.
+	Refusal string
 
 	// Delay is the wait before the first byte. Zero means a short one, because
 	// a model that answers at once hides races.
@@ -82,6 +89,8 @@ type Response struct {
 
 	Usage   llm.Usage // zero means one token for every four bytes
 	NoUsage bool
+
+	call Call // the one that it answers
 }
 
 const (
@@ -91,6 +100,7 @@ const (
 )
 
 func (r Response) withDefaults(call Call) Response {
+	r.call = call
 	if r.Delay == 0 {
 		r.Delay = defaultDelay
 	}

@@ -26,6 +26,7 @@ type Server struct {
 	mu         sync.Mutex
 	running    *httptest.Server // nil while down
 	models     []string
+	thinks     bool
 	calls      []Call
 	open, peak int
 	embedCalls []EmbedCall
@@ -72,6 +73,20 @@ func (s *Server) Offer(models ...string) {
 	s.models = models
 }
 
+// RequireThinking makes the server refuse a tool turn that comes without its thinking, in the protocols
+// whose services do. Thinking that was altered is always refused.
+func (s *Server) RequireThinking() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.thinks = true
+}
+
+func (s *Server) requiresThinking() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.thinks
+}
+
 // Down cuts every connection and closes the port.
 func (s *Server) Down() {
 	s.mu.Lock()
@@ -112,6 +127,8 @@ func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /api/chat", s.chat(ollamaDialect{}))
 	mux.Handle("POST /v1/messages", s.chat(anthropicDialect{}))
+	mux.Handle("POST /v1/responses", s.chat(responsesDialect{}))
+	mux.Handle("POST /openai/v1/responses", s.chat(responsesDialect{}))
 	mux.Handle("POST /v1/chat/completions", s.chat(openAIDialect{}))
 	mux.Handle("POST /openai/v1/chat/completions", s.chat(openAIDialect{}))
 	mux.Handle("POST /openai/deployments/{deployment}/chat/completions", s.chat(openAIDialect{}))
@@ -130,6 +147,9 @@ func (s *Server) routes() http.Handler {
 func (s *Server) chat(d dialect) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		call, err := readCall(d, r)
+		if err == nil && call.lacksThinking && call.Effort != "none" && s.requiresThinking() {
+			err = d.lackOfThinking()
+		}
 		if err != nil {
 			writeJSON(w, http.StatusBadRequest, d.failure(http.StatusBadRequest, err.Error()))
 			return

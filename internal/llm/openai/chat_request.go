@@ -3,7 +3,6 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
-	"strings"
 
 	"delibera/internal/llm"
 	"delibera/internal/llm/wire"
@@ -15,11 +14,12 @@ type request struct {
 	Model               string          `json:"model"`
 	Messages            []message       `json:"messages"`
 	Stream              bool            `json:"stream"`
-	StreamOptions       json.RawMessage `json:"stream_options"`
+	StreamOptions       json.RawMessage `json:"stream_options,omitempty"`
 	Temperature         *float64        `json:"temperature,omitempty"`
 	Seed                *int32          `json:"seed,omitempty"`
 	MaxTokens           int             `json:"max_tokens,omitzero"`
 	MaxCompletionTokens int             `json:"max_completion_tokens,omitzero"`
+	ReasoningEffort     llm.Effort      `json:"reasoning_effort,omitempty"`
 	ResponseFormat      *format         `json:"response_format,omitempty"`
 	Tools               []tool          `json:"tools,omitempty"`
 	Plugins             json.RawMessage `json:"plugins,omitempty"`
@@ -30,6 +30,7 @@ type message struct {
 	Content    *string  `json:"content,omitempty"`
 	ToolCalls  []tool   `json:"tool_calls,omitempty"`
 	ToolCallID string   `json:"tool_call_id,omitempty"`
+	thought
 }
 
 type format struct {
@@ -63,39 +64,42 @@ type function struct {
 }
 
 func (p *Provider) request(req llm.Request, omit wire.Param) request {
-	out := request{Model: req.Model, Messages: messages(req.Prompt), Stream: true, StreamOptions: json.RawMessage(`{"include_usage":true}`)}
+	out := request{Model: req.Model, Messages: messages(req.Prompt, omit), Stream: true}
+	if !omit.Has(wire.StreamOptions) {
+		out.StreamOptions = json.RawMessage(`{"include_usage":true}`)
+	}
+	if !omit.Has(wire.Effort) {
+		out.ReasoningEffort = req.Effort
+	}
 	if !omit.Has(wire.Temperature) {
 		out.Temperature = new(req.Temperature)
 	}
 	if !omit.Has(wire.Seed) {
 		out.Seed = new(req.Seed)
 	}
-	host := p.server.URL.Hostname()
-	if req.MaxOutputTokens > 0 && !omit.Has(wire.Cap) {
-		// OpenAI's reasoning models refuse the old name. Other servers may ignore
-		// the new one, and write with no cap at all.
-		if newName := p.azure || strings.HasSuffix(host, "api.openai.com"); newName != omit.Has(wire.CapName) {
-			out.MaxCompletionTokens = req.MaxOutputTokens
-		} else {
-			out.MaxTokens = req.MaxOutputTokens
-		}
+	// OpenAI's reasoning models refuse the old name. Other servers may ignore
+	// the new one, and write with no cap at all.
+	if newName := p.azure || p.hasResponses; newName != omit.Has(wire.CapName) {
+		out.MaxCompletionTokens = req.MaxOutputTokens
+	} else {
+		out.MaxTokens = req.MaxOutputTokens
 	}
 	if len(req.Schema.JSON) > 0 {
 		out.ResponseFormat = &format{
-			Type: "json_schema", JSONSchema: schema{Name: cmp.Or(req.Schema.Name, "reply"), Schema: req.Schema.JSON, Strict: req.Schema.Strict},
+			Type: "json_schema", JSONSchema: schema{Name: schemaName(req.Schema), Schema: req.Schema.JSON, Strict: req.Schema.Strict},
 		}
 	}
 	for _, t := range req.Tools {
 		out.Tools = append(out.Tools, tool{Type: "function", Function: function{Name: t.Name, Description: &t.Description, Parameters: t.Schema}})
 	}
-	if host == "openrouter.ai" {
+	if p.server.URL.Hostname() == "openrouter.ai" && !omit.Has(wire.Plugins) {
 		// By default it drops the middle of a prompt that is too long for a small model.
 		out.Plugins = json.RawMessage(`[{"id":"context-compression","enabled":false}]`)
 	}
 	return out
 }
 
-func messages(prompt llm.Prompt) []message {
+func messages(prompt llm.Prompt, omit wire.Param) []message {
 	var out []message
 	if prompt.System != "" {
 		out = append(out, message{Role: "system", Content: new(prompt.System)})
@@ -105,8 +109,14 @@ func messages(prompt llm.Prompt) []message {
 		if text := m.Content(); text != "" || len(m.Calls) == 0 { // some gateways refuse an empty text beside calls
 			sent.Content = &text
 		}
-		for _, c := range m.Calls {
+		if m.Role == llm.Assistant {
+			sent.thought = thoughtOf(m, omit)
+		}
+		for i, c := range m.Calls {
 			call := tool{ID: c.ID, Type: "function", Function: function{Name: c.Name, Arguments: new(string(c.Arguments))}}
+			if i == 0 && omit.Has(wire.UnsignedCalls) { // Gemini signs only the first call of a turn
+				c.Signature = cmp.Or(c.Signature, noSignature)
+			}
 			call.Extra.Google.ThoughtSignature = c.Signature
 			sent.ToolCalls = append(sent.ToolCalls, call)
 		}
@@ -114,3 +124,5 @@ func messages(prompt llm.Prompt) []message {
 	}
 	return out
 }
+
+func schemaName(schema llm.Schema) string { return cmp.Or(schema.Name, "reply") }
