@@ -25,7 +25,7 @@ import (
 func without(role council.Role, respond responder) responder {
 	return func(call llmtest.Call) llmtest.Response {
 		if debatetest.Parse(call).Role == role {
-			return llmtest.Response{Status: http.StatusPaymentRequired, Error: "out of credit"}
+			return llmtest.Response{Status: http.StatusBadRequest, Error: "prompt refused"}
 		}
 		return respond(call)
 	}
@@ -46,7 +46,7 @@ func TestReviewExitsWithTheVerdict(t *testing.T) {
 		"degraded and approving": {without("QA", voting("Merge")), nil, 2, "DEGRADED: QA missed"},
 		"degraded and rejecting": {without("QA", voting("Reject")), nil, 2, "DEGRADED: QA missed"},
 		"at a gate":              {voting("Merge"), []string{"--approval", "always"}, 2, "delibera approve "},
-		"failed":                 {without(council.Chairman, voting("Merge")), nil, 3, "out of credit"},
+		"failed":                 {without(council.Chairman, voting("Merge")), nil, 3, "prompt refused"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

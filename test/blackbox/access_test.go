@@ -62,7 +62,7 @@ func TestKeysAndPromptsReachNoLogAndNoError(t *testing.T) {
 	cluster, node := apptest.Start(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
 		switch ask.Model {
 		case "echoing":
-			return llmtest.Response{Status: http.StatusUnauthorized, Error: "incorrect key: " + ask.Header.Get("Authorization")}
+			return llmtest.Response{Status: http.StatusBadRequest, Error: "bad request from " + ask.Header.Get("Authorization")}
 		case "rambling":
 			return llmtest.Response{Text: "I would rather not discuss " + private}
 		default:

@@ -102,7 +102,7 @@ func TestDegradedAndGatedResultsAreNotCached(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
 		if ask.Role == "A" {
-			return llmtest.Response{Status: http.StatusPaymentRequired, Error: "no credit"}
+			return llmtest.Response{Status: http.StatusBadRequest, Error: "prompt refused"}
 		}
 		return ask.Reply().Response()
 	}), cacheIn(t, config.CacheRedis))

@@ -107,12 +107,12 @@ func TestADebateGoesOnWhenItsCallerHangsUp(t *testing.T) {
 func TestAFailedDebateIsA502ThatNamesIt(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, func(llmtest.Call) llmtest.Response {
-		return llmtest.Response{Status: http.StatusPaymentRequired, Error: "out of credit"}
+		return llmtest.Response{Status: http.StatusBadRequest, Error: "prompt refused"}
 	})
 
 	problem := node.Post("/debates", question).Problem(http.StatusBadGateway)
 
-	assert.Contains(t, problem.Detail, "out of credit")
+	assert.Contains(t, problem.Detail, "prompt refused")
 	d := node.Debate(problem.DebateID)
 	assert.Equal(t, run.Failed, d.Status)
 	assert.Nil(t, d.Verdict)

@@ -96,7 +96,7 @@ func TestOnSplitAsksOnlyAboutAHoldingOutcomeOrADegradedCouncil(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
 		if ask.Question == "Degraded?" && ask.Role == "QA" {
-			return llmtest.Response{Status: http.StatusPaymentRequired, Error: "no credit"}
+			return llmtest.Response{Status: http.StatusBadRequest, Error: "prompt refused"}
 		}
 		return spotDefect(ask)
 	}))

@@ -83,7 +83,7 @@ func TestADebateMadeOverRESTStreamsOverGRPCFromAnotherNode(t *testing.T) {
 func TestAFailedDebateIsNeverASuccessOverGRPC(t *testing.T) {
 	t.Parallel()
 	_, node := apptest.Start(t, func(llmtest.Call) llmtest.Response {
-		return llmtest.Response{Status: http.StatusPaymentRequired, Error: "out of credit"}
+		return llmtest.Response{Status: http.StatusBadRequest, Error: "prompt refused"}
 	})
 	s := newStub(t, node)
 
@@ -93,8 +93,8 @@ func TestAFailedDebateIsNeverASuccessOverGRPC(t *testing.T) {
 
 	assert.Equal(t, []string{"started", "error"}, f.kinds)
 	assert.Equal(t, pb.DebateStatus_DEBATE_STATUS_FAILED, f.last().GetError().GetStatus())
-	assert.Contains(t, f.last().GetError().GetMessage(), "out of credit")
-	require.ErrorContains(t, err, "out of credit")
+	assert.Contains(t, f.last().GetError().GetMessage(), "prompt refused")
+	require.ErrorContains(t, err, "prompt refused")
 	id := statusDetail[*errdetails.ResourceInfo](t, err, codes.Aborted).GetResourceName()
 	assert.Equal(t, run.Failed, node.Debate(run.ID(id)).Status)
 }

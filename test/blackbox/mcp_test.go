@@ -194,7 +194,7 @@ func TestMCPSaysWhyThereIsNoVerdict(t *testing.T) {
 	_, node := apptest.Start(t, func(call llmtest.Call) llmtest.Response {
 		switch {
 		case strings.Contains(call.Text(), "Broke?"):
-			return llmtest.Response{Status: http.StatusPaymentRequired, Error: "out of credit"}
+			return llmtest.Response{Status: http.StatusBadRequest, Error: "prompt refused"}
 		case strings.Contains(call.Text(), "Slowly?"):
 			return pause.Respond(call)
 		}
@@ -211,7 +211,7 @@ func TestMCPSaysWhyThereIsNoVerdict(t *testing.T) {
 	assert.Contains(t, cancelled.refusal(), "is Cancelled")
 
 	failed := a.call("run_debate_template", `{"question": "Broke?"}`)
-	assert.Contains(t, failed.refusal(), "out of credit")
+	assert.Contains(t, failed.refusal(), "prompt refused")
 	assert.Equal(t, failed.text, a.about("get_debate", structured[toolDebate](failed).DebateID).refusal())
 
 	parked := a.call("run_debate_template", alwaysGated).debate()

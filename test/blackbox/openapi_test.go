@@ -135,7 +135,7 @@ func quarrel(heard chan struct{}) func(llmtest.Call) llmtest.Response {
 		ask := debatetest.Parse(call)
 		switch {
 		case strings.Contains(call.Text(), "Broke?"):
-			return llmtest.Response{Status: http.StatusPaymentRequired, Error: "out of credit"}
+			return llmtest.Response{Status: http.StatusBadRequest, Error: "prompt refused"}
 		case strings.Contains(call.Text(), "Slowly?") && !spoken.Swap(true):
 			return llmtest.Response{Text: `{"argument":"Hm.","findings":7}`}
 		case strings.Contains(call.Text(), "Slowly?"):

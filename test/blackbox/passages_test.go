@@ -131,7 +131,7 @@ func TestARetrySearchesAgainUnlessAnAnswerRestsOnThePassages(t *testing.T) {
 			t.Parallel()
 			cluster, node := apptest.Start(t, func(call llmtest.Call) llmtest.Response {
 				if call.Model == "scripted" && c.fails(debatetest.Parse(call)) {
-					return llmtest.Response{Status: http.StatusPaymentRequired, Error: "out of credit"}
+					return llmtest.Response{Status: http.StatusBadRequest, Error: "prompt refused"}
 				}
 				return scholar(call)
 			})

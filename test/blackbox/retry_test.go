@@ -25,13 +25,13 @@ func TestARetryAfterTheChairmansModelFailsPaysOnlyForTheChairman(t *testing.T) {
 	t.Parallel()
 	cluster, node := apptest.Start(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
 		if ask.Role == council.Chairman && ask.Model == "scripted" {
-			return llmtest.Response{Status: http.StatusPaymentRequired, Error: "out of credit"}
+			return llmtest.Response{Status: http.StatusBadRequest, Error: "prompt refused"}
 		}
 		return ask.Reply().Response()
 	}))
 	problem := node.Post("/debates", question).Problem(http.StatusBadGateway)
 	failed := node.Debate(problem.DebateID)
-	for _, text := range []string{"scripted", "402", "out of credit"} {
+	for _, text := range []string{"scripted", "400", "prompt refused"} {
 		assert.Contains(t, failed.ErrorMessage, text)
 	}
 	require.Len(t, cluster.Model.Calls(), callsPerDebate, "a permanent error is not tried again")

@@ -137,7 +137,7 @@ func TestEveryFinishedDebateIsWrittenToTheOutputDir(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "not", "yet")
 	cluster := apptest.New(t, debatetest.Script(func(ask debatetest.Ask) llmtest.Response {
 		if ask.Question == "Fail?" {
-			return llmtest.Response{Status: http.StatusPaymentRequired, Error: "out of credit"}
+			return llmtest.Response{Status: http.StatusBadRequest, Error: "prompt refused"}
 		}
 		return ask.Reply().Response()
 	}), func(c *config.Config) { c.OutputDir = dir })
