@@ -2,6 +2,7 @@ package wire_test
 
 import (
 	"encoding/json"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -50,6 +51,13 @@ func TestRealLlamaServer(t *testing.T) {
 	for _, v := range only("openai", "responses", "anthropic") {
 		t.Run(v.name, func(t *testing.T) {
 			provider := v.at(t, url)
+			if v.name == "responses" {
+				// llama-server closes its connection after each stream. The provider's own remedy, to keep
+				// none, cannot reach the transport behind the interceptor.
+				var err error
+				provider, err = v.open(llm.Endpoint{URL: url + v.path, HTTP: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}})
+				require.NoError(t, err)
+			}
 			checkReplies(t, provider, v.name == "openai", v.name != "responses")
 			checkTools(t, provider)
 			checkOverflow(t, func() llm.Provider { return provider }, llmtest.TinyWindow)
