@@ -67,11 +67,12 @@ func (p *Pauses) choose(caller Caller, names []string) (*Pass, *delay, error) {
 			return nil, p.delay(name, caller), nil
 		}
 	}
-	return p.chooseWait(caller, names)
+	wait, err := p.chooseWait(caller, names)
+	return nil, wait, err
 }
 
 // chooseWait decides for a caller whose names are all paused.
-func (p *Pauses) chooseWait(caller Caller, names []string) (*Pass, *delay, error) {
+func (p *Pauses) chooseWait(caller Caller, names []string) (*delay, error) {
 	var soonest *delay
 	paused := &Paused{Names: names}
 	var causes []string
@@ -81,7 +82,7 @@ func (p *Pauses) chooseWait(caller Caller, names []string) (*Pass, *delay, error
 		probing := at.probed != nil && at.prober == caller.Run
 		if p.outOfPatience(at, caller) && !probing && !at.failedAt.Before(caller.Since) {
 			cause := fmt.Sprintf("still unavailable after %s: %s", p.policy.Patience, at.fault)
-			return nil, nil, Failure{Model: name, Fault: Unavailable, Cause: cause}
+			return nil, Failure{Model: name, Fault: Unavailable, Cause: cause}
 		}
 		if probing || at.brief() {
 			if d := p.delay(name, caller); soonest == nil || earlier(d.until, soonest.until) {
@@ -94,10 +95,10 @@ func (p *Pauses) chooseWait(caller Caller, names []string) (*Pass, *delay, error
 		causes = append(causes, fmt.Sprintf("%s is paused, backing off: %s", name, at.fault))
 	}
 	if soonest != nil {
-		return nil, soonest, nil
+		return soonest, nil
 	}
 	paused.Cause = strings.Join(causes, "; ")
-	return nil, nil, paused
+	return nil, paused
 }
 
 // brief reports an outage that may yet end within [briefOutage].

@@ -134,6 +134,7 @@ func (s *session) ask(ctx context.Context, c *conversation, at run.Step) (Reply,
 			return prompt, err
 		},
 		Accept: func(string) error { return nil },
+		Budget: modelstep.NewBudget(s.spec.Graph.TokenBudget, s.spec.Graph.TokenBudget-s.remaining(at), nil, 0),
 	})
 	if failure, failed := errors.AsType[llm.Failure](err); failed {
 		err = fmt.Errorf("stage %s failed: %w", c.stage.ID, failure)

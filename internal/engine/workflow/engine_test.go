@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -13,6 +14,7 @@ import (
 	"delibera/internal/engine/workflow"
 	"delibera/internal/llm"
 	"delibera/internal/queue/run"
+	"delibera/test/rig/llmtest"
 	"delibera/test/rig/workflowtest"
 )
 
@@ -123,6 +125,28 @@ func TestASessionStopsBeforeACallThatItsBudgetCannotCover(t *testing.T) {
 	}
 	assert.Positive(t, spent)
 	assert.LessOrEqual(t, spent, 2000)
+}
+
+func TestRepeatsOfAFailedCallStayWithinASessionsBudget(t *testing.T) {
+	t.Parallel()
+	timedOut := llmtest.Response{Status: http.StatusGatewayTimeout, Error: "upstream timed out"}
+	f := implementing(t, nil, timedOut)
+	spent := func() (tokens int) {
+		for _, e := range f.log.All() {
+			tokens += e.Usage.InputTokens + e.Usage.OutputTokens
+		}
+		return tokens
+	}
+	_, err := f.run()
+	require.ErrorContains(t, err, "504")
+	budget := spent() - 1
+
+	f = implementing(t, nil, timedOut)
+	f.spec.Graph.TokenBudget = budget
+	_, err = f.run()
+
+	require.ErrorContains(t, err, "budget")
+	assert.LessOrEqual(t, spent(), budget)
 }
 
 func TestALongConversationIsFittedAndKeepsItsTaskFirst(t *testing.T) {
