@@ -34,7 +34,7 @@ func (c *Client) attempt(ctx context.Context, call Call, pass *Pass, number int,
 	var fault *Error
 	switch {
 	case err == nil:
-		answer.Text, answer.Calls, fault = got.validate(req, call.Accept, past.count(model, CutOff) > 0)
+		answer.Text, answer.Calls, fault = got.validate(req, call.Accept, past.lastChance(call, model, req))
 	case ctx.Err() != nil:
 		return Answer{}, "", context.Cause(ctx)
 	case errors.Is(context.Cause(timed), errStalled):
@@ -42,7 +42,7 @@ func (c *Client) attempt(ctx context.Context, call Call, pass *Pass, number int,
 	case timed.Err() != nil:
 		fault = &Error{Fault: TimedOut, Message: fmt.Sprintf("no answer within %s", c.policy.Timeout)}
 	default:
-		fault = got.classify(req, err)
+		fault = past.blame(got.classify(req, err), model, req)
 	}
 
 	if fault == nil || got.started() || fault.Billed || slices.Contains([]Fault{TimedOut, CutOff, Invalid}, fault.Fault) {
@@ -120,9 +120,9 @@ func (r *reply) size() int { return r.text.Len() + r.thinking + r.native.bytes }
 func (r *reply) started() bool { return r.size() > 0 || r.usage != Usage{} }
 
 // validate returns the text and tool calls of a complete stream, or what is wrong with them. If the
-// output limit has already been doubled, truncated calls are returned with their faults instead of
+// model can be given no more room, truncated calls are returned with their faults instead of
 // failing the attempt, so that the model can be told to send less.
-func (r *reply) validate(req Request, accept func(string) error, doubled bool) (string, []ToolCall, *Error) {
+func (r *reply) validate(req Request, accept func(string) error, lastChance bool) (string, []ToolCall, *Error) {
 	text, finished := r.text.String(), false
 	var calls []ToolCall
 	if len(req.Tools) > 0 {
@@ -136,7 +136,7 @@ func (r *reply) validate(req Request, accept func(string) error, doubled bool) (
 			message += ": " + WithoutEcho(r.refusal, req.Prompt)
 		}
 		return "", nil, &Error{Fault: Rejected, Message: message}
-	case r.stop == StopLength && (!doubled || len(calls) == 0):
+	case r.stop == StopLength && (!lastChance || len(calls) == 0):
 		return "", nil, &Error{Fault: CutOff, Message: cutOffMessage(req)}
 	case len(calls) > 0:
 		return text, calls, nil

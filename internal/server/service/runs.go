@@ -8,6 +8,7 @@ import (
 
 	"delibera/internal/engine/council"
 	"delibera/internal/queue/feed"
+	"delibera/internal/engine/workflow"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
@@ -82,6 +83,9 @@ func (s *Service) Log(ctx context.Context, ref Ref, page api.Page) (log api.Log,
 		return log, cmp.Or(err, faults.Err())
 	}
 	log.Entries, log.Total, err = s.opts.Runs.Page(ctx, ref.ID, offset, limit)
+	for i, e := range log.Entries {
+		log.Entries[i] = workflow.Public(e)
+	}
 	if err == nil && offset == 0 {
 		log.Spec, err = s.opts.Runs.Spec(ctx, ref.ID)
 	}
@@ -124,7 +128,7 @@ func infoOf(state run.State) (api.RunInfo, error) {
 	if used := state.Usage; used != (run.Usage{}) || state.Status.Finished() {
 		info.TokenStats = &api.TokenStats{
 			TotalInputTokens: used.InputTokens, TotalOutputTokens: used.OutputTokens,
-			TotalTokens: used.InputTokens + used.OutputTokens, CostUSD: used.CostUSD,
+			TotalTokens: used.InputTokens + used.OutputTokens, CachedInputTokens: used.CachedInputTokens, CostUSD: used.CostUSD,
 		}
 	}
 	if state.Status.Finished() {
