@@ -72,7 +72,7 @@ func startDelibera(b *testing.B, redis *storetest.Server, handled func()) conten
 			_, err := producer.Enqueue(ctx, noopSubmission())
 			return err
 		},
-		finished: func() int { return int(redis.Client.ZCard(ctx, workerDB.Keys.Expiries).Val()) },
+		finished: func() int { return int(redis.Client.ZCard(ctx, workerDB.Keys.Expiring).Val()) },
 		stop: func() {
 			cancel()
 			assert.NoError(b, <-stopped)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"go.uber.org/zap"
+
 	"delibera/internal/queue/feed"
 	"delibera/internal/server/api"
 	"delibera/internal/server/auth"
@@ -46,9 +48,20 @@ func (n *Node) NewAPI(embedded bool) (*API, error) {
 	return a, err
 }
 
-// StartFeed delivers log entries and tokens to viewers until stop is called.
+// StartFeed delivers log entries and tokens to viewers, and migrates stored runs, until stop is called.
 func (a *API) StartFeed(ctx context.Context) (stop func()) {
-	return startLoops(ctx, a.deltas.Run, a.feed.Run)
+	return startLoops(ctx, a.deltas.Run, a.feed.Run, a.migrate)
+}
+
+// migrate converts stored runs to this release's format. It goes on, because API nodes of the release
+// before may still be adding some.
+func (a *API) migrate(ctx context.Context) {
+	const interval = 5 * time.Second
+	every(ctx, interval, func() {
+		if err := a.runs.Migrate(ctx); err != nil {
+			a.log.Debug("migration failed", zap.Error(err))
+		}
+	})
 }
 
 // Diagnose reports the health of the whole installation.

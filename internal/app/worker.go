@@ -4,11 +4,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"strings"
 
 	"go.uber.org/zap"
 
 	"delibera/internal/app/config"
+	"delibera/internal/engine/debate"
+	"delibera/internal/engine/workflow"
 	"delibera/internal/llm"
 	"delibera/internal/queue/run"
 	"delibera/internal/queue/worker"
@@ -65,6 +68,7 @@ func (n *Node) NewWorker() (*Worker, error) {
 	})
 	opts := worker.Options{
 		Handlers:     map[run.Kind]worker.Handler{},
+		Release:      fmt.Sprintf("debate-%d-session-%d", debate.Version, workflow.Version),
 		Readiness:    w.readiness,
 		Concurrency:  n.cfg.WorkerConcurrency,
 		BatchSize:    n.cfg.BatchSize,

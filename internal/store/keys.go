@@ -14,16 +14,22 @@ type Keys struct {
 	Log   string // list, by run id
 
 	// Index is a sorted set of run ids for each kind and tenant, and again for
-	// each template, each status, and each pair of those.
+	// each template, each final status, and each pair of those.
 	Index       string
-	Unfinished  string // set of run ids, by tenant
+	Queue       string // sorted set, by tenant: its unfinished runs, in the order in which they will start; and again by need
+	Turns       string // sorted set: the tenants with queued runs, the next first; and again by need
+	Bytes       string // hash: the size of the unfinished runs' specs, by tenant and in all
+	Taken       string // string, by worker: its last claims
 	Idempotency string // string, by tenant and hash of the key
 	Exclusive   string // string, by tenant and workspace: the run that has it
 	Deadlines   string // sorted set: each unfinished run, scored by when it times out
-	Expiries    string // sorted set: each finished run, scored by when its keys expire
-	Queued      string // sorted set: each run that waits for a worker, scored by when it began to wait
+	Expiring    string // sorted set: each finished run, scored by when its keys expire
 	Lines       string // hash: why runs were set aside, by what they need
-	Line        string // sorted set, by need: those runs and their jobs, scored by when their patience ends
+	Line        string // sorted set, by need: those runs, scored by when their patience ends
+	Absent      string // never exists
+
+	// Format1 are the keys that the migration empties.
+	Format1 Format1Keys
 
 	Workers string // hash: each worker's last report, by its name
 	Tools   string // hash, by tenant: how each model's tool calls went
@@ -50,6 +56,13 @@ type Keys struct {
 	Signals string // channel: cancellations and released jobs
 }
 
+// Format1Keys are what only the first format of runs has.
+type Format1Keys struct {
+	Unfinished string // set of run ids, by tenant
+	Expiries   string // sorted set of finished runs
+	Queued     string // sorted set of the runs that wait for a worker
+}
+
 func newKeys(prefix string) Keys {
 	return Keys{
 		Jobs:        prefix + "jobs",
@@ -58,12 +71,16 @@ func newKeys(prefix string) Keys {
 		Spec:        prefix + "spec:",
 		Log:         prefix + "log:",
 		Index:       prefix + "index:",
-		Unfinished:  prefix + "unfinished:",
+		Queue:       prefix + "queue:",
+		Turns:       prefix + "turns",
+		Bytes:       prefix + "bytes",
+		Taken:       prefix + "taken:",
 		Idempotency: prefix + "idempotency:",
 		Exclusive:   prefix + "holds:",
 		Deadlines:   prefix + "deadlines",
-		Expiries:    prefix + "expiries",
-		Queued:      prefix + "queued",
+		Expiring:    prefix + "expiring",
+		Absent:      prefix + "absent",
+		Format1:     Format1Keys{Unfinished: prefix + "unfinished:", Expiries: prefix + "expiries", Queued: prefix + "queued"},
 		Lines:       prefix + "waiting",
 		Line:        prefix + "waiting:",
 		Workers:     prefix + "workers",

@@ -139,14 +139,12 @@ func parkByHand(t *testing.T, s *runs.Store, position int, step run.Step) (reque
 	t.Helper()
 	consumer := s.Consumer(string(step))
 	defer consumer.Close()
-	jobs, err := consumer.Fetch(t.Context(), 1, time.Second)
+	claims, _, err := consumer.Take(t.Context(), run.Want{Token: string(step), Lease: time.Hour, Count: 1})
 	require.NoError(t, err)
-	require.Len(t, jobs, 1)
-	claim, err := consumer.Claim(t.Context(), run.Lease{Job: jobs[0], Token: string(step)})
-	require.NoError(t, err)
+	claim := claims[0]
 	gate := run.NewEntry(run.TypeGate, step)
 	gate.Data = []byte(`{}`)
-	require.NoError(t, consumer.Append(t.Context(), claim.Lease, position, gate))
+	require.NoError(t, consumer.Append(t.Context(), claim.Lease, position, gate, run.Usage{}))
 	return gate.ID
 }
 

@@ -60,10 +60,9 @@ func newWriter(t *testing.T, url string) *writer {
 	t.Cleanup(func() { _ = consumer.Close() })
 	_, err := s.Enqueue(t.Context(), run.Submission{Header: run.Header{ID: run.NewID(), Kind: "test", Tenant: tenant}})
 	require.NoError(t, err)
-	jobs, err := consumer.Fetch(t.Context(), 1, time.Second)
+	claims, _, err := consumer.Take(t.Context(), run.Want{Token: "token", Lease: time.Hour, Count: 1})
 	require.NoError(t, err)
-	claim, err := consumer.Claim(t.Context(), run.Lease{Job: jobs[0], Token: "token"})
-	require.NoError(t, err)
+	claim := claims[0]
 	return &writer{t: t, db: db, consumer: consumer, lease: claim.Lease}
 }
 
@@ -74,7 +73,7 @@ func (w *writer) write(steps ...run.Step) {
 		if step == run.StepEnd {
 			e.Type = run.TypeCompleted
 		}
-		require.NoError(w.t, w.consumer.Append(w.t.Context(), w.lease, len(w.events), e))
+		require.NoError(w.t, w.consumer.Append(w.t.Context(), w.lease, len(w.events), e, run.Usage{}))
 		w.events = append(w.events, event{step, run.CursorAt(len(w.events), e)})
 	}
 }

@@ -67,6 +67,15 @@ type Usage struct {
 	Estimated bool `json:"estimated,omitzero"`
 }
 
+// Plus is the cost of both.
+func (u Usage) Plus(other Usage) Usage {
+	return Usage{
+		InputTokens: u.InputTokens + other.InputTokens, OutputTokens: u.OutputTokens + other.OutputTokens,
+		CachedInputTokens: u.CachedInputTokens + other.CachedInputTokens,
+		CostUSD:           u.CostUSD + other.CostUSD, Estimated: u.Estimated || other.Estimated,
+	}
+}
+
 // A Failure is the data of a [TypeFailed] entry.
 type Failure struct {
 	Error string `json:"error"`

@@ -5,25 +5,45 @@ import (
 	"time"
 )
 
-// A Job is a run's entry in the queue, as delivered to a worker.
-type Job struct {
-	// EntryID is the id of the stream entry. It changes when the run is queued again.
-	EntryID string
-	Run     ID
+// A Want is a worker's request for runs.
+type Want struct {
+	// Token is random. A repeat of the request, with the same token, gets the same runs.
+	Token string
+	Lease time.Duration
+	Count int
+	// Capacity is the weight that the worker can carry, and Room what is left of it.
+	Capacity, Room int64
+	// Reclaim asks also for runs whose leases have ended.
+	Reclaim bool
+	// Woken is how many jobs have woken the worker since its last request.
+	Woken int
+	Lines []WantedLine
 }
 
-// A Lease is a worker's ownership of a job. Every write names its token.
+// A WantedLine is a [Line] from which a worker may take.
+type WantedLine struct {
+	Need      Need
+	Readiness Readiness
+}
+
+// A Lease is a worker's ownership of a run. Every write names its token.
 type Lease struct {
-	Job
+	Run   ID
 	Token string
 }
 
-// A Claim is a job that a worker now owns, with all that it needs to run it.
+// A Claim is a run that a worker now owns, with all that it needs to do it.
 type Claim struct {
 	Lease
 	Header
 	Spec    json.RawMessage
 	Entries []Entry
+	// Weight is the part of the worker's capacity that the run takes.
+	Weight int64
+	// TakenOver says that another worker had the run, and released it or lost its lease.
+	TakenOver bool
+	// Damage is why the log could not be read, if it could not.
+	Damage error
 }
 
 // A Signal makes workers notice a change sooner. It may be lost, because the change

@@ -49,8 +49,6 @@ type Line struct {
 	// Cause is that of the last run to join.
 	Cause string `json:"cause"`
 	Runs  int    `json:"runs"`
-	// Overdue says that some have passed their [Wait.Until].
-	Overdue bool `json:"-"`
 }
 
 // Readiness is how far a worker can meet a need, and so which runs it takes from the need's line.
@@ -59,7 +57,7 @@ type Readiness int
 // The degrees of readiness, the least first.
 const (
 	Unable  Readiness = iota // none
-	Paused                   // those that are overdue
+	Paused                   // those that have passed their [Wait.Until]
 	Probing                  // those, or else any one, to find out whether the need can be met again
-	Ready                    // all, the oldest first
+	Ready                    // all
 )

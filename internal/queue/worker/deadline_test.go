@@ -73,29 +73,28 @@ func (d delays) work(t *testing.T, handler worker.Handler) {
 type lateQueue struct {
 	worker.Queue
 	delays
-	began              time.Time
-	delivered, claimed bool
+	began   time.Time
+	claimed bool
 }
 
-func (q *lateQueue) Fetch(_ context.Context, _ int, block time.Duration) ([]run.Job, error) {
-	if q.delivered {
-		time.Sleep(block)
-		return nil, nil
-	}
-	q.delivered = true
-	return []run.Job{{Run: run.NewID()}}, nil
+func (*lateQueue) Await(_ context.Context, _ int, block time.Duration) (int, error) {
+	time.Sleep(block)
+	return 0, nil
 }
 
-func (q *lateQueue) Claim(_ context.Context, lease run.Lease) (run.Claim, error) {
-	if time.Since(q.began) < q.downFor {
-		return run.Claim{}, run.ErrUnavailable
+func (q *lateQueue) Take(_ context.Context, want run.Want) ([]run.Claim, bool, error) {
+	switch {
+	case time.Since(q.began) < q.downFor:
+		return nil, false, run.ErrUnavailable
+	case q.claimed:
+		return nil, false, nil
 	}
 	time.Sleep(q.claimTakes)
 	q.claimed = true
-	return run.Claim{Lease: lease, Header: run.Header{Kind: kind}}, nil
+	return []run.Claim{{Lease: run.Lease{Token: want.Token}, Header: run.Header{Kind: kind}}}, false, nil
 }
 
-func (q *lateQueue) Append(context.Context, run.Lease, int, run.Entry) error {
+func (q *lateQueue) Append(context.Context, run.Lease, int, run.Entry, run.Usage) error {
 	time.Sleep(q.appendTakes)
 	return nil
 }
@@ -103,8 +102,6 @@ func (q *lateQueue) Append(context.Context, run.Lease, int, run.Entry) error {
 func (*lateQueue) Renew(context.Context, []run.Lease) ([]string, error) {
 	return nil, run.ErrUnavailable
 }
-
-func (*lateQueue) Reclaim(context.Context, int, time.Duration) ([]run.Job, error) { return nil, nil }
 
 func (*lateQueue) Signals(context.Context) iter.Seq[run.Signal] {
 	return func(func(run.Signal) bool) {}

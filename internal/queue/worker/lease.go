@@ -16,18 +16,30 @@ import (
 type taskSet struct {
 	mu      sync.Mutex
 	byToken map[string]*task
+	// cancelled has the runs that were cancelled while claims were on their way. It is nil at other times.
+	cancelled map[run.ID]bool
+}
+
+// expect says that tasks may soon be added, and settle that they have been.
+func (s *taskSet) expect() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cancelled = map[run.ID]bool{}
+}
+
+func (s *taskSet) settle() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cancelled = nil
 }
 
 func (s *taskSet) add(t *task) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.byToken[t.lease.Token] = t
-}
-
-func (s *taskSet) markClaimed(t *task) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	t.claimed = true
+	if s.cancelled[t.lease.Run] {
+		t.stop(run.ErrFenced)
+	}
 }
 
 func (s *taskSet) remove(t *task) {
@@ -37,28 +49,18 @@ func (s *taskSet) remove(t *task) {
 	t.stopTimer()
 }
 
-// claimed returns the tasks whose claim the store has confirmed.
-func (s *taskSet) claimed() []*task {
+func (s *taskSet) all() []*task {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Collect(maps.Values(s.byToken)), func(t *task) bool { return !t.claimed })
-}
-
-// running reports whether the worker is at work on the job now.
-func (s *taskSet) running(job run.Job) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, t := range s.byToken {
-		if t.lease.Job == job && t.cause() == nil {
-			return true
-		}
-	}
-	return false
+	return slices.Collect(maps.Values(s.byToken))
 }
 
 func (s *taskSet) stopRun(id run.ID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.cancelled != nil {
+		s.cancelled[id] = true
+	}
 	for _, t := range s.byToken {
 		if t.lease.Run == id {
 			t.stop(run.ErrFenced)
@@ -94,7 +96,7 @@ func (w *Worker) renewLeases(ctx context.Context) {
 }
 
 func (w *Worker) renew(ctx context.Context, timeout time.Duration) error {
-	tasks := w.tasks.claimed()
+	tasks := w.tasks.all()
 	if len(tasks) == 0 {
 		return nil
 	}

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -126,8 +125,9 @@ func TestAJobWhoseDeliveryWasLostIsReclaimed(t *testing.T) {
 	t.Parallel()
 	url := storetest.Redis(t).URL
 	q, proxy := open(t, url), storetest.NewProxy(t, url)
-	id, lost := q.enqueue(kind), proxy.LoseReply("xreadgroup")
 	start(t, proxy.URL, leased(newModel(t).handler()))
+	q.await(q.enqueue(kind), run.Completed)
+	lost, id := proxy.LoseReply("xreadgroup"), q.enqueue(kind)
 	receive(t, lost)
 	q.await(id, run.Completed)
 }
@@ -138,9 +138,10 @@ func TestAbandonedJobsGoBeforeNewOnes(t *testing.T) {
 	q, order := open(t, url), make(chan run.ID, 2)
 	abandoned, fresh, dead := q.enqueue(kind), q.enqueue(kind), q.Consumer("dead")
 	defer dead.Close()
-	jobs, err := dead.Fetch(t.Context(), 1, time.Second)
+	claims, _, err := dead.Take(t.Context(), run.Want{Token: "token", Lease: time.Hour, Count: 1})
 	require.NoError(t, err)
-	require.NoError(t, dead.Release(t.Context(), run.Lease{Job: jobs[0]}))
+	claim := claims[0]
+	require.NoError(t, dead.Release(t.Context(), claim.Lease))
 
 	opts := options(func(_ context.Context, c run.Claim, _ *run.Journal) (json.RawMessage, error) {
 		order <- c.ID
@@ -161,8 +162,6 @@ func TestAJobDeliveredAgainToItsOwnWorkerDoesNotRestart(t *testing.T) {
 	token := q.field(id, "token")
 
 	require.NoError(t, q.db.Client.XGroupDestroy(t.Context(), q.db.Keys.Jobs, store.Group).Err())
-	pending := &redis.XPendingExtArgs{Stream: q.db.Keys.Jobs, Group: store.Group, Start: "-", End: "+", Count: 1}
-	testenv.Until(t, "it is delivered again", func() bool { return len(q.db.Client.XPendingExt(t.Context(), pending).Val()) == 1 })
 	behind := q.enqueue(kind)
 	m.expect("a").answer("2")
 	require.Equal(t, token, q.field(id, "token"))
@@ -202,10 +201,8 @@ func TestARunThatKilledFiveWorkersIsFailedAndNotRunAgain(t *testing.T) {
 	q, m := open(t, url), newModel(t)
 	id, dying := q.enqueue(kind), q.Consumer("dying")
 	defer dying.Close()
-	jobs, err := dying.Fetch(t.Context(), 1, time.Second)
-	require.NoError(t, err)
 	for _, token := range []string{"1", "2", "3", "4", "5"} {
-		_, err := dying.Claim(t.Context(), run.Lease{Job: jobs[0], Token: token})
+		_, _, err := dying.Take(t.Context(), run.Want{Token: token, Count: 1, Reclaim: true})
 		require.NoError(t, err)
 	}
 

@@ -12,43 +12,50 @@ import (
 // linePoll is how often a worker looks at the lines while there are any. No signal says that a probe is due.
 const linePoll = 500 * time.Millisecond
 
-// kindNeed starts the name of the need for a handler.
-const kindNeed = "kind:"
+// These start the names of the needs that the worker answers for itself: a handler, and any release but one.
+const kindNeed, releaseNeed = "kind:", "release-other-than:"
 
 func waitForKind(kind run.Kind) *run.Wait {
 	return &run.Wait{For: run.AnyOf(kindNeed + string(kind)), Cause: fmt.Sprintf("a worker is not set up to run a %s", kind)}
+}
+
+func (w *Worker) waitForRelease(tooNew error) *run.Wait {
+	return &run.Wait{For: run.AnyOf(releaseNeed + w.opts.Release), Cause: "it is left for a newer worker", Detail: tooNew.Error()}
 }
 
 func (w *Worker) readiness(need run.Need) run.Readiness {
 	best := run.Unable
 	for _, name := range need.Names() {
 		kind, isKind := strings.CutPrefix(name, kindNeed)
+		release, isRelease := strings.CutPrefix(name, releaseNeed)
 		switch {
-		case isKind && w.opts.Handlers[run.Kind(kind)] != nil:
+		case isKind && w.opts.Handlers[run.Kind(kind)] != nil, isRelease && release != w.opts.Release:
 			return run.Ready
-		case !isKind && w.opts.Readiness != nil:
+		case !isKind && !isRelease && w.opts.Readiness != nil:
 			best = max(best, w.opts.Readiness(name))
 		}
 	}
 	return best
 }
 
-// recall gives free slots to the waiting runs that this worker can serve. Probes go first, so that a
-// long line does not keep a pause from ending.
-func (d *dispatcher) recall(work, drain context.Context) {
-	lines, err := d.queue.Lines(work)
-	d.start(work, drain, fetched{err: err})
-	for _, wanted := range []run.Readiness{run.Probing, run.Paused, run.Ready} {
-		for _, line := range lines {
-			if d.free == 0 || d.readiness(line.Need) != wanted || wanted == run.Paused && !line.Overdue {
-				continue
-			}
-			jobs, err := d.queue.Recall(work, line.Need, wanted, d.free)
-			d.start(work, drain, fetched{jobs: jobs, err: err})
+// wantedLines returns the lines from which the next request may take. Those whose needs are not met are
+// among them only once for each poll, so that one probe is taken and not many.
+func (d *dispatcher) wantedLines(ctx context.Context) (wanted []run.WantedLine, err error) {
+	polling := d.linesDue && d.free > 0
+	if polling {
+		d.lines, err = d.queue.Lines(ctx)
+		if err != nil {
+			return nil, err
+		}
+		d.linesDue = false
+		if len(d.lines) > 0 {
+			d.poll = time.After(linePoll)
 		}
 	}
-	d.recallDue = err != nil || len(lines) > 0 && d.free == 0
-	if len(lines) > 0 {
-		d.poll = time.After(linePoll)
+	for _, line := range d.lines {
+		if readiness := d.readiness(line.Need); readiness == run.Ready || polling && readiness != run.Unable {
+			wanted = append(wanted, run.WantedLine{Need: line.Need, Readiness: readiness})
+		}
 	}
+	return wanted, nil
 }

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"sync"
 	"time"
@@ -12,17 +11,12 @@ import (
 
 var errLeaseEnded = errors.New("the lease could not be renewed")
 
-// A task is a job that this worker is running under a lease. The goroutine in execute owns it.
+// A task is a run that this worker is running under a lease. The goroutine in execute owns it.
 // The renewal loop extends it, and that loop, the signal listener or its own timer may stop
 // it.
 type task struct {
 	lease run.Lease
 	stop  context.CancelCauseFunc
-	// cause is why the run was stopped, or nil.
-	cause func() error
-	// claimed is guarded by the mutex of the taskSet. Until it is set the store may not know the
-	// token, so a renewal would report it as revoked.
-	claimed bool
 
 	mu sync.Mutex
 	// deadline is just before another worker may take the run.
@@ -32,12 +26,11 @@ type task struct {
 }
 
 // newTask also returns the run's context, which ends when the task is stopped.
-func newTask(work context.Context, job run.Job, deadline time.Time) (context.Context, *task) {
+func newTask(work context.Context, lease run.Lease, deadline time.Time) (context.Context, *task) {
 	ctx, stop := context.WithCancelCause(work)
 	return ctx, &task{
-		lease:    run.Lease{Job: job, Token: rand.Text()},
+		lease:    lease,
 		stop:     stop,
-		cause:    func() error { return context.Cause(ctx) },
 		deadline: deadline,
 		expiry:   time.AfterFunc(time.Until(deadline), func() { stop(errLeaseEnded) }),
 	}

@@ -1,5 +1,5 @@
 // Package worker takes jobs from the queue and keeps them safe while a handler
-// runs them: it fetches, leases, reclaims and drains. It knows nothing of
+// runs them: it takes, leases, reclaims and drains. It knows nothing of
 // debates, and imports only package run.
 package worker
 
@@ -19,20 +19,16 @@ import (
 
 // A Queue is the store as one worker sees it. Its errors are those of package run.
 type Queue interface {
-	Fetch(ctx context.Context, count int, block time.Duration) ([]run.Job, error)
-	Reclaim(ctx context.Context, count int, idle time.Duration) ([]run.Job, error)
+	Await(ctx context.Context, count int, block time.Duration) (arrived int, err error)
 	Signals(ctx context.Context) iter.Seq[run.Signal]
+	Lines(ctx context.Context) ([]run.Line, error)
 
-	Claim(ctx context.Context, lease run.Lease) (run.Claim, error)
+	Take(ctx context.Context, want run.Want) (claims []run.Claim, more bool, err error)
 	Renew(ctx context.Context, leases []run.Lease) (revoked []string, err error)
 	Release(ctx context.Context, lease run.Lease) error
-	Postpone(ctx context.Context, lease run.Lease) error
-
 	SetAside(ctx context.Context, lease run.Lease, wait *run.Wait) error
-	Lines(ctx context.Context) ([]run.Line, error)
-	Recall(ctx context.Context, need run.Need, readiness run.Readiness, count int) ([]run.Job, error)
 
-	Append(ctx context.Context, lease run.Lease, position int, e run.Entry) error
+	Append(ctx context.Context, lease run.Lease, position int, e run.Entry, spent run.Usage) error
 	Log(ctx context.Context, id run.ID) ([]run.Entry, error)
 	SetWaiting(ctx context.Context, lease run.Lease, on string) error
 }
@@ -51,11 +47,13 @@ type Options struct {
 	// Readiness says how far this worker can provide one of the names in a [run.Need]. Only handlers
 	// that return a [run.Wait] need it.
 	Readiness func(name string) run.Readiness
+	// Release names the versions of the handlers. A run that is too new for them is left to workers of another.
+	Release string
 	// Finished, if set, is called after this worker has ended a run.
 	Finished func(ctx context.Context, header run.Header)
 
 	Concurrency int
-	// InputBytes caps the specs and logs of the runs that the worker has at once. Small runs do not count,
+	// InputBytes caps the specs of the runs that the worker has at once. Small runs do not count,
 	// and one that exceeds it runs with no other large one. Zero is no limit.
 	InputBytes int64
 	BatchSize  int
@@ -114,7 +112,7 @@ func (w *Worker) Run(ctx context.Context) error {
 }
 
 // Running is the number of runs that the worker is working on now.
-func (w *Worker) Running() int { return len(w.tasks.claimed()) }
+func (w *Worker) Running() int { return len(w.tasks.all()) }
 
 // Reclaims is how many jobs the worker has taken over after they were released
 // or their leases ended.

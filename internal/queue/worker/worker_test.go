@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"testing"
 	"time"
 
@@ -221,19 +222,15 @@ func TestARunOfANewerEngineWaitsForANewerWorker(t *testing.T) {
 	t.Parallel()
 	url := storetest.Redis(t).URL
 	q, opts := open(t, url), options(func(context.Context, run.Claim, *run.Journal) (json.RawMessage, error) { return nil, run.ErrTooNew })
-	opts.StalledAfter = 300 * time.Millisecond
 	old, id := start(t, url, opts), q.enqueue(kind)
-	const message = "run left for a newer worker"
-	testenv.Until(t, "it has tried twice", func() bool { return old.logs.FilterMessage(message).Len() >= 2 })
-	tries := old.logs.FilterMessage(message).All()
-	assert.Greater(t, tries[1].Time.Sub(tries[0].Time), opts.StalledAfter*9/10)
-	old.terminate()
-	receive(t, old.exited)
+	testenv.Until(t, "the run says why it waits", func() bool { return strings.Contains(q.field(id, "waitingOn"), "left for a newer worker") })
 	assert.Equal(t, "0", q.field(id, "attempts"))
 
+	opts.Release = "newer"
 	opts.Handlers = options(newModel(t).handler()).Handlers
 	start(t, url, opts)
 	q.await(id, run.Completed)
+	assert.Equal(t, 1, old.logs.FilterMessage("run claimed").Len())
 }
 
 func TestARunOfAnotherKindIsLeftToAWorkerThatHasIt(t *testing.T) {

@@ -2,6 +2,7 @@ package runs_test
 
 import (
 	"errors"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -55,7 +56,7 @@ func TestTheCapRefusesRunsAndNeverDropsOne(t *testing.T) {
 		assert.ElementsMatch(t, before, f.keys(), "a refusal leaves nothing")
 
 		for range 8 {
-			lease := f.claim(f.worker, f.fetch()).Lease
+			lease := f.take().Lease
 			f.append(lease, 0, completed())
 			delete(accepted, lease.Run)
 		}
@@ -75,14 +76,12 @@ func TestTheJobOfAVanishedRunCannotPushALiveOneOut(t *testing.T) {
 		live := f.enqueue()
 		vanished := open(t, url, opts).enqueue()
 		testenv.Until(t, "it expires", func() bool { return f.field(vanished, "id") == "" })
-		f.sweep()
 
 		_, err := f.Enqueue(t.Context(), submission(acme))
 		require.ErrorIs(t, err, run.ErrQueueFull)
-		assert.Equal(t, live, f.fetch().Run)
-		_, err = f.worker.Claim(t.Context(), newLease(f.fetch()))
-		require.ErrorIs(t, err, run.ErrNotFound)
+		f.sweep()
 		f.enqueue()
+		assert.Equal(t, live, f.take().ID)
 	})
 }
 
@@ -94,7 +93,7 @@ func TestATenantsQuotaLeavesRoomForOthers(t *testing.T) {
 		assert.Len(t, accepted, 3)
 		assert.Equal(t, map[error]int{run.ErrTenantFull: 9}, refused)
 		f.submit(submission("other"))
-		require.NoError(t, f.Cancel(t.Context(), acme, f.fetch().Run))
+		require.NoError(t, f.Cancel(t.Context(), acme, f.take().ID))
 		f.enqueue()
 	})
 }
@@ -106,7 +105,7 @@ func TestOneKeySentToTwoNodesAtOnceMakesOneRun(t *testing.T) {
 		opts.MaxLen = 1
 		f := open(t, url, opts)
 		accepted, refused := rush(10, func() run.Submission { return keyed(acme, "k", "body") }, f, open(t, url, opts))
-		id := f.fetch().Run
+		id := f.take().ID
 		assert.Equal(t, map[run.ID]int{id: 10}, accepted)
 		assert.Empty(t, refused)
 
@@ -125,4 +124,50 @@ func TestAFingerprintMayBeAnyText(t *testing.T) {
 			assert.Equal(t, first, f.submit(keyed(acme, key, fingerprint)), "%q", fingerprint)
 		}
 	})
+}
+
+func TestEachConfiguredTenantKeepsAReserve(t *testing.T) {
+	opts := defaults()
+	opts.MaxLen, opts.Tenants = 24, 3
+	onBoth(t, opts, func(t *testing.T, f *fixture) {
+		for _, c := range []struct {
+			tenant   run.Tenant
+			admitted int
+		}{{acme, 20}, {"second", 2}, {"third", 2}} {
+			accepted, _ := rush(30, func() run.Submission { return submission(c.tenant) }, f)
+			assert.Len(t, accepted, c.admitted, c.tenant)
+		}
+	})
+}
+
+func TestBytesAreAdmittedAndGivenBack(t *testing.T) {
+	opts := defaults()
+	opts.MaxBytes, opts.Tenants = 8000, 2
+	onBoth(t, opts, func(t *testing.T, f *fixture) {
+		accepted, refused := rush(10, func() run.Submission { return sized(acme, 1000) }, f)
+		assert.Len(t, accepted, 7)
+		assert.Equal(t, map[error]int{run.ErrNoRoom: 3}, refused)
+		f.submit(sized("other", 1000))
+
+		for _, claim := range f.takeAs(f.worker, wanting(9)) {
+			f.append(claim.Lease, 0, completed())
+		}
+		assert.NotContains(t, f.keys(), f.db.Keys.Bytes)
+		f.submit(sized(acme, 9000)) // an empty queue takes any one run
+	})
+}
+
+func TestFinishedRunsCannotFillRedisEither(t *testing.T) {
+	t.Parallel()
+	server := storetest.Redis(t, "--maxmemory", "20mb", "--maxmemory-policy", "noeviction")
+	f := open(t, server.URL, defaults())
+	var err error
+	for range 100 {
+		if _, err = f.Enqueue(t.Context(), sized(acme, 300<<10)); err != nil {
+			break
+		}
+		f.append(f.take().Lease, 0, completed())
+	}
+	require.ErrorIs(t, err, run.ErrNoRoom)
+	assert.NoError(t, server.Client.Set(t.Context(), "answer", strings.Repeat("x", 1<<20), 0).Err(), "there is room left for answers")
 }

@@ -36,7 +36,7 @@ func TestTheBacklogFollowsEveryTransition(t *testing.T) {
 		require.NoError(t, f.Cancel(t.Context(), acme, waiting))
 		require.NoError(t, f.Cancel(t.Context(), acme, released.Run))
 		assert.Zero(t, f.backlog())
-		assert.NotContains(t, f.keys(), f.db.Keys.Queued)
+		assert.NotRegexp(t, "queue|turns|waiting|bytes", f.keys())
 	})
 }
 
@@ -48,14 +48,14 @@ func TestTheOldestWaitIsThatOfTheFirstQueuedRun(t *testing.T) {
 		second := run.Now()
 		f.enqueue()
 		assert.GreaterOrEqual(t, f.backlog().OldestWait, waited)
-		f.claim(f.worker, f.fetch())
+		f.take()
 		assert.LessOrEqual(t, f.backlog().OldestWait, time.Since(second))
 	})
 }
 
-func TestAnUnfinishedRunWithNoJobIsParked(t *testing.T) {
+func TestARunAtAGateIsParked(t *testing.T) {
 	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
-		require.NoError(t, f.db.Client.XDel(t.Context(), f.db.Keys.Jobs, f.start().EntryID).Err())
+		f.append(f.start(), 0, run.NewEntry(run.TypeGate, "gate"))
 		assert.Equal(t, run.Backlog{Parked: 1}, f.backlog())
 	})
 }

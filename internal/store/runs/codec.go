@@ -21,6 +21,14 @@ func (r reply) text(i int) string {
 	return s
 }
 
+func (r reply) texts() []string {
+	texts := make([]string, len(r))
+	for i := range r {
+		texts[i] = r.text(i)
+	}
+	return texts
+}
+
 func (r reply) number(i int) int64 {
 	n, _ := r[i].(int64)
 	return n
@@ -39,6 +47,7 @@ func headerFields(h run.Header) []string {
 			fields = append(fields, name, value)
 		}
 	}
+	add("priority", string(h.Priority))
 	add("label", h.Label)
 	add("correlationId", h.CorrelationID)
 	add("traceparent", h.Trace)
@@ -47,6 +56,21 @@ func headerFields(h run.Header) []string {
 	add("cache", string(h.Cache.Use))
 	add("holds", h.Exclusive)
 	add("warnings", strings.Join(h.Warnings, "\n"))
+	return fields
+}
+
+// progressFields are the fields of a state hash that an entry changes.
+func progressFields(round int, spent run.Usage) (fields []string) {
+	add := func(name, value string) {
+		if value != "0" {
+			fields = append(fields, name, value)
+		}
+	}
+	add("round", strconv.Itoa(round))
+	add("inputTokens", strconv.Itoa(spent.InputTokens))
+	add("outputTokens", strconv.Itoa(spent.OutputTokens))
+	add("cachedInputTokens", strconv.Itoa(spent.CachedInputTokens))
+	add("costUsd", strconv.FormatFloat(spent.CostUSD, 'f', -1, 64))
 	return fields
 }
 
@@ -84,6 +108,7 @@ func (h hash) header() run.Header {
 		Kind:          run.Kind(h["kind"]),
 		Tenant:        run.Tenant(h["tenant"]),
 		Template:      h["template"],
+		Priority:      run.Priority(h["priority"]),
 		Label:         h["label"],
 		CorrelationID: h["correlationId"],
 		Trace:         h["traceparent"],
@@ -95,7 +120,7 @@ func (h hash) header() run.Header {
 	}
 }
 
-// expiry reads the prelude's expiresAt. It is zero for a run that is kept.
+// expiry reads a script's expiresAt. It is zero for a run that is kept.
 func expiry(ms int64) time.Time {
 	if ms <= 0 {
 		return time.Time{}
@@ -103,7 +128,7 @@ func expiry(ms int64) time.Time {
 	return time.UnixMilli(ms).UTC()
 }
 
-// decodeState reads what the prelude's view returns.
+// decodeState reads what a script's view returns.
 func decodeState(view reply) (run.State, error) {
 	h := hashOf(view.table(0))
 	state := run.State{
@@ -118,6 +143,9 @@ func decodeState(view reply) (run.State, error) {
 		LastError: h["lastError"],
 		ExpiresAt: expiry(view.number(1)),
 	}
+	if ahead := int(view.number(3)); ahead >= 0 {
+		state.QueuedAhead = &ahead
+	}
 	if last := view.text(2); last != "" {
 		if err := json.Unmarshal([]byte(last), &state.Last); err != nil {
 			return state, fmt.Errorf("decode the last entry of %s: %w", state.ID, err)
@@ -126,25 +154,22 @@ func decodeState(view reply) (run.State, error) {
 	return state, nil
 }
 
-func decodeEntries(lines reply) ([]run.Entry, error) {
+// decodeClaim reads one claim of the take script.
+func decodeClaim(r reply) run.Claim {
+	claim := run.Claim{Header: hashOf(r.table(3)).header(), Spec: []byte(r.text(4)), Weight: r.number(1), TakenOver: r.number(2) == 1}
+	claim.Lease = run.Lease{Run: claim.ID, Token: r.text(0)}
+	claim.Entries, claim.Damage = decodeEntries(r.table(5).texts())
+	return claim
+}
+
+func decodeEntries(lines []string) ([]run.Entry, error) {
 	entries := make([]run.Entry, len(lines))
 	for i := range lines {
-		if err := json.Unmarshal([]byte(lines.text(i)), &entries[i]); err != nil {
+		if err := json.Unmarshal([]byte(lines[i]), &entries[i]); err != nil {
 			return nil, fmt.Errorf("decode a log entry: %w", err)
 		}
 	}
 	return entries, nil
-}
-
-// failedEntry is the ending of a run that the store itself fails.
-func failedEntry(reason string) (string, error) {
-	e := run.NewEntry(run.TypeFailed, run.StepEnd)
-	var err error
-	e.Data, err = run.Encode(run.Failure{Error: reason})
-	if err != nil {
-		return "", err
-	}
-	return encodeEntry(e)
 }
 
 func encodeEntry(e run.Entry) (string, error) {

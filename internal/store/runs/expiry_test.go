@@ -1,6 +1,7 @@
 package runs_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -26,7 +27,7 @@ func TestEveryKeyOfARunExpires(t *testing.T) {
 			assert.WithinDuration(t, time.Now().Add(want), f.state(id).ExpiresAt, time.Minute)
 		}
 		expect(3, 11*time.Hour)
-		lease := f.claim(f.worker, f.fetch()).Lease
+		lease := f.take().Lease
 		f.append(lease, 0, turn("a"))
 		f.append(lease, 1, turn("b"))
 		expect(4, 11*time.Hour)
@@ -70,12 +71,11 @@ func TestARunThatWaitsTooLongFailsButARenewedOneDoesNot(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, url string) {
 		opts := defaults()
-		opts.MaxWait = time.Millisecond
+		opts.MaxWait = time.Second
 		f := open(t, url, opts)
 		running, waiting := f.start(), f.enqueue()
-		open(t, url, defaults()).renew(running)
 
-		testenv.Until(t, "it fails", func() bool { f.sweep(); return f.state(waiting).Status == run.Failed })
+		testenv.Until(t, "it fails", func() bool { f.renew(running); f.sweep(); return f.state(waiting).Status == run.Failed })
 		f.sweep()
 		assert.Contains(t, f.state(waiting).LastError, "DELIBERA_MAX_WAIT")
 		assert.Len(t, f.log(waiting), 1)
@@ -84,22 +84,38 @@ func TestARunThatWaitsTooLongFailsButARenewedOneDoesNot(t *testing.T) {
 	})
 }
 
-func TestPostponingARunDoesNotStartItsWaitAgain(t *testing.T) {
-	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
-		const waited = 50 * time.Millisecond
+func TestSettingARunAsideDoesNotStartItsWaitAgain(t *testing.T) {
+	opts := defaults()
+	opts.MaxWait = 5 * time.Second
+	onBoth(t, opts, func(t *testing.T, f *fixture) {
 		deadline := func() float64 {
 			return f.db.Client.ZRangeWithScores(t.Context(), f.db.Keys.Deadlines, 0, 0).Val()[0].Score
 		}
 		f.enqueue()
-		first, job := deadline(), f.fetch()
-		testenv.Until(t, "it has waited", func() bool { return f.backlog().OldestWait >= waited })
+		first := deadline()
+		testenv.Until(t, "it has waited", func() bool { return f.backlog().OldestWait > opts.MaxWait/100 })
 		for range 2 {
-			require.NoError(t, f.worker.Postpone(t.Context(), f.claim(f.worker, job).Lease))
+			f.setAside(f.recall(run.Ready, 1)[0].Lease, never)
 			assert.InDelta(t, first, deadline(), 0)
-			assert.GreaterOrEqual(t, f.backlog().OldestWait, waited)
+			assert.Greater(t, f.backlog().OldestWait, opts.MaxWait/100)
 		}
-		require.NoError(t, f.worker.Release(t.Context(), f.claim(f.worker, job).Lease))
+		require.NoError(t, f.worker.Release(t.Context(), f.recall(run.Ready, 1)[0].Lease))
 		assert.Greater(t, deadline(), first, "a run that was worked on waits afresh")
+	})
+}
+
+func TestARunsRetentionIsFixedWhenItIsQueued(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, url string) {
+		hasty := defaults()
+		hasty.StateTTL, hasty.MaxWait = time.Millisecond, time.Millisecond
+		api, worker := open(t, url, defaults()), open(t, url, hasty)
+		id := api.enqueue()
+		worker.append(worker.take().Lease, 0, completed())
+		time.Sleep(5 * time.Millisecond)
+		worker.sweep()
+		assert.WithinDuration(t, time.Now().Add(time.Hour), worker.state(id).ExpiresAt, time.Minute)
+		assert.Greater(t, slices.Min(api.ttls()), 59*time.Minute)
 	})
 }
 
@@ -113,7 +129,7 @@ func TestClaimingARunThatWaitedLongStartsItsWaitAgain(t *testing.T) {
 		f.enqueue()
 		first := deadline()
 		testenv.Until(t, "it has waited", func() bool { return f.backlog().OldestWait > opts.MaxWait/100 })
-		f.claim(f.worker, f.fetch())
+		f.take()
 		assert.Greater(t, deadline(), first)
 	})
 }

@@ -87,8 +87,6 @@ func turn(step run.Step) run.Entry {
 
 func completed() run.Entry { return run.NewEntry(run.TypeCompleted, run.StepEnd) }
 
-func newLease(job run.Job) run.Lease { return run.Lease{Job: job, Token: rand.Text()} }
-
 func (f *fixture) submit(sub run.Submission) run.ID {
 	f.t.Helper()
 	state, err := f.Enqueue(f.t.Context(), sub)
@@ -98,39 +96,57 @@ func (f *fixture) submit(sub run.Submission) run.ID {
 
 func (f *fixture) enqueue() run.ID { return f.submit(submission(acme)) }
 
-func (f *fixture) fetch() run.Job {
-	f.t.Helper()
-	jobs, err := f.worker.Fetch(f.t.Context(), 1, time.Second)
-	require.NoError(f.t, err)
-	require.Len(f.t, jobs, 1)
-	return jobs[0]
+func wanting(count int) run.Want {
+	return run.Want{Token: rand.Text(), Lease: term, Count: count, Capacity: 1 << 30, Room: 1 << 30, Reclaim: true}
 }
 
-func (f *fixture) claim(c *runs.Consumer, job run.Job) run.Claim {
+func (f *fixture) takeAs(c *runs.Consumer, want run.Want) []run.Claim {
 	f.t.Helper()
-	claim, err := c.Claim(f.t.Context(), newLease(job))
+	claims, _, err := c.Take(f.t.Context(), want)
 	require.NoError(f.t, err)
-	return claim
+	return claims
+}
+
+// take has the worker claim the next run.
+func (f *fixture) take() run.Claim {
+	f.t.Helper()
+	claims := f.takeAs(f.worker, wanting(1))
+	require.Len(f.t, claims, 1)
+	return claims[0]
+}
+
+// retake is take for a worker to whom every lease has ended.
+func (f *fixture) retake() run.Claim {
+	f.t.Helper()
+	want := wanting(1)
+	want.Lease = 0
+	claims := f.takeAs(f.worker, want)
+	require.Len(f.t, claims, 1)
+	return claims[0]
+}
+
+func idsOf(claims []run.Claim) (ids []run.ID) {
+	for _, claim := range claims {
+		ids = append(ids, claim.ID)
+	}
+	return ids
 }
 
 // start enqueues a run and has the worker claim it.
 func (f *fixture) start() run.Lease {
 	f.t.Helper()
 	f.enqueue()
-	return f.claim(f.worker, f.fetch()).Lease
+	return f.take().Lease
 }
 
-// reclaim returns the jobs that have been idle for at least that long.
-func (f *fixture) reclaim(c *runs.Consumer, idle time.Duration) []run.Job {
-	f.t.Helper()
-	jobs, err := c.Reclaim(f.t.Context(), 10, idle)
-	require.NoError(f.t, err)
-	return jobs
+// tryAppend takes the entry's cost for that of the whole log.
+func (f *fixture) tryAppend(lease run.Lease, position int, e run.Entry) error {
+	return f.worker.Append(f.t.Context(), lease, position, e, e.Usage)
 }
 
 func (f *fixture) append(lease run.Lease, position int, e run.Entry) {
 	f.t.Helper()
-	require.NoError(f.t, f.worker.Append(f.t.Context(), lease, position, e))
+	require.NoError(f.t, f.tryAppend(lease, position, e))
 }
 
 func (f *fixture) renew(leases ...run.Lease) (revoked []string) {
@@ -181,13 +197,13 @@ func (f *fixture) queued() int {
 	return int(n)
 }
 
-// keys are all but the two streams, which stay for good.
+// keys are all but the two streams, which stay for good, and the record of a worker's last claims.
 func (f *fixture) keys() (names []string) {
 	f.t.Helper()
 	all, err := f.db.Client.Keys(f.t.Context(), "*").Result()
 	require.NoError(f.t, err)
 	for _, name := range all {
-		if name != f.db.Keys.Jobs && name != f.db.Keys.Events {
+		if name != f.db.Keys.Jobs && name != f.db.Keys.Events && !strings.HasPrefix(name, f.db.Keys.Taken) {
 			names = append(names, name)
 		}
 	}

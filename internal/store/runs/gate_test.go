@@ -21,7 +21,7 @@ func TestAParkedRunHoldsNoWorkerAndKeepsItsPlaceUnderTheCap(t *testing.T) {
 	opts.MaxLen = 1
 	onBoth(t, opts, func(t *testing.T, f *fixture) {
 		id, gate := f.enqueue(), run.NewEntry(run.TypeGate, "gate")
-		lease := f.claim(f.worker, f.fetch()).Lease
+		lease := f.take().Lease
 
 		f.append(lease, 0, gate)
 		f.append(lease, 0, gate) // as after a lost reply
@@ -29,7 +29,7 @@ func TestAParkedRunHoldsNoWorkerAndKeepsItsPlaceUnderTheCap(t *testing.T) {
 		assert.Equal(t, run.AwaitingApproval, f.state(id).Status)
 		assert.Equal(t, gate.ID, f.state(id).Last.ID)
 		assert.Zero(t, f.queued())
-		require.ErrorIs(t, f.worker.Append(t.Context(), lease, 1, turn("late")), run.ErrFenced)
+		require.ErrorIs(t, f.tryAppend(lease, 1, turn("late")), run.ErrFenced)
 		_, err := f.Enqueue(t.Context(), submission(acme))
 		require.ErrorIs(t, err, run.ErrQueueFull)
 		require.ErrorIs(t, f.decide("other", id, gate), run.ErrNotFound)
@@ -45,9 +45,9 @@ func TestAParkedRunHoldsNoWorkerAndKeepsItsPlaceUnderTheCap(t *testing.T) {
 func TestADecisionSentAgainLeavesTheNextGateShut(t *testing.T) {
 	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
 		id, first, second := f.enqueue(), run.NewEntry(run.TypeGate, "first"), run.NewEntry(run.TypeGate, "second")
-		f.append(f.claim(f.worker, f.fetch()).Lease, 0, first)
+		f.append(f.take().Lease, 0, first)
 		require.NoError(t, f.decide(acme, id, first))
-		f.append(f.claim(f.worker, f.fetch()).Lease, 2, second)
+		f.append(f.take().Lease, 2, second)
 
 		require.ErrorIs(t, f.decide(acme, id, first), run.ErrNotPending)
 
@@ -67,7 +67,7 @@ func TestWhatARunHoldsIsItsOwnUntilItEndsEvenWhileItIsParked(t *testing.T) {
 		first := holding(acme, "site")
 		id := f.submit(first)
 		f.submit(first) // as after a lost reply
-		lease := f.claim(f.worker, f.fetch()).Lease
+		lease := f.take().Lease
 		require.NoError(t, f.Verify(t.Context(), lease))
 		f.append(lease, 0, run.NewEntry(run.TypeGate, "gate"))
 		require.ErrorIs(t, f.Verify(t.Context(), lease), run.ErrFenced)

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -20,17 +22,23 @@ import (
 
 const (
 	// Format is the version of the layout in Redis, kept in every state hash.
-	Format = 1
+	Format = 2
 	// MaxAttempts is how many workers in a row may take a run and store nothing. It stops a run
 	// that crashes its worker from crashing them all.
 	MaxAttempts = 5
 
-	sweepBatch = 200
+	// suspectAttempts is how many it takes before a run is kept apart from other such runs, so that
+	// those which only shared a worker with the culprit do not fail with it.
+	suspectAttempts = 3
+	// smallBytes is the size of spec up to which a run's slot accounts for its memory.
+	smallBytes = 64 << 10
+	// maxEvents caps the stream of events. Its readers check the logs if they miss some.
+	maxEvents = 10_000
 )
 
 // Options are the limits of a store.
 type Options struct {
-	// MaxLen caps the unfinished runs, and the length of both streams.
+	// MaxLen caps the unfinished runs, and the length of their stream.
 	MaxLen int
 	// TenantMax caps each tenant's unfinished runs. Zero is no limit.
 	TenantMax int
@@ -38,7 +46,8 @@ type Options struct {
 	MaxBytes int64
 	// Tenants is how many are configured. Each keeps a reserve of MaxLen and MaxBytes that no other can use.
 	Tenants int
-	// StateTTL is how long a finished run is kept. Zero is for ever.
+	// StateTTL is how long a finished run is kept. Zero is for ever. It and MaxWait are fixed for a
+	// run when it is queued.
 	StateTTL time.Duration
 	// MaxWait is how long a run may wait for a worker or an approval before it fails.
 	MaxWait time.Duration
@@ -50,6 +59,9 @@ type Store struct {
 	db      *store.DB
 	opts    Options
 	scripts scripts
+	memory  memoryGauge
+	// whole says that the runs have been mended since the last error, and migrated that all have been looked at once.
+	whole, migrated atomic.Bool
 }
 
 // New returns the store in db.
@@ -65,19 +77,25 @@ func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, err
 		sum := sha256.Sum256([]byte(sub.IdempotencyKey))
 		keyHash = hex.EncodeToString(sum[:16])
 	}
+	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
+	defer cancel()
+	maxBytes, memory := s.room(ctx, len(sub.Spec))
 	fields := headerFields(sub.Header)
 	args := append([]string{
-		string(sub.ID), string(sub.Kind), string(sub.Tenant), sub.Template, string(sub.Spec),
-		keyHash, sub.Fingerprint, sub.Exclusive, strconv.Itoa(len(fields)),
+		string(sub.ID), string(sub.Kind), string(sub.Tenant), sub.Template, string(sub.Priority), string(sub.Spec),
+		keyHash, sub.Fingerprint, sub.Exclusive, strconv.FormatInt(maxBytes, 10), memory, strconv.Itoa(len(fields)),
 	}, fields...)
 	for _, e := range sub.Entries {
 		line, err := encodeEntry(e)
 		if err != nil {
 			return run.State{}, err
 		}
-		args = append(args, string(e.Type), line)
+		args = append(args, line)
 	}
-	r, err := s.evalWithTimeout(ctx, s.scripts.enqueue, args...)
+	r, err := s.eval(ctx, s.scripts.enqueue, args...)
+	if redis.IsOOMError(err) {
+		return run.State{}, run.ErrNoRoom
+	}
 	if errors.Is(err, run.ErrInUse) {
 		return run.State{}, fmt.Errorf("%w, %s", err, r.text(0))
 	}
@@ -102,7 +120,7 @@ func (s *Store) Get(ctx context.Context, tenant run.Tenant, id run.ID) (run.Stat
 // List returns a page of a tenant's runs, and how many match in all.
 func (s *Store) List(ctx context.Context, tenant run.Tenant, q run.Query) ([]run.State, int, error) {
 	r, err := s.evalWithTimeout(ctx, s.scripts.list, string(q.Kind), string(tenant), q.Template, string(q.Status),
-		strconv.Itoa(q.Offset), strconv.Itoa(q.Offset+q.Limit-1))
+		strconv.Itoa(q.Offset), strconv.Itoa(q.Limit))
 	if err != nil {
 		return nil, 0, err
 	}
@@ -170,25 +188,25 @@ func (s *Store) Log(ctx context.Context, id run.ID) ([]run.Entry, error) {
 // Tail returns the entries from a position on. It returns [run.ErrDiverged]
 // unless the entry before that position has the id previous.
 func (s *Store) Tail(ctx context.Context, id run.ID, from int, previous string) ([]run.Entry, error) {
-	r, err := s.evalWithTimeout(ctx, s.scripts.tail, string(id), strconv.Itoa(from), previous)
-	if err != nil {
-		return nil, err
+	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
+	defer cancel()
+	lines, err := s.db.Client.LRange(ctx, s.db.Keys.Log+string(id), int64(max(0, from-1)), -1).Result()
+	if err == nil && len(lines) == 0 {
+		var exists int64
+		if exists, err = s.db.Client.Exists(ctx, s.db.Keys.State+string(id)).Result(); err == nil && exists == 0 {
+			return nil, run.ErrNotFound
+		}
 	}
-	return decodeEntries(r.table(0))
-}
-
-// Backlog counts the unfinished runs of all tenants. It reads no run, so it is
-// cheap at any length of queue.
-func (s *Store) Backlog(ctx context.Context) (run.Backlog, error) {
-	r, err := s.evalWithTimeout(ctx, s.scripts.backlog)
-	if err != nil {
-		return run.Backlog{}, err
+	switch {
+	case err != nil:
+		return nil, store.Wrap("read a log", err)
+	case from == 0:
+		return decodeEntries(lines)
+	case len(lines) == 0 || !strings.HasPrefix(lines[0], `{"id":"`+previous+`"`):
+		return nil, run.ErrDiverged
+	default:
+		return decodeEntries(lines[1:])
 	}
-	lines, err := s.Lines(ctx)
-	return run.Backlog{
-		Queued: int(r.number(0)), Running: int(r.number(1)), Parked: int(r.number(2)),
-		OldestWait: time.Duration(r.number(3)) * time.Millisecond, Lines: lines,
-	}, err
 }
 
 // Page returns part of a log, and the length of the whole. The caller has
@@ -198,23 +216,6 @@ func (s *Store) Page(ctx context.Context, id run.ID, offset, limit int) ([]run.E
 	if err != nil {
 		return nil, 0, err
 	}
-	entries, err := decodeEntries(r.table(0))
+	entries, err := decodeEntries(r.table(0).texts())
 	return entries, int(r.number(1)), err
-}
-
-// Sweep fails the runs that have waited too long and prunes the indexes. It also deletes
-// consumers that have no jobs and have been idle for longer than dead.
-func (s *Store) Sweep(ctx context.Context, dead time.Duration) error {
-	reason := fmt.Sprintf("the run waited longer than DELIBERA_MAX_WAIT (%s) for a worker, a provider or an approval", s.opts.MaxWait)
-	entry, err := failedEntry(reason)
-	if err != nil {
-		return err
-	}
-	for skip := int64(0); ; {
-		r, err := s.eval(ctx, s.scripts.sweep, entry, reason, millis(dead), strconv.FormatInt(skip, 10))
-		if err != nil || r.number(0) < sweepBatch {
-			return err
-		}
-		skip = r.number(1)
-	}
 }

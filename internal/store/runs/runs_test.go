@@ -19,6 +19,7 @@ func TestARunGoesFromTheQueueToItsEnd(t *testing.T) {
 	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
 		sub := submission(acme)
 		sub.Label, sub.CorrelationID, sub.Trace, sub.RetryOf = "Ship é?", "c-1", "00-ab-cd-01", run.NewID()
+		sub.Priority = run.Low
 		sub.Warnings, sub.Entries = []string{"one", "two"}, []run.Entry{turn("copied")}
 		state, err := f.Enqueue(t.Context(), sub)
 		require.NoError(t, err)
@@ -28,7 +29,7 @@ func TestARunGoesFromTheQueueToItsEnd(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, sub.Spec, spec)
 
-		claim := f.claim(f.worker, f.fetch())
+		claim := f.take()
 		assert.Equal(t, run.Claim{Lease: claim.Lease, Header: sub.Header, Spec: sub.Spec, Entries: sub.Entries}, claim)
 		paid, end := turn("paid"), completed()
 		f.append(claim.Lease, 1, paid)
@@ -46,7 +47,7 @@ func TestARunGoesFromTheQueueToItsEnd(t *testing.T) {
 		assert.Empty(t, state.WaitingOn)
 		assert.Equal(t, []run.Entry{sub.Entries[0], paid, end}, f.log(sub.ID))
 		assert.Zero(t, f.queued())
-		assert.Empty(t, f.reclaim(f.worker, 0))
+		assert.Empty(t, f.takeAs(f.worker, wanting(1)))
 	})
 }
 
@@ -65,8 +66,8 @@ func TestAnAppendMustNameTheEndOfTheLog(t *testing.T) {
 	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
 		lease := f.start()
 		f.append(lease, 0, turn("a"))
-		assert.ErrorIs(t, f.worker.Append(t.Context(), lease, 0, turn("b")), run.ErrDiverged)
-		assert.ErrorIs(t, f.worker.Append(t.Context(), lease, 2, turn("b")), run.ErrDiverged)
+		assert.ErrorIs(t, f.tryAppend(lease, 0, turn("b")), run.ErrDiverged)
+		assert.ErrorIs(t, f.tryAppend(lease, 2, turn("b")), run.ErrDiverged)
 		assert.Len(t, f.log(lease.Run), 1)
 	})
 }
@@ -74,21 +75,20 @@ func TestAnAppendMustNameTheEndOfTheLog(t *testing.T) {
 func TestCancellingWritesOneEndingAndFencesTheWorker(t *testing.T) {
 	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
 		running := f.start()
-		f.enqueue()
-		delivered, waiting := f.fetch(), f.enqueue()
-		for _, id := range []run.ID{running.Run, delivered.Run, waiting} {
+		released, waiting := f.start(), f.enqueue()
+		require.NoError(t, f.worker.Release(t.Context(), released))
+		for _, id := range []run.ID{running.Run, released.Run, waiting} {
 			require.NoError(t, f.Cancel(t.Context(), acme, id))
 			require.NoError(t, f.Cancel(t.Context(), acme, id))
 		}
 
-		assert.ErrorIs(t, f.worker.Append(t.Context(), running, 1, completed()), run.ErrFenced)
+		assert.ErrorIs(t, f.tryAppend(running, 1, completed()), run.ErrFenced)
 		assert.ErrorIs(t, f.worker.SetWaiting(t.Context(), running, "x"), run.ErrFenced)
 		assert.Equal(t, []string{running.Token}, f.renew(running))
 		require.NoError(t, f.worker.Release(t.Context(), running))
-		_, err := f.worker.Claim(t.Context(), newLease(delivered))
-		assert.ErrorIs(t, err, run.ErrNotFound)
+		assert.Empty(t, f.takeAs(f.worker, wanting(9)))
 
-		for _, id := range []run.ID{running.Run, delivered.Run, waiting} {
+		for _, id := range []run.ID{running.Run, released.Run, waiting} {
 			assert.Equal(t, run.Cancelled, f.state(id).Status)
 			assert.Equal(t, []run.Entry{f.state(id).Last}, f.log(id))
 			assert.Empty(t, f.state(id).LastError)
@@ -200,21 +200,21 @@ func TestEveryScriptSurvivesALostReply(t *testing.T) {
 			lease     run.Lease
 			paid, end = turn("a"), completed()
 		)
+		require.NoError(t, f.Cancel(t.Context(), "other", f.submit(submission("other")))) // reads the memory
 		twice(func() { id = f.enqueue() })
 		assert.Equal(t, 1, f.queued())
-		job := f.fetch()
-		f.claim(f.worker, job)
-		twice(func() { lease = f.claim(f.worker, job).Lease })
+		f.take()
+		twice(func() { lease = f.retake().Lease })
 		assert.Equal(t, "2", f.field(id, "attempts"))
 		twice(func() { require.NoError(t, f.worker.Release(t.Context(), lease)) })
 		assert.Equal(t, "1", f.field(id, "attempts"))
 
-		lease = f.claim(f.worker, job).Lease
+		lease = f.take().Lease
 		twice(func() { assert.Empty(t, f.renew(lease)) })
 		twice(func() { require.NoError(t, f.worker.SetWaiting(t.Context(), lease, "x")) })
 		twice(func() { f.append(lease, 0, paid) })
 		twice(func() { f.append(lease, 1, end) })
-		twice(func() { assert.Equal(t, []run.Entry{paid, end}, f.log(id)) })
+		assert.Equal(t, []run.Entry{paid, end}, f.log(id))
 		twice(func() { assert.Equal(t, paid.Usage, f.state(id).Usage) })
 
 		twice(func() { id = f.submit(keyed(acme, "k", "f")) })
@@ -232,14 +232,15 @@ func TestARunThatNoWorkerAdvancesIsFailed(t *testing.T) {
 	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
 		lease := f.start()
 		for range runs.MaxAttempts - 1 {
-			lease = f.claim(f.worker, lease.Job).Lease
+			lease = f.retake().Lease
 		}
 		f.append(lease, 0, turn("progress starts the count again"))
 		for range runs.MaxAttempts {
-			f.claim(f.worker, lease.Job)
+			f.retake()
 		}
-		_, err := f.worker.Claim(t.Context(), newLease(lease.Job))
-		require.ErrorIs(t, err, run.ErrFinished)
+		want := wanting(1)
+		want.Lease = 0
+		assert.Empty(t, f.takeAs(f.worker, want))
 		assert.Equal(t, run.Failed, f.state(lease.Run).Status)
 		assert.Contains(t, f.state(lease.Run).LastError, "5 workers in a row")
 		assert.Len(t, f.log(lease.Run), 2)
@@ -251,12 +252,10 @@ func TestARunInANewerFormatIsLeftAlone(t *testing.T) {
 	opts := defaults()
 	opts.MaxWait = time.Millisecond
 	onBoth(t, opts, func(t *testing.T, f *fixture) {
-		id, ours := f.enqueue(), f.enqueue()
+		id := f.enqueue()
 		require.NoError(t, f.db.Client.HSet(t.Context(), f.db.Keys.State+string(id), "format", runs.Format+1).Err())
-		lease := newLease(f.fetch())
-		_, err := f.worker.Claim(t.Context(), lease)
-		assert.ErrorIs(t, err, run.ErrTooNew)
-		require.NoError(t, f.worker.Postpone(t.Context(), lease))
+		assert.Empty(t, f.takeAs(f.worker, wanting(1)))
+		ours := f.enqueue()
 		assert.ErrorIs(t, f.Cancel(t.Context(), acme, id), run.ErrTooNew)
 		testenv.Until(t, "the sweep has passed both", func() bool { f.sweep(); return f.state(ours).Status == run.Failed })
 		assert.Equal(t, run.Pending, f.state(id).Status)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"io/fs"
 	"strconv"
 	"strings"
 	"time"
@@ -15,42 +16,65 @@ import (
 	"delibera/internal/store"
 )
 
-//go:embed lua/*.lua
+//go:embed lua
 var sources embed.FS
 
-// A script is one file of lua/, with the prelude in front.
+// A script is one file of lua/, as the body of a function of first and last, with the files of
+// lua/shared in front. Each is safe to run twice, because the client repeats a call whose reply was lost.
 type script struct {
 	store.Script
-	batcher *batcher // nil unless the script uses runBatch
+	batcher *batcher // nil unless concurrent calls share a run of it
 }
 
 type scripts struct {
-	enqueue, claim, append, renew, release, waiting, cancel, get, list, tail, sweep, backlog, decide, page script
-	aside, lines, recall                                                                                   script
+	enqueue, take, append, renew, release, waiting, cancel, decide script
+	get, list, page, backlog, memory                               script
+	sweep, mend, recount, migrate                                  script
 }
 
 // compile writes key names and settings into the scripts as constants. They do not change
 // while a process runs, and the keys could not be passed as KEYS, because a script finds many
 // of them only as it runs.
 func compile(k store.Keys, opts Options) scripts {
-	var head strings.Builder
-	fmt.Fprintf(&head, "local key = {jobs = %q, events = %q, state = %q, spec = %q, log = %q, index = %q, "+
-		"unfinished = %q, idempotency = %q, deadlines = %q, expiries = %q, queued = %q, signals = %q, exclusive = %q, lines = %q, line = %q}\n",
-		k.Jobs, k.Events, k.State, k.Spec, k.Log, k.Index,
-		k.Unfinished, k.Idempotency, k.Deadlines, k.Expiries, k.Queued, k.Signals, k.Exclusive, k.Lines, k.Line)
-	fmt.Fprintf(&head, "local setting = {group = %q, format = %d, formatText = '%[2]d', maxAttempts = %d, sweepBatch = %d, "+
-		"maxLen = %d, maxLenText = '%[5]d', tenantMax = %d, stateTTL = %d, maxWait = %d}\n",
-		store.Group, Format, MaxAttempts, sweepBatch,
-		opts.MaxLen, opts.TenantMax, opts.StateTTL.Milliseconds(), opts.MaxWait.Milliseconds())
-	loadFile := store.ScriptLoader(sources, head.String(), "batch", "prelude")
-	load := func(name string) script { return script{Script: loadFile(name)} }
-	batched := func(name string) script { return script{loadFile(name), new(batcher)} }
-	return scripts{
-		enqueue: batched("enqueue"), claim: batched("claim"), append: batched("append"), renew: load("renew"),
-		release: load("release"), waiting: load("waiting"), cancel: load("cancel"), decide: load("decide"),
-		get: load("get"), list: load("list"), tail: load("tail"), page: load("page"), sweep: load("sweep"), backlog: load("backlog"),
-		aside: load("aside"), lines: load("lines"), recall: load("recall"),
+	head := fmt.Sprintf("local key = {jobs = %q, events = %q, state = %q, spec = %q, log = %q, index = %q, queue = %q, turns = %q, "+
+		"bytes = %q, taken = %q, lines = %q, line = %q, idempotency = %q, exclusive = %q, deadlines = %q, expiring = %q, signals = %q, "+
+		"unfinished = %q, expiries = %q, queued = %q}\n",
+		k.Jobs, k.Events, k.State, k.Spec, k.Log, k.Index, k.Queue, k.Turns,
+		k.Bytes, k.Taken, k.Lines, k.Line, k.Idempotency, k.Exclusive, k.Deadlines, k.Expiring, k.Signals,
+		k.Format1.Unfinished, k.Format1.Expiries, k.Format1.Queued)
+	head += fmt.Sprintf("local setting = {group = %q, format = %d, formatText = '%[2]d', maxLen = %d, maxLenText = '%[3]d', "+
+		"stateTTL = %d, stateTTLText = '%[4]d', maxWait = %d, maxWaitText = '%[5]d', maxEvents = '%d', tenantMax = %d, tenants = %d, "+
+		"maxAttempts = %d, suspectAttempts = %d, smallBytes = %d, batch = %d, never = '9e15'}\n",
+		store.Group, Format, opts.MaxLen, opts.StateTTL.Milliseconds(), opts.MaxWait.Milliseconds(), min(opts.MaxLen, maxEvents),
+		opts.TenantMax, opts.Tenants, MaxAttempts, suspectAttempts, smallBytes, sweepBatch)
+
+	build := func(name, runner string, shared ...string) store.Script {
+		var text strings.Builder
+		text.WriteString(head)
+		for _, part := range append([]string{"buffer", "run", "place", "change", "format1"}, shared...) {
+			text.WriteString(source("shared/" + part))
+		}
+		fmt.Fprintf(&text, "return %s(function(first, last)\n%s\nend)\n", runner, source(name))
+		return store.Script{Name: name, Script: redis.NewScript(text.String())}
 	}
+	once := func(name string, shared ...string) script { return script{Script: build(name, "runOnce", shared...)} }
+	batched := func(name string, shared ...string) script {
+		return script{build(name, "runBatch", shared...), new(batcher)}
+	}
+	return scripts{
+		enqueue: batched("enqueue", "view", "admit"), take: once("take"), append: batched("append"), renew: once("renew"),
+		release: once("release"), waiting: once("waiting"), cancel: once("cancel"), decide: once("decide"),
+		get: once("get", "view"), list: once("list", "view"), page: once("page"), backlog: once("backlog"), memory: once("memory"),
+		sweep: once("sweep"), mend: once("mend"), recount: once("recount"), migrate: once("migrate"),
+	}
+}
+
+func source(name string) string {
+	text, err := fs.ReadFile(sources, "lua/"+name+".lua")
+	if err != nil {
+		panic(err) // the files are compiled in
+	}
+	return string(text)
 }
 
 // eval runs a script, and turns the word that starts its reply into an error.
@@ -67,17 +91,17 @@ func (s *Store) eval(ctx context.Context, sc script, args ...string) (values rep
 	return values[1:], replyError(values.text(0))
 }
 
-// send is one run of a script. Its first two arguments are the time.
+// send is one run of a script. Its first argument is the time.
 func (s *Store) send(ctx context.Context, sc script, args []string) (values reply, err error) {
-	now := run.Now()
-	argv := make([]any, 0, len(args)+2)
-	argv = append(argv, now.UnixMilli(), now.Format(timeLayout))
+	argv := make([]any, 0, len(args)+1)
+	argv = append(argv, run.Now().Format(timeLayout))
 	for i := range args {
 		argv = append(argv, &args[i]) // a pointer goes into an interface without a copy
 	}
 	err = s.withGroup(ctx, func() (err error) {
-		// The one declared key routes the call in a cluster.
-		values, err = sc.Run(ctx, s.db.Client, []string{s.db.Keys.Jobs}, argv...).Slice()
+		// The first key routes the call in a cluster. The second never exists, so while the slot is being
+		// moved, and a script could miss some of its keys, the cluster answers TRYAGAIN.
+		values, err = sc.Run(ctx, s.db.Client, []string{s.db.Keys.Jobs, s.db.Keys.Absent}, argv...).Slice()
 		return err
 	})
 	return values, err
@@ -91,10 +115,14 @@ func (s *Store) evalWithTimeout(ctx context.Context, sc script, args ...string) 
 }
 
 // withGroup calls fn. If the consumer group is missing, it creates the group and calls fn
-// again. The group starts at 0, because at $ it would skip every waiting job.
+// again. The group starts at 0, because at $ the jobs that wait would wake nobody.
 func (s *Store) withGroup(ctx context.Context, fn func() error) error {
 	err := fn()
-	if err == nil || !strings.Contains(err.Error(), "NOGROUP") {
+	if err == nil {
+		return nil
+	}
+	s.whole.Store(false)
+	if !strings.Contains(err.Error(), "NOGROUP") {
 		return err
 	}
 	err = s.db.Client.XGroupCreateMkStream(ctx, s.db.Keys.Jobs, store.Group, "0").Err()
@@ -110,17 +138,17 @@ func replyError(word string) error {
 		return nil
 	}
 	return cmp.Or(map[string]error{
-		"not found":        run.ErrNotFound,
-		"finished":         run.ErrFinished,
-		"fenced":           run.ErrFenced,
-		"diverged":         run.ErrDiverged,
-		"no attempts left": errNoAttemptsLeft,
-		"too new":          run.ErrTooNew,
-		"queue full":       run.ErrQueueFull,
-		"tenant full":      run.ErrTenantFull,
-		"not pending":      run.ErrNotPending,
-		"in use":           run.ErrInUse,
-		"key reused":       run.ErrKeyReused,
+		"not found":   run.ErrNotFound,
+		"finished":    run.ErrFinished,
+		"fenced":      run.ErrFenced,
+		"diverged":    run.ErrDiverged,
+		"too new":     run.ErrTooNew,
+		"queue full":  run.ErrQueueFull,
+		"tenant full": run.ErrTenantFull,
+		"no room":     run.ErrNoRoom,
+		"not pending": run.ErrNotPending,
+		"in use":      run.ErrInUse,
+		"key reused":  run.ErrKeyReused,
 	}[word], fmt.Errorf("a script answered %q", word))
 }
 

@@ -20,9 +20,11 @@ func (f *fixture) exercise() {
 	require.NoError(t, f.db.Ping(t.Context()))
 	next := f.signals()
 	id := f.submit(keyed(acme, "k", "f"))
-	require.NoError(t, f.worker.Release(t.Context(), f.claim(f.worker, f.fetch()).Lease))
+	require.NoError(t, f.worker.Release(t.Context(), f.take().Lease))
 	require.Equal(t, run.Signal{}, next())
-	lease := f.claim(f.worker, f.reclaim(f.worker, term)[0]).Lease
+	_, err := f.worker.Await(t.Context(), 1, time.Millisecond)
+	require.NoError(t, err)
+	lease := f.take().Lease
 	require.Empty(t, f.renew(lease))
 	require.NoError(t, f.worker.SetWaiting(t.Context(), lease, "x"))
 	for batch, err := range f.Notices(t.Context()) {
@@ -35,6 +37,7 @@ func (f *fixture) exercise() {
 	require.NoError(t, f.Cancel(t.Context(), acme, id))
 	require.Equal(t, run.Signal{Cancelled: id}, next())
 	require.NoError(t, f.Sweep(t.Context(), -time.Second))
+	require.NoError(t, f.Migrate(t.Context()))
 	ids, _ := f.list(acme, run.Query{Limit: 1})
 	require.Equal(t, []run.ID{id}, ids)
 	require.Len(t, f.log(id), 2)
@@ -49,9 +52,11 @@ func TestALostGroupSkipsNoJob(t *testing.T) {
 	assert.Empty(t, f.renew(running))
 	f.append(running, 0, completed())
 	lose()
-	assert.Empty(t, f.reclaim(f.worker, term))
-	lose()
-	assert.Equal(t, waiting, f.fetch().Run)
+	assert.Equal(t, waiting, f.take().ID)
+	lose() // and its worker dies
+	assert.Empty(t, f.takeAs(f.worker, wanting(1)))
+	f.sweep()
+	assert.Equal(t, waiting, f.retake().ID)
 }
 
 func TestAFullRedisRefusesNewWorkAndKeepsPaidWork(t *testing.T) {
@@ -61,8 +66,7 @@ func TestAFullRedisRefusesNewWorkAndKeepsPaidWork(t *testing.T) {
 
 	before := f.keys()
 	_, err := f.Enqueue(t.Context(), submission(acme))
-	require.ErrorIs(t, err, run.ErrUnavailable)
-	assert.ErrorContains(t, err, "OOM")
+	require.ErrorIs(t, err, run.ErrNoRoom)
 	assert.ElementsMatch(t, before, f.keys())
 
 	assert.Empty(t, f.renew(finishing, cancelled, released))
@@ -71,6 +75,9 @@ func TestAFullRedisRefusesNewWorkAndKeepsPaidWork(t *testing.T) {
 	f.append(finishing, 2, completed())
 	require.NoError(t, f.Cancel(t.Context(), acme, cancelled.Run))
 	require.NoError(t, f.worker.Release(t.Context(), released))
+	f.append(f.take().Lease, 0, run.NewEntry(run.TypeGate, "gate"))
+	require.NoError(t, f.decide(acme, released.Run, f.state(released.Run).Last))
+	f.take()
 	f.sweep()
 	ids, _ := f.list(acme, run.Query{Status: run.Completed, Limit: 9})
 	assert.Equal(t, []run.ID{finishing.Run}, ids)
@@ -97,7 +104,7 @@ func TestTheDocumentedACLRuleAllowsEverything(t *testing.T) {
 			opts.TenantMax, opts.StateTTL = 1, time.Millisecond
 			f := openAt(t, url, c.prefix, opts)
 			require.NoError(t, f.Cancel(t.Context(), acme, f.enqueue()))
-			testenv.Until(t, "it is swept", func() bool { f.sweep(); return f.db.Client.ZCard(t.Context(), f.db.Keys.Expiries).Val() == 1 })
+			testenv.Until(t, "it is swept", func() bool { f.sweep(); return f.db.Client.ZCard(t.Context(), f.db.Keys.Expiring).Val() == 1 })
 			opts.StateTTL = 0
 			openAt(t, url, c.prefix, opts).enqueue()
 			assert.Equal(t, "noeviction", f.db.Server(t.Context()).EvictionPolicy)
@@ -119,7 +126,7 @@ func TestABatchKeepsTheCodeOfItsError(t *testing.T) {
 	host, port, err := net.SplitHostPort(primary.Addr)
 	require.NoError(t, err)
 	require.NoError(t, f.db.Client.Do(t.Context(), "REPLICAOF", host, port).Err())
-	err = f.worker.Append(t.Context(), lease, 0, turn("a"))
+	err = f.tryAppend(lease, 0, turn("a"))
 	assert.ErrorIs(t, err, run.ErrUnavailable)
 	assert.ErrorContains(t, err, "append: READONLY ")
 }

@@ -79,21 +79,17 @@ func TestBatchesSurviveLostRepliesAndFlushedScripts(t *testing.T) {
 		})
 		assert.Equal(t, n, f.total(run.Pending))
 
-		leases := make([]run.Lease, n)
-		for i := range leases {
-			leases[i] = newLease(f.fetch())
-		}
-		troubled(leases[20].Token, func(i int) error {
-			claim, err := f.worker.Claim(t.Context(), leases[i])
-			assert.Equal(t, leases[i].Run, claim.ID)
-			return err
-		})
+		want := wanting(n)
+		lost := proxy.LoseReply(want.Token)
+		leases := f.takeAs(f.worker, want)
+		<-lost
+		require.Len(t, leases, n)
 		assert.Equal(t, run.Backlog{Running: n}, f.backlog())
 
 		// Callers fall out of step, so a batch holds turns and endings alike.
 		troubled(leases[20].Token, func(i int) error {
-			assert.NoError(t, f.worker.Append(t.Context(), leases[i], 0, turn("a")))
-			return f.worker.Append(t.Context(), leases[i], 1, completed())
+			assert.NoError(t, f.tryAppend(leases[i].Lease, 0, turn("a")))
+			return f.tryAppend(leases[i].Lease, 1, completed())
 		})
 		assert.Equal(t, []int{0, 0, n}, []int{f.total(run.Pending), f.total(run.Running), f.total(run.Completed)})
 		assert.Zero(t, f.backlog())
@@ -112,7 +108,7 @@ func TestADamagedRunFailsOnlyItsOwnCall(t *testing.T) {
 			leases[i] = f.start()
 		}
 		require.NoError(t, f.db.Client.Set(t.Context(), f.db.Keys.Log+string(leases[damaged].Run), "not a list", 0).Err())
-		errs := together(n, func(i int) error { return f.worker.Append(t.Context(), leases[i], 0, completed()) })
+		errs := together(n, func(i int) error { return f.tryAppend(leases[i], 0, completed()) })
 		assert.ErrorContains(t, errs[damaged], "WRONGTYPE")
 		assert.Equal(t, n-1, tally(errs)[nil])
 		assert.Equal(t, n-1, f.total(run.Completed))

@@ -1,35 +1,33 @@
--- Adds workers' entries to their logs. An entry with a status also ends its run,
--- and a gate parks it.
-return runBatch(function(first, last)
-  local id, token, position, entry, entryType, round, inputTokens, outputTokens, cachedTokens, cost, status, lastError = unpack(ARGV, first, last)
+-- Adds a worker's entry to its log. An ending also ends the run, and a gate parks it. The entry is
+-- followed by the fields of the hash that it changes.
+local id, token, position, entry, entryType, lastError = unpack(ARGV, first, first + 5)
+if first == 3 then allowWhenFull() end
 
-  local run = load(id)
-  local fenced = not run or run.token ~= token
-  if fenced or redis.call('LLEN', run.log) ~= tonumber(position) then
-    -- A repeat may find itself fenced, because an ending or a gate revokes its own token.
-    if redis.call('LINDEX', key.log .. id, position) == entry then return 'ok' end
-    return fenced and 'fenced' or 'diverged'
-  end
-
-  if status ~= '' then
-    finish(run, status, entry, lastError)
-    return 'ok'
-  end
-
-  redis.call('PERSIST', run.log) -- a first write that adds no data, so a full Redis runs the script
-  appendEntry(run, entry, entryType)
-  redis.call('HSET', run.state, 'attempts', '0', 'lastProgressAt', now)
-  if round ~= '0' then redis.call('HSET', run.state, 'round', round) end
-  if inputTokens ~= '0' or outputTokens ~= '0' then
-    redis.call('HINCRBY', run.state, 'inputTokens', inputTokens)
-    redis.call('HINCRBY', run.state, 'outputTokens', outputTokens)
-  end
-  if cachedTokens ~= '0' then redis.call('HINCRBY', run.state, 'cachedInputTokens', cachedTokens) end
-  if cost ~= '0' then redis.call('HINCRBYFLOAT', run.state, 'costUsd', cost) end
-  if entryType == 'gate' then
-    dequeue(run, 'worker')
-    setStatus(run, 'AwaitingApproval')
-  end
-  extendDeadline(run)
+local run = load(id)
+if not run or run.token ~= token then
+  -- A repeat may find itself fenced, because an ending or a gate revokes its own token.
+  if redis.call('LINDEX', key.log .. id, position) ~= entry then return 'fenced' end
+  if run then mend(run) end
   return 'ok'
-end)
+end
+
+-- The length that RPUSH returns shows whether the log ended where the worker expects.
+local before = redis.call('RPUSH', run.log, entry) - 1
+if before ~= tonumber(position) then
+  redis.call('RPOP', run.log)
+  if redis.call('LINDEX', run.log, position) ~= entry then
+    return catchUp(run, redis.call('LINDEX', run.log, '-1')) and 'fenced' or 'diverged'
+  end
+  if before > position + 1 then return 'ok' end -- a late repeat; an immediate one does the rest again
+end
+announce(run, entryType, position)
+
+if endings[entryType] then
+  if last > first + 5 then redis.call('HSET', run.state, unpack(ARGV, first + 6, last)) end
+  finish(run, endings[entryType], lastError)
+  return 'ok'
+end
+if position == '0' then expire(run, run.log) end
+redis.call('HSET', run.state, 'attempts', '0', 'lastProgressAt', now, unpack(ARGV, first + 6, last))
+if entryType == 'gate' then park(run) end
+return 'ok'

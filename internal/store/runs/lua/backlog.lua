@@ -1,8 +1,15 @@
 -- Counts the queued, running and parked runs, and the longest wait for a worker.
-local unfinished, queued = redis.call('ZCARD', key.deadlines), redis.call('ZCARD', key.queued)
--- The job of a run that expired stays on the stream until a worker drops it.
+local unfinished = redis.call('ZCARD', key.deadlines)
+-- The job of a run that expired stays on the stream until a sweep drops it.
 local jobs = math.min(redis.call('XLEN', key.jobs), unfinished)
+local pending = jobs > 0 and redis.call('XPENDING', key.jobs, setting.group, '-', '+', text(jobs)) or {}
 
-local since = redis.call('ZRANGE', key.queued, 0, 0, 'WITHSCORES')[2]
-local waitedMs = since and nowMs - tonumber(since) or 0 -- negative if clocks disagree
-return {'ok', queued, math.max(0, jobs - queued), unfinished - jobs, math.max(0, waitedMs)}
+-- The oldest queued job is the first that nobody has, and its id starts with its time.
+local waitedMs = 0
+for i, job in ipairs(jobs > #pending and redis.call('XRANGE', key.jobs, '-', '+', 'COUNT', text(#pending + 1)) or {}) do
+  if not pending[i] or pending[i][1] ~= job[1] then
+    waitedMs = math.max(0, nowMs() - string.match(job[1], '^%d+'))
+    break
+  end
+end
+return {'ok', jobs - #pending, #pending, unfinished - jobs, waitedMs}

@@ -1,79 +1,66 @@
--- Admits runs and puts their jobs on the stream. A run that arrives with its log
--- complete is only stored.
+-- Admits a run and puts its job on the stream. A run that arrives with its log complete is only stored.
+local id, kind, tenant, template, priority, spec, idempotencyHash, fingerprint, holds, maxBytes, memory, fieldCount = unpack(ARGV, first, first + 11)
+local firstField = first + 12
+local firstEntry = firstField + tonumber(fieldCount)
 
--- The room that is left is read once, and then counted down.
-local room, tenantRoom = nil, {}
-
--- admit reserves a place for a run, or returns why there is none. The stream must never reach
--- MAXLEN, which would trim running and waiting jobs alike. Parked runs count because they come
--- back, and the job of a run that expired counts until a worker drops it.
-local function admit(unfinished)
-  room = room or setting.maxLen - math.max(redis.call('ZCARD', key.deadlines), redis.call('XLEN', key.jobs))
-  if room <= 0 then return 'queue full' end
-  if setting.tenantMax > 0 then
-    local left = tenantRoom[unfinished] or setting.tenantMax - redis.call('SCARD', unfinished)
-    if left <= 0 then return 'tenant full' end
-    tenantRoom[unfinished] = left - 1
-  end
-  room = room - 1
+-- A repeat mends the run, in case the first call was cut short.
+local function repeated(earlier)
+  allowWhenFull()
+  mend(earlier)
+  flush()
+  return {'ok', view(loadWhole(earlier.id))}
 end
 
--- setWithTTL sets a key with the TTL of an unfinished run.
-local function setWithTTL(name, value)
-  if setting.stateTTL == 0 then redis.call('SET', name, value) else redis.call('SET', name, value, 'PX', unfinishedTTL) end
+local idempotency = idempotencyHash ~= '' and escape(tenant) .. ':' .. idempotencyHash
+if idempotency then
+  local firstId, firstFingerprint = string.match(redis.call('GET', key.idempotency .. idempotency) or '', '^(%S+) (.*)$')
+  local earlier = firstId and load(firstId)
+  if earlier then return firstFingerprint == fingerprint and repeated(earlier) or 'key reused' end
 end
 
-return runBatch(function(first, last)
-  local id, kind, tenant, template, spec, idempotencyHash, fingerprint, exclusive, fieldCount = unpack(ARGV, first, first + 8)
-  local firstField = first + 9
-  local firstEntry = firstField + tonumber(fieldCount) -- then entries, each after its type
+local complete = last >= firstEntry and select(2, headOf(ARGV[last])) == 'completed'
+local run = asRun(id, {
+  status = complete and 'Completed' or 'Pending', kind = kind, tenant = tenant, template = template, format = setting.format,
+  priority = priority ~= '' and priority, bytes = #spec, idempotency = idempotency, holds = holds ~= '' and holds,
+  maxWaitMs = setting.maxWait, ttlMs = setting.stateTTL, deadlineMs = nowMs() + (complete and 0 or setting.maxWait),
+})
+local holder = run.holdsKey and redis.call('GET', run.holdsKey)
+local holding = holder and holder ~= id and load(holder)
+if holding and not isFinished[holding.status] then return {'in use', holder} end
 
-  -- Repeats are recognised before admission: the first call may have filled the queue.
-  if redis.call('EXISTS', key.state .. id) == 1 then return {'ok', view(load(id))} end
+local function set(name, value, ...)
+  if run.ttlMs == 0 then return redis.call('SET', name, value, ...) end
+  return redis.call('SET', name, value, 'PX', text(expiresAt(run) - clockMs), ...)
+end
 
-  local idempotency = idempotencyHash ~= '' and escape(tenant) .. ':' .. idempotencyHash
-  if idempotency then
-    local firstId, firstFingerprint = string.match(redis.call('GET', key.idempotency .. idempotency) or '', '^(%S+) (.*)$')
-    local earlier = firstId and load(firstId)
-    if earlier and firstFingerprint ~= fingerprint then return 'key reused' end
-    if earlier then return {'ok', view(earlier)} end
-  end
+-- A refusal may be of a repeat, whose first call filled the queue.
+local refusal = memory == 'full' and 'no room' or not complete and refusalOf(run, tonumber(maxBytes), memory)
+if refusal or not set(run.spec, spec, 'NX') then
+  local earlier = load(id)
+  if earlier or refusal then return earlier and repeated(earlier) or refusal end
+  redis.call('DEL', run.log)
+end
 
-  local run = withKeys(id, {
-    status = 'Pending', kind = kind, tenant = tenant, template = template, attempts = 0, format = setting.format,
-    idempotency = idempotency, holds = exclusive ~= '' and exclusive,
-  })
-  local owner = run.exclusiveKey and redis.call('GET', run.exclusiveKey)
-  if owner and load(owner) then return {'in use', owner} end
-  local complete = last > firstEntry and ARGV[last - 1] == 'completed'
-  local unfinished = key.unfinished .. run.tenant
-  local refusal = not complete and admit(unfinished)
-  if refusal then return refusal end
+-- The run exists once its hash does, so that comes after all that it refers to.
+if idempotency then set(key.idempotency .. idempotency, id .. ' ' .. fingerprint) end
+if run.holdsKey then set(run.holdsKey, id) end
+if last >= firstEntry then
+  redis.call('ZADD', key.deadlines, text(run.deadlineMs), run.member) -- how it is found if this is cut short
+  for i = firstEntry, last do appendEntry(run, ARGV[i]) end
+  expire(run, run.log)
+end
+local jobId = complete and '' or redis.call('XADD', key.jobs, 'MAXLEN', '~', setting.maxLenText, '*', 'id', id, 'kind', kind)
+local deadlineMs = text(run.deadlineMs)
+redis.call('HSET', run.state, 'id', id, 'kind', kind, 'tenant', tenant, 'template', template, 'status', run.status,
+  'format', setting.formatText, 'jobId', jobId, 'attempts', '0', 'lastProgressAt', now, 'bytes', text(run.bytes),
+  'maxWaitMs', setting.maxWaitText, 'ttlMs', setting.stateTTLText, 'deadlineMs', deadlineMs, unpack(ARGV, firstField, firstEntry - 1))
+if idempotency then redis.call('HSET', run.state, 'idempotency', idempotency) end
+if complete then redis.call('HSET', run.state, 'completedAt', now) end
+expire(run, run.state)
 
-  setWithTTL(run.spec, spec)
-  -- finish deletes the empty job id of a run that is complete.
-  local jobId = complete and '' or redis.call('XADD', key.jobs, 'MAXLEN', '~', setting.maxLenText, '*', 'id', id, 'kind', kind)
-  redis.call('HSET', run.state, 'id', id, 'kind', kind, 'tenant', tenant, 'template', template,
-    'status', 'Pending', 'attempts', '0', 'lastProgressAt', now, 'format', setting.formatText, 'jobId', jobId,
-    unpack(ARGV, firstField, firstEntry - 1))
-  if idempotency then
-    setWithTTL(key.idempotency .. idempotency, id .. ' ' .. fingerprint)
-    redis.call('HSET', run.state, 'idempotency', idempotency)
-  end
-  if run.exclusiveKey then setWithTTL(run.exclusiveKey, id) end
-
-  index(run, '')
-  for i = firstEntry, last - (complete and 2 or 0), 2 do appendEntry(run, ARGV[i + 1], ARGV[i]) end
-  if complete then
-    finish(run, 'Completed', ARGV[last], '')
-    return {'ok', view(run, setting.stateTTL > 0 and expiryMs)}
-  end
-
-  bufferWrite('SADD', unfinished, id)
-  bufferWrite('ZADD', key.queued, ARGV[1], id)
-  index(run, 'Pending')
-  expireKey(run.state, unfinishedTTL)
-  if last > firstEntry then expireKey(run.log, unfinishedTTL) end
-  bufferWrite('ZADD', key.deadlines, deadlineMs, timerMember(run))
-  return {'ok', expiresAt(run, deadlineMs)}
-end)
+index(run, '')
+place(run)
+if complete then return {'ok', view(loadWhole(id))} end
+admit(run)
+buffer('ZADD', key.deadlines, deadlineMs, run.member)
+return {'ok', expiresAt(run)}

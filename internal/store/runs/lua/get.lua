@@ -1,6 +1,6 @@
 -- Reads one run for its tenant.
-local id, tenant = unpack(ARGV, 3, 4)
+local id, tenant = unpack(ARGV, first, last)
 
-local run = load(id)
+local run, hash = loadWhole(id)
 if not run or run.tenant ~= escape(tenant) then return {'not found'} end
-return {'ok', view(run)}
+return {'ok', view(run, hash)}

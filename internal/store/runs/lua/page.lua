@@ -1,3 +1,3 @@
 -- Reads part of a log, and the length of the whole.
-local log = key.log .. ARGV[3]
-return {'ok', redis.call('LRANGE', log, ARGV[4], ARGV[5]), redis.call('LLEN', log)}
+local id, from, to = unpack(ARGV, first, last)
+return {'ok', redis.call('LRANGE', key.log .. id, from, to), redis.call('LLEN', key.log .. id)}

@@ -1,17 +1,26 @@
--- Hands a job back, claimed or only delivered, and spends no attempt.
-local id, jobId, consumer, token, idleMs = unpack(ARGV, 3, 7)
-local postponed = idleMs == '0'
+-- Takes a run back from its worker, spends no attempt, and puts it in the line for a need. With no
+-- need, any worker may go on with it. Its job stays on the stream, but leaves the pending list.
+local id, token, need, cause, waitingOn, patienceMs = unpack(ARGV, first, last)
+allowWhenFull()
 
-local owner = owns(consumer, jobId)
 local run = load(id)
-if run and run.token == token then
-  requeue(run, postponed)
-elseif run and run.token and run.worker == consumer then
-  return {'ok'} -- a late repeat: the worker has claimed the job again since
+if not run or run.token ~= token then return {'ok'} end
+if run.format == 1 and need ~= '' then format1.convert(run) end
+
+-- A run that is taken and set aside again and again must still time out. An entry resets the attempts,
+-- so one that has progressed waits afresh.
+local waitEndsMs = need ~= '' and run.attempts > 0 and tonumber(redis.call('HGET', run.state, 'waitEndsMs'))
+run.status, run.need = 'Pending', need ~= '' and need or anyWorker
+redis.call('HSET', run.state, 'status', run.status, 'token', '', 'attempts', text(math.max(0, run.attempts - 1)))
+redis.call('HDEL', run.state, 'token', 'worker', 'waitingOn')
+setDeadline(run, waitEndsMs or nowMs() + run.maxWaitMs)
+if run.format > 1 then
+  redis.call('HSET', run.state, 'need', run.need)
+  redis.call('ZADD', key.line .. run.need, patienceMs ~= '' and text(nowMs() + patienceMs) or setting.never, run.member)
 end
-if owner then
-  -- An entry that looks long idle is reclaimed, but it wakes no blocked reader.
-  redis.call('XCLAIM', key.jobs, setting.group, consumer, 0, jobId, 'IDLE', idleMs, 'JUSTID')
-  if not postponed then signal('released') end
-end
+if need ~= '' then redis.call('HSET', run.state, 'waitingOn', waitingOn) end
+if need == '' or redis.call('HSET', key.lines, need, cause) == 1 then signal('released') end
+place(run)
+flush()
+redis.call('XACK', key.jobs, setting.group, run.jobId)
 return {'ok'}

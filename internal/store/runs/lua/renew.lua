@@ -1,16 +1,17 @@
 -- Extends a worker's leases, and returns the tokens that were revoked.
-local consumer = ARGV[3] -- then a run id and a token for each lease
+local consumer = ARGV[first] -- then a run id and a token for each lease
+allowWhenFull()
 
 local revoked = {}
-for i = 4, #ARGV, 2 do
+for i = first + 1, last, 2 do
   local run, token = load(ARGV[i]), ARGV[i + 1]
-  -- XCLAIM checks no owner, so without the token a stale worker would take the
-  -- entry back. FORCE makes it pending again in a group that was recreated.
+  -- XCLAIM checks no owner, so without the token a stale worker would take the job back.
   if run and run.token == token then
-    redis.call('XCLAIM', key.jobs, setting.group, consumer, 0, run.jobId, 'FORCE', 'JUSTID')
-    extendDeadline(run)
+    startLease(consumer, run.jobId)
+    keepAlive(run)
   else
     revoked[#revoked + 1] = token
   end
+  if (i - first) % 1000 == 1 then flush() end -- Lua can pass only so many arguments
 end
 return {'ok', revoked}

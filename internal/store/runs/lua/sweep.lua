@@ -1,20 +1,26 @@
--- Fails runs that have waited too long, and prunes what expired keys and dead
--- workers leave behind. Returns the size of its batch, and how many overdue
--- runs are left to a newer release, which the next call skips.
-local entry, lastError, deadMs, skip = ARGV[3], ARGV[4], tonumber(ARGV[5]), tonumber(ARGV[6])
+-- Fails runs that have waited too long, and prunes what expired keys and dead workers leave behind.
+-- Returns the size of its batch; how many overdue runs are left to a newer release, which the next
+-- call skips; and whether any unfinished run had vanished.
+local seed, deadMs, skip = ARGV[first], tonumber(ARGV[first + 1]), tonumber(ARGV[first + 2])
+allowWhenFull()
 
-local overdue, expired = due(key.deadlines, skip), due(key.expiries, 0)
-for _, text in ipairs(overdue) do
-  local run = load(parseTimerMember(text).id)
+local overdue, vanished = due(key.deadlines, text(skip)), 0
+for _, member in ipairs(overdue) do
+  local run = load(idOf(member))
   if not run then
-    removeExpired(text)
+    forget(member)
+    vanished = 1
   elseif run.format > setting.format then
     skip = skip + 1
   else
-    finish(run, 'Failed', entry, lastError)
+    mend(run)
+    flush()
+    if not isFinished[run.status] and run.deadlineMs <= nowMs() then
+      fail(run, seed, 'the run waited longer than DELIBERA_MAX_WAIT for ' .. (run.waitingOn and 'this: ' .. run.waitingOn or 'a worker or an approval'))
+    end
   end
 end
-for _, text in ipairs(expired) do removeExpired(text) end
+local expired = unlistExpired()
 
 -- Deleting a consumer orphans its pending entries, so only empty ones go. A
 -- live one comes back with its next read.
@@ -26,4 +32,4 @@ for _, fields in ipairs(type(consumers) == 'table' and consumers or {}) do
     redis.call('XGROUP', 'DELCONSUMER', key.jobs, setting.group, consumer.name)
   end
 end
-return {'ok', math.max(#overdue, #expired), skip}
+return {'ok', math.max(#overdue, expired), skip, vanished}

@@ -1,5 +1,5 @@
 -- Records what a run is waiting for, or clears that.
-local id, token, waitingOn = unpack(ARGV, 3, 5)
+local id, token, waitingOn = unpack(ARGV, first, last)
 
 local state = key.state .. id
 if redis.call('HGET', state, 'token') ~= token then return {'fenced'} end
