@@ -2,6 +2,7 @@ package feed_test
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"io"
 	"iter"
@@ -60,7 +61,7 @@ func newWriter(t *testing.T, url string) *writer {
 	t.Cleanup(func() { _ = consumer.Close() })
 	_, err := s.Enqueue(t.Context(), run.Submission{Header: run.Header{ID: run.NewID(), Kind: "test", Tenant: tenant}})
 	require.NoError(t, err)
-	claims, _, err := consumer.Take(t.Context(), run.Want{Token: "token", Lease: time.Hour, Count: 1})
+	claims, _, err := consumer.Take(t.Context(), run.Want{Token: rand.Text(), Lease: time.Hour, Count: 1})
 	require.NoError(t, err)
 	claim := claims[0]
 	return &writer{t: t, db: db, consumer: consumer, lease: claim.Lease}

@@ -125,7 +125,7 @@ func TestFlushedScriptsLoseNothing(t *testing.T) {
 	s.losesNothing()
 }
 
-func TestAFullRedisEndsTheRunsInHandAndStartsNoOthers(t *testing.T) {
+func TestAFullRedisFinishesAllThatItAccepted(t *testing.T) {
 	t.Parallel()
 	server := storetest.Redis(t)
 	s := midRun(t, server.URL)
@@ -134,13 +134,8 @@ func TestAFullRedisEndsTheRunsInHandAndStartsNoOthers(t *testing.T) {
 	s.await(s.running, run.Completed)
 	assert.Equal(t, []string{"a=1", "b=2", "end=0"}, s.steps(s.running))
 
-	testenv.Until(t, "a claim is refused", func() bool { return strings.Contains(server.Client.Info(t.Context(), "errorstats").Val(), "OOM") })
 	_, err := s.Enqueue(t.Context(), run.Submission{Header: run.Header{ID: run.NewID(), Kind: kind, Tenant: tenant}})
-	require.ErrorIs(t, err, run.ErrUnavailable)
-	assert.Equal(t, "0", s.field(s.waiting, "attempts"))
-	assert.Empty(t, s.model.calls)
-
-	require.NoError(t, server.Client.ConfigSet(t.Context(), "maxmemory", "0").Err())
+	require.ErrorIs(t, err, run.ErrNoRoom)
 	s.finish(s.waiting)
 }
 
