@@ -52,7 +52,9 @@ func TestALostGroupSkipsNoJob(t *testing.T) {
 	assert.Empty(t, f.renew(running))
 	f.append(running, 0, completed())
 	lose()
-	assert.Equal(t, waiting, f.take().ID)
+	want := wanting(1)
+	want.Reclaim = false
+	assert.Equal(t, []run.ID{waiting}, idsOf(f.takeAs(f.worker, want)))
 	lose() // and its worker dies
 	assert.Empty(t, f.takeAs(f.worker, wanting(1)))
 	f.sweep()

@@ -12,6 +12,5 @@ for i = first + 1, last, 2 do
   else
     revoked[#revoked + 1] = token
   end
-  if (i - first) % 1000 == 1 then flush() end -- Lua can pass only so many arguments
 end
 return {'ok', revoked}

@@ -147,7 +147,7 @@ local function takeFormat1()
     end
   end
   if #claims > before then
-    redis.call('XREADGROUP', 'GROUP', setting.group, consumer, 'COUNT', text(#claims - before), 'NOACK', 'STREAMS', key.jobs, '>')
+    redis.pcall('XREADGROUP', 'GROUP', setting.group, consumer, 'COUNT', text(#claims - before), 'NOACK', 'STREAMS', key.jobs, '>')
   end
 end
 

@@ -21,13 +21,14 @@ local function text(number) return string.format('%d', number) end
 -- accepted call this first.
 local function allowWhenFull() redis.call('DEL', KEYS[2]) end
 
+local mostWords = 1000 -- Lua can pass only so many arguments
 local commands, openCommand = {}, {} -- the latter by key
 local leases, dropped, byteChanges = {}, {}, {}
 
 -- buffer adds or removes one member of a sorted set. ZADD takes a score and a member as a and b.
 local function buffer(command, name, a, b)
   local words = openCommand[name]
-  if words and words[1] == command and #words < 1000 then
+  if words and words[1] == command and #words < mostWords then
     local n = #words
     words[n + 1], words[n + 2] = a, b
   else
@@ -57,15 +58,24 @@ local function flush()
   for tenant, change in pairs(byteChanges) do
     if redis.call('HINCRBY', key.bytes, tenant, text(change)) <= 0 then redis.call('HDEL', key.bytes, tenant) end
   end
-  local leased, toDrop = leases, dropped
-  commands, openCommand, leases, dropped, byteChanges = {}, {}, {}, {}, {}
-  if toDrop[1] then
-    redis.call('XACK', key.jobs, setting.group, unpack(toDrop))
-    redis.call('XDEL', key.jobs, unpack(toDrop))
+  local jobs = dropped
+  commands, openCommand, dropped, byteChanges = {}, {}, {}, {}
+  if jobs[1] then
+    redis.call('XACK', key.jobs, setting.group, unpack(jobs))
+    redis.call('XDEL', key.jobs, unpack(jobs))
   end
-  for consumer, words in pairs(leased) do
-    words[#words + 1], words[#words + 2] = 'FORCE', 'JUSTID'
-    redis.call('XCLAIM', key.jobs, setting.group, consumer, '0', unpack(words))
+end
+
+-- flushAll also starts the leases. They wait until the end, because they fail if the group is missing,
+-- and the script is then run again.
+local function flushAll()
+  flush()
+  for consumer, jobs in pairs(leases) do
+    for from = 1, #jobs, mostWords do
+      local words = {unpack(jobs, from, math.min(#jobs, from + mostWords - 1))}
+      words[#words + 1], words[#words + 2] = 'FORCE', 'JUSTID'
+      redis.call('XCLAIM', key.jobs, setting.group, consumer, '0', unpack(words))
+    end
   end
 end
 
@@ -73,7 +83,7 @@ end
 -- nothing back, so what was buffered before an error is sent too.
 local function runOnce(body)
   local ok, reply = pcall(body, 2, #ARGV)
-  local flushed, problem = pcall(flush)
+  local flushed, problem = pcall(flushAll)
   if ok and flushed then return reply end
   problem = ok and problem or reply
   return {err = type(problem) == 'table' and problem.err or tostring(problem)}
