@@ -26,7 +26,6 @@ type Keys struct {
 	Expiring    string // sorted set: each finished run, scored by when its keys expire
 	Lines       string // hash: why runs were set aside, by what they need
 	Line        string // sorted set, by need: those runs, scored by when their patience ends
-	Absent      string // never exists
 
 	// Format1 are the keys that the migration empties.
 	Format1 Format1Keys
@@ -79,7 +78,6 @@ func newKeys(prefix string) Keys {
 		Exclusive:   prefix + "holds:",
 		Deadlines:   prefix + "deadlines",
 		Expiring:    prefix + "expiring",
-		Absent:      prefix + "absent",
 		Format1:     Format1Keys{Unfinished: prefix + "unfinished:", Expiries: prefix + "expiries", Queued: prefix + "queued"},
 		Lines:       prefix + "waiting",
 		Line:        prefix + "waiting:",

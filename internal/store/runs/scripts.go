@@ -98,10 +98,9 @@ func (s *Store) send(ctx context.Context, sc script, args []string) (values repl
 	for i := range args {
 		argv = append(argv, &args[i]) // a pointer goes into an interface without a copy
 	}
+	keys := []string{s.db.Keys.Jobs, s.db.Keys.Absent} // the first routes the call in a cluster
 	err = s.withGroup(ctx, func() (err error) {
-		// The first key routes the call in a cluster. The second never exists, so while the slot is being
-		// moved, and a script could miss some of its keys, the cluster answers TRYAGAIN.
-		values, err = sc.Run(ctx, s.db.Client, []string{s.db.Keys.Jobs, s.db.Keys.Absent}, argv...).Slice()
+		values, err = sc.Run(ctx, s.db.Client, keys, argv...).Slice()
 		return err
 	})
 	return values, err
