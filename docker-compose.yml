@@ -15,6 +15,8 @@ x-settings: &settings
 
 x-server: &server
   restart: unless-stopped
+  # Each server takes its own bounds from this.
+  mem_limit: ${SERVER_MEMORY:-1g}
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -30,6 +32,7 @@ services:
     environment:
       <<: *settings
       DELIBERA_API_KEYS: ${DELIBERA_API_KEYS:-}
+      DELIBERA_MAX_QUEUED_BYTES: ${DELIBERA_MAX_QUEUED_BYTES:-}
     # Loopback only, because there are no keys unless you set some.
     ports: ["127.0.0.1:8080:8080"]
     stop_grace_period: 30s
@@ -52,8 +55,21 @@ services:
   redis:
     image: redis:8
     restart: unless-stopped
-    command: [redis-server, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction]
-    volumes: ["redis:/data"]
+    # The script cuts a torn write, and then runs the image's own entry point.
+    entrypoint: [sh, /scripts/redis-start.sh, docker-entrypoint.sh]
+    command:
+      - redis-server
+      - --appendonly
+      - "yes"
+      - --appendfsync
+      - always
+      - --aof-load-truncated
+      - "no"
+      - --maxmemory-policy
+      - noeviction
+      - --maxmemory
+      - ${REDIS_MAXMEMORY:-1gb}
+    volumes: ["redis:/data", "./deploy/k8s/redis-start.sh:/scripts/redis-start.sh:ro,z"]
     healthcheck:
       # -e makes an error such as LOADING a failure.
       test: [CMD, redis-cli, -e, ping]

@@ -101,6 +101,7 @@ func (c container) startRedis(t *testing.T) *storetest.Server {
 	t.Helper()
 	require.Equal(t, "redis-server", c.command[0])
 	redis := storetest.Redis(t, c.command[1:]...)
+	require.Subset(t, c.command, []string{"--maxmemory", "--aof-load-truncated"})
 	_, port, _ := strings.Cut(redis.Addr, ":")
 	probe := command(t, c.probeCommand[0], append([]string{"-p", port}, c.probeCommand[1:]...)...)
 	probe.Env = c.env.List()

@@ -27,7 +27,7 @@ type workload struct {
 }
 
 type containerSpec struct {
-	Command []string
+	Args    []string
 	EnvFrom []struct{ ConfigMapRef, SecretRef reference }
 	Env     []struct {
 		Name, Value string
@@ -105,11 +105,11 @@ func (c *cluster) container(object string) (container, containerSpec) {
 		}
 	}
 	for name, value := range env {
-		for i, arg := range spec.Command {
-			spec.Command[i] = strings.ReplaceAll(arg, "$("+name+")", value)
+		for i, arg := range spec.Args {
+			spec.Args[i] = strings.ReplaceAll(arg, "$("+name+")", value)
 		}
 	}
 	// The grace period starts before the preStop hook does.
 	grace := time.Duration(pod.TerminationGracePeriodSeconds-spec.Lifecycle.PreStop.Sleep.Seconds) * time.Second
-	return container{env: env, command: spec.Command, grace: grace}, spec
+	return container{env: env, command: spec.Args, grace: grace}, spec
 }

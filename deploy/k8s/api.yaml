@@ -67,6 +67,7 @@ spec:
               sleep: { seconds: 5 }
           resources:
             requests: { cpu: 100m, memory: 128Mi }
+            # The server takes its own bounds from this.
             limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false

@@ -28,3 +28,5 @@ configMapGenerator:
       - DELIBERA_DRAIN_TIMEOUT=90s
       - DELIBERA_OPS_ADDR=:9090
       - OTEL_EXPORTER_OTLP_ENDPOINT=
+  - name: delibera-redis
+    files: [redis-start.sh]

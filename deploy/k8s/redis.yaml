@@ -29,7 +29,9 @@ spec:
         - name: redis
           image: redis:8
           workingDir: /data
-          command:
+          # The script cuts a torn write, and then runs its arguments.
+          command: [sh, /scripts/redis-start.sh]
+          args:
             - redis-server
             - --requirepass
             - $(REDISCLI_AUTH)
@@ -37,6 +39,8 @@ spec:
             - "yes"
             - --appendfsync
             - always
+            - --aof-load-truncated
+            - "no"
             - --maxmemory-policy
             - noeviction
             # Half the limit below: rewriting the log forks the process.
@@ -66,6 +70,10 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: data, mountPath: /data }
+            - { name: scripts, mountPath: /scripts, readOnly: true }
+      volumes:
+        - name: scripts
+          configMap: { name: delibera-redis }
   volumeClaimTemplates:
     - metadata:
         name: data

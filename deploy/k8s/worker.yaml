@@ -62,6 +62,7 @@ spec:
             failureThreshold: 6
           resources:
             requests: { cpu: 100m, memory: 128Mi }
+            # The server takes its own bounds from this.
             limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
