@@ -32,7 +32,7 @@ type API struct {
 func (n *Node) NewAPI(embedded bool) (*API, error) {
 	a := &API{Node: n, embedded: embedded, deltas: deltas.NewReceiver(n.db), feed: feed.New(n.runs, service.Renderer, feedRecheck, n.log)}
 	n.Telemetry.WatchViewers(a.feed.Viewers)
-	opts := service.Options{Runs: n.runs, Feed: a.feed, Roster: n.roster, Deltas: a.deltas, Library: n.library}
+	opts := service.Options{Runs: budgetedRuns{n.runs}, Feed: a.feed, Roster: n.roster, Deltas: a.deltas, Library: n.library}
 	err := n.offerDebates(&opts)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/term"
 
 	"delibera/internal/app/config"
+	"delibera/internal/app/memory"
 	"delibera/internal/app/version"
 	"delibera/internal/corpus/ingest"
 	"delibera/internal/store"
@@ -48,6 +49,11 @@ func Main(run func(context.Context, config.Config, *zap.Logger) error) int {
 	for _, warning := range warnings {
 		log.Warn(warning)
 	}
+	cfg.Memory, err = memory.Adopt()
+	if err != nil {
+		log.Warn("cannot read the container's memory limit: set GOMEMLIMIT", zap.Error(err))
+	}
+	log.Info("planning for a memory limit", zap.Int64("bytes", int64(cfg.Memory)))
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

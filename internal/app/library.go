@@ -48,7 +48,7 @@ func (n *Node) openIndex() (corpus.Index, func(), error) {
 		index, err := qdrant.Open(n.cfg.VectorStoreURL, n.cfg.KeyPrefix)
 		return index, func() { _ = index.Close() }, err
 	default:
-		return corpora.NewIndex(n.db), func() {}, nil
+		return corpora.NewIndex(n.db, n.cfg.Memory.Corpora()), func() {}, nil
 	}
 }
 

@@ -51,8 +51,9 @@ func WithNode(ctx context.Context, name string, cfg config.Config, log *zap.Logg
 	defer n.db.Close()
 	n.runs = runs.New(n.db, runs.Options{
 		MaxLen: cfg.StreamMaxlen, TenantMax: cfg.TenantMaxPending, StateTTL: cfg.StateTTL, MaxWait: cfg.MaxWait,
+		MaxBytes: int64(cfg.MaxQueuedBytes), Tenants: cfg.Tenants(),
 	})
-	n.reports, n.output = reports.New(n.db), service.NewOutputDir(n.runs, cfg.OutputDir, log)
+	n.reports, n.output = reports.New(n.db), service.NewOutputDir(budgetedRuns{n.runs}, cfg.OutputDir, log)
 	n.cache = n.newCache()
 	var closeIndex func()
 	n.library, closeIndex, err = n.openLibrary()

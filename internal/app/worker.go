@@ -71,6 +71,7 @@ func (n *Node) NewWorker() (*Worker, error) {
 		Release:      fmt.Sprintf("debate-%d-session-%d", debate.Version, workflow.Version),
 		Readiness:    w.readiness,
 		Concurrency:  n.cfg.WorkerConcurrency,
+		InputBytes:   n.cfg.Memory.RunInput(),
 		BatchSize:    n.cfg.BatchSize,
 		Block:        n.cfg.Block,
 		StalledAfter: n.cfg.StalledAfter,

@@ -76,7 +76,7 @@ func newFixture(t *testing.T, url string) *fixture {
 	db, err := store.Open(url, "{delibera}:")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = db.Close() })
-	f := &fixture{t: t, db: db, index: &hookedIndex{Index: corpora.NewIndex(db)}}
+	f := &fixture{t: t, db: db, index: &hookedIndex{Index: corpora.NewIndex(db, 1<<30)}}
 	f = f.with(corpustest.Embedder{})
 	c, err := f.Create(t.Context(), tenant, "Runbooks", "")
 	require.NoError(t, err)

@@ -21,6 +21,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/server/console"
 	"delibera/internal/server/grpc"
+	"delibera/internal/server/inflight"
 	"delibera/internal/server/mcp"
 	"delibera/internal/server/openapi"
 	"delibera/internal/server/rest"
@@ -32,6 +33,8 @@ const (
 	// shutdownDelay is how long a stopping node goes on serving while it says that it
 	// is not ready, so that load balancers turn away before its port closes.
 	shutdownDelay = 2 * time.Second
+
+	maxStreams, streamWindow = 250, 256 << 10
 )
 
 // Run serves the API on the configured address until ctx is done.
@@ -56,6 +59,8 @@ func Serve(ctx context.Context, listener net.Listener, cfg config.Config, log *z
 		defer stopRedis()
 		// No other worker can take over, so there is nothing to drain for.
 		cfg.RedisURL, cfg.DrainTimeout = url, 0
+		// The API and the worker each plan for half of the memory.
+		cfg.Memory /= 2
 		log.Warn("no DELIBERA_REDIS_URL: running an embedded Redis and worker, and nothing survives exit",
 			zap.String("inspect", "redis-cli -u "+url))
 	}
@@ -83,12 +88,12 @@ func newHandler(a *app.API, cfg config.Config, log *zap.Logger) (http.Handler, e
 	if err != nil {
 		return nil, err
 	}
-	tenant := run.Tenant(cfg.DefaultTenant)
+	tenant, budget := run.Tenant(cfg.DefaultTenant), inflight.NewBudget(cfg.Memory.Requests())
 	maps.Copy(mounts, console.Mounts())
-	maps.Copy(mounts, grpc.New(a.Service, grpc.Options{DefaultTenant: tenant, Keys: a.Keys, Ready: a.Ready}, log))
-	mounts[mcp.Path] = mcp.New(a.Service, a.Keys, log)
+	maps.Copy(mounts, grpc.New(a.Service, grpc.Options{DefaultTenant: tenant, Keys: a.Keys, Budget: budget, Ready: a.Ready}, log))
+	mounts[mcp.Path] = mcp.New(a.Service, a.Keys, budget, log)
 	return a.Telemetry.Requests(rest.New(a.Service, rest.Options{
-		PublicURL: cfg.PublicURL, DefaultTenant: tenant, Keys: a.Keys,
+		PublicURL: cfg.PublicURL, DefaultTenant: tenant, Keys: a.Keys, Budget: budget,
 		Ready: a.Ready, Diagnose: a.Diagnose, Mounts: mounts,
 	}, log)), nil
 }
@@ -106,6 +111,11 @@ func serve(ctx context.Context, listener net.Listener, a *app.API, cfg config.Co
 	server.Protocols = new(http.Protocols)
 	server.Protocols.SetHTTP1(true)
 	server.Protocols.SetUnencryptedHTTP2(true)
+	// A request that waits for memory leaves its stream's window unread. The connection's window has
+	// room for every stream's, so that such requests cannot stall the others on it.
+	server.HTTP2 = &http.HTTP2Config{
+		MaxConcurrentStreams: maxStreams, MaxReceiveBufferPerStream: streamWindow, MaxReceiveBufferPerConnection: maxStreams * streamWindow,
+	}
 	stopFeed := a.StartFeed(ctx)
 	defer stopFeed()
 	// Stopping the feed ends open streams, so their viewers resume on another node,

@@ -1,5 +1,5 @@
 // Package config reads the settings that the API, the worker and the command
-// line share, and refuses bad ones at start-up. It may import dotnet, provider,
+// line share, and refuses bad ones at start-up. It may import dotnet, memory, provider,
 // council, llm and auth.
 package config
 
@@ -11,9 +11,11 @@ import (
 
 	"go.uber.org/zap/zapcore"
 
+	"delibera/internal/app/memory"
 	"delibera/internal/app/provider"
 	"delibera/internal/engine/council"
 	"delibera/internal/llm"
+	"delibera/internal/server/auth"
 )
 
 // Config has one field for each DELIBERA_ variable.
@@ -32,6 +34,7 @@ type Config struct {
 	KeyPrefix        string        `split_words:"true"`
 	StreamMaxlen     int           `split_words:"true"`
 	TenantMaxPending int           `split_words:"true"` // 0 is no limit
+	MaxQueuedBytes   Size          `split_words:"true"` // 0 takes it from Redis's maxmemory
 	StateTTL         time.Duration `split_words:"true"` // 0 keeps runs for ever
 	MaxWait          time.Duration `split_words:"true"`
 
@@ -81,6 +84,8 @@ type Config struct {
 	Attended bool `ignored:"true"`
 	// ProviderNamed is no variable either. It says that one chose the provider, and not the default.
 	ProviderNamed bool `ignored:"true"`
+	// Memory is not one of our variables. A server takes it from GOMEMLIMIT or from its container.
+	Memory memory.Limit `ignored:"true"`
 }
 
 // A CacheKind says where results are kept for reuse.
@@ -149,6 +154,7 @@ func Default() Config {
 		DefaultTenant:     "default",
 		OutputDir:         "./debate_results",
 		LogLevel:          zapcore.InfoLevel,
+		Memory:            memory.Assumed,
 	}
 }
 
@@ -159,6 +165,12 @@ func (c *Config) SwitchProvider(to provider.Type) {
 		c.ProviderURL, c.ProviderAPIKey, c.Model, c.EmbeddingModel = "", "", "", ""
 	}
 	c.Provider, c.ProvidersFile = to, ""
+}
+
+// Tenants counts the tenants that have an API key.
+func (c Config) Tenants() int {
+	keys, _ := auth.ParseKeys(c.APIKeys) // Validate reports the error.
+	return keys.Tenants()
 }
 
 // ModelName is the model to call. It is empty when the provider has no default

@@ -104,6 +104,8 @@ func expected(goType string) string {
 		return "a number such as 0.7"
 	case "time.Duration":
 		return "a duration such as 500ms, 90s or 24h"
+	case "config.Size":
+		return "a size such as 256MiB or 268435456"
 	case "zapcore.Level":
 		return "one of debug, info, warn, error"
 	default:

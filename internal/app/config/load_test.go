@@ -48,8 +48,8 @@ func TestEverySettingIsReadHoweverItIsPadded(t *testing.T) {
 		STRATEGY=critique MAX_ROUNDS=2 TEMPERATURE=1.5 DEFAULT_TENANT=Acme OUTPUT_DIR=out LOG_LEVEL=Debug
 		OPS_ADDR=:10 TENANT_MAX_PENDING=8 PROVIDER_CONCURRENCY=0 PROVIDERS_FILE=p.yaml API_KEYS=a:b
 		TEMPLATES_DIR=t CACHE=File CACHE_TTL=8s CACHE_DIR=c EMBEDDING_MODEL=e VECTOR_STORE=PgVector VECTOR_STORE_URL=postgres://db
-		WORKSPACE_ROOT=r WORKFLOWS_DIR=w STALL_TIMEOUT=9s REASONING_EFFORT=XHigh`)
-	require.Len(t, entries, reflect.TypeFor[Config]().NumField()-2, "add the new setting to this test")
+		WORKSPACE_ROOT=r WORKFLOWS_DIR=w STALL_TIMEOUT=9s REASONING_EFFORT=XHigh MAX_QUEUED_BYTES=1MiB`)
+	require.Len(t, entries, reflect.TypeFor[Config]().NumField()-3, "add the new setting to this test")
 	want := Config{
 		HTTPAddr: ":9", PublicURL: "https://d.example/x", RedisURL: "redis://cache:7000", RequireRedis: true,
 		KeyPrefix: "{a}:", StreamMaxlen: 5, StateTTL: time.Hour, MaxWait: 2 * time.Hour,
@@ -57,7 +57,7 @@ func TestEverySettingIsReadHoweverItIsPadded(t *testing.T) {
 		WorkerName: "w1", WorkerConcurrency: 2, DrainTimeout: 5 * time.Second,
 		Provider: provider.OpenAI, ProviderNamed: true, ProviderURL: "http://llm/v1", ProviderAPIKey: "k=", Model: "m",
 		ContextTokens: 900, MaxOutputTokens: 100, CallTimeout: 6 * time.Second, ProviderPatience: 7 * time.Second,
-		StallTimeout: 9 * time.Second, ReasoningEffort: llm.EffortXHigh,
+		StallTimeout: 9 * time.Second, ReasoningEffort: llm.EffortXHigh, MaxQueuedBytes: 1 << 20, Memory: Default().Memory,
 		Strategy: council.Critique, MaxRounds: 2, Temperature: 1.5,
 		DefaultTenant: "Acme", OutputDir: "out", LogLevel: zapcore.DebugLevel,
 		OpsAddr: ":10", TenantMaxPending: 8, ProviderConcurrency: new(0), ProvidersFile: "p.yaml", APIKeys: "a:b",
@@ -236,4 +236,22 @@ func TestAKeyURLAndModelsStayWithTheProviderThatTheyWereGivenFor(t *testing.T) {
 		assert.Equal(t, want, []string{cfg.ProviderURL, cfg.ProviderAPIKey, cfg.Model, cfg.EmbeddingModel}, c.env)
 		assert.Len(t, warnings, c.warnings, c.env)
 	}
+}
+
+func TestASizeIsReadAsPeopleTypeIt(t *testing.T) {
+	for text, want := range map[string]Size{
+		"268435456": 256 << 20, "256MiB": 256 << 20, "256 mib": 256 << 20, "256Mi": 256 << 20, "0.25GiB": 256 << 20,
+		"256MB": 256e6, "1g": 1e9, "0": 0, "": 0,
+	} {
+		assert.Equal(t, want, mustLoad(t, "DELIBERA_MAX_QUEUED_BYTES="+text).MaxQueuedBytes, text)
+	}
+	for _, text := range []string{"lots", "-1", "256", "1,5GB", "10EiB", "MiB"} {
+		_, _, err := load(t, "DELIBERA_MAX_QUEUED_BYTES="+text)
+		assert.ErrorContains(t, err, "DELIBERA_MAX_QUEUED_BYTES: ", text)
+	}
+}
+
+func TestATenantWithSeveralKeysCountsOnce(t *testing.T) {
+	assert.Equal(t, 2, mustLoad(t, "DELIBERA_API_KEYS=a:old,a:new,b:key").Tenants())
+	assert.Zero(t, mustLoad(t).Tenants())
 }

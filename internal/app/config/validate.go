@@ -57,6 +57,8 @@ func (c Config) valueFlaws() []flaw {
 		{"DELIBERA_KEY_PREFIX", checkKeyPrefix(c.KeyPrefix)},
 		{"DELIBERA_STREAM_MAXLEN", checkCount(c.StreamMaxlen, math.MaxInt32)},
 		{"DELIBERA_TENANT_MAX_PENDING", unlessZero(c.TenantMaxPending, checkCount(c.TenantMaxPending, math.MaxInt32))},
+		// A bare 256 was surely meant as megabytes, and would refuse every debate.
+		{"DELIBERA_MAX_QUEUED_BYTES", unlessZero(c.MaxQueuedBytes, when(c.MaxQueuedBytes < 64<<10, "it must be at least 64KiB, not %d bytes", c.MaxQueuedBytes))},
 		{"DELIBERA_STATE_TTL", unlessZero(c.StateTTL, checkDuration(c.StateTTL, time.Millisecond))},
 		{"DELIBERA_MAX_WAIT", checkDuration(c.MaxWait, time.Millisecond)},
 		// Redis counts in milliseconds, and BLOCK 0 never returns.

@@ -25,7 +25,12 @@ func newViews(l *layout) []*view {
 	if slices.ContainsFunc(l.blocks, func(b block) bool { return b.isHunk() }) {
 		views = append(views, newView(l, '+'))
 	}
-	return append(views, newView(l, 0))
+	both := newView(l, 0)
+	// Where nothing is removed the texts are equal, and one copy serves both views.
+	if both.text == views[0].text {
+		both.text = views[0].text
+	}
+	return append(views, both)
 }
 
 func newView(l *layout, skip byte) *view {
@@ -53,6 +58,9 @@ func newView(l *layout, skip byte) *view {
 		}
 	}
 	v.text = text.String()
+	if text.Len() < text.Cap()/2 {
+		v.text = strings.Clone(v.text) // so that the unused room can be collected
+	}
 	v.starts.add(len(v.text))
 	return v
 }

@@ -71,6 +71,15 @@ func (k Keys) Identify(authorization, named string, fallback run.Tenant) (run.Te
 	}
 }
 
+// Tenants counts the tenants that have a key.
+func (k Keys) Tenants() int {
+	seen := map[run.Tenant]bool{}
+	for _, key := range k {
+		seen[key.tenant] = true
+	}
+	return len(seen)
+}
+
 func claimed(named string, fallback run.Tenant) (run.Tenant, error) {
 	if named == "" {
 		return fallback, nil

@@ -17,7 +17,7 @@ import (
 type callerKey struct{}
 
 // identify decides whose call this is, before any of its message is read.
-func (s *server) identify(ctx context.Context, spec connect.Spec, _ connect.Peer, header http.Header) (context.Context, error) {
+func (s *server) identify(ctx context.Context, header http.Header) (context.Context, error) {
 	tenant, err := s.opts.Keys.Identify(header.Get("Authorization"), header.Get("X-Tenant-Id"), s.opts.DefaultTenant)
 	caller := service.Caller{
 		Tenant:         tenant,
@@ -25,12 +25,18 @@ func (s *server) identify(ctx context.Context, spec connect.Spec, _ connect.Peer
 		IdempotencyKey: header.Get("Idempotency-Key"),
 		Trace:          telemetry.Traceparent(ctx),
 	}
-	telemetry.Route(ctx, spec.Procedure, caller.CorrelationID)
 	ctx = context.WithValue(ctx, callerKey{}, caller)
 	if errors.Is(err, auth.ErrBadTenant) {
 		err = api.Invalid{"x-tenant-id": {err.Error()}}
 	}
-	return ctx, s.explain(ctx, err)
+	return ctx, err
+}
+
+// nameRoute records a call under its procedure. Connect has matched the path by then, so that a client
+// cannot make up a label for the metrics.
+func nameRoute(ctx context.Context, spec connect.Spec, _ connect.Peer, _ http.Header) (context.Context, error) {
+	telemetry.Route(ctx, spec.Procedure, callerOf(ctx).CorrelationID)
+	return ctx, nil
 }
 
 func callerOf(ctx context.Context, warnings ...string) service.Caller {

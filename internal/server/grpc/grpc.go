@@ -17,6 +17,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 	"delibera/internal/server/auth"
+	"delibera/internal/server/inflight"
 	"delibera/internal/server/service"
 	rpc "delibera/proto/delibera/v1/deliberav1connect"
 )
@@ -28,6 +29,7 @@ const maxProbeBytes = 64 << 10
 type Options struct {
 	Keys          auth.Keys
 	DefaultTenant run.Tenant
+	Budget        *inflight.Budget
 	// Ready reports why the node should get no traffic, if so.
 	Ready func(context.Context) error
 }
@@ -44,13 +46,15 @@ func New(svc *service.Service, opts Options, log *zap.Logger) map[string]http.Ha
 	s := &server{service: svc, opts: opts, log: log}
 	mounts := map[string]http.Handler{}
 	mount := func(path string, handler http.Handler) {
+		mounts[path+"*"] = limitWrites(s.admit(handler), writeTimeout)
+	}
+	mountOpen := func(path string, handler http.Handler) {
 		// Connect reads an oversized message to its end before it refuses it.
-		const framing = 1 << 10
-		mounts[path+"*"] = http.MaxBytesHandler(limitWrites(handler, writeTimeout), api.MaxUploadBytes+framing)
+		mounts[path+"*"] = http.MaxBytesHandler(limitWrites(handler, writeTimeout), api.MaxBodyBytes)
 	}
 
 	guarded := connect.WithHandlerOptions(
-		connect.WithRequestGate(s.identify),
+		connect.WithRequestGate(nameRoute),
 		connect.WithConditionalHandlerOptions(limitReads),
 		connect.WithCodec(jsonCodec("json")),
 		connect.WithCodec(jsonCodec("json; charset=utf-8")),
@@ -66,9 +70,9 @@ func New(svc *service.Service, opts Options, log *zap.Logger) map[string]http.Ha
 
 	open := connect.WithReadMaxBytes(maxProbeBytes)
 	reflector := grpcreflect.NewStaticReflector(append(serviceNames(), grpchealth.HealthV1ServiceName)...)
-	mount(grpchealth.NewHandler(s, open))
-	mount(grpcreflect.NewHandlerV1(reflector, open))
-	mount(grpcreflect.NewHandlerV1Alpha(reflector, open))
+	mountOpen(grpchealth.NewHandler(s, open))
+	mountOpen(grpcreflect.NewHandlerV1(reflector, open))
+	mountOpen(grpcreflect.NewHandlerV1Alpha(reflector, open))
 	return mounts
 }
 

@@ -13,12 +13,15 @@ import (
 // writeTimeout disconnects a client that has stopped reading. It can resume.
 const writeTimeout = 30 * time.Second
 
-func limitReads(spec connect.Spec) []connect.HandlerOption {
-	limit := api.MaxBodyBytes
-	if spec.Procedure == rpc.CorpusServiceIndexDocumentProcedure {
-		limit = api.MaxUploadBytes
+func readLimit(procedure string) int {
+	if procedure == rpc.CorpusServiceIndexDocumentProcedure {
+		return api.MaxUploadBytes
 	}
-	return []connect.HandlerOption{connect.WithReadMaxBytes(limit)}
+	return api.MaxBodyBytes
+}
+
+func limitReads(spec connect.Spec) []connect.HandlerOption {
+	return []connect.HandlerOption{connect.WithReadMaxBytes(readLimit(spec.Procedure))}
 }
 
 // limitWrites gives a client a fixed time to take each message.
@@ -39,6 +42,9 @@ func (w timedWriter) Write(p []byte) (int, error) {
 	_ = w.controller.SetWriteDeadline(time.Now().Add(w.timeout))
 	return w.ResponseWriter.Write(p)
 }
+
+// Unwrap lets a read deadline be set through the writer.
+func (w timedWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // Flush ends a message. It lifts the deadline, which over HTTP/2 would reset a
 // stream that is merely quiet.

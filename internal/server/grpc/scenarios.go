@@ -26,6 +26,7 @@ func (s *server) RunScenario(ctx context.Context, req *pb.Scenario) (*pb.Debate,
 	if err != nil {
 		return nil, err
 	}
+	req.Reset() // Connect keeps the message until the call ends.
 	if d = s.service.Await(ctx, d); d.Status == run.Failed {
 		return nil, &api.Problem{
 			Status: http.StatusBadGateway, DebateID: d.DebateID, Detail: fmt.Sprintf("debate %s failed: %s", d.DebateID, d.ErrorMessage),

@@ -100,6 +100,7 @@ func codeOf(status int) connect.Code {
 		http.StatusUnauthorized:          connect.CodeUnauthenticated,
 		http.StatusForbidden:             connect.CodePermissionDenied,
 		http.StatusNotFound:              connect.CodeNotFound,
+		http.StatusRequestTimeout:        connect.CodeDeadlineExceeded,
 		http.StatusConflict:              connect.CodeFailedPrecondition,
 		http.StatusRequestEntityTooLarge: connect.CodeResourceExhausted,
 		http.StatusTooManyRequests:       connect.CodeResourceExhausted,

@@ -25,7 +25,9 @@ const heartbeat = 15 * time.Second
 // A call is one use of a tool.
 type call struct {
 	service.Caller
-	out io.Writer
+	// largeArguments are those that [readMessage] kept from the SDK, until the tool takes them.
+	largeArguments []byte
+	out            io.Writer
 	// onDisconnect runs a function when the client has gone. It is needed because the SDK does not cancel a tool's
 	// context with the request's.
 	onDisconnect func(func()) (stop func() bool)
@@ -79,6 +81,9 @@ func add[In, Out any](s *server, tools *sdk.Server, tool *sdk.Tool, do func(cont
 		// The SDK runs a tool on a goroutine that nothing else recovers.
 		err := run.Protect(func() error {
 			arguments := req.Params.Arguments
+			if c.largeArguments != nil {
+				arguments, c.largeArguments = c.largeArguments, nil
+			}
 			if len(arguments) == 0 {
 				arguments = []byte("{}")
 			}

@@ -3,10 +3,7 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -18,6 +15,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 	"delibera/internal/server/auth"
+	"delibera/internal/server/inflight"
 	"delibera/internal/server/service"
 	"delibera/internal/telemetry"
 )
@@ -32,6 +30,7 @@ const (
 type server struct {
 	service *service.Service
 	keys    auth.Keys
+	budget  *inflight.Budget
 	log     *zap.Logger
 	// anyHost accepts any Host header, as it must behind a proxy on loopback. localHost refuses a public Host on
 	// loopback, because DNS rebinding looks the same.
@@ -40,8 +39,8 @@ type server struct {
 
 // New returns the handler. Whoever mounts it sets X-Correlation-Id on the
 // request and guards against cross-origin writes.
-func New(svc *service.Service, keys auth.Keys, log *zap.Logger) http.Handler {
-	s := &server{service: svc, keys: keys, log: log}
+func New(svc *service.Service, keys auth.Keys, budget *inflight.Budget, log *zap.Logger) http.Handler {
+	s := &server{service: svc, keys: keys, budget: budget, log: log}
 	tools := sdk.NewServer(&sdk.Implementation{Name: "delibera", Title: "Delibera", Version: "v1"}, &sdk.ServerOptions{
 		Instructions: instructions,
 		// The tools never change, so no client needs an open stream to be told of changes.
@@ -67,8 +66,16 @@ func (s *server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 		refuse(out, idOf(req.Body), service.Explain(err))
 		return
 	}
+	ctx, share := s.budget.Open(ctx, tenant)
+	defer share.Release()
+	c := &call{
+		Caller:       service.Caller{Tenant: tenant, CorrelationID: req.Header.Get("X-Correlation-Id"), Trace: telemetry.Traceparent(ctx)},
+		out:          out,
+		onDisconnect: func(f func()) func() bool { return context.AfterFunc(ctx, f) },
+	}
 	if req.Method == http.MethodPost {
-		if err := readMessage(w, req); err != nil {
+		c.largeArguments, err = readMessage(w, req, share)
+		if err != nil {
 			refuse(out, jsonrpc.ID{}, service.Explain(err))
 			return
 		}
@@ -77,11 +84,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	if len(s.keys) == 0 && req.Header.Get("Origin") != "" {
 		handler = s.localHost // This is a browser, and no key shows that the page is the user's own.
 	}
-	handler.ServeHTTP(out, req.WithContext(context.WithValue(ctx, callKey{}, &call{
-		Caller:       service.Caller{Tenant: tenant, CorrelationID: req.Header.Get("X-Correlation-Id"), Trace: telemetry.Traceparent(ctx)},
-		out:          out,
-		onDisconnect: func(f func()) func() bool { return context.AfterFunc(ctx, f) },
-	})))
+	handler.ServeHTTP(out, req.WithContext(context.WithValue(ctx, callKey{}, c)))
 }
 
 func (s *server) identify(header http.Header) (run.Tenant, error) {
@@ -91,31 +94,6 @@ func (s *server) identify(header http.Header) (run.Tenant, error) {
 			"without DELIBERA_API_KEYS, MCP acts only as the tenant %q: leave out X-Tenant-Id", keylessTenant)}
 	}
 	return s.keys.Identify(header.Get("Authorization"), named, keylessTenant)
-}
-
-// readMessage applies the API's limits to a body before the SDK parses it.
-func readMessage(w http.ResponseWriter, req *http.Request) error {
-	tooLong := &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: fmt.Sprintf("a body is at most %d MiB", api.MaxBodyBytes>>20)}
-	if req.ContentLength > api.MaxBodyBytes {
-		return tooLong
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, req.Body, api.MaxBodyBytes))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return tooLong
-	}
-	if err != nil {
-		return api.Invalid{"body": {"the body could not be read to its end"}}
-	}
-	message, _, err := api.Decode[json.RawMessage](body)
-	if err != nil {
-		return err
-	}
-	// The SDK would run every call of a batch at once, however many.
-	if message[0] == '[' {
-		return api.Invalid{"body": {"send one JSON-RPC message in a request, not a batch"}}
-	}
-	req.Body = io.NopCloser(bytes.NewReader(message))
-	return nil
 }
 
 // idOf reads the id from the start of an unauthenticated request. Clients show an error's text only if it carries their
@@ -132,8 +110,11 @@ func idOf(body io.Reader) jsonrpc.ID {
 
 // refuse answers a request that reaches no tool.
 func refuse(w http.ResponseWriter, id jsonrpc.ID, p api.Problem) {
-	if p.Status == http.StatusUnauthorized {
+	switch p.Status {
+	case http.StatusUnauthorized:
 		w.Header().Set("WWW-Authenticate", "Bearer")
+	case http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(p.Status)

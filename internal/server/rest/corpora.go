@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"mime"
@@ -99,9 +100,11 @@ func (r corpusRoutes) addDocument(c echo.Context) error {
 // decodeUpload reads a form with one file. It keeps the file in memory, because a container's disk may be read-only.
 func decodeUpload(c echo.Context) (req api.AddDocument, warnings []string, err error) {
 	const maxFields = 20
-	if err := limitBody(c, api.MaxUploadBytes); err != nil {
+	body, err := shareOf(c).Read(c.Response().Writer, c.Request(), api.MaxUploadBytes)
+	if err != nil {
 		return req, nil, err
 	}
+	c.Request().Body = io.NopCloser(bytes.NewReader(body))
 	form, err := c.Request().MultipartReader()
 	for fields := 0; err == nil; fields++ {
 		var part *multipart.Part
@@ -130,7 +133,7 @@ func decodeUpload(c echo.Context) (req api.AddDocument, warnings []string, err e
 		}
 	}
 	if err != io.EOF { //nolint:errorlint // A form that is cut short gives a wrapped EOF.
-		return req, nil, unreadable(err)
+		return req, nil, api.Invalid{"body": {"the body could not be read to its end"}}
 	}
 	if req.File == nil {
 		return req, nil, api.Invalid{"file": {`the form has no field named "file"`}}

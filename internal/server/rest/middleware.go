@@ -12,6 +12,7 @@ import (
 	"go.uber.org/zap"
 
 	"delibera/internal/queue/run"
+	"delibera/internal/server/inflight"
 	"delibera/internal/telemetry"
 )
 
@@ -75,4 +76,25 @@ func limitWrites(next echo.HandlerFunc) echo.HandlerFunc {
 		})
 		return next(c)
 	}
+}
+
+// openShare gives an identified request its share of the node's memory.
+func (s *server) openShare(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		ctx, share := s.opts.Budget.Open(c.Request().Context(), tenantOf(c))
+		defer share.Release()
+		c.SetRequest(c.Request().WithContext(ctx))
+		response := c.Response()
+		response.Before(func() {
+			if !share.BeginReply() {
+				_ = http.NewResponseController(response.Writer).SetWriteDeadline(time.Now().Add(inflight.Hurry)) // Any failure also shows in the write.
+			}
+		})
+		return next(c)
+	}
+}
+
+func shareOf(c echo.Context) *inflight.Share {
+	share, _ := inflight.ShareOf(c.Request().Context())
+	return share
 }

@@ -1,11 +1,6 @@
 package rest
 
 import (
-	"errors"
-	"fmt"
-	"io"
-	"net/http"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -27,35 +22,7 @@ func decode[T any](c echo.Context) (req T, warnings []string, err error) {
 }
 
 func readBody(c echo.Context) ([]byte, error) {
-	if err := limitBody(c, api.MaxBodyBytes); err != nil {
-		return nil, err
-	}
-	body, err := io.ReadAll(c.Request().Body)
-	if err != nil {
-		return nil, unreadable(err)
-	}
-	return body, nil
-}
-
-// limitBody refuses a body at once if its Content-Length is over the limit, and otherwise when reading passes the
-// limit.
-func limitBody(c echo.Context, limit int64) error {
-	req := c.Request()
-	if req.ContentLength > limit {
-		return unreadable(&http.MaxBytesError{Limit: limit})
-	}
-	req.Body = http.MaxBytesReader(c.Response().Writer, req.Body, limit)
-	return nil
-}
-
-func unreadable(err error) error {
-	if tooLong, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: fmt.Sprintf("a body is at most %d MiB", tooLong.Limit>>20)}
-	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return &api.Problem{Status: http.StatusRequestTimeout, Detail: "the body took too long to arrive"}
-	}
-	return api.Invalid{"body": {"the body could not be read to its end"}}
+	return shareOf(c).Read(c.Response().Writer, c.Request(), api.MaxBodyBytes)
 }
 
 func callerOf(c echo.Context, warnings []string) service.Caller {

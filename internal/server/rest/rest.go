@@ -14,6 +14,7 @@ import (
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 	"delibera/internal/server/auth"
+	"delibera/internal/server/inflight"
 	"delibera/internal/server/service"
 )
 
@@ -26,6 +27,7 @@ type Options struct {
 	PublicURL     string
 	DefaultTenant run.Tenant
 	Keys          auth.Keys
+	Budget        *inflight.Budget
 	// Mounts are the other transports, by path; a path may end in "*". Their requests get a correlation id, are logged,
 	// and pass the guard against cross-origin writes. Each mount must identify its callers and limit its writes itself.
 	Mounts map[string]http.Handler
@@ -59,7 +61,7 @@ func New(svc *service.Service, opts Options, log *zap.Logger) http.Handler {
 	e.GET(Prefix+"/ready", s.ready)
 
 	var route router = func(method, path string, handler echo.HandlerFunc) {
-		e.Add(method, Prefix+path, handler, limitWrites, s.identify)
+		e.Add(method, Prefix+path, handler, limitWrites, s.identify, s.openShare)
 	}
 	route(http.MethodGet, "/diagnostics", s.diagnostics)
 	route(http.MethodGet, "/templates", s.listTemplates)

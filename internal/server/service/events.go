@@ -10,6 +10,7 @@ import (
 	"delibera/internal/queue/feed"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/server/inflight"
 )
 
 // FollowDeltas delivers the words of a debate that the viewer follows, as they are
@@ -39,6 +40,10 @@ func (s *Service) Await(ctx context.Context, d *api.Debate) *api.Debate {
 func (s *Service) Watch(ctx context.Context, d *api.Debate, see func(api.Event)) *api.Debate {
 	if d.Status.Finished() {
 		return d
+	}
+	// The request's body is garbage by now, and the wait may be long.
+	if share, ok := inflight.ShareOf(ctx); ok {
+		share.Release()
 	}
 	if viewer, err := s.Follow(ctx, DebateRef(d.TenantID, d.DebateID), ""); err == nil {
 		for event := range viewer.All(ctx) {

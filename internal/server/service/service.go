@@ -1,5 +1,5 @@
 // Package service implements the use cases that every transport offers. Each lookup takes the tenant, and finds nothing
-// of any other. It imports the engines, the queue, corpus, api, auth and export, and no transport or store.
+// of any other. It imports the engines, the queue, corpus, api, auth, export and inflight, and no transport or store.
 package service
 
 import (

@@ -16,11 +16,8 @@ import (
 
 const (
 	// MaxChunks is the most that a corpus may have in an [Index]. Every search
-	// reads every vector, and every process that searches keeps them all in memory.
+	// reads every vector.
 	MaxChunks = 50_000
-	// MemoryBudget is about how many bytes of corpora a process keeps in memory.
-	// The one last searched is kept even if it is larger.
-	MemoryBudget = 512 << 20
 	// batch is how many chunks or keys go to or from Redis at a time.
 	batch = 200
 )
@@ -35,8 +32,11 @@ type Index struct {
 	mirror *mirrors
 }
 
-// NewIndex returns the index in db.
-func NewIndex(db *store.DB) *Index { return &Index{db: db, mirror: newMirrors(MemoryBudget)} }
+// NewIndex returns the index in db. It keeps about memoryBytes of corpora in memory, and reads what
+// does not fit from Redis for each search.
+func NewIndex(db *store.DB, memoryBytes int64) *Index {
+	return &Index{db: db, mirror: newMirrors(memoryBytes)}
+}
 
 // A storedChunk is a record as JSON.
 type storedChunk struct {
@@ -110,11 +110,17 @@ func (x *Index) unlink(ctx context.Context, id corpus.ID, versions []string) err
 // Search implements [corpus.Index]. A score is at most 1, which is first place
 // in every ranking that was used.
 func (x *Index) Search(ctx context.Context, q corpus.Query) ([]corpus.Match, error) {
-	segments, err := x.mirror.segments(ctx, q, x.load)
+	m := x.mirror.open(q.Corpus)
+	defer x.mirror.close(m)
+	segments, err := x.mirror.segments(ctx, m, q, x.load)
 	if err != nil {
 		return nil, err
 	}
-	return search(segments, q)
+	found, err := search(segments, q)
+	if err != nil {
+		return nil, err
+	}
+	return x.matches(ctx, q.Corpus, found)
 }
 
 // flush sends a pipeline's commands, and leaves it empty.

@@ -2,7 +2,9 @@ package corpora
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -32,14 +34,14 @@ func TestTheIndexConforms(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, url string) {
 		db := open(t, url)
-		corpustest.Suite(t, func(*testing.T) corpus.Index { return NewIndex(db) })
+		corpustest.Suite(t, func(*testing.T) corpus.Index { return NewIndex(db, 1<<30) })
 		assert.Empty(t, db.Client.Keys(t.Context(), "*").Val(), "dropped corpora leave nothing")
 	})
 }
 
 func TestAMatchSaysWhichRankingsFoundIt(t *testing.T) {
 	t.Parallel()
-	x := NewIndex(open(t, storetest.Embedded(t)))
+	x := NewIndex(open(t, storetest.Embedded(t)), 1<<30)
 	put(t, x, "meaning", "the disk is full", 1, 0)
 	put(t, x, "words", "E1042 and other codes of the printer", 0, 1)
 	put(t, x, "both", "E1042", 0.8, 0.6)
@@ -59,7 +61,7 @@ func TestAMatchSaysWhichRankingsFoundIt(t *testing.T) {
 func TestEachChunkIsReadOnceHoweverManySearch(t *testing.T) {
 	t.Parallel()
 	proxy := storetest.NewProxy(t, storetest.URL(t))
-	x := NewIndex(open(t, proxy.URL))
+	x := NewIndex(open(t, proxy.URL), 1<<30)
 	var live []corpus.Version
 	for _, version := range []corpus.Version{"a", "b", "c"} {
 		put(t, x, version, "policy", 1, 0)
@@ -87,17 +89,64 @@ func TestTheLeastRecentlySearchedCorpusIsEvicted(t *testing.T) {
 	}
 	ms := newMirrors(100)
 	for _, id := range []corpus.ID{"a", "b", "a", "c", "a", "b"} {
-		_, err := ms.segments(t.Context(), corpus.Query{Corpus: id, Live: []corpus.Version{"v"}}, load)
+		m := ms.open(id)
+		_, err := ms.segments(t.Context(), m, corpus.Query{Corpus: id, Live: []corpus.Version{"v"}}, load)
 		require.NoError(t, err)
+		ms.close(m)
 	}
 	assert.Equal(t, []corpus.ID{"a", "b", "c", "b"}, loads)
-	assert.Equal(t, 80, ms.bytes)
+	assert.EqualValues(t, 80, ms.bytes)
+}
+
+func TestCorporaThatDoNotFitGiveTheSameMatchesWithinTheBudget(t *testing.T) {
+	t.Parallel()
+	db, n := open(t, storetest.URL(t)), noise{rand.New(rand.NewPCG(1, 2))}
+	roomy := NewIndex(db, 1<<30)
+	var queries []corpus.Query
+	for _, id := range []corpus.ID{"a", "b", "c"} {
+		var live []corpus.Version
+		for i := range 10 {
+			records := make([]corpus.Record, 30)
+			for j := range records {
+				records[j] = corpus.Record{Chunk: corpus.Chunk{Text: n.prose(20)}, Vector: n.floats(8)}
+			}
+			live = append(live, corpus.Version(strconv.Itoa(i)))
+			require.NoError(t, roomy.Put(t.Context(), id, live[i], records))
+		}
+		queries = append(queries,
+			corpus.Query{Corpus: id, Live: live, Text: n.prose(5), Vector: n.floats(8), Limit: 50},
+			corpus.Query{Corpus: id, Live: live[2:], Text: n.prose(5), Limit: 50})
+	}
+	for _, budget := range []int64{0, 60_000, 200_000} {
+		tight := NewIndex(db, budget)
+		var searches sync.WaitGroup
+		for _, q := range slices.Repeat(queries, 3) {
+			want, err := roomy.Search(t.Context(), q)
+			require.NoError(t, err)
+			require.NotEmpty(t, want)
+			searches.Go(func() {
+				got, err := tight.Search(t.Context(), q)
+				assert.NoError(t, err)
+				assert.Equal(t, want, got)
+			})
+		}
+		searches.Wait()
+		var held int64
+		for _, m := range tight.mirror.recent.Values() {
+			for _, s := range m.loaded {
+				held += int64(s.bytes)
+			}
+		}
+		require.Greater(t, roomy.mirror.bytes, budget)
+		assert.LessOrEqual(t, held, budget)
+		assert.Equal(t, held, tight.mirror.bytes)
+	}
 }
 
 func TestLostOrNewerChunksAreAnErrorAndNotAnEmptyResult(t *testing.T) {
 	t.Parallel()
 	db := open(t, storetest.Embedded(t))
-	x := NewIndex(db)
+	x := NewIndex(db, 1<<30)
 	q := corpus.Query{Corpus: "c", Live: []corpus.Version{"v"}, Text: "policy", Limit: 5}
 	put(t, x, "v", "policy")
 

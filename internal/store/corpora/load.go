@@ -31,6 +31,7 @@ func (x *Index) load(ctx context.Context, id corpus.ID, versions []corpus.Versio
 			if err := x.fill(ctx, id, next, keep); err != nil {
 				return err
 			}
+			clear(next) // so that a segment which was not kept can be collected
 		}
 	}
 	return nil
@@ -66,27 +67,13 @@ func (x *Index) places(ctx context.Context, id corpus.ID, versions []corpus.Vers
 }
 
 func (x *Index) fill(ctx context.Context, id corpus.ID, places []place, keep func(*segment)) error {
-	pipe, replies := x.db.Client.Pipeline(), make([]*redis.StringCmd, len(places))
-	for i, p := range places {
-		replies[i] = pipe.HGet(ctx, x.chunksKey(id, p.segment.version), strconv.Itoa(p.position))
-	}
-	if err := flush(ctx, "read chunks", pipe); err != nil && !errors.Is(err, redis.Nil) {
+	chunks, err := x.read(ctx, id, places)
+	if err != nil {
 		return err
 	}
 	for i, p := range places {
-		text, err := replies[i].Bytes()
-		if errors.Is(err, redis.Nil) {
-			return missing(id, p.segment.version)
-		}
-		if err != nil {
-			return wrap("read chunks", err)
-		}
-		var chunk storedChunk
-		if err = json.Unmarshal(text, &chunk); err == nil {
-			err = p.segment.set(p.position, chunk)
-		}
-		if err != nil {
-			return fmt.Errorf("decode a chunk of corpus %s: %w", id, err)
+		if err := p.segment.set(p.position, chunks[i]); err != nil {
+			return undecodable(id, err)
 		}
 		if p.position == len(p.segment.chunks)-1 {
 			p.segment.seal()
@@ -94,6 +81,59 @@ func (x *Index) fill(ctx context.Context, id corpus.ID, places []place, keep fun
 		}
 	}
 	return nil
+}
+
+// matches gives each hit its chunk, from Redis if its segment is only a summary.
+func (x *Index) matches(ctx context.Context, id corpus.ID, hits []hit) ([]corpus.Match, error) {
+	var absent []place
+	for _, h := range hits {
+		if h.segment.chunks == nil {
+			absent = append(absent, h.place)
+		}
+	}
+	read, err := x.read(ctx, id, absent)
+	if err != nil {
+		return nil, err
+	}
+	var matches []corpus.Match
+	for _, h := range hits {
+		match := corpus.Match{Version: h.segment.version, Score: h.score, MatchedBy: h.matchedBy}
+		if h.segment.chunks == nil {
+			match.Chunk, read = read[0].Chunk, read[1:]
+		} else {
+			match.Chunk = h.segment.chunks[h.position]
+		}
+		matches = append(matches, match)
+	}
+	return matches, nil
+}
+
+func (x *Index) read(ctx context.Context, id corpus.ID, places []place) ([]storedChunk, error) {
+	pipe, replies := x.db.Client.Pipeline(), make([]*redis.StringCmd, len(places))
+	for i, p := range places {
+		replies[i] = pipe.HGet(ctx, x.chunksKey(id, p.segment.version), strconv.Itoa(p.position))
+	}
+	if err := flush(ctx, "read chunks", pipe); err != nil && !errors.Is(err, redis.Nil) {
+		return nil, err
+	}
+	chunks := make([]storedChunk, len(places))
+	for i, p := range places {
+		text, err := replies[i].Bytes()
+		if errors.Is(err, redis.Nil) {
+			return nil, missing(id, p.segment.version)
+		}
+		if err != nil {
+			return nil, wrap("read chunks", err)
+		}
+		if err := json.Unmarshal(text, &chunks[i]); err != nil {
+			return nil, undecodable(id, err)
+		}
+	}
+	return chunks, nil
+}
+
+func undecodable(id corpus.ID, err error) error {
+	return fmt.Errorf("decode a chunk of corpus %s: %w", id, err)
 }
 
 func missing(id corpus.ID, version corpus.Version) error {

@@ -11,32 +11,37 @@ import (
 	"delibera/internal/queue/run"
 )
 
+// A hit is a match whose chunk is yet to be looked up.
+type hit struct {
+	place
+	score     float64
+	matchedBy corpus.Method
+}
+
 // search ranks by keyword and by vector, and fuses the two by reciprocal rank,
 // which needs no common scale for their scores.
-func search(segments []*segment, q corpus.Query) ([]corpus.Match, error) {
+func search(segments []*segment, q corpus.Query) ([]hit, error) {
 	const damping = 60
 	rankings, err := rankBothWays(segments, q)
 	if err != nil {
 		return nil, err
 	}
-	var matches []corpus.Match
+	var hits []hit
 	seen := map[place]int{}
 	for _, r := range rankings {
 		for rank, c := range r.best {
 			score := (damping + 1) / float64(damping+1+rank) / float64(len(rankings))
 			if i, ok := seen[c.place]; ok {
-				matches[i].Score += score
-				matches[i].MatchedBy = corpus.ByBoth
+				hits[i].score += score
+				hits[i].matchedBy = corpus.ByBoth
 				continue
 			}
-			seen[c.place] = len(matches)
-			matches = append(matches, corpus.Match{
-				Version: c.segment.version, Chunk: c.segment.chunks[c.position], Score: score, MatchedBy: r.method,
-			})
+			seen[c.place] = len(hits)
+			hits = append(hits, hit{c.place, score, r.method})
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b corpus.Match) int { return cmp.Compare(b.Score, a.Score) })
-	return matches[:min(len(matches), max(q.Limit, 0))], nil
+	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(b.score, a.score) })
+	return hits[:min(len(hits), max(q.Limit, 0))], nil
 }
 
 // rankBothWays works on two cores, because over many short documents the keywords
@@ -83,8 +88,8 @@ func byVector(segments []*segment, query []float32) (ranking, error) {
 		if s.dimension != len(query) {
 			return r, fmt.Errorf("%w: the query has %d dimensions, and the corpus %d", corpus.ErrConflict, len(query), s.dimension)
 		}
-		for position := range s.chunks {
-			r.offer(s, position, dot(query, s.vector(position)))
+		for position := range s.lengths {
+			r.offer(s, position, s.similarity(position, query))
 		}
 	}
 	return r, nil
@@ -121,7 +126,7 @@ func byKeyword(segments []*segment, query string) ranking {
 			having[term]++
 			found = append(found, occurrence{int32(term), int32(chunks) + p.chunk, p.count, s.lengths[p.chunk]})
 		})
-		chunks += len(s.chunks)
+		chunks += len(s.lengths)
 		words += s.terms
 	}
 
@@ -137,10 +142,10 @@ func byKeyword(segments []*segment, query string) ranking {
 
 	r := ranking{method: corpus.ByKeyword}
 	for _, s := range segments {
-		for position := range s.chunks {
+		for position := range s.lengths {
 			r.offer(s, position, scores[position])
 		}
-		scores = scores[len(s.chunks):]
+		scores = scores[len(s.lengths):]
 	}
 	return r
 }

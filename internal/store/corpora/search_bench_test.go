@@ -61,7 +61,7 @@ func BenchmarkSearch(b *testing.B) {
 		b.Run(fmt.Sprintf("documents=%d", documents), func(b *testing.B) {
 			ctx, n, server := b.Context(), noise{rand.New(rand.NewPCG(1, 2))}, storetest.Redis(b)
 			db := open(b, server.URL)
-			library := corpus.NewLibrary(NewCatalog(db), NewIndex(db), "redis", n, zap.NewNop())
+			library := corpus.NewLibrary(NewCatalog(db), NewIndex(db, 1<<30), "redis", n, zap.NewNop())
 			c, err := library.Create(ctx, "t", "bench", "")
 			require.NoError(b, err)
 			for range documents {

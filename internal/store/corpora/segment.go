@@ -25,6 +25,8 @@ type segment struct {
 	lengths []int32
 	terms   int
 	bytes   int
+	// similarities are set only in a [segment.summary], in place of chunks and vectors.
+	similarities []float32
 }
 
 // A posting says how often a chunk has the term with a hash.
@@ -52,9 +54,29 @@ func (s *segment) vector(position int) []float32 {
 	return s.vectors[position*s.dimension:][:s.dimension]
 }
 
+// similarity is the dot product of a chunk's vector and the query's.
+func (s *segment) similarity(position int, query []float32) float32 {
+	if s.similarities != nil {
+		return s.similarities[position]
+	}
+	return dot(query, s.vector(position))
+}
+
+// summary is the little of a segment that ranks exactly as the whole does for one query.
+func (s *segment) summary(terms []uint64, query []float32) *segment {
+	brief := &segment{version: s.version, dimension: s.dimension, lengths: s.lengths, terms: s.terms}
+	s.match(terms, func(_ int, p posting) { brief.postings = append(brief.postings, p) })
+	if query != nil && len(query) == s.dimension {
+		for position := range s.chunks {
+			brief.similarities = append(brief.similarities, s.similarity(position, query))
+		}
+	}
+	return brief
+}
+
 // seal indexes the terms.
 func (s *segment) seal() {
-	const chunkBytes, postingBytes, floatBytes = 52, 16, 4
+	const segmentBytes, chunkBytes, postingBytes, floatBytes = 320, 52, 16, 4
 	var postings []posting
 	s.lengths = make([]int32, len(s.chunks))
 	for i, chunk := range s.chunks {
@@ -71,7 +93,7 @@ func (s *segment) seal() {
 	}
 	slices.SortFunc(postings, func(a, b posting) int { return cmp.Compare(a.term, b.term) })
 	s.postings = slices.Clone(postings)
-	s.bytes += len(s.postings)*postingBytes + len(s.vectors)*floatBytes
+	s.bytes += segmentBytes + len(s.postings)*postingBytes + len(s.vectors)*floatBytes
 }
 
 // match visits the postings of some sorted terms. It walks forwards only: over
