@@ -30,6 +30,8 @@ type LeanServer struct {
 type LeanScript struct {
 	Wait        time.Duration
 	AnswerBytes int
+	// Quote, if set, gives every answer a finding that quotes it.
+	Quote string
 	// Pieces is how many parts the answer comes in, spread evenly over the wait.
 	Pieces int
 	// WaitFor, if set, keeps each call open until it has received a value.
@@ -39,7 +41,7 @@ type LeanScript struct {
 // NewLeanServer starts a server that stops with the test. Its answer is valid
 // for any step of a code review.
 func NewLeanServer(t testing.TB, script LeanScript) *LeanServer {
-	s := &LeanServer{Script: script, pieces: leanFrames(leanAnswer(script.AnswerBytes), script.Pieces)}
+	s := &LeanServer{Script: script, pieces: leanFrames(leanAnswer(script.AnswerBytes, script.Quote), script.Pieces)}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/chat/completions", s.chat)
 	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
@@ -86,10 +88,14 @@ func (s *LeanServer) chat(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func leanAnswer(size int) []byte {
-	const form = `{"argument":%q,"findings":[],"reason":"It is sound.","vote":"Merge","ranking":["Merge"],"rationale":"All agree."}`
+func leanAnswer(size int, quote string) []byte {
+	const form = `{"argument":%q,"findings":[%s],"summary":"It adds.","reason":"It is sound.","vote":"Merge","ranking":["Merge"],"rationale":"All agree."}`
 	const sentence = "The change keeps the old behaviour, and its test covers the new branch. "
-	return fmt.Appendf(nil, form, strings.Repeat(sentence, size/len(sentence)+1)[:size-len(form)])
+	var finding string
+	if quote != "" {
+		finding = fmt.Sprintf(`{"severity":"Minor","description":"It may overflow.","quote":%q}`, quote)
+	}
+	return fmt.Appendf(nil, form, strings.Repeat(sentence, size/len(sentence)+1)[:size-len(form)], finding)
 }
 
 // leanFrames frames an answer as OpenAI does, with the fields that a client skips.

@@ -138,3 +138,6 @@ func (p *Process) Kill() {
 	_ = p.cmd.Process.Kill() // it fails only for a process that has exited
 	<-p.exited
 }
+
+// ID is the process's id.
+func (p *Process) ID() int { return p.cmd.Process.Pid }
