@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"encoding/json"
+	"strconv"
 	"testing"
 	"time"
 
@@ -26,7 +27,8 @@ const (
 
 // A contender is a queue with one running worker whose handler does nothing.
 type contender struct {
-	enqueue func() error
+	// enqueue is told which producer calls it.
+	enqueue func(producer int) error
 	// finished counts the jobs whose ending Redis has stored.
 	finished func() int
 	stop     func()
@@ -43,9 +45,9 @@ func openRuns(b *testing.B, url string) (*store.DB, *runs.Store) {
 	return db, runs.New(db, runs.Options{MaxLen: 100_000, StateTTL: queueRetention, MaxWait: 24 * time.Hour})
 }
 
-func noopSubmission() run.Submission {
+func noopSubmission(tenant run.Tenant) run.Submission {
 	return run.Submission{
-		Header: run.Header{ID: run.NewID(), Kind: "debate", Tenant: "acme", Template: "general", CreatedAt: run.Now()},
+		Header: run.Header{ID: run.NewID(), Kind: "debate", Tenant: tenant, Template: "general", CreatedAt: run.Now()},
 		Spec:   json.RawMessage(noopPayload),
 	}
 }
@@ -68,8 +70,8 @@ func startDelibera(b *testing.B, redis *storetest.Server, handled func()) conten
 	stopped := make(chan error)
 	go func() { stopped <- w.Run(ctx) }()
 	return contender{
-		enqueue: func() error {
-			_, err := producer.Enqueue(ctx, noopSubmission())
+		enqueue: func(from int) error {
+			_, err := producer.Enqueue(ctx, noopSubmission(run.Tenant("tenant"+strconv.Itoa(from%*tenants))))
 			return err
 		},
 		finished: func() int { return int(redis.Client.ZCard(ctx, workerDB.Keys.Expiring).Val()) },
@@ -108,7 +110,7 @@ func (a asynqTuning) start(b *testing.B, redis *storetest.Server, handled func()
 		})))
 	}
 	return contender{
-		enqueue: func() error {
+		enqueue: func(int) error {
 			_, err := client.Enqueue(asynq.NewTask("debate", []byte(noopPayload)), asynq.Retention(a.retention))
 			return err
 		},

@@ -33,7 +33,7 @@ func fillHistory(b *testing.B, n int) history {
 	var writers errgroup.Group
 	writers.SetLimit(queueSlots)
 	for i := range n {
-		sub, cancelled := noopSubmission(), i%10 == 0
+		sub, cancelled := noopSubmission("acme"), i%10 == 0
 		if !cancelled {
 			sub.Entries = []run.Entry{run.NewEntry(run.TypeCompleted, run.StepEnd)}
 		} else if i < 10*historyPage {
@@ -81,7 +81,7 @@ func BenchmarkHistory(b *testing.B) {
 			return err
 		}},
 		{"Enqueue", func(h history) error {
-			_, err := h.Enqueue(ctx, noopSubmission())
+			_, err := h.Enqueue(ctx, noopSubmission("acme"))
 			return err
 		}},
 	} {

@@ -28,7 +28,7 @@ func BenchmarkPickup(b *testing.B) {
 				// A fixed pause would keep meeting the same moment of a poll.
 				time.Sleep(asynqPolling.poll + rand.N(asynqPolling.poll))
 				began := time.Now()
-				require.NoError(b, c.enqueue())
+				require.NoError(b, c.enqueue(0))
 				waits = append(waits, (<-handled).Sub(began).Seconds()*1e3)
 			}
 			return waits.Median()

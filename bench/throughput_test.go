@@ -16,7 +16,10 @@ import (
 
 const noopProducers = 32
 
-var jobsEach = flag.Int("jobs", 800, "how many no-op jobs each producer sends in a round")
+var (
+	jobsEach = flag.Int("jobs", 800, "how many no-op jobs each producer sends in a round")
+	tenants  = flag.Int("tenants", 4, "how many tenants the producers of no-op jobs belong to")
+)
 
 // BenchmarkNoopJobs times jobs from the first enqueue until Redis has stored the
 // last ending.
@@ -50,10 +53,10 @@ func pushNoopJobs(b *testing.B, c contender) time.Duration {
 	b.Helper()
 	began := time.Now()
 	var producers errgroup.Group
-	for range noopProducers {
+	for producer := range noopProducers {
 		producers.Go(func() error {
 			for range *jobsEach {
-				if err := c.enqueue(); err != nil {
+				if err := c.enqueue(producer); err != nil {
 					return err
 				}
 			}
