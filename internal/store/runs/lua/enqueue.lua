@@ -8,7 +8,7 @@ local function repeated(earlier)
   allowWhenFull()
   mend(earlier)
   flush()
-  return {'ok', view(loadWhole(earlier.id))}
+  return {'ok', view(load(earlier.id))}
 end
 
 local idempotency = idempotencyHash ~= '' and escape(tenant) .. ':' .. idempotencyHash
@@ -60,7 +60,7 @@ expire(run, run.state)
 
 index(run, '')
 place(run)
-if complete then return {'ok', view(loadWhole(id))} end
+if complete then return {'ok', view(load(id))} end
 admit(run)
 buffer('ZADD', key.deadlines, deadlineMs, run.member)
 return {'ok', expiresAt(run)}

@@ -10,7 +10,7 @@ local passedOver = false -- a run did not fit, so no other large one may take th
 -- workers gets all of it, so that no two such runs die together again.
 local function weightOf(run)
   if run.attempts >= setting.suspectAttempts then return limit end
-  return tonumber(run.bytes) > setting.smallBytes and math.min(run.bytes, limit) or 0
+  return run.bytes > setting.smallBytes and math.min(run.bytes, limit) or 0
 end
 
 local function deliver(run, hash, log, runToken, weight, takenOver)
@@ -28,7 +28,7 @@ local function claim(run, hash, weight)
   local takenOver = run.status == 'Running' or run.need == anyWorker
   run.status, room = 'Running', room - weight
   redis.call('HSET', run.state, 'status', run.status, 'token', runToken, 'worker', consumer, 'attempts', text(run.attempts + 1),
-    'claimedAt', now, 'startedAt', run.startedAt or now, 'waitEndsMs', text(run.deadlineMs))
+    'claimedAt', now, 'startedAt', run.startedAt or now)
   if run.need then leaveLane(run, run.need) end
   if run.need or run.waitingOn then redis.call('HDEL', run.state, 'need', 'waitingOn') end
   keepAlive(run)
@@ -51,7 +51,7 @@ end
 -- offerWaiting is for a member of a lane, which a cut transition may have left there.
 local function offerWaiting(listed, need)
   if seen[listed.id] then return true end
-  local run, hash = loadWhole(listed.id)
+  local run, hash = load(listed.id)
   if run and run.format <= setting.format and run.status == 'Pending' and run.need == need then return offer(run, hash) end
   leaveLane(listed, need)
   if run and run.format > setting.format then
@@ -109,7 +109,7 @@ local function takeStalled()
     if #claims == count then return end
     local jobId = pending[1]
     local job = redis.call('XRANGE', key.jobs, jobId, jobId)[1]
-    local run, hash = loadWhole(job and job[2][2] or '')
+    local run, hash = load(job and job[2][2] or '')
     if not run or run.format <= setting.format and (run.jobId ~= jobId or run.status == 'AwaitingApproval') then
       if run then mend(run) end
       dropJob(jobId)
@@ -137,7 +137,7 @@ end
 local function takeFormat1()
   local before = #claims
   for _, id in ipairs(redis.call('ZRANGE', key.queued, '0', text(count - before - 1))) do
-    local run, hash = loadWhole(id)
+    local run, hash = load(id)
     if run and run.format == 1 and run.status == 'Pending' then
       offer(run, hash)
     elseif not run or run.format == 1 then
@@ -178,7 +178,7 @@ end
 local kept = redis.call('GETDEL', key.taken .. consumer)
 if kept and string.sub(kept, 1, #token) == token then
   for id, runToken, weight in string.gmatch(kept, '\n(%S+) (%S+) (%S+)') do
-    local run, hash = loadWhole(id)
+    local run, hash = load(id)
     if run and run.token == runToken then
       mend(run)
       deliver(run, hash, redis.call('LRANGE', run.log, '0', '-1'), runToken, tonumber(weight), false)

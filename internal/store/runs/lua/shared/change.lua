@@ -27,7 +27,7 @@ local function park(run)
   local jobId = run.jobId
   run.status, run.jobId = 'AwaitingApproval', false
   redis.call('HSET', run.state, 'status', run.status)
-  redis.call('HDEL', run.state, 'token', 'worker', 'waitingOn', 'jobId')
+  redis.call('HDEL', run.state, 'token', 'worker', 'waitingOn', 'jobId', 'waitEndsMs')
   setDeadline(run, nowMs() + run.maxWaitMs)
   place(run)
   if jobId then dropJob(jobId) end
@@ -35,7 +35,7 @@ end
 
 -- unpark needs no admission, because a parked run never stopped counting against the caps.
 local function unpark(run)
-  run.status, run.jobId = 'Pending', redis.call('XADD', key.jobs, '*', 'id', run.id, 'kind', run.kind)
+  run.status, run.jobId = 'Pending', redis.call('XADD', key.jobs, '*', 'id', run.id, 'kind', run.group.kind)
   redis.call('HSET', run.state, 'status', run.status, 'lastProgressAt', now, 'jobId', run.jobId)
   setDeadline(run, nowMs() + run.maxWaitMs)
   place(run)

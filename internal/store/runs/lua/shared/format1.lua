@@ -6,7 +6,7 @@ local liveStatuses = {'Pending', 'Running', 'AwaitingApproval'}
 function format1.complete(run)
   run.maxWaitMs, run.ttlMs = setting.maxWait, setting.stateTTL
   if not isFinished[run.status] then
-    run.deadlineMs = redis.call('ZSCORE', key.deadlines, run.member) or nowMs() + run.maxWaitMs
+    run.deadlineMs = tonumber(redis.call('ZSCORE', key.deadlines, run.member) or nowMs() + run.maxWaitMs)
     run.bytes = redis.call('STRLEN', run.spec)
     return
   end

@@ -4,22 +4,25 @@
 -- member is the next to start.
 local rank = {High = '1', Normal = '2', Low = '3', inLine = '4', Running = '5', AwaitingApproval = '6'}
 
-local function indexKey(run, template, status)
-  local name = key.index .. run.kind .. ':' .. run.tenant
-  if template ~= '' then name = name .. ':template:' .. template end
-  if status ~= '' then name = name .. ':status:' .. status end
-  return name
+-- indexesOf names a group's two indexes for a status: its tenant's and its template's. The empty status has all runs.
+local function indexesOf(group, status)
+  if not group.indexes[status] then
+    local start, finish = key.index .. group.kind .. ':' .. group.tenant, status ~= '' and ':status:' .. status or ''
+    group.indexes[status] = {start .. finish, start .. (group.template ~= '' and ':template:' .. group.template or '') .. finish}
+  end
+  return unpack(group.indexes[status])
 end
 
--- A run is in two indexes of a status: its tenant's and its template's. The empty status has all runs.
 local function index(run, status)
-  buffer('ZADD', indexKey(run, '', status), '0', run.id)
-  buffer('ZADD', indexKey(run, run.template, status), '0', run.id)
+  local byTenant, byTemplate = indexesOf(run.group, status)
+  buffer('ZADD', byTenant, '0', run.id)
+  buffer('ZADD', byTemplate, '0', run.id)
 end
 
 local function unindex(run, status)
-  buffer('ZREM', indexKey(run, '', status), run.id)
-  buffer('ZREM', indexKey(run, run.template, status), run.id)
+  local byTenant, byTemplate = indexesOf(run.group, status)
+  buffer('ZREM', byTenant, run.id)
+  buffer('ZREM', byTemplate, run.id)
 end
 
 -- A lane is runs that the same workers can take: those with no special need, or the line for one
@@ -44,16 +47,16 @@ local function place(run)
   if isFinished[run.status] then
     index(run, run.status)
     if run.ttlMs > 0 then buffer('ZADD', key.expiring, text(expiresAt(run)), run.member .. ' ' .. run.status) end
-    buffer('ZREM', queueKey(run.tenant), run.queueMember)
+    buffer('ZREM', run.group.queue, run.queueMember)
     buffer('ZREM', key.deadlines, run.member)
   elseif run.status ~= 'Pending' then
-    buffer('ZADD', queueKey(run.tenant), rank[run.status], run.queueMember)
+    buffer('ZADD', run.group.queue, rank[run.status], run.queueMember)
   elseif run.need then
-    buffer('ZADD', queueKey(run.tenant), rank.inLine, run.queueMember)
+    buffer('ZADD', run.group.queue, rank.inLine, run.queueMember)
     buffer('ZADD', queueKey(run.tenant, run.need), rank[run.priority or 'Normal'], run.queueMember)
     joinTurns(run.tenant, run.need)
   else
-    buffer('ZADD', queueKey(run.tenant), rank[run.priority or 'Normal'], run.queueMember)
+    buffer('ZADD', run.group.queue, rank[run.priority or 'Normal'], run.queueMember)
     if not joined[run.tenant] then joinTurns(run.tenant) end
     joined[run.tenant] = true
   end

@@ -13,18 +13,32 @@ local function escape(name)
   return escaped[name]
 end
 
+-- groupOf returns the names that runs of one kind, tenant and template share. The runs of a batch are
+-- mostly alike, so they are made once.
+local groups = {}
+local function groupOf(kind, tenant, template)
+  local name = kind .. ' ' .. tenant .. ' ' .. template
+  groups[name] = groups[name] or {
+    kind = kind, tenant = tenant, template = template, queue = key.queue .. tenant, indexes = {},
+    -- After a run's id, these make its members of its tenant's queue and of the sets of all tenants.
+    -- That is enough to take it out of every list after its own keys are gone.
+    inQueue = ' ' .. kind .. ' ' .. template, inSets = ' ' .. name,
+  }
+  return groups[name]
+end
+
 -- asRun turns the fields of a run's hash into what the scripts work with.
-local function asRun(id, run)
-  run.id, run.state, run.log, run.spec = id, key.state .. id, key.log .. id, key.spec .. id
-  run.tenant, run.template = escape(run.tenant), escape(run.template)
-  run.format, run.attempts = tonumber(run.format), tonumber(run.attempts)
-  run.holdsKey = run.holds and key.exclusive .. run.tenant .. ':' .. escape(string.lower(run.holds))
-  -- How it appears in its tenant's queue, and in the sets of all tenants. That is enough to take it
-  -- out of every list after its own keys are gone.
-  run.queueMember = id .. ' ' .. run.kind .. ' ' .. run.template
-  run.member = id .. ' ' .. run.kind .. ' ' .. run.tenant .. ' ' .. run.template
+local function asRun(id, f)
+  local group = groupOf(f.kind, escape(f.tenant), escape(f.template))
+  local run = {
+    id = id, group = group, tenant = group.tenant, member = id .. group.inSets, queueMember = id .. group.inQueue,
+    state = key.state .. id, log = key.log .. id, spec = key.spec .. id,
+    status = f.status, format = tonumber(f.format), jobId = f.jobId, token = f.token, attempts = tonumber(f.attempts),
+    bytes = tonumber(f.bytes), maxWaitMs = tonumber(f.maxWaitMs), ttlMs = tonumber(f.ttlMs), deadlineMs = tonumber(f.deadlineMs),
+    startedAt = f.startedAt, waitEndsMs = tonumber(f.waitEndsMs), priority = f.priority, need = f.need, waitingOn = f.waitingOn, idempotency = f.idempotency,
+    holdsKey = f.holds and key.exclusive .. group.tenant .. ':' .. escape(string.lower(f.holds)),
+  }
   if run.format == 1 then format1.complete(run) end
-  run.maxWaitMs, run.ttlMs, run.deadlineMs = tonumber(run.maxWaitMs), tonumber(run.ttlMs), tonumber(run.deadlineMs)
   return run
 end
 
@@ -33,28 +47,15 @@ local function idOf(member) return string.match(member, '^%S+') end
 -- fromMember is what is known of a run whose keys are gone. A status may follow the member.
 local function fromMember(member)
   local id, kind, tenant, template, status = string.match(member, '^(%S+) (%S+) (%S+) (%S*) ?(%S*)$')
-  return {
-    id = id, kind = kind, tenant = tenant, template = template, status = status,
-    member = member, queueMember = id .. ' ' .. kind .. ' ' .. template,
-  }
+  local group = groupOf(kind, tenant, template)
+  return {id = id, group = group, tenant = tenant, status = status, member = member, queueMember = id .. group.inQueue}
 end
 
--- load returns what transitions need to know of a run, or nil.
+-- load returns a run or nil, and its hash as a list of names and values.
 local function load(id)
-  local f = redis.call('HMGET', key.state .. id, 'status', 'kind', 'tenant', 'template', 'format', 'jobId', 'token', 'attempts',
-    'bytes', 'maxWaitMs', 'ttlMs', 'deadlineMs', 'idempotency', 'holds', 'need', 'waitingOn', 'priority')
-  return f[1] and asRun(id, {
-    status = f[1], kind = f[2], tenant = f[3], template = f[4], format = f[5], jobId = f[6], token = f[7], attempts = f[8],
-    bytes = f[9], maxWaitMs = f[10], ttlMs = f[11], deadlineMs = f[12], idempotency = f[13], holds = f[14], need = f[15],
-    waitingOn = f[16], priority = f[17],
-  })
-end
-
--- loadWhole also returns the whole hash, as names and values.
-local function loadWhole(id)
-  local hash, run = redis.call('HGETALL', key.state .. id), {}
-  for i = 1, #hash, 2 do run[hash[i]] = hash[i + 1] end
-  return run.status and asRun(id, run), hash
+  local hash, fields = redis.call('HGETALL', key.state .. id), {}
+  for i = 1, #hash, 2 do fields[hash[i]] = hash[i + 1] end
+  return fields.status and asRun(id, fields), hash
 end
 
 -- expiresAt is when a run's keys expire, or 0 if they are kept. The deadline of a finished run is
@@ -84,22 +85,24 @@ local function setDeadline(run, deadlineMs)
 end
 
 -- keepAlive moves the deadline of a run that a worker has. To save writes, it waits until the run has
--- used a hundredth of its time.
+-- used a hundredth of its time. The deadline of its wait is kept, in case it is set aside.
 local function keepAlive(run)
-  if run.deadlineMs - nowMs() <= run.maxWaitMs * 0.99 then setDeadline(run, nowMs() + run.maxWaitMs) end
+  if run.deadlineMs - nowMs() > run.maxWaitMs * 0.99 then return end
+  if not run.waitEndsMs then redis.call('HSET', run.state, 'waitEndsMs', text(run.deadlineMs)) end
+  setDeadline(run, nowMs() + run.maxWaitMs)
 end
 
 -- An entry's id and type are its first fields, so they are read without decoding it.
 local function headOf(entry) return string.match(entry or '', '^{"id":"([^"]*)","type":"([^"]*)"') end
 
 -- announce tells the API nodes of an entry.
-local function announce(run, entryType, position)
-  redis.call('XADD', key.events, 'MAXLEN', '~', setting.maxEvents, '*', 'id', run.id, 'type', entryType, 'position', position)
+local function announce(id, entryType, position)
+  redis.call('XADD', key.events, 'MAXLEN', '~', setting.maxEvents, '*', 'id', id, 'type', entryType, 'position', position)
 end
 
 local function appendEntry(run, entry)
   local _, entryType = headOf(entry)
-  announce(run, entryType, text(redis.call('RPUSH', run.log, entry) - 1))
+  announce(run.id, entryType, text(redis.call('RPUSH', run.log, entry) - 1))
 end
 
 -- A signal only makes workers react sooner, so a refusal by an ACL must not fail the script.
