@@ -3,12 +3,17 @@
 package drill
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/engine/council"
@@ -25,14 +30,86 @@ func (f *violations) addf(format string, args ...any) { *f = append(*f, fmt.Spri
 // An audit compares three records of each debate: the viewer's, the model's and
 // the log in Redis.
 type audit struct {
-	t      testing.TB
-	fleet  *fleet
-	ledger *ledger
+	t     testing.TB
+	fleet *fleet
 
 	lost, rounds, endings, calledAgain violations
 	// stored counts answers in logs, and inFlight the calls that a fault cut short.
 	// Of those, thawed reached the model only after a freeze.
 	stored, inFlight, thawed int
+	// restarted counts the streams that started again because Redis had rewritten their log.
+	restarted int
+}
+
+// audit reads the logs from Redis directly, and so believes nothing that an API node says.
+func (f *fleet) audit(visits []visit) *audit {
+	t, client := f.t, f.primary.Load().Client
+	a := &audit{t: t, fleet: f}
+	known := map[run.ID]bool{}
+	for _, v := range visits {
+		known[v.id] = true
+		status, err := client.HGet(t.Context(), f.prefix+"state:"+string(v.id), "status").Result()
+		if !errors.Is(err, redis.Nil) {
+			require.NoError(t, err)
+		}
+		a.check(v, f.withoutTornRepeats(f.log(v.id)), run.Status(status))
+	}
+	keys, err := client.Keys(t.Context(), f.prefix+"state:*").Result()
+	require.NoError(t, err)
+	for _, key := range keys {
+		if id := run.ID(strings.TrimPrefix(key, f.prefix+"state:")); !known[id] {
+			a.rounds.addf("%s is a debate that no client was told of: a repeated post doubled it", id)
+		}
+	}
+	return a
+}
+
+func (f *fleet) log(id run.ID) []run.Entry {
+	lines, err := f.primary.Load().Client.LRange(f.t.Context(), f.prefix+"log:"+string(id), 0, -1).Result()
+	require.NoError(f.t, err)
+	log := make([]run.Entry, len(lines))
+	for i, line := range lines {
+		require.NoError(f.t, json.Unmarshal([]byte(line), &log[i]))
+	}
+	return log
+}
+
+// withoutTornRepeats leaves out each entry that Redis brought back from a torn transaction after its
+// step had been written again. Any other repeat stays, and is counted.
+func (f *fleet) withoutTornRepeats(log []run.Entry) (kept []run.Entry) {
+	dropped := map[string]int{}
+	for i, e := range log {
+		again := slices.ContainsFunc(log[i+1:], func(later run.Entry) bool { return later.Step == e.Step })
+		if again && dropped[e.ID] < f.timesTorn(e.ID) {
+			dropped[e.ID]++
+			continue
+		}
+		kept = append(kept, e)
+	}
+	return kept
+}
+
+type count struct {
+	name  string
+	found violations
+}
+
+func (a *audit) counts() []count {
+	return []count{
+		{"debates lost", a.lost},
+		{"rounds missed or doubled", a.rounds},
+		{"terminal events other than one", a.endings},
+		{"stored turns called again", a.calledAgain},
+	}
+}
+
+func (a *audit) assertZeros() {
+	const examples = 5
+	for _, c := range a.counts() {
+		if len(c.found) > 0 {
+			a.t.Errorf("%d %s, such as:\n%s", len(c.found), c.name, strings.Join(c.found[:min(examples, len(c.found))], "\n"))
+		}
+	}
 }
 
 func (a *audit) check(v visit, log []run.Entry, status run.Status) {
@@ -60,7 +137,28 @@ func (a *audit) check(v visit, log []run.Entry, status run.Status) {
 		}
 		a.checkLog(v, log, end, due)
 		a.checkStream(v, log[:end+1], event, due)
+		a.checkReplies(v, want, due)
 	}
+}
+
+// checkReplies asks the API for the debate as it is now, after every fault.
+func (a *audit) checkReplies(v visit, want run.Status, due int) {
+	ctx, cancel := context.WithTimeout(a.t.Context(), processTimeout)
+	defer cancel()
+	c, path := a.fleet.client(v.tenant), "/debates/"+string(v.id)
+	var state struct{ Status run.Status }
+	if _, err := c.ask(ctx, http.MethodGet, path, "", &state); err != nil || state.Status != want {
+		a.endings.addf("%s was %s, and the API says %q (error: %v)", v.question, want, state.Status, err)
+	}
+	var closed []struct{ RoundNumber int }
+	if _, err := c.ask(ctx, http.MethodGet, path+"/rounds", "", &closed); err != nil {
+		a.rounds.addf("the rounds of %s cannot be read: %v", v.question, err)
+	}
+	var numbers []int
+	for _, round := range closed {
+		numbers = append(numbers, round.RoundNumber)
+	}
+	a.checkOrder("the list of rounds of "+v.question, numbers, due)
 }
 
 func (a *audit) checkLog(v visit, log []run.Entry, end, due int) {
@@ -86,17 +184,26 @@ func closedRounds(log []run.Entry) (closed []int) {
 func (a *audit) checkStream(v visit, log []run.Entry, ending api.EventName, due int) {
 	transcript, err := debate.Read(log)
 	require.NoError(a.t, err)
+	if len(v.replaced) > 0 {
+		a.restarted++
+		if !a.fleet.mayHaveRewritten(v) {
+			a.rounds.addf("the stream of %s started again, though its log was never rewritten", v.question)
+		}
+	}
 	var seen []int
 	var endings []api.EventName
-	for _, event := range v.events {
+	for i, event := range slices.Concat(v.replaced, v.events) {
+		current := i >= len(v.replaced)
 		switch {
-		case event.Name.Terminal():
+		case event.Name.Terminal() && (current || event.Name != ending):
 			endings = append(endings, event.Name)
 		case event.Name == api.EventRound:
 			var round debate.Round
 			require.NoError(a.t, json.Unmarshal(event.Data, &round))
-			seen = append(seen, round.RoundNumber)
-			if !slices.ContainsFunc(transcript.Rounds, func(stored debate.Round) bool { return sameWords(stored, round) }) {
+			if current {
+				seen = append(seen, round.RoundNumber)
+			}
+			if !slices.ContainsFunc(transcript.Rounds, func(stored debate.Round) bool { return a.sameWords(stored, round) }) {
 				a.rounds.addf("the viewer of %s saw a round %d that is not in the log", v.question, round.RoundNumber)
 			}
 		}
@@ -107,8 +214,16 @@ func (a *audit) checkStream(v visit, log []run.Entry, ending api.EventName, due 
 	}
 }
 
-func sameWords(a, b debate.Round) bool {
-	return slices.EqualFunc(a.Messages, b.Messages, func(a, b debate.Message) bool { return a.Content == b.Content })
+// mayHaveRewritten reports whether Redis may have moved or dropped an entry that the viewer had seen.
+func (f *fleet) mayHaveRewritten(v visit) bool {
+	return f.timesTorn(string(v.id)) > 0 || slices.ContainsFunc(f.failovers, v.during.overlaps)
+}
+
+// sameWords allows either answer to a step that a torn transaction left in the log twice.
+func (a *audit) sameWords(stored, seen debate.Round) bool {
+	return slices.EqualFunc(stored.Messages, seen.Messages, func(stored, seen debate.Message) bool {
+		return stored.Content == seen.Content || stored.Role == seen.Role && seen.Content != "" && a.fleet.timesTorn(seen.Content) > 0
+	})
 }
 
 func (a *audit) checkOrder(where string, got []int, due int) {
@@ -151,7 +266,7 @@ func (a *audit) checkAnswers(v visit, log []run.Entry) {
 		seen[s] = true
 		a.stored++
 
-		calls := a.ledger.callsFor(s)
+		calls := a.fleet.ledger.callsFor(s)
 		kept := slices.IndexFunc(calls, func(c call) bool { return c.answer == speech.Answer.Argument+speech.Answer.Rationale })
 		if kept < 0 {
 			a.rounds.addf("%s has no answer that the model gave it: %s", s, e.Data)

@@ -49,24 +49,17 @@ func (f *fleet) cancel(random *rand.Rand, jobs []job, most int) (ended int) {
 	defer stop()
 	// This has its own generator, so that the number of jobs does not change the later faults.
 	order := rand.New(rand.NewPCG(random.Uint64(), 0)).Perm(len(jobs))
-	c := client{http: http.DefaultClient, nodes: f.apis}
 	for _, i := range order[:min(most, len(order))] {
-		id := jobs[i].id
-		assert.NoError(f.t, c.repeat(ctx, func(ctx context.Context) (done bool, err error) {
-			status, reply := c.send(ctx, http.MethodDelete, "/debates/"+string(id), "", http.Header{})
-			defer reply.Close()
-			switch status {
-			case http.StatusNoContent:
-				f.cancelled[id] = true
-				ended++
-			case http.StatusConflict:
-			case http.StatusServiceUnavailable:
-				return false, nil
-			default:
-				return false, unexpected(status, reply)
-			}
-			return true, nil
-		}), "cancel %s", id)
+		status, err := f.client(jobs[i].tenant).ask(ctx, http.MethodDelete, "/debates/"+string(jobs[i].id), "", nil)
+		switch {
+		case status == http.StatusNoContent:
+			f.cancelled[jobs[i].id] = true
+			ended++
+		case status == http.StatusConflict:
+		case status == http.StatusNotFound: // Redis lost it before it was acknowledged; the audit finds any other
+		default:
+			assert.Failf(f.t, "a cancellation failed", "%s: status %d: %v", jobs[i].id, status, err)
+		}
 	}
 	return ended
 }

@@ -3,6 +3,7 @@
 package drill
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -21,9 +22,14 @@ import (
 // A visit is what one client saw of its debate.
 type visit struct {
 	question string
+	tenant   run.Tenant
+	priority run.Priority
+	gated    bool   // it stops for an approval
 	id       run.ID // empty unless a post was accepted
-	events   []api.Event
-	err      error // why the client gave up
+	during   span
+	// events are those since the stream last started from the beginning, and replaced those before.
+	events, replaced []api.Event
+	err              error // why the client gave up
 }
 
 // traffic counts the replies that the clients got.
@@ -41,15 +47,28 @@ type client struct {
 	traffic *traffic
 }
 
+func (f *fleet) client(tenant run.Tenant) *client {
+	return &client{visit: visit{tenant: tenant}, http: f.http, nodes: f.apis, traffic: &f.seen}
+}
+
+// newDebate returns the client of the debate with that number. Half of all debates are the first tenant's.
+func (f *fleet) newDebate(number int) *client {
+	c := f.client(tenants[max(0, number%4-1)])
+	c.question, c.next = fmt.Sprintf("debate %d", number), number
+	return c
+}
+
 // run posts the debate and watches it. It occupies one of postSlots until its post is accepted.
 func (c *client) run(ctx context.Context, postSlots chan struct{}) {
 	defer c.traffic.ended.Add(1)
 	postSlots <- struct{}{}
+	c.during.from = time.Now()
 	c.err = c.repeat(ctx, c.post)
 	<-postSlots
 	if c.err == nil {
 		c.err = c.repeat(ctx, c.watch)
 	}
+	c.during.to = time.Now()
 }
 
 func (c *client) repeat(ctx context.Context, try func(context.Context) (done bool, err error)) error {
@@ -64,10 +83,16 @@ func (c *client) repeat(ctx context.Context, try func(context.Context) (done boo
 }
 
 func (c *client) post(ctx context.Context) (done bool, err error) {
-	body := fmt.Sprintf(`{"templateId":%q,"question":%q,"options":{"maxRounds":%d,"earlyStop":false}}`, template, c.question, rounds)
-	status, reply := c.send(ctx, http.MethodPost, "/debates/async", body, http.Header{
-		"Content-Type": {"application/json"}, "Idempotency-Key": {strings.ReplaceAll(c.question, " ", "-")},
-	})
+	priority, approval := "", "Never"
+	if c.priority != "" {
+		priority = fmt.Sprintf(`"priority":%q,`, c.priority)
+	}
+	if c.gated {
+		approval = "Always"
+	}
+	body := fmt.Sprintf(`{"templateId":%q,"question":%q,%s"options":{"maxRounds":%d,"earlyStop":false,"approval":%q}}`,
+		template, c.question, priority, rounds, approval)
+	status, reply := c.send(ctx, http.MethodPost, "/debates/async", body, http.Header{"Idempotency-Key": {strings.ReplaceAll(c.question, " ", "-")}})
 	defer reply.Close()
 	switch status {
 	case http.StatusAccepted:
@@ -111,12 +136,44 @@ func (c *client) watch(ctx context.Context) (done bool, err error) {
 	if midway {
 		c.traffic.resumed.Add(1)
 	}
+	first := true
 	for message, broken := range sse.Read(reply, nil) {
 		if broken == nil && message.Type != "" {
-			c.events = append(c.events, api.Event{ID: run.Cursor(message.LastEventID), Name: api.EventName(message.Type), Data: []byte(message.Data)})
+			c.record(api.Event{ID: run.Cursor(message.LastEventID), Name: api.EventName(message.Type), Data: []byte(message.Data)}, first)
+			first = false
 		}
 	}
 	return false, nil
+}
+
+// record keeps an event. A connection that opens with the first round is a stream that started again.
+func (c *client) record(event api.Event, opens bool) {
+	var round struct{ RoundNumber int }
+	if opens && event.Name == api.EventRound && json.Unmarshal(event.Data, &round) == nil && round.RoundNumber == 1 {
+		c.replaced, c.events = append(c.replaced, c.events...), nil
+	}
+	c.events = append(c.events, event)
+}
+
+// ask repeats a request until a node answers it, and decodes a reply of 200 into a result that is not nil.
+func (c *client) ask(ctx context.Context, method, path, body string, result any) (status int, err error) {
+	err = c.repeat(ctx, func(ctx context.Context) (done bool, err error) {
+		var reply io.ReadCloser
+		status, reply = c.send(ctx, method, path, body, http.Header{})
+		defer reply.Close()
+		text, broken := io.ReadAll(reply)
+		switch {
+		case status == http.StatusServiceUnavailable, broken != nil:
+			return false, nil
+		case status >= http.StatusBadRequest:
+			return true, unexpected(status, bytes.NewReader(text))
+		case result != nil:
+			return true, json.Unmarshal(text, result)
+		default:
+			return true, nil
+		}
+	})
+	return status, err
 }
 
 // send gives 503 for a node that does not answer, as a load balancer would.
@@ -131,6 +188,8 @@ func (c *client) send(ctx context.Context, method, path, body string, header htt
 		return 0, io.NopCloser(strings.NewReader(err.Error()))
 	}
 	req.Header = header
+	header.Set("Authorization", "Bearer "+string(c.tenant))
+	header.Set("Content-Type", "application/json")
 	resp, err := c.http.Do(req)
 	if err != nil {
 		return http.StatusServiceUnavailable, http.NoBody

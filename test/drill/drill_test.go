@@ -4,25 +4,21 @@ package drill
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"slices"
-	"strings"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/queue/run"
-	"delibera/test/rig/debatetest"
-	"delibera/test/rig/llmtest"
+	"delibera/test/rig/testenv"
 )
 
 var (
@@ -35,6 +31,18 @@ var (
 const (
 	template = "architecture-decision"
 	rounds   = 3
+	queueCap = 100
+	apiNodes = 3
+	workers  = 4
+	// slots add up to more than the cap, so a worker is usually blocked in a read and can be given a job
+	// while it is frozen.
+	slots = 40
+	// permits are fewer than the calls of a full queue, so some calls wait for one.
+	permits = 240
+	lease   = 5 * time.Second
+	// heldBack debates are posted with each fault's first turn, so that even a short drill has work
+	// under way at every fault.
+	heldBack = 5
 	// crowd is how many clients are at work at once. MAXLEN ~ trims only whole
 	// blocks of 100 entries, so it takes well over twice the cap to show that
 	// admission is what keeps jobs from being trimmed.
@@ -47,9 +55,11 @@ const (
 )
 
 func TestDrill(t *testing.T) {
-	require.Greater(t, *debates, queueCap+1, "-debates must overfill the queue")
-	ledger := newLedger(*seed)
-	fleet := newFleet(t, llmtest.NewServer(t, debatetest.Script(ledger.respond)).URL)
+	f := newDrillFleet(t)
+	lanes := f.lanes()
+	faults := slices.Concat(lanes...)
+	unheld := *debates - heldBack*len(faults) - 1
+	require.Greater(t, unheld, queueCap, "-debates must overfill the queue")
 
 	began := time.Now()
 	ctx, stop := context.WithCancelCause(t.Context())
@@ -57,55 +67,81 @@ func TestDrill(t *testing.T) {
 	ctx, cancel := context.WithTimeoutCause(ctx, *bound, errors.New("the time bound passed"))
 	defer cancel()
 	var (
-		seen   traffic
 		visits []visit
 		busy   sync.WaitGroup
-		// firstPass ends when every kind of fault has happened.
+		// firstPass ends when every kind of fault has happened. The last debate waits for that.
 		firstPass sync.WaitGroup
 	)
-	lanes := fleet.lanes()
+	turns := make(chan struct{}, *debates)
+	allow := func(debates int) {
+		for range debates {
+			turns <- struct{}{}
+		}
+	}
+	allow(unheld)
 	firstPass.Add(len(lanes))
 	busy.Go(func() {
-		defer stop(nil)
-		visits = visitAll(ctx, fleet.apis, &seen, firstPass.Wait)
+		firstPass.Wait()
+		allow(1)
 	})
-	busy.Go(func() { stopWhenStalled(ctx, stop, &seen) })
+	busy.Go(func() {
+		defer stop(nil)
+		visits = f.visitAll(ctx, turns)
+	})
+	busy.Go(func() { stopWhenStalled(ctx, stop, &f.seen) })
 
 	// Scale up from zero, once the queue is full or has taken the whole crowd.
-	for seen.refused.Load() == 0 && seen.accepted.Load() < int64(min(*debates-1, crowd)) && ctx.Err() == nil {
+	for f.seen.refused.Load() == 0 && f.seen.accepted.Load() < int64(min(unheld, crowd)) && ctx.Err() == nil {
 		sleep(ctx, 10*time.Millisecond)
 	}
-	for _, worker := range fleet.workers {
+	for _, worker := range f.workers {
 		worker.start()
 	}
 	for i, lane := range lanes {
 		random := rand.New(rand.NewPCG(*seed, uint64(i)))
-		busy.Go(func() { fleet.injectFaults(ctx, random, lane, &seen, sync.OnceFunc(firstPass.Done)) })
+		busy.Go(func() { f.injectFaults(ctx, random, lane, func() { allow(heldBack) }, sync.OnceFunc(firstPass.Done)) })
 	}
 	busy.Wait()
 
 	fmt.Printf("seed %d, %d debates, cap %d, %v\n", *seed, *debates, queueCap, time.Since(began).Round(time.Second))
-	report(t, fleet.audit(t, ledger, visits), &seen, slices.Concat(lanes...))
+	report(t, f.audit(visits), faults)
 }
 
-// visitAll runs every client. It starts the last only when beforeLast has returned.
-func visitAll(ctx context.Context, nodes []*node, seen *traffic, beforeLast func()) []visit {
-	transport := &http.Transport{MaxIdleConnsPerHost: crowd}
-	defer transport.CloseIdleConnections()
+// newDrillFleet starts Redis and the API nodes, and leaves the workers at zero.
+func newDrillFleet(t *testing.T) *fleet {
+	servers, binaries := newServers(t), build(t)
+	f := newFleet(t, servers.Primary, "delibera:", testenv.Env{
+		"DELIBERA_STREAM_MAXLEN":        strconv.Itoa(queueCap),
+		"DELIBERA_STALLED_AFTER":        lease.String(),
+		"DELIBERA_WORKER_CONCURRENCY":   strconv.Itoa(slots),
+		"DELIBERA_PROVIDER_CONCURRENCY": strconv.Itoa(permits),
+	})
+	f.servers = servers
+	f.rejoin()
+	for range apiNodes {
+		f.addAPI(binaries).start()
+	}
+	for range workers {
+		f.addWorker(binaries)
+	}
+	return f
+}
+
+// visitAll runs every client, each when it is given a turn.
+func (f *fleet) visitAll(ctx context.Context, turns <-chan struct{}) []visit {
 	visits := make([]visit, *debates)
 	places, postSlots := make(chan struct{}, crowd), make(chan struct{}, posters)
 	var clients sync.WaitGroup
 	for i := range visits {
-		if i == len(visits)-1 {
-			beforeLast()
+		select {
+		case <-turns:
+		case <-ctx.Done():
 		}
 		places <- struct{}{}
 		clients.Go(func() {
 			defer func() { <-places }()
-			c := client{
-				visit: visit{question: fmt.Sprintf("debate %d", i+1)},
-				http:  &http.Client{Transport: transport}, nodes: nodes, next: i, traffic: seen,
-			}
+			c := f.newDebate(i + 1)
+			c.priority = run.Priorities()[i%len(run.Priorities())]
 			c.run(ctx, postSlots)
 			visits[i] = c.visit
 		})
@@ -125,46 +161,12 @@ func stopWhenStalled(ctx context.Context, stop context.CancelCauseFunc, seen *tr
 	}
 }
 
-// audit reads Redis directly, and so believes nothing that an API node says.
-func (f *fleet) audit(t *testing.T, ledger *ledger, visits []visit) *audit {
-	a := &audit{t: t, fleet: f, ledger: ledger}
-	known := map[string]bool{}
-	for _, v := range visits {
-		known["delibera:state:"+string(v.id)] = true
-		lines, err := f.redis.Client.LRange(t.Context(), "delibera:log:"+string(v.id), 0, -1).Result()
-		require.NoError(t, err)
-		log := make([]run.Entry, len(lines))
-		for i, line := range lines {
-			require.NoError(t, json.Unmarshal([]byte(line), &log[i]))
-		}
-		status, err := f.redis.Client.HGet(t.Context(), "delibera:state:"+string(v.id), "status").Result()
-		if !errors.Is(err, redis.Nil) {
-			require.NoError(t, err)
-		}
-		a.check(v, log, run.Status(status))
-	}
-	keys, err := f.redis.Client.Keys(t.Context(), "delibera:state:*").Result()
-	require.NoError(t, err)
-	for _, key := range keys {
-		if !known[key] {
-			a.rounds.addf("%s is a debate that no client was told of: a repeated post doubled it", key)
-		}
-	}
-	return a
-}
-
-func report(t *testing.T, a *audit, seen *traffic, faults []*fault) {
+func report(t *testing.T, a *audit, faults []*fault) {
+	seen := &a.fleet.seen
 	line := func(name string, n int) { fmt.Printf("  %-40s %6d\n", name, n) }
 	happened := func(name string, n int) {
 		line(name, n)
 		assert.Positive(t, n, "the drill proves too little without %q; raise -debates", name)
-	}
-	never := func(name string, found violations) {
-		const examples = 5
-		line(name, len(found))
-		if len(found) > 0 {
-			t.Errorf("%s, such as:\n%s", name, strings.Join(found[:min(examples, len(found))], "\n"))
-		}
 	}
 
 	fmt.Println("Faults injected")
@@ -172,18 +174,21 @@ func report(t *testing.T, a *audit, seen *traffic, faults []*fault) {
 		happened(f.name, f.times)
 	}
 	fmt.Println("Traffic")
+	happened("transactions torn", len(a.fleet.torn))
+	happened("calls refused for their key", a.fleet.ledger.refused)
 	happened("posts refused with 429", int(seen.refused.Load()))
 	line("requests that met 503 or no node", int(seen.unavailable.Load()))
 	happened("streams resumed midway", int(seen.resumed.Load()))
+	line("streams started again", a.restarted)
 	line("debates cancelled", len(a.fleet.cancelled))
 	happened("  unheard by their worker", a.fleet.unheard)
-	line("model calls", a.ledger.total())
+	line("model calls", a.fleet.ledger.total())
 	line("answers stored", a.stored)
 	happened("calls repeated in flight", a.inFlight)
 	line("  sent by a worker as it thawed", a.thawed)
 	fmt.Println("Must be 0")
-	never("debates lost", a.lost)
-	never("rounds missed or doubled", a.rounds)
-	never("terminal events other than one", a.endings)
-	never("stored turns called again", a.calledAgain)
+	for _, c := range a.counts() {
+		line(c.name, len(c.found))
+	}
+	a.assertZeros()
 }

@@ -35,6 +35,10 @@ func (f *fleet) lanes() [][]*fault {
 			{name: "API node SIGTERM", inject: oneOf(f.apis, (*node).roll)},
 			{name: "Redis replies dropped", inject: f.loseReplies},
 			{name: "Redis SIGKILL", inject: f.crashRedis},
+			{name: "Redis SIGKILL that tears its AOF", inject: f.tearAOF},
+			{name: "Redis SIGKILL and failover", inject: f.crashAndFailOver},
+			{name: "SENTINEL FAILOVER", inject: f.failOver},
+			{name: "Redis at its maxmemory", inject: f.fillRedis},
 		},
 		{
 			{name: "cancellations that a worker misses", inject: f.cancelUnheard(stalling)},
@@ -42,16 +46,17 @@ func (f *fleet) lanes() [][]*fault {
 			{name: "worker SIGSTOP past its lease", inject: oneOf(stalling, (*node).freeze)},
 			{name: "worker SIGSTOP, waking to SIGTERM", inject: oneOf(stalling, (*node).freezeAndRoll)},
 			{name: "worker's commands delayed past its lease", inject: oneOf(stalling, (*node).partition)},
+			{name: "provider key revoked", inject: f.revokeKey},
 		},
 	}
 }
 
-// injectFaults injects every fault of a lane once, calls passed, and starts again. The lane's first
-// fault opens each pass, so that even a short drill meets it with a full queue; the rest come in a
-// random order. It is paced by finished debates and not by the clock, so that a slow machine meets no
-// more faults than a fast one.
-func (f *fleet) injectFaults(ctx context.Context, random *rand.Rand, lane []*fault, seen *traffic, passed func()) {
-	const debatesPerFault = 20
+// injectFaults injects every fault of a lane once, and starts again. In its first pass it calls
+// before ahead of each fault, and passed at the end. The lane's first fault opens each pass, so that
+// even a short drill meets it with a full queue; the rest come in a random order. It is paced by
+// finished debates and not by the clock, so that a slow machine meets no more faults than a fast one.
+func (f *fleet) injectFaults(ctx context.Context, random *rand.Rand, lane []*fault, before, passed func()) {
+	debatesPerFault := int64(min(20, *debates/20))
 	defer passed()
 	for due := int64(0); ; passed() {
 		order := slices.Clone(lane)
@@ -59,11 +64,14 @@ func (f *fleet) injectFaults(ctx context.Context, random *rand.Rand, lane []*fau
 		random.Shuffle(len(rest), func(i, j int) { rest[i], rest[j] = rest[j], rest[i] })
 		for _, next := range order {
 			sleep(ctx, between(random, 300*time.Millisecond, 1500*time.Millisecond))
-			for ctx.Err() == nil && (seen.ended.Load() < due || !f.canTakeAFault()) {
+			for ctx.Err() == nil && (f.seen.ended.Load() < due || !f.canTakeAFault()) {
 				sleep(ctx, 100*time.Millisecond)
 			}
 			if ctx.Err() != nil {
 				return
+			}
+			if next.times == 0 {
+				before()
 			}
 			due += debatesPerFault
 			next.inject(random)
@@ -79,6 +87,8 @@ func oneOf(nodes []*node, do func(*node)) func(*rand.Rand) {
 type span struct{ from, to time.Time }
 
 func (s span) contains(t time.Time) bool { return !t.Before(s.from) && !t.After(s.to) }
+
+func (s span) overlaps(other span) bool { return s.contains(other.from) || other.contains(s.from) }
 
 // suspend freezes the process until the function that it returns is called.
 func (n *node) suspend() (thaw func()) {
@@ -120,8 +130,9 @@ func (f *fleet) loseReplies(random *rand.Rand) {
 	time.Sleep(between(random, 200*time.Millisecond, 800*time.Millisecond))
 }
 
-func (f *fleet) crashRedis(random *rand.Rand) {
-	f.redis.Kill()
-	time.Sleep(between(random, 100*time.Millisecond, time.Second))
-	f.redis.Start()
+// revokeKey has the model refuse one worker's key, or every worker's.
+func (f *fleet) revokeKey(random *rand.Rand) {
+	f.ledger.revoke([]string{"worker", f.workers[random.IntN(workers)].name}[random.IntN(2)])
+	defer f.ledger.revoke("")
+	time.Sleep(between(random, 2*time.Second, 4*time.Second))
 }

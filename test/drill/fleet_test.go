@@ -4,9 +4,10 @@ package drill
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -15,56 +16,72 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/queue/run"
+	"delibera/test/rig/debatetest"
+	"delibera/test/rig/llmtest"
 	"delibera/test/rig/stack"
 	"delibera/test/rig/storetest"
 	"delibera/test/rig/testenv"
 )
 
-const (
-	queueCap = 100
-	apiNodes = 3
-	workers  = 4
-	// slots add up to more than the cap, so a worker is usually blocked in a read and can be given a job
-	// while it is frozen.
-	slots = 40
-	lease = 5 * time.Second
-	// processTimeout bounds a process's drain, and a wait for Redis or an API node to come back.
-	processTimeout = 30 * time.Second
-)
+// processTimeout bounds a process's drain, and a wait for Redis or an API node to come back.
+const processTimeout = 30 * time.Second
 
-// A fleet is one installation: Redis, API nodes and workers.
+// tenants each have their own name as their API key.
+var tenants = []run.Tenant{"acme-tenant", "globex-tenant", "initech-tenant"}
+
+// A fleet is one installation: Redis, API nodes, workers and their model.
 type fleet struct {
 	t       *testing.T
-	redis   *storetest.Server
+	ledger  *ledger
+	env     testenv.Env
+	prefix  string
+	primary atomic.Pointer[storetest.Server]
 	apis    []*node
 	workers []*node
+	http    *http.Client
+	seen    traffic
 
-	// One lane writes these, and the audit reads them after it.
+	// Only the drill has these.
+	servers *storetest.Failover
+	tap     tap
+
+	// Each of these is written by one lane, and the audit reads them after it.
 	cancelled map[run.ID]bool
 	unheard   int
+	torn      []string // what was left of each transaction that was cut
+	failovers []span
 }
 
-// newFleet starts Redis and the API nodes, and leaves the workers at zero.
-func newFleet(t *testing.T, modelURL string) *fleet {
-	f := &fleet{t: t, redis: storetest.Redis(t, "--appendonly", "yes", "--appendfsync", "always"), cancelled: map[run.ID]bool{}}
-	binaries := build(t)
-	env := stack.Settings(f.redis.URL, modelURL).With(testenv.Env{
-		"DELIBERA_STREAM_MAXLEN":      strconv.Itoa(queueCap),
-		"DELIBERA_STALLED_AFTER":      lease.String(),
-		"DELIBERA_WORKER_CONCURRENCY": strconv.Itoa(slots),
+// newFleet starts the model, and no node.
+func newFleet(t *testing.T, redis *storetest.Server, prefix string, env testenv.Env) *fleet {
+	f := &fleet{t: t, ledger: newLedger(*seed), prefix: prefix, cancelled: map[run.ID]bool{}}
+	f.primary.Store(redis)
+	f.http = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: crowd}}
+	t.Cleanup(f.http.CloseIdleConnections)
+	var keys []string
+	for _, tenant := range tenants {
+		keys = append(keys, fmt.Sprintf("%s:%[1]s", tenant))
+	}
+	model := llmtest.NewServer(t, debatetest.Script(f.ledger.respond))
+	f.env = stack.Settings(redis.URL, model.URL).With(env).With(testenv.Env{
+		"DELIBERA_KEY_PREFIX": prefix, "DELIBERA_API_KEYS": strings.Join(keys, ","),
 	})
-	for i := range apiNodes {
-		n := newNode(t, fmt.Sprintf("api%d", i+1), f.redis.Addr, env, binaries.StartAPI)
-		n.start()
-		f.apis = append(f.apis, n)
-	}
-	startWorker := func(t testing.TB, env testenv.Env) (*testenv.Process, string) {
-		return binaries.StartWorker(t, env), ""
-	}
-	for i := range workers {
-		f.workers = append(f.workers, newNode(t, fmt.Sprintf("worker%d", i+1), f.redis.Addr, env, startWorker))
-	}
 	return f
+}
+
+// addAPI adds an API node, which has yet to be started.
+func (f *fleet) addAPI(binaries stack.Binaries) *node {
+	n := f.newNode(fmt.Sprintf("api%d", len(f.apis)+1), binaries)
+	n.serves = true
+	f.apis = append(f.apis, n)
+	return n
+}
+
+// addWorker adds a worker, which has yet to be started.
+func (f *fleet) addWorker(binaries stack.Binaries) *node {
+	n := f.newNode(fmt.Sprintf("worker%d", len(f.workers)+1), binaries)
+	f.workers = append(f.workers, n)
+	return n
 }
 
 // worker returns the worker of that name, or nil.
@@ -79,40 +96,47 @@ func (f *fleet) worker(name string) *node {
 
 func build(t *testing.T) stack.Binaries {
 	if *bin != "" {
-		return stack.Binaries{API: filepath.Join(*bin, "api"), Worker: filepath.Join(*bin, "worker")}
+		return stack.In(*bin)
 	}
 	binaries, err := stack.Build(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	return binaries
 }
 
-// A launcher starts a process, and returns its URL if it has one.
-type launcher func(testing.TB, testenv.Env) (*testenv.Process, string)
-
 // A node is one API node or worker. It keeps its name when its process is replaced.
 type node struct {
-	t      *testing.T
-	name   string
-	link   *link
-	env    testenv.Env
-	launch launcher
+	t        *testing.T
+	name     string
+	serves   bool // it is an API node
+	binaries stack.Binaries
+	env      testenv.Env
+	link     *link // nil outside the drill
 
 	process *testenv.Process
 	url     atomic.Pointer[string] // nil while the node takes no requests
 	freezes []span
 }
 
-func newNode(t *testing.T, name, redisAddr string, env testenv.Env, launch launcher) *node {
-	link := newLink(t, redisAddr)
-	env = env.With(testenv.Env{"DELIBERA_REDIS_URL": link.url, "DELIBERA_WORKER_NAME": name, "DELIBERA_PROVIDER_API_KEY": keyPrefix + name})
-	return &node{t: t, name: name, link: link, env: env, launch: launch}
+func (f *fleet) newNode(name string, binaries stack.Binaries) *node {
+	n := &node{t: f.t, name: name, binaries: binaries}
+	n.env = f.env.With(testenv.Env{"DELIBERA_WORKER_NAME": name, "DELIBERA_PROVIDER_API_KEY": keyPrefix + name})
+	if f.servers != nil {
+		n.link = newLink(f.t, f.servers, &f.tap)
+		n.env["DELIBERA_REDIS_URL"] = n.link.url
+	}
+	return n
 }
 
 func (n *node) start() {
-	process, url := n.launch(n.t, n.env)
+	if n.serves {
+		var url string
+		n.process, url = n.binaries.StartAPI(n.t, n.env)
+		n.url.Store(&url)
+	} else {
+		n.process = n.binaries.StartWorker(n.t, n.env)
+	}
+	process := n.process
 	process.Timeout = processTimeout
-	n.process = process
-	n.url.Store(&url)
 
 	path := filepath.Join(n.t.ArtifactDir(), n.name+time.Now().Format("-150405.000.log"))
 	n.t.Cleanup(func() {

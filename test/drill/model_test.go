@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math/rand/v2"
+	"net/http"
 	"strings"
 	"sync"
 	"time"
@@ -44,6 +45,9 @@ type ledger struct {
 
 	mu    sync.Mutex
 	calls map[step][]call
+	// Keys that start with revoked are refused, unless it is empty. A refused call costs nothing.
+	revoked string
+	refused int
 }
 
 func newLedger(seed uint64) *ledger { return &ledger{seed: seed, calls: map[step][]call{}} }
@@ -52,6 +56,11 @@ func (l *ledger) respond(ask debatetest.Ask) llmtest.Response {
 	s := step{question: ask.Question, round: ask.Round, role: ask.Role}
 	worker := strings.TrimPrefix(ask.Header.Get("Authorization"), "Bearer "+keyPrefix)
 	l.mu.Lock()
+	if l.revoked != "" && strings.HasPrefix(worker, l.revoked) {
+		defer l.mu.Unlock()
+		l.refused++
+		return llmtest.Response{Status: http.StatusUnauthorized, Error: "the key was revoked"}
+	}
 	earlier := len(l.calls[s])
 	answer := fmt.Sprintf("Answer %d to %s.", earlier+1, s)
 	l.calls[s] = append(l.calls[s], call{worker: worker, started: time.Now(), answer: answer})
@@ -62,6 +71,12 @@ func (l *ledger) respond(ask debatetest.Ask) llmtest.Response {
 	response := reply.Response()
 	response.Delay = l.delay(answer, earlier == 1)
 	return response
+}
+
+func (l *ledger) revoke(workers string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.revoked = workers
 }
 
 // delay is uneven, so that a fault finds rounds half stored. A step's second

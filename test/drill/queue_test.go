@@ -17,6 +17,7 @@ import (
 // A job is a queued or running debate, as Redis has it.
 type job struct {
 	id       run.ID
+	tenant   run.Tenant
 	worker   string
 	attempts int
 }
@@ -35,30 +36,32 @@ func (f *fleet) unfinished() []job {
 }
 
 func (f *fleet) readJobs(ctx context.Context) ([]job, error) {
-	entries, err := f.redis.Client.XRange(ctx, "delibera:jobs", "-", "+").Result()
+	client := f.primary.Load().Client
+	entries, err := client.XRange(ctx, f.prefix+"jobs", "-", "+").Result()
 	if err != nil {
 		return nil, err
 	}
 	jobs, states := make([]job, len(entries)), make([]*redis.SliceCmd, len(entries))
-	pipe := f.redis.Client.Pipeline()
+	pipe := client.Pipeline()
 	for i, entry := range entries {
 		id, _ := entry.Values["id"].(string)
-		jobs[i].id, states[i] = run.ID(id), pipe.HMGet(ctx, "delibera:state:"+id, "worker", "attempts")
+		jobs[i].id, states[i] = run.ID(id), pipe.HMGet(ctx, f.prefix+"state:"+id, "tenant", "worker", "attempts")
 	}
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err
 	}
 	for i, reply := range states {
 		var state struct {
+			Tenant   string `redis:"tenant"`
 			Worker   string `redis:"worker"`
 			Attempts int    `redis:"attempts"`
 		}
 		if err := reply.Scan(&state); err != nil {
 			return nil, err
 		}
-		jobs[i].worker, jobs[i].attempts = state.Worker, state.Attempts
+		jobs[i].tenant, jobs[i].worker, jobs[i].attempts = run.Tenant(state.Tenant), state.Worker, state.Attempts
 	}
-	return jobs, nil
+	return slices.DeleteFunc(jobs, func(j job) bool { return j.tenant == "" }), nil // half of a torn enqueue
 }
 
 // canTakeAFault reports whether every debate has attempts to spare, because one

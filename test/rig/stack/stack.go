@@ -19,9 +19,17 @@ type Binaries struct {
 	Dir string
 }
 
+// In returns the programs that are in dir.
+func In(dir string) Binaries {
+	return Binaries{API: filepath.Join(dir, "api"), Worker: filepath.Join(dir, "worker"), CLI: filepath.Join(dir, "delibera")}
+}
+
 // Build compiles the programs into dir. The working directory must be inside
 // the module.
-func Build(ctx context.Context, dir string) (Binaries, error) {
+func Build(ctx context.Context, dir string) (Binaries, error) { return BuildFrom(ctx, ".", dir) }
+
+// BuildFrom is [Build] for the copy of the module that source is in.
+func BuildFrom(ctx context.Context, source, dir string) (Binaries, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return Binaries{}, err
@@ -29,10 +37,11 @@ func Build(ctx context.Context, dir string) (Binaries, error) {
 	// Leaving out debug information makes linking quicker.
 	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", dir+string(filepath.Separator),
 		"delibera/cmd/api", "delibera/cmd/worker", "delibera/cmd/delibera")
+	build.Dir = source
 	if out, err := build.CombinedOutput(); err != nil {
 		return Binaries{}, fmt.Errorf("go build: %w\n%s", err, out)
 	}
-	return Binaries{API: filepath.Join(dir, "api"), Worker: filepath.Join(dir, "worker"), CLI: filepath.Join(dir, "delibera")}, nil
+	return In(dir), nil
 }
 
 // Settings are those of processes that share a Redis and an OpenAI-style model

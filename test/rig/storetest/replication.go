@@ -45,9 +45,9 @@ func (s *Server) awaitReplica(replica *Server) {
 
 // A Failover is a primary and its replica, watched by one Sentinel.
 type Failover struct {
-	URL              string
-	Primary, Replica *Server
-	sentinel         *redis.SentinelClient
+	URL, SentinelAddr string
+	Primary, Replica  *Server
+	sentinel          *redis.SentinelClient
 }
 
 // Sentinel starts a [Failover] that promotes the replica about a second after
@@ -66,7 +66,7 @@ func Watch(primary, replica *Server, downAfter time.Duration) *Failover {
 		"--sentinel", "down-after-milliseconds", "main", strconv.FormatInt(downAfter.Milliseconds(), 10),
 		"--sentinel", "failover-timeout", "main", "10000")
 	f := &Failover{
-		URL: "redis+sentinel://" + server.Addr + "?master_name=main", Primary: primary, Replica: replica,
+		URL: "redis+sentinel://" + server.Addr + "?master_name=main", SentinelAddr: server.Addr, Primary: primary, Replica: replica,
 		sentinel: redis.NewSentinelClient(&redis.Options{Addr: server.Addr}),
 	}
 	t.Cleanup(func() { _ = f.sentinel.Close() })

@@ -2,6 +2,8 @@ package storetest
 
 import (
 	"net"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"syscall"
 	"testing"
@@ -23,6 +25,7 @@ type Server struct {
 	Client *redis.Client
 
 	t       testing.TB
+	dir     string
 	args    []string
 	process *testenv.Process // nil unless it runs
 }
@@ -34,7 +37,7 @@ func Redis(t testing.TB, args ...string) *Server {
 	dir := t.TempDir()
 	// Sentinel insists on a file that it can rewrite.
 	config := testenv.WriteFile(t, dir, "redis.conf", "")
-	s := &Server{t: t, args: append([]string{config, "--bind", "127.0.0.1", "--dir", dir, "--save", ""}, args...)}
+	s := &Server{t: t, dir: dir, args: append([]string{config, "--bind", "127.0.0.1", "--dir", dir, "--save", ""}, args...)}
 	// One cleanup serves every restart, so that the server outlives whatever the
 	// test started after it.
 	t.Cleanup(s.Kill)
@@ -64,6 +67,16 @@ func (s *Server) Start() {
 	s.t.Helper()
 	require.Nil(s.t, s.process, "the server is running")
 	s.launch(func() {})
+}
+
+// AOF returns the path of the append-only file that the server is writing to.
+func (s *Server) AOF() string {
+	s.t.Helper()
+	dir := filepath.Join(s.dir, "appendonlydir")
+	manifest := testenv.ReadFile(s.t, filepath.Join(dir, "appendonly.aof.manifest"))
+	files := regexp.MustCompile(`\S+\.incr\.aof`).FindAllString(manifest, -1)
+	require.NotEmpty(s.t, files)
+	return filepath.Join(dir, files[len(files)-1])
 }
 
 // launch tries more than once, because another test may take a port between
