@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help run test race lint generate drill test-browser test-deploy bench soak build dist
+.PHONY: help run test race lint generate drill test-upgrade test-browser test-deploy bench soak build dist
 
 BENCH ?= .
 
@@ -25,6 +25,9 @@ generate: ## Regenerate the Go code from the .proto files
 
 drill: ## Run 1,000 debates while processes and Redis are killed (needs redis-server)
 	go test -tags drill ./test/drill -run TestDrill -count=1 -v -timeout 20m
+
+test-upgrade: ## Upgrade from the last release, and reshard a cluster, under load (needs redis-server)
+	go test -tags drill ./test/drill -run 'TestUpgrade|TestResharding' -count=1
 
 test-browser: ## Drive the console in headless Chromium
 	go test -tags browser ./internal/server/console

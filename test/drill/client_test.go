@@ -142,6 +142,11 @@ func (c *client) watch(ctx context.Context) (done bool, err error) {
 			c.record(api.Event{ID: run.Cursor(message.LastEventID), Name: api.EventName(message.Type), Data: []byte(message.Data)}, first)
 			first = false
 		}
+		if broken == nil && api.EventName(message.Type) == api.EventApproval {
+			if err := c.approve(ctx, message.Data); err != nil {
+				return false, err
+			}
+		}
 	}
 	return false, nil
 }
@@ -153,6 +158,20 @@ func (c *client) record(event api.Event, opens bool) {
 		c.replaced, c.events = append(c.replaced, c.events...), nil
 	}
 	c.events = append(c.events, event)
+}
+
+// approve answers the gate that an event announces, unless the debate has been cancelled.
+func (c *client) approve(ctx context.Context, event string) error {
+	var gate struct{ RequestID string }
+	if err := json.Unmarshal([]byte(event), &gate); err != nil {
+		return err
+	}
+	body := fmt.Sprintf(`{"decision":"APPROVE","requestId":%q}`, gate.RequestID)
+	status, err := c.ask(ctx, http.MethodPost, "/debates/"+string(c.id)+"/approve", body, nil)
+	if status == http.StatusNotFound {
+		return nil // any other debate stays parked, and is counted as lost
+	}
+	return err
 }
 
 // ask repeats a request until a node answers it, and decodes a reply of 200 into a result that is not nil.

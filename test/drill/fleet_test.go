@@ -41,8 +41,7 @@ type fleet struct {
 	http    *http.Client
 	seen    traffic
 
-	// Only the drill has these.
-	servers *storetest.Failover
+	servers *storetest.Failover // nil outside the drill
 	tap     tap
 
 	// Each of these is written by one lane, and the audit reads them after it.

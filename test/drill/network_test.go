@@ -40,9 +40,7 @@ func newLink(t testing.TB, servers *storetest.Failover, tap *tap) *link {
 	l := &link{t: t}
 	var ports []string
 	for _, server := range []*storetest.Server{servers.Primary, servers.Replica} {
-		proxy := newProxy(t, server.Addr)
-		addFilter(t, proxy, "upstream", tap.command)
-		addFilter(t, proxy, "downstream", tap.reply)
+		proxy := tap.proxy(t, server.Addr)
 		l.proxies = append(l.proxies, proxy)
 		ports = append(ports, port(t, server.Addr), port(t, proxy.Listen))
 		require.Len(t, proxy.Listen, len(server.Addr), "a reply must keep its length")

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,51 +17,6 @@ import (
 
 	"delibera/test/rig/testenv"
 )
-
-// A tap sees all that passes between Redis and the fleet, and can withhold every reply.
-type tap struct {
-	trigger atomic.Pointer[trigger]
-	muted   atomic.Bool
-}
-
-// A trigger is fired by the first command that has its word, before Redis gets that command.
-type trigger struct {
-	word []byte
-	fire func()
-}
-
-func (t *tap) command(data []byte) []byte {
-	if set := t.trigger.Load(); set != nil && bytes.Contains(data, set.word) && t.trigger.CompareAndSwap(set, nil) {
-		set.fire()
-	}
-	return data
-}
-
-func (t *tap) reply(data []byte) []byte {
-	if t.muted.Load() {
-		return nil
-	}
-	return data
-}
-
-// await calls fire just before Redis gets a command that has the word. It reports whether one came in time.
-func (t *tap) await(word string, within time.Duration, fire func()) bool {
-	fired := make(chan struct{})
-	set := &trigger{[]byte(word), func() {
-		defer close(fired)
-		fire()
-	}}
-	t.trigger.Store(set)
-	select {
-	case <-fired:
-	case <-time.After(within):
-		if t.trigger.CompareAndSwap(set, nil) {
-			return false
-		}
-		<-fired
-	}
-	return true
-}
 
 // tearAOF is a crash in the middle of a write to the append-only file. On its first restart Redis
 // drops only the broken command and leaves the transaction open. On its second it applies the part
