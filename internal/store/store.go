@@ -103,8 +103,8 @@ func (db *DB) Ping(ctx context.Context) error {
 // Wrap marks an error from Redis as [run.ErrUnavailable]. Whether the server is
 // down, loading, read-only or full, the remedy is to try again later.
 func Wrap(action string, err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, run.ErrUnavailable) {
+		return err
 	}
 	return fmt.Errorf("%w: %s: %w", run.ErrUnavailable, action, err)
 }

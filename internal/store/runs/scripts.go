@@ -24,6 +24,8 @@ var sources embed.FS
 type script struct {
 	store.Script
 	batcher *batcher // nil unless concurrent calls share a run of it
+	// replicated says that the reply is a promise to a client, or leads to paid calls, so a failover must not undo it.
+	replicated bool
 }
 
 type scripts struct {
@@ -59,11 +61,16 @@ func compile(k store.Keys, opts Options) scripts {
 	}
 	once := func(name string, shared ...string) script { return script{Script: build(name, "runOnce", shared...)} }
 	batched := func(name string, shared ...string) script {
-		return script{build(name, "runBatch", shared...), new(batcher)}
+		return script{Script: build(name, "runBatch", shared...), batcher: new(batcher)}
+	}
+	replicated := func(sc script) script {
+		sc.replicated = true
+		return sc
 	}
 	return scripts{
-		enqueue: batched("enqueue", "view", "admit"), take: once("take"), append: batched("append"), renew: once("renew"),
-		release: once("release"), waiting: once("waiting"), cancel: once("cancel"), decide: once("decide"),
+		enqueue: replicated(batched("enqueue", "view", "admit")), cancel: replicated(once("cancel")), decide: replicated(once("decide")),
+		take: replicated(once("take")), append: replicated(batched("append")),
+		renew: once("renew"), release: once("release"), waiting: once("waiting"),
 		get: once("get", "view"), list: once("list", "view"), page: once("page"), backlog: once("backlog"), memory: once("memory"),
 		sweep: once("sweep"), mend: once("mend"), recount: once("recount"), migrate: once("migrate"),
 	}
@@ -100,7 +107,11 @@ func (s *Store) send(ctx context.Context, sc script, args []string) (values repl
 	}
 	keys := []string{s.db.Keys.Jobs, s.db.Keys.Absent} // the first routes the call in a cluster
 	err = s.withGroup(ctx, func() (err error) {
-		values, err = sc.Run(ctx, s.db.Client, keys, argv...).Slice()
+		if sc.replicated {
+			values, err = s.db.RunReplicated(ctx, sc.Script, keys, argv...)
+		} else {
+			values, err = sc.Run(ctx, s.db.Client, keys, argv...).Slice()
+		}
 		return err
 	})
 	return values, err
