@@ -57,11 +57,18 @@ func (f *fleet) audit(visits []visit) *audit {
 	keys, err := client.Keys(t.Context(), f.prefix+"state:*").Result()
 	require.NoError(t, err)
 	for _, key := range keys {
-		if id := run.ID(strings.TrimPrefix(key, f.prefix+"state:")); !known[id] {
+		if id := run.ID(strings.TrimPrefix(key, f.prefix+"state:")); !known[id] && !f.stoppedAfterTear(id) {
 			a.rounds.addf("%s is a debate that no client was told of: a repeated post doubled it", id)
 		}
 	}
 	return a
+}
+
+// stoppedAfterTear reports whether Redis brought a debate back from a torn transaction, and it was
+// failed before it began.
+func (f *fleet) stoppedAfterTear(id run.ID) bool {
+	log := f.log(id)
+	return f.timesTorn(string(id)) > 0 && len(log) == 1 && log[0].Type == run.TypeFailed
 }
 
 func (f *fleet) log(id run.ID) []run.Entry {

@@ -136,10 +136,14 @@ func (c *client) watch(ctx context.Context) (done bool, err error) {
 	if midway {
 		c.traffic.resumed.Add(1)
 	}
-	first := true
+	first, node := true, c.node()
 	for message, broken := range sse.Read(reply, nil) {
 		if broken == nil && message.Type != "" {
 			c.record(api.Event{ID: run.Cursor(message.LastEventID), Name: api.EventName(message.Type), Data: []byte(message.Data)}, first)
+			if first {
+				node.midway.Add(1)
+				defer node.midway.Add(-1)
+			}
 			first = false
 		}
 		if broken == nil && api.EventName(message.Type) == api.EventApproval {
@@ -195,10 +199,13 @@ func (c *client) ask(ctx context.Context, method, path, body string, result any)
 	return status, err
 }
 
+// node is the one that was sent the last request.
+func (c *client) node() *node { return c.nodes[c.next%len(c.nodes)] }
+
 // send gives 503 for a node that does not answer, as a load balancer would.
 func (c *client) send(ctx context.Context, method, path, body string, header http.Header) (int, io.ReadCloser) {
 	c.next++
-	base := c.nodes[c.next%len(c.nodes)].url.Load()
+	base := c.node().url.Load()
 	if base == nil {
 		return http.StatusServiceUnavailable, http.NoBody
 	}

@@ -175,7 +175,7 @@ func report(t *testing.T, a *audit, faults []*fault) {
 	}
 	fmt.Println("Traffic")
 	happened("transactions torn", len(a.fleet.torn))
-	happened("calls refused for their key", a.fleet.ledger.refused)
+	happened("calls refused for their key", int(a.fleet.ledger.refused.Load()))
 	happened("posts refused with 429", int(seen.refused.Load()))
 	line("requests that met 503 or no node", int(seen.unavailable.Load()))
 	happened("streams resumed midway", int(seen.resumed.Load()))

@@ -31,8 +31,8 @@ func (f *fleet) lanes() [][]*fault {
 		{
 			{name: "worker SIGKILL", inject: oneOf(crashing, (*node).crash)},
 			{name: "worker SIGTERM", inject: oneOf(crashing, (*node).roll)},
-			{name: "API node SIGKILL", inject: oneOf(f.apis, (*node).crash)},
-			{name: "API node SIGTERM", inject: oneOf(f.apis, (*node).roll)},
+			{name: "API node SIGKILL", inject: f.watchedAPI((*node).crash)},
+			{name: "API node SIGTERM", inject: f.watchedAPI((*node).roll)},
 			{name: "Redis replies dropped", inject: f.loseReplies},
 			{name: "Redis SIGKILL", inject: f.crashRedis},
 			{name: "Redis SIGKILL that tears its AOF", inject: f.tearAOF},
@@ -84,6 +84,26 @@ func oneOf(nodes []*node, do func(*node)) func(*rand.Rand) {
 	return func(random *rand.Rand) { do(nodes[random.IntN(len(nodes))]) }
 }
 
+// watchedAPI picks an API node, and prefers one with a viewer who is midway through a debate.
+func (f *fleet) watchedAPI(do func(*node)) func(*rand.Rand) {
+	return func(random *rand.Rand) {
+		first := random.IntN(len(f.apis))
+		nodes, watched := slices.Concat(f.apis[first:], f.apis[:first]), 0
+		f.awaitBriefly(func() bool {
+			watched = slices.IndexFunc(nodes, func(n *node) bool { return n.midway.Load() > 0 })
+			return watched >= 0
+		})
+		do(nodes[max(0, watched)])
+	}
+}
+
+// awaitBriefly waits for what makes a fault worth having, but not for long, because no debate may be left.
+func (f *fleet) awaitBriefly(done func() bool) {
+	for began := time.Now(); !done() && time.Since(began) < lease && f.seen.ended.Load() < int64(*debates); {
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
 type span struct{ from, to time.Time }
 
 func (s span) contains(t time.Time) bool { return !t.Before(s.from) && !t.After(s.to) }
@@ -130,9 +150,13 @@ func (f *fleet) loseReplies(random *rand.Rand) {
 	time.Sleep(between(random, 200*time.Millisecond, 800*time.Millisecond))
 }
 
-// revokeKey has the model refuse one worker's key, or every worker's.
+// revokeKey has the model refuse every worker's key, and then only one's.
 func (f *fleet) revokeKey(random *rand.Rand) {
-	f.ledger.revoke([]string{"worker", f.workers[random.IntN(workers)].name}[random.IntN(2)])
 	defer f.ledger.revoke("")
-	time.Sleep(between(random, 2*time.Second, 4*time.Second))
+	before := f.ledger.refused.Load()
+	f.ledger.revoke("worker")
+	f.awaitBriefly(func() bool { return f.ledger.refused.Load() > before })
+	time.Sleep(between(random, 500*time.Millisecond, 2*time.Second))
+	f.ledger.revoke(f.workers[random.IntN(workers)].name)
+	time.Sleep(between(random, time.Second, 2*time.Second))
 }

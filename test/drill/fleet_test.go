@@ -113,6 +113,7 @@ type node struct {
 
 	process *testenv.Process
 	url     atomic.Pointer[string] // nil while the node takes no requests
+	midway  atomic.Int64           // its open streams that have sent an event
 	freezes []span
 }
 

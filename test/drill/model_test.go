@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"delibera/internal/engine/council"
@@ -41,13 +42,13 @@ type call struct {
 
 // A ledger is the model's own record of what it was asked.
 type ledger struct {
-	seed uint64
+	seed    uint64
+	refused atomic.Int64 // calls with a revoked key, which cost nothing
 
 	mu    sync.Mutex
 	calls map[step][]call
-	// Keys that start with revoked are refused, unless it is empty. A refused call costs nothing.
+	// revoked is the start of the names of the workers whose keys are refused, or empty for none.
 	revoked string
-	refused int
 }
 
 func newLedger(seed uint64) *ledger { return &ledger{seed: seed, calls: map[step][]call{}} }
@@ -57,8 +58,8 @@ func (l *ledger) respond(ask debatetest.Ask) llmtest.Response {
 	worker := strings.TrimPrefix(ask.Header.Get("Authorization"), "Bearer "+keyPrefix)
 	l.mu.Lock()
 	if l.revoked != "" && strings.HasPrefix(worker, l.revoked) {
-		defer l.mu.Unlock()
-		l.refused++
+		l.mu.Unlock()
+		l.refused.Add(1)
 		return llmtest.Response{Status: http.StatusUnauthorized, Error: "the key was revoked"}
 	}
 	earlier := len(l.calls[s])
