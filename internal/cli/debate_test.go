@@ -2,9 +2,13 @@ package cli_test
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"delibera/test/rig/apptest"
+	"delibera/test/rig/debatetest"
 )
 
 func TestEveryKnowledgeFileIsRead(t *testing.T) {
@@ -27,4 +31,19 @@ func TestNoEarlyStopRunsEveryRound(t *testing.T) {
 		assert.NotContains(t, u.piping(diff).exits(0, command...).stderr, "Round 4 of 4")
 		assert.Contains(t, u.piping(diff).exits(0, append(command, "--no-early-stop")...).stderr, "Round 4 of 4")
 	}
+}
+
+func TestAQueuedDebateShowsItsPriorityAndItsPlace(t *testing.T) {
+	t.Parallel()
+	u := userOf(t, apptest.New(t, debatetest.Agree).API())
+	u.detach()
+	urgent := strings.TrimSpace(u.ok("ask", "--detach", "--priority", "high", "Now?"))
+
+	waiting := u.start("ask", "--priority", "LOW", "Later?")
+
+	waiting.await(t, "Waiting for a worker, behind 2 runs")
+	assert.Regexp(t, `Priority +High\n +Queued +first in the queue`, u.ok("show", urgent))
+	assert.Contains(t, u.fails("ask", "--priority", "urgent", "Now?"), "Normal")
+	waiting.interrupt()
+	waiting.wait()
 }

@@ -31,13 +31,14 @@ func TestASessionIsFollowedToItsGateApprovedAndReplayed(t *testing.T) {
 		workflowtest.Read("notes.md"), workflowtest.Write("greet.go", "package greet\n"), workflowtest.Write("more.go", "package more\n"),
 		workflowtest.Propose("more.go"), workflowtest.Write("more.go", "package more\n"), workflowtest.Say("It greets."))
 
-	started := u.piping("Greet the world.\r\n").exits(2, "session", "start", "-w", "site", "-")
+	started := u.piping("Greet the world.\r\n").exits(2, "session", "start", "-w", "site", "--priority", "low", "-")
 	id := string(decode[[]api.Session](t, u.ok("session", "list", "-s", "awaitingapproval", "-f", "json"))[0].SessionID)
 
 	assert.Regexp(t, `implementer +t1 Greet +task 1 of 1\n.*\n +✓ file_read +notes.md\n +✓ file_write +greet.go \(14 bytes\)\n +✗ file_write +Denied: more.go is outside`, started.stderr)
 	assert.Contains(t, started.stdout, "Let task t1 also write more.go")
 	assert.Contains(t, started.stderr, "delibera approve "+id)
 	assert.NotContains(t, started.stdout+started.stderr, "\x1b")
+	assert.Regexp(t, "Priority +Low", u.ok("session", "show", id))
 	assert.Contains(t, u.ok("__complete", "approve", ""), id)
 
 	u.ok("approve", id)

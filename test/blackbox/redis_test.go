@@ -1,6 +1,7 @@
 package blackbox_test
 
 import (
+	"math"
 	"net/http"
 	"strings"
 	"testing"
@@ -78,6 +79,41 @@ func TestAStateTTLOfZeroKeepsADebateForEver(t *testing.T) {
 
 	assert.Zero(t, d.ExpiresAt)
 	assert.EqualValues(t, -1, redis.TTL(t.Context(), "delibera:state:"+string(d.DebateID)).Val())
+}
+
+func TestAWorkerWithAShorterStateTTLDeletesNothingEarly(t *testing.T) {
+	t.Parallel()
+	redis, onRedis := realRedis(t)
+	cluster := apptest.New(t, debatetest.Agree, onRedis, func(c *config.Config) { c.StateTTL = time.Hour })
+	hasty := func(c *config.Config) { c.StateTTL, c.MaxWait = 100*time.Millisecond, time.Second }
+	cluster.Worker(hasty)
+	node, other := cluster.API(), cluster.API(hasty)
+
+	d := complete(t, node.Client, question)
+
+	brief := other.Create(question).DebateID
+	testenv.Until(t, "a later debate has been swept away", func() bool {
+		return redis.ZScore(t.Context(), "delibera:index:debate:default", string(brief)).Err() != nil
+	})
+	assert.WithinDuration(t, d.CompletedAt.Add(time.Hour), d.ExpiresAt, time.Minute)
+	assert.Equal(t, d, node.Debate(d.DebateID))
+	ids, _ := list(other.Client, "?status=Completed")
+	assert.Equal(t, []run.ID{d.DebateID}, ids)
+	for _, key := range []string{"state:", "spec:", "log:"} {
+		assert.Greater(t, redis.TTL(t.Context(), "delibera:"+key+string(d.DebateID)).Val(), 55*time.Minute, key)
+	}
+}
+
+func TestEventsStayCappedWhenTheQueueIsNot(t *testing.T) {
+	t.Parallel()
+	db, onRedis := realRedis(t)
+	_, node := apptest.Start(t, debatetest.Agree, onRedis, func(c *config.Config) { c.StreamMaxlen = math.MaxInt32 })
+	const earlier = `for i = 1, 15000 do redis.call('XADD', KEYS[1], '*', 'id', ARGV[1], 'type', 'turn', 'position', i) end return 1`
+	require.NoError(t, db.Eval(t.Context(), earlier, []string{"delibera:events"}, string(run.NewID())).Err())
+
+	complete(t, node.Client, question)
+
+	assert.Less(t, db.XLen(t.Context(), "delibera:events").Val(), int64(10_200))
 }
 
 func TestADebateThatWaitsPastMaxWaitFails(t *testing.T) {

@@ -20,7 +20,7 @@ import (
 )
 
 func (o order) request() api.CreateDebate {
-	req := api.CreateDebate{TemplateID: o.template, DebateInput: api.DebateInput{Question: o.question}}
+	req := api.CreateDebate{TemplateID: o.template, Priority: o.priority, DebateInput: api.DebateInput{Question: o.question}}
 	if o.rounds != 0 {
 		req.Options.MaxRounds = &o.rounds
 	}
@@ -108,11 +108,18 @@ func grpcGist(d *pb.Debate, err error) (gist, error) {
 		return gist{}, grpcError(err)
 	}
 	state, err := council.Match(strings.TrimPrefix(d.GetStatus().String(), "DEBATE_STATUS_"), run.Statuses()...)
-	return gist{run.ID(d.GetDebateId()), run.Tenant(d.GetTenantId()), state, d.GetTemplateId(), d.GetLabel(), d.GetFinalVerdict(), d.GetCacheHit()}, err
+	g := gist{
+		run.ID(d.GetDebateId()), run.Tenant(d.GetTenantId()), state, d.GetTemplateId(), d.GetLabel(), d.GetFinalVerdict(),
+		d.GetCacheHit(), run.Priority(d.GetPriority()), nil,
+	}
+	if d.QueuedAhead != nil {
+		g.queuedAhead = new(int(d.GetQueuedAhead()))
+	}
+	return g, err
 }
 
 func (g grpcTransport) create(o order) (gist, error) {
-	req := &pb.CreateDebateRequest{TemplateId: o.template, Question: o.question}
+	req := &pb.CreateDebateRequest{TemplateId: o.template, Question: o.question, Priority: o.priority}
 	if o.rounds != 0 {
 		req.Options = &pb.DebateOptions{MaxRounds: new(int32(o.rounds))}
 	}

@@ -26,8 +26,8 @@ type transport interface {
 
 // An order asks for a debate. A zero field is left out.
 type order struct {
-	template, question, idempotencyKey string
-	rounds                             int
+	template, question, priority, idempotencyKey string
+	rounds                                       int
 }
 
 // A gist is what every transport says of a debate.
@@ -37,10 +37,12 @@ type gist struct {
 	status                   run.Status
 	template, label, verdict string
 	cacheHit                 bool
+	priority                 run.Priority
+	queuedAhead              *int
 }
 
 func gistOf(d api.Debate) gist {
-	return gist{d.DebateID, d.TenantID, d.Status, d.TemplateID, d.Label, d.FinalVerdict, wasCacheHit(d)}
+	return gist{d.DebateID, d.TenantID, d.Status, d.TemplateID, d.Label, d.FinalVerdict, wasCacheHit(d), d.Priority, d.QueuedAhead}
 }
 
 // An installation is a server with keys and no worker yet, as the tenant acme
@@ -171,6 +173,7 @@ var behaviours = []struct {
 			"question":    {question: " \r\n"},
 			"64 KiB":      {question: strings.Repeat("q", api.MaxQuestionBytes+1)},
 			"code-review": {question: "Merge?", template: "review"},
+			"Normal":      {question: "Merge?", priority: "urgent"},
 			"20":          {question: "Merge?", rounds: 21},
 		} {
 			_, err := v.create(o)
@@ -187,6 +190,26 @@ var behaviours = []struct {
 		v.refused(err, http.StatusTooManyRequests, "the queue is full")
 		require.NoError(t, v.cancel(first))
 		v.assertLists(v.ask("Three?").id, second, first)
+	}},
+	{name: "priority", check: func(t *testing.T, v installation) {
+		low, err := v.create(order{question: "Later?", priority: "low"})
+		require.NoError(t, err)
+		high, err := v.create(order{question: "Now?", priority: "HIGH"})
+		require.NoError(t, err)
+
+		assert.Equal(t, []run.Priority{run.Low, run.High}, []run.Priority{low.priority, high.priority})
+		for ahead, id := range []run.ID{high.id, low.id} {
+			got, err := v.get(id)
+			require.NoError(t, err)
+			assert.Equal(t, &ahead, got.queuedAhead)
+		}
+	}},
+	{name: "no room", tweak: func(c *config.Config) { c.MaxQueuedBytes = 1 << 10 }, check: func(_ *testing.T, v installation) {
+		first := v.ask("One?").id
+
+		_, err := v.create(order{question: "Two?"})
+		v.refused(err, http.StatusTooManyRequests, "DELIBERA_MAX_QUEUED_BYTES and Redis's maxmemory")
+		v.assertLists(first)
 	}},
 	{name: "cache hit", tweak: func(c *config.Config) { c.Cache = config.CacheRedis }, check: func(t *testing.T, v installation) {
 		worker := v.cluster.Worker()
