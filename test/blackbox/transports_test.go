@@ -94,7 +94,7 @@ var behaviours = []struct {
 		o := order{template: "Code-Review", question: "Merge?", rounds: 1, idempotencyKey: "once"}
 		made, err := v.create(o)
 		require.NoError(t, err)
-		assert.Equal(t, gist{id: made.id, tenant: "acme", status: run.Pending, template: "code-review", label: "Merge?"}, made)
+		assert.Equal(t, gist{id: made.id, tenant: "acme", status: run.Pending, template: "code-review", label: "Merge?", queuedAhead: new(0)}, made)
 
 		again, err := v.create(o)
 		require.NoError(t, err)

@@ -47,7 +47,7 @@ func (s *Service) submit(ctx context.Context, caller Caller, d *draft, fingerpri
 		return nil, err
 	}
 	header.RetryOf, header.Cache, header.Warnings = d.retryOf, d.cache, slices.Concat(caller.Warnings, d.warnings)
-	state, err := s.opts.Runs.Enqueue(ctx, run.Submission{
+	state, err := s.enqueue(ctx, run.Submission{
 		Header:         header,
 		Spec:           spec,
 		Entries:        d.entries,

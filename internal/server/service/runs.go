@@ -30,6 +30,19 @@ func (s *Service) Start(ctx context.Context, caller Caller, kind run.Kind, body 
 	return kindOf(kind).start(s, ctx, caller, body)
 }
 
+// enqueue admits a run, and adds its place in the queue, which the store does not count when it admits one.
+func (s *Service) enqueue(ctx context.Context, sub run.Submission) (run.State, error) {
+	state, err := s.opts.Runs.Enqueue(ctx, sub)
+	if err != nil || state.Status != run.Pending || state.QueuedAhead != nil {
+		return state, err
+	}
+	// The run is accepted, so a failure to read it only leaves the place out.
+	if latest, err := s.opts.Runs.Get(ctx, state.Tenant, state.ID); err == nil {
+		state.QueuedAhead = latest.QueuedAhead
+	}
+	return state, nil
+}
+
 // Get returns a run.
 func (s *Service) Get(ctx context.Context, ref Ref) (api.Run, error) {
 	state, err := lookup(ctx, s.opts.Runs, ref)

@@ -111,7 +111,7 @@ func (s *Service) createSession(ctx context.Context, caller Caller, req api.Crea
 	}
 	header := caller.header(workflow.Kind, spec.Graph.ID, plain.Line(spec.Request, labelChars), priority)
 	header.Exclusive = spec.Workspace
-	state, err := s.opts.Runs.Enqueue(ctx, run.Submission{
+	state, err := s.enqueue(ctx, run.Submission{
 		Header: header, Spec: stored, IdempotencyKey: caller.IdempotencyKey, Fingerprint: fingerprint(req),
 	})
 	if errors.Is(err, run.ErrInUse) {
