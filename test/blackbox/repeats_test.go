@@ -47,6 +47,7 @@ func repeatSteps(t *testing.T, db *redis.Client, id run.ID) {
 		require.NoError(t, json.Unmarshal([]byte(line), &e))
 		log = append(log, e)
 	}
+	require.NoError(t, db.HIncrBy(t.Context(), "delibera:state:"+string(id), "inputTokens", 1000).Err())
 	require.NoError(t, db.Del(t.Context(), key).Err())
 	for _, e := range repeated(log) {
 		line, err := run.Encode(e)

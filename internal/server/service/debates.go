@@ -45,7 +45,11 @@ func (s *Service) Rounds(ctx context.Context, tenant run.Tenant, id run.ID, page
 	if _, err := lookup(ctx, s.opts.Runs, DebateRef(tenant, id)); err != nil {
 		return nil, 0, err
 	}
-	transcript, err := readTranscript(ctx, s.opts.Runs, id)
+	entries, err := readLog(ctx, s.opts.Runs, id)
+	if err != nil {
+		return nil, 0, err
+	}
+	transcript, err := debate.Read(entries)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -63,7 +67,11 @@ func readRecord(ctx context.Context, runs Reader, tenant run.Tenant, id run.ID) 
 	if err != nil {
 		return r, err
 	}
-	d, err := presentDebate(state)
+	entries, err := readLog(ctx, runs, id)
+	if err != nil {
+		return r, err
+	}
+	d, err := presentDebate(correctedBy(entries, state))
 	if err != nil {
 		return r, err
 	}
@@ -71,7 +79,7 @@ func readRecord(ctx context.Context, runs Reader, tenant run.Tenant, id run.ID) 
 	if err != nil {
 		return r, err
 	}
-	transcript, err := readTranscript(ctx, runs, id)
+	transcript, err := debate.Read(entries)
 	return export.Record{Debate: *d, Spec: spec, Transcript: transcript}, err
 }
 
@@ -81,14 +89,6 @@ func readSpec(ctx context.Context, runs Reader, id run.ID) (debate.Spec, error) 
 		return debate.Spec{}, err
 	}
 	return debate.DecodeSpec(data)
-}
-
-func readTranscript(ctx context.Context, runs Reader, id run.ID) (*debate.Transcript, error) {
-	entries, err := readLog(ctx, runs, id)
-	if err != nil {
-		return nil, err
-	}
-	return debate.Read(entries)
 }
 
 func presentDebate(state run.State) (*api.Debate, error) {

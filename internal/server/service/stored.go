@@ -26,12 +26,19 @@ func withEnding(ctx context.Context, runs Reader, state run.State) (run.State, e
 		return state, nil
 	}
 	entries, err := readLog(ctx, runs, state.ID)
+	return correctedBy(entries, state), err
+}
+
+// correctedBy returns a state with the cost and any ending that its log has.
+func correctedBy(entries []run.Entry, state run.State) run.State {
+	state.Usage = run.Usage{}
 	for _, e := range entries {
+		state.Usage = state.Usage.Plus(e.Usage)
 		if status, ends := e.Type.Ends(); ends {
 			state.Status, state.Last = status, e
 		}
 	}
-	return state, err
+	return state
 }
 
 // readLog returns the entries of a run's log that count.
