@@ -178,12 +178,11 @@ func TestADecisionSentAgainWithAnotherNoteIsAConflict(t *testing.T) {
 
 func TestADebateThatNobodyDecidesFailsAfterMaxWait(t *testing.T) {
 	t.Parallel()
-	cluster := apptest.New(t, debatetest.Agree)
+	cluster := apptest.New(t, debatetest.Agree, func(c *config.Config) { c.MaxWait = 2 * time.Second })
 	node := cluster.API()
 	d := node.Create(alwaysGated)
-	request := parkByHand(t, gateStore(t, cluster, 2*time.Second), 0, "gate")
 
-	cluster.API(func(c *config.Config) { c.MaxWait = 2 * time.Second }) // it sweeps often
+	request := parkByHand(t, gateStore(t, cluster, 2*time.Second), 0, "gate")
 
 	assert.Contains(t, node.Await(d.DebateID).ErrorMessage, "DELIBERA_MAX_WAIT")
 	answerGate(node.Client, d, "APPROVE", request).Problem(http.StatusNotFound)

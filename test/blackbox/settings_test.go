@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 	"time"
 
@@ -102,9 +103,13 @@ func TestAWorkersSettingsShapeItsReads(t *testing.T) {
 
 	pause.Await(t, 3*seats)
 	assert.Equal(t, run.Pending, node.Debate(last).Status)
-	assert.Regexp(t, `(?i)xreadgroup group workers pod-a-\w+ count 2 block 123 `, fmt.Sprint(redis.SlowLogGet(t.Context(), 10000).Val()))
 	pause.Resume()
 	assert.Equal(t, run.Completed, node.Await(last).Status)
+	read := regexp.MustCompile(`(?i)xreadgroup group workers pod-a-\w+ count 2 block 123 `)
+	testenv.Until(t, "a job wakes the idle worker", func() bool {
+		complete(t, node.Client, question) // Redis logs no read that timed out.
+		return read.MatchString(fmt.Sprint(redis.SlowLogGet(t.Context(), 10000).Val()))
+	})
 }
 
 func TestACallThatOutlastsTheCallTimeoutIsGivenUp(t *testing.T) {

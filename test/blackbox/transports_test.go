@@ -183,7 +183,8 @@ var behaviours = []struct {
 		v.refused(err, http.StatusBadRequest, "1 to 100")
 		v.assertLists()
 	}},
-	{name: "full queue", tweak: func(c *config.Config) { c.StreamMaxlen = 2 }, check: func(t *testing.T, v installation) {
+	{name: "full queue", tweak: func(c *config.Config) { c.StreamMaxlen = 3 }, check: func(t *testing.T, v installation) {
+		// The third place is the other tenant's reserve.
 		first, second := v.witness.Create(question).DebateID, v.ask("Two?").id
 
 		_, err := v.create(order{question: "Three?"})
@@ -204,10 +205,10 @@ var behaviours = []struct {
 			assert.Equal(t, &ahead, got.queuedAhead)
 		}
 	}},
-	{name: "no room", tweak: func(c *config.Config) { c.MaxQueuedBytes = 1 << 10 }, check: func(_ *testing.T, v installation) {
-		first := v.ask("One?").id
+	{name: "no room", tweak: func(c *config.Config) { c.MaxQueuedBytes, c.ContextTokens = 64<<10, 1_000_000 }, check: func(_ *testing.T, v installation) {
+		first := v.ask(strings.Repeat("One? ", 10_000)).id
 
-		_, err := v.create(order{question: "Two?"})
+		_, err := v.create(order{question: strings.Repeat("Two? ", 10_000)})
 		v.refused(err, http.StatusTooManyRequests, "DELIBERA_MAX_QUEUED_BYTES and Redis's maxmemory")
 		v.assertLists(first)
 	}},

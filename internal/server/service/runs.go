@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"delibera/internal/engine/council"
-	"delibera/internal/queue/feed"
 	"delibera/internal/engine/workflow"
+	"delibera/internal/queue/feed"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
