@@ -61,6 +61,9 @@ func (a *API) Diagnose(ctx context.Context) (api.Diagnostics, error) {
 	if err != nil {
 		return api.Diagnostics{}, err
 	}
+	for i, line := range backlog.Lines {
+		backlog.Lines[i] = a.withoutPrivateNames(line)
+	}
 	server := a.db.Server(ctx)
 	d := api.Diagnostics{
 		Embedded: a.embedded, Sessions: a.cfg.WorkspaceRoot != "", Redis: api.Redis(server), Workers: workers, Warnings: server.Warnings(),

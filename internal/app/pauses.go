@@ -1,10 +1,12 @@
 package app
 
 import (
+	"slices"
 	"strings"
 
 	"go.uber.org/zap"
 
+	"delibera/internal/app/roster"
 	"delibera/internal/engine/debate"
 	"delibera/internal/llm"
 	"delibera/internal/queue/run"
@@ -52,4 +54,17 @@ func (w *Worker) pausedProviders() map[string]bool {
 		}
 	}
 	return paused
+}
+
+// withoutPrivateNames hides a model that a request named and the settings do not, since every tenant
+// can read the diagnostics.
+func (n *Node) withoutPrivateNames(line run.Line) run.Line {
+	for _, name := range line.Need.Names() {
+		provider, model, isModel := strings.Cut(name, "/")
+		listed := func(p roster.Provider) bool { return p.Name == provider && slices.Contains(p.Models, model) }
+		if isModel && !slices.ContainsFunc(n.roster.Providers(), listed) {
+			line.Need, line.Cause = run.AnyOf(provider+"/other"), "a model that a request named cannot be called; the run's waitingOn says why"
+		}
+	}
+	return line
 }

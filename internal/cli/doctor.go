@@ -146,6 +146,8 @@ func (l *checklist) installation(d api.Diagnostics) {
 	case b.Queued+b.Running+b.AwaitingApproval >= b.Capacity:
 		h = broken
 		l.fix("The queue is full and refuses new work: add workers, answer or cancel what waits, or raise DELIBERA_STREAM_MAXLEN.")
+	case len(b.Waiting) > 0: // the server's warnings say what they wait for
+		h = suspect
 	case wait > time.Minute:
 		h = suspect
 		l.fix(fmt.Sprintf("A run has waited %s for a worker: add workers, or raise DELIBERA_WORKER_CONCURRENCY.", wait.Round(time.Second)))

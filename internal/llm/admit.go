@@ -61,7 +61,7 @@ func (p *Pauses) choose(caller Caller, names []string) (*Pass, *delay, error) {
 		// No run gives a model up on the strength of a failure from before it was queued.
 		case at.due(), at.probed == nil && p.outOfPatience(at, caller) && at.failedAt.Before(caller.Since):
 			at.prober, at.probed = caller.Run, make(chan struct{})
-			return &Pass{Name: name, pauses: p, run: caller.Run, probe: at}, nil, nil
+			return &Pass{Name: name, pauses: p, run: caller.Run, probe: at, afterBreaks: at.fault.Fault == Broken || at.fault.Fault == TimedOut}, nil, nil
 		// The best model gets a second try, so that one 429 does not change who answers.
 		case i == 0 && at.failures == 1 && at.brief() && !p.outOfPatience(at, caller):
 			return nil, p.delay(name, caller), nil

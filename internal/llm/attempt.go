@@ -1,7 +1,6 @@
 package llm
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -25,7 +24,6 @@ func (c *Client) attempt(ctx context.Context, call Call, pass *Pass, number int,
 	got := reply{preview: newPreview(call, number), began: call.Began}
 	err := got.read(timed, c.providers[model.Provider], req, func() {
 		quiet.heard()
-		// Token counts alone prove nothing: an overloaded server sends them before its error.
 		if got.size() > 0 || got.stop != "" {
 			pass.Answered()
 		}
@@ -35,6 +33,9 @@ func (c *Client) attempt(ctx context.Context, call Call, pass *Pass, number int,
 	switch {
 	case err == nil:
 		answer.Text, answer.Calls, fault = got.validate(req, call.Accept, past.lastChance(call, model, req))
+		if fault != nil && fault.Fault == CutOff {
+			fault.Message += ": raise " + past.limitingSetting(call, model, req) + ", or lower DELIBERA_REASONING_EFFORT"
+		}
 	case ctx.Err() != nil:
 		return Answer{}, "", context.Cause(ctx)
 	case errors.Is(context.Cause(timed), errStalled):
@@ -137,7 +138,7 @@ func (r *reply) validate(req Request, accept func(string) error, lastChance bool
 		}
 		return "", nil, &Error{Fault: Rejected, Message: message}
 	case r.stop == StopLength && (!lastChance || len(calls) == 0):
-		return "", nil, &Error{Fault: CutOff, Message: cutOffMessage(req)}
+		return "", nil, &Error{Fault: CutOff, Message: fmt.Sprintf("the reply was cut off at %d tokens", req.MaxOutputTokens)}
 	case len(calls) > 0:
 		return text, calls, nil
 	case strings.TrimSpace(text) == "" && !finished:
@@ -149,13 +150,16 @@ func (r *reply) validate(req Request, accept func(string) error, lastChance bool
 	return text, nil, nil
 }
 
-// cutOffMessage names the setting that would have given the reply more room.
-func cutOffMessage(req Request) string {
-	setting := "DELIBERA_MAX_OUTPUT_TOKENS (maxOutputTokens in a providers file)"
-	if req.Tokens()+req.MaxOutputTokens >= req.ContextTokens {
-		setting = "DELIBERA_CONTEXT_TOKENS and DELIBERA_MAX_OUTPUT_TOKENS (contextTokens and maxOutputTokens in a providers file)"
+// limitingSetting names the setting that would have given a request's reply more room.
+func (h history) limitingSetting(call Call, model Model, req Request) string {
+	switch prompt := req.Tokens(); {
+	case req.MaxOutputTokens < h.limitFor(call, model, prompt):
+		return "the token budget"
+	case prompt+req.MaxOutputTokens >= req.ContextTokens:
+		return "DELIBERA_CONTEXT_TOKENS and DELIBERA_MAX_OUTPUT_TOKENS (contextTokens and maxOutputTokens in a providers file)"
+	default:
+		return "DELIBERA_MAX_OUTPUT_TOKENS (maxOutputTokens in a providers file)"
 	}
-	return fmt.Sprintf("the reply was cut off at %d tokens: raise %s, or lower DELIBERA_REASONING_EFFORT", req.MaxOutputTokens, setting)
 }
 
 // classify turns a provider's error into one that is safe to store and to log.
@@ -164,9 +168,13 @@ func (r *reply) classify(req Request, err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		fault = *known
 	}
-	// An outage is retried without a limit on attempts, so it must never cover a billed reply.
-	if (fault.Fault == Unavailable || fault.Fault == Denied) && r.started() {
+	// An outage is retried without a limit on attempts, so it must never cover a billed reply. Token
+	// counts alone are none: an overloaded server sends them before its error.
+	switch outage := fault.Fault == Unavailable || fault.Fault == Denied; {
+	case outage && r.size() > 0:
 		fault.Fault = Broken
+	case outage:
+		r.usage = Usage{}
 	}
 	fault.Message = WithoutEcho(fault.Message, req.Prompt)
 	return &fault
@@ -183,23 +191,4 @@ func (r *reply) bill(req Request) Bill {
 		bill.OutputTokens, bill.Estimated = max(bill.OutputTokens, written), true
 	}
 	return bill
-}
-
-// WithoutEcho ends a server's message where it starts to quote the prompt, as
-// validation errors do. The message goes on to logs, where prompts must not.
-func WithoutEcho(message string, prompt Prompt) string {
-	const maxTokens, window = 200, 20
-	message = Head(message, maxTokens)
-	for i := 0; i+window <= len(message); i++ {
-		piece := message[i : i+window]
-		if strings.Contains(prompt.System, piece) || slices.ContainsFunc(prompt.Messages, func(m Message) bool { return m.contains(piece) }) {
-			return strings.ToValidUTF8(message[:i], "") + "[the rest quotes the prompt]"
-		}
-	}
-	return message
-}
-
-func (m Message) contains(piece string) bool {
-	return strings.Contains(m.Shared, piece) || strings.Contains(m.Text, piece) ||
-		slices.ContainsFunc(m.Calls, func(call ToolCall) bool { return bytes.Contains(call.Arguments, []byte(piece)) })
 }

@@ -98,6 +98,11 @@ func (c *Client) try(ctx context.Context, call Call, number int, models []Model,
 		return Answer{}, errOutage
 	}
 
+	if pass.afterBreaks {
+		settle(Bill{})
+		return Answer{}, c.probeCheaply(ctx, call, pass, model)
+	}
+
 	answer, reply, err := c.attempt(ctx, call, pass, number, model, past)
 	settle(answer.Bill)
 	fault, failed := errors.AsType[*Error](err)
@@ -105,7 +110,7 @@ func (c *Client) try(ctx context.Context, call Call, number int, models []Model,
 		return answer, err
 	}
 	// An attempt that was billed always counts, so that no outage costs without limit.
-	if pass.Failed(fault) && answer.Bill == (Bill{}) {
+	if pass.Failed(fault.shared(call.Prompt)) && answer.Bill == (Bill{}) {
 		return Answer{}, errOutage
 	}
 	limit := past.request(call, model).MaxOutputTokens

@@ -1,6 +1,7 @@
 package llm_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -76,6 +77,7 @@ func (s *script) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chun
 // A fixture is one call, and its watcher. It is made inside a synctest bubble.
 type fixture struct {
 	main, spare *script
+	provider    llm.Provider // stands in for main, if set
 	policy      llm.Policy
 	pauses      *llm.Pauses
 	call        llm.Call
@@ -122,7 +124,7 @@ func (f *fixture) withFallback(steps ...step) *fixture {
 func (f *fixture) client() *llm.Client {
 	policy := f.policy
 	policy.Pauses = f.pauses
-	return llm.NewClient(map[string]llm.Provider{"main": f.main, "spare": f.spare}, policy)
+	return llm.NewClient(map[string]llm.Provider{"main": cmp.Or(f.provider, llm.Provider(f.main)), "spare": f.spare}, policy)
 }
 
 func (f *fixture) ask(ctx context.Context) (llm.Answer, error) { return f.queued(ctx, f.call) }

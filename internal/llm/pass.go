@@ -7,11 +7,13 @@ import "time"
 type Pass struct {
 	Name string
 
-	pauses  *Pauses
-	run     string
-	probe   *pause // nil unless the attempt is a probe
-	endTurn func()
-	settled bool
+	pauses *Pauses
+	run    string
+	probe  *pause // nil unless the attempt is a probe
+	// afterBreaks says that the probe is of a pause which broken replies caused.
+	afterBreaks bool
+	endTurn     func()
+	settled     bool
 }
 
 // Stale reports that the name has been paused since the pass was given.

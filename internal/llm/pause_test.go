@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"sync"
 	"testing"
@@ -34,16 +35,16 @@ func (f *fixture) callOf(run string) llm.Call {
 }
 
 func TestAnOutageFailsNoRunAndIsProbedOftenByOneCallAtATime(t *testing.T) {
-	for _, status := range []int{401, 402, 429, 500, 503} {
+	for _, status := range []int{401, 402, 429, 500, 503, 504} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			bubble(t, func(t *testing.T) {
-				f := newFixture(t, step{delay: latency, err: &llm.Error{Fault: llm.FaultOf(status), Status: status, RetryAfter: time.Hour}})
+				f := newFixture(t, step{delay: latency, err: &llm.Error{Fault: llm.FaultOf(status), Status: status, RetryAfter: time.Hour, Billed: status == 504}})
 				f.main.mendedAt = time.Now().Add(10 * time.Minute)
 
 				const runs = 50
 				require.NoError(t, errors.Join(f.crowd(t.Context(), runs)...))
 
-				probes := f.main.times[runs-1 : len(f.main.times)-runs+1]
+				probes := f.main.times[runs-1 : len(f.main.times)-runs]
 				for i := 1; i < len(probes); i++ {
 					assert.WithinRange(t, probes[i], probes[i-1].Add(latency), probes[i-1].Add(15*time.Second))
 				}
@@ -106,16 +107,58 @@ func TestAFaultOfOneRequestPausesNothing(t *testing.T) {
 	}
 }
 
-func TestAnOutageThatBillsIsStillBounded(t *testing.T) {
+// A fussy provider gives 504 for every real prompt, and answers a short one.
+type fussy struct{ *script }
+
+func (f fussy) Stream(ctx context.Context, req llm.Request) iter.Seq2[llm.Chunk, error] {
+	if req.System == "" {
+		return (&script{steps: []step{says("OK")}}).Stream(ctx, req)
+	}
+	return f.script.Stream(ctx, req)
+}
+
+func TestPromptsThatBreakAServerAreChargedAndBoundedAndHoldUpNoOthers(t *testing.T) {
 	bubble(t, func(t *testing.T) {
 		f := newFixture(t, step{delay: latency, err: &llm.Error{Fault: llm.Broken, Status: 504, Billed: true}})
+		f.provider = fussy{f.main}
+		start := time.Now()
 		for _, err := range f.crowd(t.Context(), 10) {
 			require.ErrorAs(t, err, new(llm.Failure))
 		}
+		assert.Less(t, time.Since(start), 20*time.Second)
 		assert.Len(t, f.main.requests, 30)
 		require.Len(t, f.bills, 30)
 		assert.Equal(t, f.call.Prompt.Tokens(), f.bills[0].InputTokens)
 		assert.True(t, f.bills[0].Estimated)
+	})
+}
+
+func TestAnOverloadAfterOnlyTokenCountsIsAnOutage(t *testing.T) {
+	bubble(t, func(t *testing.T) {
+		overloaded := fails(529)
+		overloaded.chunks = []llm.Chunk{{Usage: llm.Usage{InputTokens: 1000}}}
+		f := newFixture(t, append(slices.Repeat([]step{overloaded}, 5), says(vote))...)
+		_, err := f.ask(t.Context())
+		require.NoError(t, err)
+		assert.Empty(t, f.failures)
+	})
+}
+
+func TestThePausesCauseShowsOtherRunsNothingOfThePrompt(t *testing.T) {
+	bubble(t, func(t *testing.T) {
+		f := newFixture(t, step{err: &llm.Error{Fault: llm.Unavailable, Status: 503, Message: "too busy for:Northern Widget"}})
+		_, _ = f.client().Ask(t.Context(), f.call)
+		assert.Equal(t, map[string]string{"main/big": "HTTP 503: too busy for:[the rest quotes the prompt]"}, f.pauses.Causes())
+	})
+}
+
+func TestACutOffReplyNamesTheBudgetIfThatSetItsLimit(t *testing.T) {
+	bubble(t, func(t *testing.T) {
+		f := newFixture(t, step{chunks: []llm.Chunk{{Thinking: "hm", Stop: llm.StopLength}}})
+		f.call.Model.ThinkingTokens = 3000
+		f.call.Reserve = func(_ context.Context, least, _ int) (int, error) { return least, nil }
+		_, _ = f.ask(t.Context())
+		assert.Contains(t, f.failures[0].Cause, "raise the token budget")
 	})
 }
 

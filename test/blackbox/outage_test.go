@@ -35,12 +35,18 @@ func badKey() llmtest.Response {
 type outage struct {
 	fault  llmtest.Response
 	mended atomic.Bool
+	// answered counts the calls of debates since then.
+	answered atomic.Int64
 	// overlaps counts the calls that came while another was being refused.
 	refusing, overlaps, refused atomic.Int64
 }
 
 func (o *outage) respond(call llmtest.Call) llmtest.Response {
+	if o.mended.Load() && call.System == "" {
+		return llmtest.Response{Text: "OK"}
+	}
 	if o.mended.Load() {
+		o.answered.Add(1)
 		return debatetest.Agree(call)
 	}
 	if o.refusing.Add(1) > 1 {
@@ -83,10 +89,11 @@ func requireAllComplete(t *testing.T, node *apptest.Node, ids []run.ID) {
 func TestABacklogOutlastsAProvidersFault(t *testing.T) {
 	t.Parallel()
 	for name, fault := range map[string]llmtest.Response{
-		"a bad key": badKey(),
-		"no credit": {Status: http.StatusTooManyRequests, Error: "You exceeded your current quota (insufficient_quota)"},
-		"down":      {Status: http.StatusServiceUnavailable, Error: "no healthy upstream"},
-		"erring":    {Status: http.StatusInternalServerError, Error: "something went wrong"},
+		"a bad key":  badKey(),
+		"no credit":  {Status: http.StatusTooManyRequests, Error: "You exceeded your current quota (insufficient_quota)"},
+		"down":       {Status: http.StatusServiceUnavailable, Error: "no healthy upstream"},
+		"erring":     {Status: http.StatusInternalServerError, Error: "something went wrong"},
+		"timing out": {Status: http.StatusGatewayTimeout, Error: "gateway timed out"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -112,7 +119,7 @@ func TestABacklogOutlastsAProvidersFault(t *testing.T) {
 
 			model.mended.Store(true)
 			requireAllComplete(t, node, ids)
-			assert.Len(t, cluster.Model.Calls(), int(model.refused.Load())+len(ids)*callsPerDebate)
+			assert.EqualValues(t, len(ids)*callsPerDebate, model.answered.Load())
 		})
 	}
 }
@@ -193,6 +200,15 @@ func TestAWaitingPostIsToldWhyItsDebateIsSetAside(t *testing.T) {
 	})
 	model.mended.Store(true)
 	requireAllComplete(t, node, []run.ID{d.DebateID})
+}
+
+func TestTheDiagnosticsDoNotNameATenantsOwnModel(t *testing.T) {
+	t.Parallel()
+	_, node := apptest.Start(t, (&outage{fault: badKey()}).respond)
+	id := node.Create(`{"question": "Tabs?", "options": {"models": {"Analyst": {"model": "ft:private"}}}}`).DebateID
+
+	assert.NotContains(t, fmt.Sprint(awaitSetAside(t, node, 1)), "private")
+	testenv.Until(t, "the debate names it", func() bool { return strings.Contains(node.Debate(id).WaitingOn, "ft:private") })
 }
 
 func TestADebateGivesUpAModelWhenItsPatienceEndsInLine(t *testing.T) {

@@ -64,7 +64,8 @@ func (p Provider) Endpoint() (llm.Endpoint, error) {
 }
 
 var (
-	reference = regexp.MustCompile(`\$\{[A-Z_][A-Z0-9_]*\}`)
+	mistypedReference = regexp.MustCompile(`\$\{|(^| )\$[A-Z_][A-Z0-9_]*$`)
+	reference         = regexp.MustCompile(`\$\{[A-Z_][A-Z0-9_]*\}`)
 	// Go sends a request that has an Idempotency-Key again by itself, which could be paid for twice.
 	reservedHeader = regexp.MustCompile(`(?i)^(host|accept|accept-encoding|content-(length|type|encoding)|transfer-encoding|` +
 		`(proxy-)?connection|keep-alive|upgrade|te|trailer|expect|(x-)?idempotency-key)$`)
@@ -83,7 +84,7 @@ func (l *loader) headers(field string, written map[string]string) map[string]str
 		l.Require(at, !taken, "this header is also given in another letter case")
 		l.Require(at, !reservedHeader.MatchString(name), "this header belongs to the protocol, and cannot be set")
 		l.Require(at, value != "" && httpguts.ValidHeaderFieldValue(value), "its value must be one line of text")
-		l.Require(at, !strings.Contains(reference.ReplaceAllString(value, ""), "${"), "write a variable in capitals, as in ${GATEWAY_KEY}")
+		l.Require(at, !mistypedReference.MatchString(reference.ReplaceAllString(value, "")), "write a variable in capitals and braces, as in ${GATEWAY_KEY}")
 		headers[canonical] = value
 	}
 	return headers

@@ -159,6 +159,7 @@ func TestFlawNamesItsLineAndRepeatsNoSecret(t *testing.T) {
 		head + `    headers: {X-A: "secret\nmore"}`:                    ":6: providers[0].headers.X-A: its value must be one line",
 		head + "    headers:\n      X-A:":                              ":7: providers[0].headers.X-A: its value must be one line",
 		head + "    headers:\n      X-A: ${secret}":                    ":7: providers[0].headers.X-A: write a variable in capitals",
+		head + "    headers:\n      X-A: Bearer $KEY":                  ":7: providers[0].headers.X-A: write a variable in capitals and braces",
 
 		head + "        fallback: y\n      - {name: y, fallback: x}":                 ":7: providers[0].models[1].fallback: the fallbacks go in a circle: a/y -> a/x -> a/y",
 		head + "        fallback: demo/simulated\n  - {name: demo, type: simulated}": ":6: providers[0].models[0].fallback: a simulated model cannot be a fallback",
