@@ -131,8 +131,9 @@ func TestDoubledRoomIsKeptForEverySeatAndTheChairmanAfterATakeover(t *testing.T)
 func TestAServerThatRefusesRoomToThinkIsAskedWithoutItFromThenOn(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, 1, func(ask debatetest.Ask) llmtest.Response {
-		if requested := len(ask.Text())/4 + ask.MaxOutputTokens; requested > 8192 {
-			return refusal(http.StatusBadRequest, fmt.Sprintf("This model's maximum context length is 8192 tokens. However, you requested %d tokens.", requested))
+		// A server that states its window is sent what is left of it by the provider, before the engine hears of it.
+		if len(ask.Text())/4+ask.MaxOutputTokens > 8192 {
+			return refusal(http.StatusBadRequest, "The request exceeds the context window.")
 		}
 		return agree(ask)
 	}).read(10, 128_000).oneModel()
