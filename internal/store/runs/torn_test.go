@@ -7,8 +7,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -87,6 +89,33 @@ func TestEveryRunEndsOnceAfterAnyTransitionIsCutShort(t *testing.T) {
 			f.finishAll(t.Context())
 			f.requireAllEndedOnce()
 		})
+	}
+}
+
+// Redis applies a torn script only at its second restart, ahead of what was written since the first.
+// By then the client, who got no reply, has sent its request again.
+func TestATornEnqueueDoesNotDoubleARequestThatWasRepeated(t *testing.T) {
+	t.Parallel()
+	source := storetest.Redis(t, "--appendonly", "yes", "--appendfsync", "always")
+	f := open(t, source.URL, defaults())
+	f.submit(keyed(acme, "k", "f"))
+	torn := writesOf(t, source)
+	require.NoError(t, source.Client.FlushAll(t.Context()).Err())
+	time.Sleep(2 * time.Millisecond) // the ids of jobs follow the clock
+	acknowledged := f.submit(keyed(acme, "k", "f"))
+	later := writesOf(t, source)[len(torn)+1:]
+
+	for cut := range len(torn) + 1 {
+		require.NoError(t, source.Client.FlushAll(t.Context()).Err())
+		for _, write := range slices.Concat(torn[:cut], later) {
+			require.NoError(t, source.Client.Do(t.Context(), write...).Err())
+		}
+		f := open(t, source.URL, defaults())
+		f.sweep()
+		assert.Equal(t, []run.ID{acknowledged}, idsOf(f.takeAs(f.worker, wanting(9))), "cut before write %d", cut)
+		assert.Equal(t, acknowledged, f.submit(keyed(acme, "k", "f")))
+		assert.Equal(t, 1, f.queued())
+		assert.Greater(t, f.db.Client.PTTL(t.Context(), f.db.Keys.Idempotency+f.field(acknowledged, "idempotency")).Val(), defaults().MaxWait)
 	}
 }
 

@@ -51,10 +51,11 @@ if last >= firstEntry then
 end
 local jobId = complete and '' or redis.call('XADD', key.jobs, 'MAXLEN', '~', setting.maxLenText, '*', 'id', id, 'kind', kind)
 local deadlineMs = text(run.deadlineMs)
+local fields = {unpack(ARGV, firstField, firstEntry - 1)}
+if idempotency then fields[#fields + 1], fields[#fields + 2] = 'idempotency', idempotency end
 redis.call('HSET', run.state, 'id', id, 'kind', kind, 'tenant', tenant, 'template', template, 'status', run.status,
   'format', setting.formatText, 'jobId', jobId, 'attempts', '0', 'lastProgressAt', now, 'bytes', text(run.bytes),
-  'maxWaitMs', setting.maxWaitText, 'ttlMs', setting.stateTTLText, 'deadlineMs', deadlineMs, unpack(ARGV, firstField, firstEntry - 1))
-if idempotency then redis.call('HSET', run.state, 'idempotency', idempotency) end
+  'maxWaitMs', setting.maxWaitText, 'ttlMs', setting.stateTTLText, 'deadlineMs', deadlineMs, unpack(fields))
 if complete then redis.call('HSET', run.state, 'completedAt', now) end
 expire(run, run.state)
 

@@ -19,11 +19,23 @@ local function deliver(run, hash, log, runToken, weight, takenOver)
   claims[#claims + 1] = {runToken, weight, takenOver and 1 or 0, hash, redis.call('GET', run.spec) or '', log[1] and log or false}
 end
 
+-- replacementOf returns the run that has taken this one's idempotency key. That happens when Redis loses
+-- a torn enqueue, the client repeats its request, and a later restart brings the first one back.
+local function replacementOf(run)
+  local owner = run.idempotency and not run.startedAt and idOf(redis.call('GET', key.idempotency .. run.idempotency) or '')
+  return owner ~= run.id and owner
+end
+
 local function claim(run, hash, weight)
   local log, runToken = redis.call('LRANGE', run.log, '0', '-1'), token .. #claims
   if log[1] and catchUp(run, log[#log]) then return end
   if run.attempts >= setting.maxAttempts then
     return fail(run, token, setting.maxAttempts .. ' workers in a row stopped without making progress on this run')
+  end
+  local replacement = replacementOf(run)
+  if replacement then
+    run.idempotency = nil -- so that the key keeps the other run's expiry
+    return fail(run, token, 'Redis crashed as this run was queued, and the request was repeated as the run ' .. replacement)
   end
   local takenOver = run.status == 'Running' or run.need == anyWorker
   run.status, room = 'Running', room - weight
