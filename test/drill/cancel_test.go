@@ -51,12 +51,12 @@ func (f *fleet) cancel(random *rand.Rand, jobs []job, most int) (ended int) {
 	order := rand.New(rand.NewPCG(random.Uint64(), 0)).Perm(len(jobs))
 	for _, i := range order[:min(most, len(order))] {
 		status, err := f.client(jobs[i].tenant).ask(ctx, http.MethodDelete, "/debates/"+string(jobs[i].id), "", nil)
-		switch {
-		case status == http.StatusNoContent:
+		switch status {
+		case http.StatusNoContent:
 			f.cancelled[jobs[i].id] = true
 			ended++
-		case status == http.StatusConflict:
-		case status == http.StatusNotFound: // Redis lost it before it was acknowledged; the audit finds any other
+		case http.StatusConflict:
+		case http.StatusNotFound: // Redis lost it before it was acknowledged; the audit finds any other
 		default:
 			assert.Failf(f.t, "a cancellation failed", "%s: status %d: %v", jobs[i].id, status, err)
 		}

@@ -41,7 +41,7 @@ const (
 	permits = 240
 	lease   = 5 * time.Second
 	// heldBack debates are posted with each fault's first turn, so that even a short drill has work
-	// under way at every fault.
+	// under way at every fault. As many are posted to the primary that a failover has just replaced.
 	heldBack = 5
 	// crowd is how many clients are at work at once. MAXLEN ~ trims only whole
 	// blocks of 100 entries, so it takes well over twice the cap to show that
@@ -56,9 +56,15 @@ const (
 
 func TestDrill(t *testing.T) {
 	f := newDrillFleet(t)
-	lanes := f.lanes()
+	turns := make(chan struct{}, *debates)
+	allow := func(debates int) {
+		for range debates {
+			turns <- struct{}{}
+		}
+	}
+	lanes := f.lanes(sync.OnceFunc(func() { allow(heldBack) }))
 	faults := slices.Concat(lanes...)
-	unheld := *debates - heldBack*len(faults) - 1
+	unheld := *debates - heldBack*(len(faults)+1) - 1
 	require.Greater(t, unheld, queueCap, "-debates must overfill the queue")
 
 	began := time.Now()
@@ -72,12 +78,6 @@ func TestDrill(t *testing.T) {
 		// firstPass ends when every kind of fault has happened. The last debate waits for that.
 		firstPass sync.WaitGroup
 	)
-	turns := make(chan struct{}, *debates)
-	allow := func(debates int) {
-		for range debates {
-			turns <- struct{}{}
-		}
-	}
 	allow(unheld)
 	firstPass.Add(len(lanes))
 	busy.Go(func() {

@@ -25,7 +25,7 @@ type fault struct {
 
 // lanes returns the lists of faults that run concurrently, so that faults overlap. Only one lane stops
 // or restarts a given process.
-func (f *fleet) lanes() [][]*fault {
+func (f *fleet) lanes(promoted func()) [][]*fault {
 	crashing, stalling := f.workers[:workers/2], f.workers[workers/2:]
 	return [][]*fault{
 		{
@@ -37,7 +37,7 @@ func (f *fleet) lanes() [][]*fault {
 			{name: "Redis SIGKILL", inject: f.crashRedis},
 			{name: "Redis SIGKILL that tears its AOF", inject: f.tearAOF},
 			{name: "Redis SIGKILL and failover", inject: f.crashAndFailOver},
-			{name: "SENTINEL FAILOVER", inject: f.failOver},
+			{name: "SENTINEL FAILOVER", inject: f.failOver(promoted)},
 			{name: "Redis at its maxmemory", inject: f.fillRedis},
 		},
 		{

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -35,11 +36,21 @@ func (f *fleet) restartRedis() {
 	f.rejoin()
 }
 
-// failOver replaces a healthy primary, which takes writes for a while after that.
-func (f *fleet) failOver(random *rand.Rand) {
-	f.switchPrimary()
-	time.Sleep(between(random, 500*time.Millisecond, 2*time.Second))
-	f.rejoin()
+// failOver replaces a healthy primary, which takes writes for a while after that. It calls promoted
+// at the start of that while.
+func (f *fleet) failOver(promoted func()) func(*rand.Rand) {
+	return func(random *rand.Rand) {
+		var watcher sync.WaitGroup
+		replica := f.servers.Replica.Client
+		watcher.Go(func() {
+			f.awaitBriefly(func() bool { return strings.Contains(replica.Info(f.t.Context(), "replication").Val(), "role:master") })
+			promoted()
+		})
+		f.switchPrimary()
+		watcher.Wait()
+		time.Sleep(between(random, 500*time.Millisecond, 2*time.Second))
+		f.rejoin()
+	}
 }
 
 func (f *fleet) crashAndFailOver(*rand.Rand) {
