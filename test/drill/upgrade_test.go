@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,14 +20,11 @@ import (
 	"delibera/test/rig/testenv"
 )
 
-// released is the last commit whose programs store runs in format 1.
-const released = "0c11a15"
-
 // onlyInFormat1 matches the keys that a finished migration has removed.
 var onlyInFormat1 = regexp.MustCompile(`^delibera:(queued$|expiries$|unfinished:|index:.*:status:(Pending|Running|AwaitingApproval)$)`)
 
 func TestUpgrade(t *testing.T) {
-	old, current := buildReleased(t), build(t)
+	old, current := stack.Released(t, "../.."), build(t)
 
 	t.Run("workers and then API nodes", func(t *testing.T) {
 		u := newUpgrade(t, old)
@@ -62,20 +57,6 @@ func TestUpgrade(t *testing.T) {
 		}
 		u.finish()
 	})
-}
-
-func buildReleased(t *testing.T) stack.Binaries {
-	source := t.TempDir()
-	archive := filepath.Join(source, "source.tar")
-	out, err := testenv.Command(t, "git", "-C", "../..", "archive", "-o", archive, released).CombinedOutput()
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skipf("this checkout lacks the commit %s: %s", released, out)
-	}
-	require.NoError(t, err, "%s", out)
-	testenv.Output(t, testenv.Command(t, "tar", "-xf", archive, "-C", source))
-	binaries, err := stack.BuildFrom(t.Context(), source, t.TempDir())
-	require.NoError(t, err)
-	return binaries
 }
 
 // An upgrade is an installation of the released programs that has debates in every status, and a load.
