@@ -108,3 +108,5 @@ func (*lateQueue) Signals(context.Context) iter.Seq[run.Signal] {
 }
 
 func (*lateQueue) Lines(context.Context) ([]run.Line, error) { return nil, nil }
+
+func (*lateQueue) Empty(context.Context) bool { return false }

@@ -63,7 +63,9 @@ func (d *dispatcher) run(work, drain context.Context) {
 		case weight := <-d.freed:
 			d.release(weight)
 		case <-scan.C:
-			d.reclaimDue, d.linesDue = true, true
+			if !d.queue.Empty(work) {
+				d.reclaimDue, d.linesDue = true, true
+			}
 		case <-d.released:
 			d.reclaimDue, d.linesDue = true, true
 		case <-d.poll:

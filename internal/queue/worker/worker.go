@@ -21,6 +21,7 @@ import (
 type Queue interface {
 	Await(ctx context.Context, count int, block time.Duration) (arrived int, err error)
 	Signals(ctx context.Context) iter.Seq[run.Signal]
+	Empty(ctx context.Context) bool
 	Lines(ctx context.Context) ([]run.Line, error)
 
 	Take(ctx context.Context, want run.Want) (claims []run.Claim, more bool, err error)

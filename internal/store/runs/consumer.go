@@ -50,6 +50,14 @@ func (c *Consumer) Await(ctx context.Context, count int, block time.Duration) (a
 	return arrived, store.Wrap("await jobs", err)
 }
 
+// Empty reports whether it is known that no run is queued or running. It is all that an idle worker asks.
+func (c *Consumer) Empty(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
+	defer cancel()
+	jobs, err := c.store.db.Client.XLen(ctx, c.store.db.Keys.Jobs).Result()
+	return err == nil && jobs == 0
+}
+
 // Take claims the runs that should start next: first those that another worker left, and then each
 // tenant's in turn. More says that others may be waiting.
 func (c *Consumer) Take(ctx context.Context, want run.Want) (claims []run.Claim, more bool, err error) {
