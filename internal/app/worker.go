@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"strings"
 
 	"go.uber.org/zap"
@@ -68,7 +67,7 @@ func (n *Node) NewWorker() (*Worker, error) {
 	})
 	opts := worker.Options{
 		Handlers:     map[run.Kind]worker.Handler{},
-		Release:      fmt.Sprintf("debate-%d-session-%d", debate.Version, workflow.Version),
+		Version:      debate.Version + workflow.Version,
 		Readiness:    w.readiness,
 		Concurrency:  n.cfg.WorkerConcurrency,
 		InputBytes:   n.cfg.Memory.RunInput(),

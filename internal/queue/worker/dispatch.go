@@ -139,16 +139,16 @@ func (d *dispatcher) take(work, drain context.Context, count int) {
 	// The store starts the leases at the attempt that succeeds, so the deadline counts from that attempt too.
 	deadline := d.deadline()
 	d.tasks.expect()
-	claims, more, err := d.queue.Take(ctx, *d.want)
+	claims, passedOver, err := d.queue.Take(ctx, *d.want)
 	for _, claim := range claims {
 		d.start(work, drain, claim, deadline)
 	}
 	d.tasks.settle()
 	if d.note(err); err == nil {
 		d.full = len(claims) > 0 && len(claims) == d.want.Count
-		// Leases that have ended may be behind those that were just taken over.
-		d.reclaimDue = d.reclaimDue && (d.want.Count == 0 || more && len(claims) > 0 && claims[len(claims)-1].TakenOver)
-		d.want, d.more, d.woken = nil, more, 0
+		// Leases that have ended may be behind those that were just taken over, or may not have fitted.
+		d.reclaimDue = d.reclaimDue && (d.want.Count == 0 || passedOver || d.full && claims[len(claims)-1].TakenOver)
+		d.want, d.more, d.woken = nil, passedOver || len(claims) == d.want.Count, 0
 	}
 }
 

@@ -39,7 +39,7 @@ func (w *Worker) execute(ctx, drain context.Context, t *task, claim run.Claim) {
 		log.Info("run awaits approval")
 	case errors.Is(err, run.ErrTooNew):
 		log.Warn("run left for a newer worker", zap.Error(err))
-		handBack = w.queue.SetAside(ctx, t.lease, w.waitForRelease(err))
+		handBack = w.queue.SetAside(ctx, t.lease, w.waitForVersion(err))
 	case errors.Is(err, run.ErrFenced), errors.Is(err, run.ErrNotFound):
 		log.Info("run was cancelled or is another worker's")
 	default:

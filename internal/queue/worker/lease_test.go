@@ -3,6 +3,7 @@ package worker_test
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
@@ -209,4 +210,39 @@ func TestARunThatKilledFiveWorkersIsFailedAndNotRunAgain(t *testing.T) {
 	start(t, url, leased(m.handler("a")))
 	assert.Contains(t, q.await(id, run.Failed).LastError, "5 workers in a row")
 	assert.Empty(t, m.calls)
+}
+
+func TestADeadWorkersLargeRunGoesBeforeNewLargeOnes(t *testing.T) {
+	t.Parallel()
+	url := storetest.Redis(t).URL
+	q, m, started := open(t, url), newModel(t), make(chan run.ID, 3)
+	const size = 100 << 10
+	large := func() run.ID {
+		header := run.Header{ID: run.NewID(), Kind: kind, Tenant: tenant}
+		_, err := q.Enqueue(t.Context(), run.Submission{Header: header, Spec: json.RawMessage(strings.Repeat("1", size))})
+		require.NoError(t, err)
+		return header.ID
+	}
+	opts := options(func(ctx context.Context, c run.Claim, j *run.Journal) (json.RawMessage, error) {
+		started <- c.ID
+		return m.handler("a")(ctx, c, j)
+	})
+	opts.InputBytes = size
+	start(t, url, opts)
+	large()
+	first := m.expect("a")
+	receive(t, started)
+
+	orphan, dead := large(), q.Consumer("dead")
+	defer dead.Close()
+	_, _, err := dead.Take(t.Context(), run.Want{Token: "token", Count: 1, Capacity: size, Room: size})
+	require.NoError(t, err)
+	require.NoError(t, q.db.Client.Do(t.Context(),
+		"XCLAIM", q.db.Keys.Jobs, store.Group, "dead", 0, q.field(orphan, "jobId"), "IDLE", 2*opts.StalledAfter.Milliseconds()).Err())
+	large()
+	require.NoError(t, q.db.Client.Publish(t.Context(), q.db.Keys.Signals, "released").Err()) // in place of the next scan
+	time.Sleep(shortLease / 4)
+	first.answer("1")
+
+	assert.Equal(t, orphan, receive(t, started))
 }

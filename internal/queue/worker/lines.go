@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -12,26 +13,27 @@ import (
 // linePoll is how often a worker looks at the lines while there are any. No signal says that a probe is due.
 const linePoll = 500 * time.Millisecond
 
-// These start the names of the needs that the worker answers for itself: a handler, and any release but one.
-const kindNeed, releaseNeed = "kind:", "release-other-than:"
+// These start the names of the needs that the worker answers for itself: a handler, and a newer version.
+const kindNeed, versionNeed = "kind:", "version-above:"
 
 func waitForKind(kind run.Kind) *run.Wait {
 	return &run.Wait{For: run.AnyOf(kindNeed + string(kind)), Cause: fmt.Sprintf("a worker is not set up to run a %s", kind)}
 }
 
-func (w *Worker) waitForRelease(tooNew error) *run.Wait {
-	return &run.Wait{For: run.AnyOf(releaseNeed + w.opts.Release), Cause: "it is left for a newer worker", Detail: tooNew.Error()}
+func (w *Worker) waitForVersion(tooNew error) *run.Wait {
+	return &run.Wait{For: run.AnyOf(versionNeed + strconv.Itoa(w.opts.Version)), Cause: "it is left for a newer worker", Detail: tooNew.Error()}
 }
 
 func (w *Worker) readiness(need run.Need) run.Readiness {
 	best := run.Unable
 	for _, name := range need.Names() {
 		kind, isKind := strings.CutPrefix(name, kindNeed)
-		release, isRelease := strings.CutPrefix(name, releaseNeed)
+		number, isVersion := strings.CutPrefix(name, versionNeed)
+		version, _ := strconv.Atoi(number)
 		switch {
-		case isKind && w.opts.Handlers[run.Kind(kind)] != nil, isRelease && release != w.opts.Release:
+		case isKind && w.opts.Handlers[run.Kind(kind)] != nil, isVersion && w.opts.Version > version:
 			return run.Ready
-		case !isKind && !isRelease && w.opts.Readiness != nil:
+		case !isKind && !isVersion && w.opts.Readiness != nil:
 			best = max(best, w.opts.Readiness(name))
 		}
 	}

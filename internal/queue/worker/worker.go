@@ -24,7 +24,7 @@ type Queue interface {
 	Empty(ctx context.Context) bool
 	Lines(ctx context.Context) ([]run.Line, error)
 
-	Take(ctx context.Context, want run.Want) (claims []run.Claim, more bool, err error)
+	Take(ctx context.Context, want run.Want) (claims []run.Claim, passedOver bool, err error)
 	Renew(ctx context.Context, leases []run.Lease) (revoked []string, err error)
 	Release(ctx context.Context, lease run.Lease) error
 	SetAside(ctx context.Context, lease run.Lease, wait *run.Wait) error
@@ -37,7 +37,7 @@ type Queue interface {
 // A Handler does the work of one kind of run, and returns its result. It may be called any
 // number of times for one run, and finds its earlier work in the journal.
 //
-// [run.ErrDraining] and [run.ErrTooNew] hand the run to another worker, a [run.Wait]
+// [run.ErrDraining] hands the run to another worker, a [run.Wait] or [run.ErrTooNew]
 // sets it aside, [run.ErrParked] leaves it at its gate, and [run.ErrWithdrawn] cancels
 // it. Any other error fails it, unless ctx is done.
 type Handler func(ctx context.Context, claim run.Claim, journal *run.Journal) (json.RawMessage, error)
@@ -48,8 +48,8 @@ type Options struct {
 	// Readiness says how far this worker can provide one of the names in a [run.Need]. Only handlers
 	// that return a [run.Wait] need it.
 	Readiness func(name string) run.Readiness
-	// Release names the versions of the handlers. A run that is too new for them is left to workers of another.
-	Release string
+	// Version grows with that of any handler. A run that is too new is left to workers with a higher one.
+	Version int
 	// Finished, if set, is called after this worker has ended a run.
 	Finished func(ctx context.Context, header run.Header)
 

@@ -226,7 +226,7 @@ func TestARunOfANewerEngineWaitsForANewerWorker(t *testing.T) {
 	testenv.Until(t, "the run says why it waits", func() bool { return strings.Contains(q.field(id, "waitingOn"), "left for a newer worker") })
 	assert.Equal(t, "0", q.field(id, "attempts"))
 
-	opts.Release = "newer"
+	opts.Version++
 	opts.Handlers = options(newModel(t).handler()).Handlers
 	start(t, url, opts)
 	q.await(id, run.Completed)

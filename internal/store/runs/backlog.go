@@ -12,8 +12,8 @@ import (
 	"delibera/internal/store"
 )
 
-// Backlog counts the unfinished runs of all tenants. It reads no run, so it is
-// cheap at any length of queue.
+// Backlog counts the unfinished runs of all tenants. Its cost grows with those that are running,
+// and not with the queue.
 func (s *Store) Backlog(ctx context.Context) (run.Backlog, error) {
 	r, err := s.evalWithTimeout(ctx, s.scripts.backlog)
 	if err != nil {

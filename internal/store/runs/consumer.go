@@ -59,8 +59,8 @@ func (c *Consumer) Empty(ctx context.Context) bool {
 }
 
 // Take claims the runs that should start next: first those that another worker left, and then each
-// tenant's in turn. More says that others may be waiting.
-func (c *Consumer) Take(ctx context.Context, want run.Want) (claims []run.Claim, more bool, err error) {
+// tenant's in turn. PassedOver says that one was left for lack of room.
+func (c *Consumer) Take(ctx context.Context, want run.Want) (claims []run.Claim, passedOver bool, err error) {
 	var reclaim string
 	if want.Reclaim {
 		reclaim = "yes"
@@ -80,7 +80,7 @@ func (c *Consumer) Take(ctx context.Context, want run.Want) (claims []run.Claim,
 	for i := range rows {
 		claims = append(claims, decodeClaim(rows.table(i)))
 	}
-	return claims, len(claims) == want.Count || r.number(1) == 1, nil
+	return claims, r.number(1) == 1, nil
 }
 
 // Append stores an entry at a position, and ends or parks the run if the entry says so. Spent is what

@@ -104,6 +104,19 @@ func TestSettingARunAsideDoesNotStartItsWaitAgain(t *testing.T) {
 	})
 }
 
+func TestARunThatProgressedWaitsAfreshAfterItsWorkerDies(t *testing.T) {
+	opts := defaults()
+	opts.MaxWait = time.Second
+	onBoth(t, opts, func(t *testing.T, f *fixture) {
+		id := f.enqueue()
+		time.Sleep(opts.MaxWait)
+		f.append(f.take().Lease, 0, turn("a"))
+		f.setAside(f.retake().Lease, never)
+		f.sweep()
+		assert.Equal(t, run.Pending, f.state(id).Status)
+	})
+}
+
 func TestARunsRetentionIsFixedWhenItIsQueued(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, url string) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"strconv"
@@ -128,8 +129,8 @@ func (s *Store) evalWithTimeout(ctx context.Context, sc script, args ...string) 
 // again. The group starts at 0, because at $ the jobs that wait would wake nobody.
 func (s *Store) withGroup(ctx context.Context, fn func() error) error {
 	err := fn()
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
 	}
 	s.whole.Store(false)
 	if !strings.Contains(err.Error(), "NOGROUP") {

@@ -5,16 +5,15 @@ allowWhenFull()
 
 local run = load(id)
 if not run or run.token ~= token then return {'ok'} end
-if run.format == 1 and need ~= '' then format1.convert(run) end
 
 -- A run that is taken and set aside again and again must still time out. An entry resets the attempts,
 -- so one that has progressed waits afresh.
 local waitEndsMs = need ~= '' and run.attempts > 0 and (run.waitEndsMs or run.deadlineMs)
-run.status, run.need = 'Pending', need ~= '' and need or anyWorker
+run.status, run.need = 'Pending', need ~= '' and need or run.format > 1 and anyWorker
 redis.call('HSET', run.state, 'status', run.status, 'token', '', 'attempts', text(math.max(0, run.attempts - 1)))
 redis.call('HDEL', run.state, 'token', 'worker', 'waitingOn', 'waitEndsMs')
 setDeadline(run, waitEndsMs or nowMs() + run.maxWaitMs)
-if run.format > 1 then
+if run.need then
   redis.call('HSET', run.state, 'need', run.need)
   redis.call('ZADD', key.line .. run.need, patienceMs ~= '' and text(nowMs() + patienceMs) or setting.never, run.member)
 end

@@ -37,6 +37,10 @@ local function claim(run, hash, weight)
     run.idempotency = nil -- so that the key keeps the other run's expiry
     return fail(run, token, 'Redis crashed as this run was queued, and the request was repeated as the run ' .. replacement)
   end
+  if run.waitEndsMs and run.attempts == 0 then -- its last worker made progress, so its wait is over
+    run.waitEndsMs = nil
+    redis.call('HDEL', run.state, 'waitEndsMs')
+  end
   local takenOver = run.status == 'Running' or run.need == anyWorker
   run.status, room = 'Running', room - weight
   redis.call('HSET', run.state, 'status', run.status, 'token', runToken, 'worker', consumer, 'attempts', text(run.attempts + 1),
@@ -75,13 +79,13 @@ local function offerWaiting(listed, need)
 end
 
 -- takeFromTenant takes the first runs of a tenant's queue. It returns how many it got through, and
--- then 'more', 'empty', or 'too large' for the next.
+-- then 'more', 'empty', or 'too large' if the very first did not fit.
 local function takeFromTenant(tenant, need, most)
   local members = redis.call('ZRANGEBYSCORE', queueKey(tenant, need), rank.High, rank.Low, 'LIMIT', '0', text(most + 1))
   for i = 1, math.min(most, #members) do
     local listed = {id = idOf(members[i]), tenant = tenant, queueMember = members[i]}
     listed.member = need and string.gsub(members[i], ' (%S*)$', function(template) return ' ' .. tenant .. ' ' .. template end)
-    if not offerWaiting(listed, need) then return i - 1, 'too large' end
+    if not offerWaiting(listed, need) then return i - 1, i > 1 and 'more' or 'too large' end
   end
   return math.min(most, #members), #members > most and 'more' or 'empty'
 end
@@ -144,22 +148,29 @@ local function takeFromLine(need, probe)
   for _, member in ipairs(members) do offerWaiting(fromMember(member), need) end
 end
 
+local function isBefore(jobId, other)
+  local time, number = string.match(jobId, '(%d+)-(%d+)')
+  local otherTime, otherNumber = string.match(other, '(%d+)-(%d+)')
+  return time == otherTime and tonumber(number) < tonumber(otherNumber) or tonumber(time) < tonumber(otherTime)
+end
+
 -- takeFormat1 takes runs that an API node of format 1 has queued. Workers of that format claim
--- whatever the stream delivers, so it is read past as many jobs.
+-- whatever the stream delivers, so it is then read past their jobs.
 local function takeFormat1()
-  local before = #claims
-  for _, id in ipairs(redis.call('ZRANGE', key.queued, '0', text(count - before - 1))) do
+  local newest, read = '0-0', '0-0'
+  for _, id in ipairs(redis.call('ZRANGE', key.queued, '0', text(count - #claims - 1))) do
     local run, hash = load(id)
     if run and run.format == 1 and run.status == 'Pending' then
-      offer(run, hash)
+      if offer(run, hash) and run.jobId and isBefore(newest, run.jobId) then newest = run.jobId end
     elseif not run or run.format == 1 then
       redis.call('ZREM', key.queued, id)
     elseif run.format == setting.format then
       format1.convert(run)
     end
   end
-  if #claims > before then
-    redis.pcall('XREADGROUP', 'GROUP', setting.group, consumer, 'COUNT', text(#claims - before), 'NOACK', 'STREAMS', key.jobs, '>')
+  while isBefore(read, newest) do
+    local reply = redis.pcall('XREADGROUP', 'GROUP', setting.group, consumer, 'COUNT', '1', 'NOACK', 'STREAMS', key.jobs, '>')
+    read = type(reply) == 'table' and reply[1] and reply[1][2][1][1] or newest
   end
 end
 

@@ -20,7 +20,8 @@ function format1.place(run)
     if status ~= run.status then unindex(run, status) end
   end
   index(run, run.status)
-  if run.status == 'Pending' then
+  if run.status == 'Pending' and run.need then joinLine(run) end
+  if run.status == 'Pending' and not run.need then
     redis.call('ZADD', key.queued, 'NX', text(nowMs()), run.id)
   else
     redis.call('ZREM', key.queued, run.id)
@@ -49,6 +50,7 @@ function format1.convert(run)
       'maxWaitMs', text(run.maxWaitMs), 'ttlMs', text(run.ttlMs), 'deadlineMs', text(run.deadlineMs))
     if not isFinished[run.status] then countBytes(run.tenant, run.bytes) end
   end
+  if run.need and run.status ~= 'Pending' then leaveLane(run, run.need) end -- format 1 knows no lines
   place(run)
   format1.forget(run)
 end

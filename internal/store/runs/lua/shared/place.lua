@@ -41,6 +41,11 @@ end
 -- The need of a run that a draining worker released. Its line goes before all others.
 local anyWorker = 'a worker'
 
+local function joinLine(run)
+  buffer('ZADD', queueKey(run.tenant, run.need), rank[run.priority or 'Normal'], run.queueMember)
+  joinTurns(run.tenant, run.need)
+end
+
 local joined = {}
 local function place(run)
   if run.format == 1 then return format1.place(run) end
@@ -53,8 +58,7 @@ local function place(run)
     buffer('ZADD', run.group.queue, rank[run.status], run.queueMember)
   elseif run.need then
     buffer('ZADD', run.group.queue, rank.inLine, run.queueMember)
-    buffer('ZADD', queueKey(run.tenant, run.need), rank[run.priority or 'Normal'], run.queueMember)
-    joinTurns(run.tenant, run.need)
+    joinLine(run)
   else
     buffer('ZADD', run.group.queue, rank[run.priority or 'Normal'], run.queueMember)
     if not joined[run.tenant] then joinTurns(run.tenant) end
