@@ -91,6 +91,9 @@ func (a *API) Diagnose(ctx context.Context) (api.Diagnostics, error) {
 	if a.embedded {
 		d.Warnings = append(d.Warnings, "Redis is embedded, so nothing survives exit: set DELIBERA_REDIS_URL")
 	}
+	if a.runs.NearlyFull(ctx) {
+		d.Warnings = append(d.Warnings, "Redis is nearly full, so new runs get 429: raise its maxmemory, or shorten DELIBERA_STATE_TTL")
+	}
 	if len(workers) == 0 {
 		d.Warnings = append(d.Warnings, "no worker is running, so debates will wait: start one with the same Redis address and key prefix")
 	}

@@ -154,6 +154,7 @@ func TestBytesAreAdmittedAndGivenBack(t *testing.T) {
 		}
 		assert.NotContains(t, f.keys(), f.db.Keys.Bytes)
 		f.submit(sized(acme, 9000)) // an empty queue takes any one run
+		f.submit(sized("other", 1000))
 	})
 }
 

@@ -87,8 +87,9 @@ func TestAReleasedRunIsNextAndSpendsNoAttempt(t *testing.T) {
 	onBoth(t, defaults(), func(t *testing.T, f *fixture) {
 		next := f.signals()
 		lease := f.start()
-		f.submit(prioritised(acme, run.High))
+		urgent := f.submit(prioritised(acme, run.High))
 		require.NoError(t, f.worker.Release(t.Context(), lease))
+		assert.Equal(t, new(1), f.state(urgent).QueuedAhead)
 		assert.Equal(t, run.Signal{}, next())
 		assert.Equal(t, run.Pending, f.state(lease.Run).Status)
 		assert.Equal(t, "0", f.field(lease.Run, "attempts"))

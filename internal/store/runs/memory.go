@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"delibera/internal/store"
 )
 
 // These are shares of Redis's maxmemory.
@@ -56,6 +58,14 @@ func (s *Store) room(ctx context.Context, size int) (maxBytes int64, memory stri
 		memory = "tight"
 	}
 	return cmp.Or(s.opts.MaxBytes, int64(float64(g.max)*queuedShare)), memory
+}
+
+// NearlyFull reports whether Redis's memory keeps large runs from being admitted.
+func (s *Store) NearlyFull(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
+	defer cancel()
+	_, memory := s.room(ctx, smallBytes+1)
+	return memory != ""
 }
 
 // set reads the reply to INFO.

@@ -32,7 +32,7 @@ type script struct {
 type scripts struct {
 	enqueue, take, append, renew, release, waiting, cancel, decide script
 	get, list, page, backlog, memory                               script
-	sweep, mend, recount, migrate                                  script
+	sweep, mend, recount, migrate, group                           script
 }
 
 // compile writes key names and settings into the scripts as constants. They do not change
@@ -73,7 +73,7 @@ func compile(k store.Keys, opts Options) scripts {
 		take: replicated(once("take")), append: replicated(batched("append")),
 		renew: once("renew"), release: once("release"), waiting: once("waiting"),
 		get: once("get", "view"), list: once("list", "view"), page: once("page"), backlog: once("backlog"), memory: once("memory"),
-		sweep: once("sweep"), mend: once("mend"), recount: once("recount"), migrate: once("migrate"),
+		sweep: once("sweep"), mend: once("mend"), recount: once("recount"), migrate: once("migrate"), group: once("group"),
 	}
 }
 
@@ -106,7 +106,7 @@ func (s *Store) send(ctx context.Context, sc script, args []string) (values repl
 	for i := range args {
 		argv = append(argv, &args[i]) // a pointer goes into an interface without a copy
 	}
-	keys := []string{s.db.Keys.Jobs, s.db.Keys.Absent} // the first routes the call in a cluster
+	keys := s.declaredKeys()
 	err = s.withGroup(ctx, func() (err error) {
 		if sc.replicated {
 			values, err = s.db.RunReplicated(ctx, sc.Script, keys, argv...)
@@ -118,6 +118,9 @@ func (s *Store) send(ctx context.Context, sc script, args []string) (values repl
 	return values, err
 }
 
+// declaredKeys are the KEYS of every script. The first routes the call in a cluster.
+func (s *Store) declaredKeys() []string { return []string{s.db.Keys.Jobs, s.db.Keys.Absent} }
+
 // evalWithTimeout is eval for a caller who is waiting.
 func (s *Store) evalWithTimeout(ctx context.Context, sc script, args ...string) (reply, error) {
 	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
@@ -125,8 +128,7 @@ func (s *Store) evalWithTimeout(ctx context.Context, sc script, args ...string) 
 	return s.eval(ctx, sc, args...)
 }
 
-// withGroup calls fn. If the consumer group is missing, it creates the group and calls fn
-// again. The group starts at 0, because at $ the jobs that wait would wake nobody.
+// withGroup calls fn. If the consumer group is missing, it creates the group and calls fn again.
 func (s *Store) withGroup(ctx context.Context, fn func() error) error {
 	err := fn()
 	if err == nil || errors.Is(err, context.Canceled) {
@@ -136,8 +138,7 @@ func (s *Store) withGroup(ctx context.Context, fn func() error) error {
 	if !strings.Contains(err.Error(), "NOGROUP") {
 		return err
 	}
-	err = s.db.Client.XGroupCreateMkStream(ctx, s.db.Keys.Jobs, store.Group, "0").Err()
-	if err != nil && !redis.HasErrorPrefix(err, "BUSYGROUP") {
+	if err := s.scripts.group.Run(ctx, s.db.Client, s.declaredKeys()).Err(); err != nil {
 		return err
 	}
 	return fn()

@@ -86,6 +86,15 @@ func TestAFullRedisRefusesNewWorkAndKeepsPaidWork(t *testing.T) {
 	assert.Len(t, f.log(finishing.Run), 3)
 }
 
+func TestTheFirstWorkerCanStartOnAFullRedis(t *testing.T) {
+	f := onRedis(t)
+	id := f.enqueue()
+	assert.False(t, f.NearlyFull(t.Context()))
+	require.NoError(t, f.db.Client.ConfigSet(t.Context(), "maxmemory", "1").Err())
+	assert.True(t, f.NearlyFull(t.Context()))
+	assert.Equal(t, id, f.take().ID)
+}
+
 func TestTheDocumentedACLRuleAllowsEverything(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

@@ -17,21 +17,18 @@ local function reserveOf(cap)
   return math.max(1, math.floor(cap / 4 / setting.tenants))
 end
 
--- within says whether a tenant may go from own to own + more. Past its own reserve, it must leave
--- those of all the others.
-local function within(cap, total, own, more)
-  local reserve = reserveOf(cap)
-  return total + more <= (own + more <= reserve and cap or cap - reserve * (setting.tenants - 1))
-end
+-- withinShared says whether a total leaves the reserves of all the other tenants.
+local function withinShared(cap, total) return total <= cap - reserveOf(cap) * (setting.tenants - 1) end
 
 -- refusalOf says why there is no place for a run, if there is none. Memory is how full Redis is.
 local function refusalOf(run, maxBytes, memory)
   local all, own = usedBy('*'), usedBy(run.tenant)
-  if not within(setting.maxLen, all.runs, own.runs, 1) then return 'queue full' end
+  local reservedRun = own.runs < reserveOf(setting.maxLen) and all.runs < setting.maxLen
+  if not reservedRun and not withinShared(setting.maxLen, all.runs + 1) then return 'queue full' end
   if setting.tenantMax > 0 and own.runs >= setting.tenantMax then return 'tenant full' end
+  if own.bytes + run.bytes <= reserveOf(maxBytes) then return end
   -- A run that is larger than the cap is admitted to an empty queue, or it never could be.
-  if maxBytes > 0 and all.bytes > 0 and not within(maxBytes, all.bytes, own.bytes, run.bytes) then return 'no room' end
-  if memory == 'tight' and own.bytes + run.bytes > reserveOf(maxBytes) then return 'no room' end
+  if memory == 'tight' or maxBytes > 0 and all.bytes > 0 and not withinShared(maxBytes, all.bytes + run.bytes) then return 'no room' end
 end
 
 local function admit(run)

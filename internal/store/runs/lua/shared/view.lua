@@ -2,14 +2,14 @@
 
 -- Counting is limited to this many tenants, and the others are taken to be like them.
 local tenantsCounted = 32
-local waitingCounts, waitingTenants
+local waitingCounts, waitingTenants, released
 
--- queuedAhead counts the runs before this one in its tenant's queue, and those of other tenants
--- whose turns come between. It is -1 for a run that is not waiting its turn.
+-- queuedAhead counts the released runs, those before this one in its tenant's queue, and those of other
+-- tenants whose turns come between. It is -1 for a run that is not waiting its turn.
 local function queuedAhead(run)
   if run.status ~= 'Pending' or run.need or run.format ~= setting.format then return -1 end
   if not waitingCounts then
-    waitingCounts, waitingTenants = {}, redis.call('ZCARD', key.turns)
+    waitingCounts, waitingTenants, released = {}, redis.call('ZCARD', key.turns), redis.call('ZCARD', key.line .. anyWorker)
     for i, tenant in ipairs(redis.call('ZRANGE', key.turns, '0', text(tenantsCounted - 1))) do
       waitingCounts[i] = {tenant, redis.call('ZCOUNT', queueKey(tenant), rank.High, rank.Low)}
     end
@@ -19,7 +19,7 @@ local function queuedAhead(run)
   for _, count in ipairs(waitingCounts) do
     if count[1] == run.tenant then turnsFirst = own else others = others + math.min(count[2], turnsFirst) end
   end
-  return own + math.floor(others * math.max(1, waitingTenants / tenantsCounted))
+  return released + own + math.floor(others * math.max(1, waitingTenants / tenantsCounted))
 end
 
 -- view is a run's hash, when it expires, the entry that ended or parked it, and its place in the queue.
