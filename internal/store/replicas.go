@@ -85,6 +85,9 @@ func (db *DB) runReplicated(ctx context.Context, script Script, keys []string, a
 	return reply, err
 }
 
+// Replicated reports whether the primary may have replicas.
+func (db *DB) Replicated() bool { return !db.standalone.Load() }
+
 // CheckReplicas notices replicas that come or go while nothing is being written. It is how a
 // process that found no replication learns that there is some now.
 func (db *DB) CheckReplicas(ctx context.Context) error {

@@ -217,7 +217,7 @@ func (a *audit) checkStream(v visit, log []run.Entry, ending api.EventName, due 
 	}
 	a.checkOrder("the stream of "+v.question, seen, due)
 	if v.err != nil || len(endings) != 1 || v.events[len(v.events)-1].Name != ending {
-		a.endings.addf("the stream of %s has the endings %v (error: %v)", v.question, endings, v.err)
+		a.endings.addf("the stream of %s (%s) has the endings %v, and should end with %s (error: %v)", v.question, v.id, endings, ending, v.err)
 	}
 }
 

@@ -6,11 +6,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -108,33 +106,6 @@ func (s *Store) Enqueue(ctx context.Context, sub run.Submission) (run.State, err
 	return decodeState(r.table(0))
 }
 
-// Get returns a tenant's run.
-func (s *Store) Get(ctx context.Context, tenant run.Tenant, id run.ID) (run.State, error) {
-	r, err := s.evalWithTimeout(ctx, s.scripts.get, string(id), string(tenant))
-	if err != nil {
-		return run.State{}, err
-	}
-	return decodeState(r.table(0))
-}
-
-// List returns a page of a tenant's runs, and how many match in all.
-func (s *Store) List(ctx context.Context, tenant run.Tenant, q run.Query) ([]run.State, int, error) {
-	r, err := s.evalWithTimeout(ctx, s.scripts.list, string(q.Kind), string(tenant), q.Template, string(q.Status),
-		strconv.Itoa(q.Offset), strconv.Itoa(q.Limit))
-	if err != nil {
-		return nil, 0, err
-	}
-	views := r.table(1)
-	states := make([]run.State, len(views))
-	for i := range views {
-		states[i], err = decodeState(views.table(i))
-		if err != nil {
-			return nil, 0, err
-		}
-	}
-	return states, int(r.number(0)), nil
-}
-
 // Cancel ends a tenant's run. Cancelling twice is no error; cancelling a run
 // that ended otherwise is [run.ErrFinished].
 func (s *Store) Cancel(ctx context.Context, tenant run.Tenant, id run.ID) error {
@@ -167,55 +138,4 @@ func (s *Store) Verify(ctx context.Context, lease run.Lease) error {
 		return run.ErrFenced
 	}
 	return store.Wrap("verify a lease", err)
-}
-
-// Spec returns what a run was asked to do. The caller has checked the tenant.
-func (s *Store) Spec(ctx context.Context, id run.ID) (json.RawMessage, error) {
-	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
-	defer cancel()
-	spec, err := s.db.Client.Get(ctx, s.db.Keys.Spec+string(id)).Bytes()
-	if errors.Is(err, redis.Nil) {
-		return nil, run.ErrNotFound
-	}
-	return spec, store.Wrap("read spec", err)
-}
-
-// Log returns a run's whole log. The caller has checked the tenant.
-func (s *Store) Log(ctx context.Context, id run.ID) ([]run.Entry, error) {
-	return s.Tail(ctx, id, 0, "")
-}
-
-// Tail returns the entries from a position on. It returns [run.ErrDiverged]
-// unless the entry before that position has the id previous.
-func (s *Store) Tail(ctx context.Context, id run.ID, from int, previous string) ([]run.Entry, error) {
-	ctx, cancel := context.WithTimeout(ctx, store.RequestTimeout)
-	defer cancel()
-	lines, err := s.db.Client.LRange(ctx, s.db.Keys.Log+string(id), int64(max(0, from-1)), -1).Result()
-	if err == nil && len(lines) == 0 {
-		var exists int64
-		if exists, err = s.db.Client.Exists(ctx, s.db.Keys.State+string(id)).Result(); err == nil && exists == 0 {
-			return nil, run.ErrNotFound
-		}
-	}
-	switch {
-	case err != nil:
-		return nil, store.Wrap("read a log", err)
-	case from == 0:
-		return decodeEntries(lines)
-	case len(lines) == 0 || !strings.HasPrefix(lines[0], `{"id":"`+previous+`"`):
-		return nil, run.ErrDiverged
-	default:
-		return decodeEntries(lines[1:])
-	}
-}
-
-// Page returns part of a log, and the length of the whole. The caller has
-// checked the tenant.
-func (s *Store) Page(ctx context.Context, id run.ID, offset, limit int) ([]run.Entry, int, error) {
-	r, err := s.evalWithTimeout(ctx, s.scripts.page, string(id), strconv.Itoa(offset), strconv.Itoa(offset+limit-1))
-	if err != nil {
-		return nil, 0, err
-	}
-	entries, err := decodeEntries(r.table(0).texts())
-	return entries, int(r.number(1)), err
 }

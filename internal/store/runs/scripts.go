@@ -29,6 +29,11 @@ type script struct {
 	replicated bool
 }
 
+func replicated(sc script) script {
+	sc.replicated = true
+	return sc
+}
+
 type scripts struct {
 	enqueue, take, append, renew, release, waiting, cancel, decide script
 	get, list, page, backlog, memory                               script
@@ -63,10 +68,6 @@ func compile(k store.Keys, opts Options) scripts {
 	once := func(name string, shared ...string) script { return script{Script: build(name, "runOnce", shared...)} }
 	batched := func(name string, shared ...string) script {
 		return script{Script: build(name, "runBatch", shared...), batcher: new(batcher)}
-	}
-	replicated := func(sc script) script {
-		sc.replicated = true
-		return sc
 	}
 	return scripts{
 		enqueue: replicated(batched("enqueue", "view", "admit")), cancel: replicated(once("cancel")), decide: replicated(once("decide")),
