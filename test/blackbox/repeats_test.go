@@ -97,6 +97,23 @@ func TestADebateWithRepeatedStepsReadsAsItDidWithout(t *testing.T) {
 	assert.Equal(t, d.Digest, replayed.Digest)
 }
 
+// A torn ending is lost at one restart of Redis, and comes back at the next, ahead of what was written between.
+func TestACancelledDebateDoesNotCompleteWhenATornEndingComesBack(t *testing.T) {
+	t.Parallel()
+	db, onRedis := realRedis(t)
+	cluster := apptest.New(t, debatetest.Agree, onRedis)
+	node := cluster.API()
+	id := node.Create(question).DebateID
+	node.Delete(apptest.Path(id))
+	ending := run.NewEntry(run.TypeCompleted, run.StepEnd)
+	ending.Data = json.RawMessage(`{}`)
+	require.NoError(t, db.LPush(t.Context(), "delibera:log:"+string(id), apptest.JSON(t, ending)).Err())
+
+	assert.Equal(t, []api.EventName{api.EventCancelled}, apptest.Names(node.Stream(id).Rest()))
+	log := apptest.As[api.Log](node.Get(apptest.Path(id)+"/events"), http.StatusOK).Entries
+	assert.Equal(t, log[1:], run.Distinct(log))
+}
+
 func TestADebateWithRepeatedStepsResumesAndIsRetriedWithoutThem(t *testing.T) {
 	t.Parallel()
 	db, onRedis := realRedis(t)

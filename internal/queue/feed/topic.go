@@ -116,8 +116,12 @@ func (f *Feed[E]) read(ctx context.Context, t *topic[E], previous string) ([]run
 }
 
 func (s *snapshot[E]) extend(entries []run.Entry, render Renderer[E]) error {
-	for _, e := range entries {
+	for i, e := range entries {
 		at := run.CursorAt(len(s.events), e)
+		if run.Overruled(e, entries[i+1:]) {
+			s.events, s.cursors = append(s.events, *new(E)), append(s.cursors, at) // it keeps its position, and says nothing
+			continue
+		}
 		event, err := render(e, at)
 		if err != nil {
 			return err
