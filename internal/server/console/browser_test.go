@@ -273,7 +273,7 @@ func showShortfalls(t *testing.T, browser *chromium) {
 
 	b := browser.open(t, node.URL, apptest.Path(degraded.DebateID))
 	b.see("#verdict > :first-child", "Degraded")
-	b.see("[data-state=abstained]", "no credit")
+	b.see("[data-state=abstained]", "was refused")
 	b.see(".chart", "No vote")
 
 	b.click("nav a", "Debates")
@@ -283,7 +283,7 @@ func showShortfalls(t *testing.T, browser *chromium) {
 	b.reload()
 	b.seeCount(".row", 1)
 	b.click(".row", "An unpaid council")
-	b.see("[role=alert]", "QA (openai/scripted): HTTP 402")
+	b.see("[role=alert]", "QA (openai/scripted): HTTP 400")
 	b.seeNo("#verdict", "")
 	b.click("button", "Retry")
 	b.see(".about a", "earlier debate")

@@ -36,7 +36,7 @@ func priced(cluster *apptest.Cluster) {
 func reviewers(ask debatetest.Ask) llmtest.Response {
 	switch {
 	case strings.Contains(ask.Question, "unpaid"), strings.Contains(ask.Question, "short-handed") && ask.Role == "QA":
-		return llmtest.Response{Status: http.StatusPaymentRequired, Error: "the account has no credit"}
+		return llmtest.Response{Status: http.StatusBadRequest, Error: "the request was refused"}
 	case ask.Role == council.Chairman && strings.Contains(ask.Text(), "refund.go"):
 		return ruling()
 	}
