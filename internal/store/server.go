@@ -24,12 +24,7 @@ func (db *DB) Server(ctx context.Context) Server {
 		return Server{}
 	}
 	// INFO comes first because hosted servers often forbid CONFIG.
-	info := map[string]string{}
-	for line := range strings.Lines(primary.Info(ctx).Val()) {
-		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
-			info[name] = value
-		}
-	}
+	info := InfoFields(primary.Info(ctx).Val())
 	return Server{
 		Version:        info["redis_version"],
 		EvictionPolicy: info["maxmemory_policy"],
@@ -37,6 +32,17 @@ func (db *DB) Server(ctx context.Context) Server {
 		AppendFsync:    primary.ConfigGet(ctx, "appendfsync").Val()["appendfsync"],
 		CannotWait:     info["slave0"] != "" && forbidden(primary.Do(ctx, "WAIT", 0, 1).Err()),
 	}
+}
+
+// InfoFields reads a reply to INFO, by the names of its fields.
+func InfoFields(reply string) map[string]string {
+	fields := map[string]string{}
+	for line := range strings.Lines(reply) {
+		if name, value, ok := strings.Cut(strings.TrimSpace(line), ":"); ok {
+			fields[name] = value
+		}
+	}
+	return fields
 }
 
 // Warnings name the settings under which accepted work can vanish.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -70,11 +69,7 @@ func (s *Store) NearlyFull(ctx context.Context) bool {
 
 // set reads the reply to INFO.
 func (g *memoryGauge) set(info string) {
-	fields := map[string]string{}
-	for line := range strings.Lines(info) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
-		fields[name] = value
-	}
+	fields := store.InfoFields(info)
 	number := func(name string) int64 {
 		n, _ := strconv.ParseInt(fields[name], 10, 64)
 		return n
