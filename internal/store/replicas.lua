@@ -12,9 +12,10 @@ local knownId, known, knownSince = unpack(redis.call('HMGET', record, 'primary',
 local replicating = string.find(info, 'repl_backlog_active:1', 1, true)
 if not replicating and not known then return {} end
 
--- A replica reports its offset every second. One that is still loading has reported none.
+-- A replica reports its offset every second. One that is still loading has reported none. Redis
+-- works out the lag from two clocks, so at the start of a second it can be -1.
 local present = 0
-for offset, lag in string.gmatch(info, 'state=online,offset=(%d+),lag=(%d+)') do
+for offset, lag in string.gmatch(info, 'state=online,offset=(%d+),lag=(%-?%d+)') do
   if offset ~= '0' and tonumber(lag) <= 2 then present = present + 1 end
 end
 

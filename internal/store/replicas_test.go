@@ -168,6 +168,18 @@ func TestARepeatThatWritesNothingWaitsToo(t *testing.T) {
 	}
 }
 
+// Redis works out a replica's lag from two clocks. For a few milliseconds at the start of each
+// second they disagree, and it reports -1.
+func TestAHealthyReplicaIsNeverTakenForMissing(t *testing.T) {
+	t.Parallel()
+	primary := storetest.Redis(t)
+	primary.AddReplica()
+	db := open(t, primary.URL)
+	for start := time.Now(); time.Since(start) < 3*time.Second; {
+		require.NoError(t, add(t, db, "a"))
+	}
+}
+
 func TestAReplicaThatComesLaterIsWaitedFor(t *testing.T) {
 	t.Parallel()
 	primary := storetest.Redis(t)
