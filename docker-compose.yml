@@ -35,6 +35,8 @@ services:
       DELIBERA_MAX_QUEUED_BYTES: ${DELIBERA_MAX_QUEUED_BYTES:-}
     # Loopback only, because there are no keys unless you set some.
     ports: ["127.0.0.1:8080:8080"]
+    # Without it, the PDF reader would be compiled for each file.
+    tmpfs: ["/cache:size=128m,mode=1777"]
     stop_grace_period: 30s
     depends_on:
       redis: { condition: service_healthy }

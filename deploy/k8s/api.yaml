@@ -73,6 +73,12 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
+          volumeMounts:
+            - { name: cache, mountPath: /cache }
+      # Without it, the PDF reader would be compiled for each file.
+      volumes:
+        - name: cache
+          emptyDir: { sizeLimit: 128Mi }
 ---
 apiVersion: v1
 kind: Service

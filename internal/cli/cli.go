@@ -58,6 +58,7 @@ type invocation struct {
 // that the command started is cancelled.
 func Run(ctx context.Context, args []string, p Process) int {
 	inv := &invocation{Process: p, in: input.Reader{Stdin: p.Stdin}, out: screen.New(p.Stdout, p.Getenv), log: screen.New(p.Stderr, p.Getenv)}
+	inv.in.Warn = inv.warn
 	root := inv.rootCommand()
 	root.SetArgs(append([]string{}, args...)) // Cobra would read os.Args in place of nil.
 	root.SetOut(p.Stdout)

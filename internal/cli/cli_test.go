@@ -73,7 +73,7 @@ func TestAskSendsItsFilesAndOptions(t *testing.T) {
 	for _, call := range cluster.Model.Calls() {
 		assert.Equal(t, "chosen", call.Model)
 	}
-	assert.Contains(t, u.fails("ask", "-i", filepath.Join(dir, "scan.pdf"), "Why?"), "is not text")
+	assert.Contains(t, u.fails("ask", "-i", filepath.Join(dir, "scan.pdf"), "Why?"), "scan.pdf: the file is damaged")
 	assert.Contains(t, u.fails("ask", "-i", filepath.Join(dir, "empty"), "Why?"), "is empty")
 	assert.Contains(t, u.fails("ask", "--rounds", "0", "Why?"), "maxRounds")
 	assert.Contains(t, u.fails("ask", "-t", "nope", "Why?"), "risk-committee")

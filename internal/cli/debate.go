@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"delibera/internal/cli/client"
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
@@ -38,10 +37,11 @@ func (inv *invocation) addDebateFlags(cmd *cobra.Command, template string) *deba
 	d.flags.IntVar(&d.budget, "budget", 0, "the most `tokens` to spend")
 	d.flags.Int64Var(&d.seed, "seed", 0, "fixes the shuffles and the models' seeds (default: random)")
 	d.flags.BoolVar(&d.noEarlyStop, "no-early-stop", false, "run every round, even once the council agrees")
-	d.flags.StringArrayVar(&d.knowledge, "knowledge", nil, "a text `file` of background, such as a policy; may be repeated")
+	d.flags.StringArrayVar(&d.knowledge, "knowledge", nil, "a text, PDF or Word `file` of background, such as a policy; may be repeated")
 	d.flags.StringArrayVar(&d.corpora, "corpus", nil, "the `name` of a corpus to draw on; may be repeated")
 	choiceFlag(cmd, &d.approval, "approval", "", "when a person must pass the verdict", debate.ApprovalNever, debate.ApprovalAlways, debate.ApprovalOnSplit)
 	priorityFlag(cmd, &d.priority)
+	inv.encodingFlag(cmd)
 	modelFlags(cmd, &d.model)
 	d.format = formatFlag(cmd, verdictFormats()...)
 	completeFlag(cmd, "template", inv.completion(templateIDs))
@@ -50,14 +50,13 @@ func (inv *invocation) addDebateFlags(cmd *cobra.Command, template string) *deba
 }
 
 // runDebate puts a question and the texts to read to a council, and follows the debate to its end.
-func (inv *invocation) runDebate(ctx context.Context, d *debateFlags, text string, files map[string]string) (err error) {
+func (inv *invocation) runDebate(ctx context.Context, d *debateFlags, question api.DebateInput, files map[string]string) (err error) {
 	switch {
 	case d.detach && !inv.hasServer():
 		return needServer("--detach")
 	case len(d.corpora) > 0 && !inv.hasServer():
 		return needServer("--corpus")
 	}
-	question := api.DebateInput{Question: text}
 	if len(files) > 0 {
 		question.InputData, _ = run.Encode(files) // Strings always encode.
 	}
@@ -111,10 +110,10 @@ func (inv *invocation) debateRequest(ctx context.Context, d *debateFlags, questi
 
 // createDebate tries again without a model for the chairman if the council has none. Only the refusal reveals that.
 func (inv *invocation) createDebate(ctx context.Context, req api.CreateDebate) (api.Run, error) {
-	started, err := client.Start(ctx, inv.client, debate.Kind, req)
+	started, err := inv.client.StartDebate(ctx, req)
 	if problem, ok := errors.AsType[*api.Problem](err); ok && len(problem.Errors) == 1 && problem.Errors["options.models."+string(council.Chairman)] != nil {
 		delete(req.Options.Models, string(council.Chairman))
-		return client.Start(ctx, inv.client, debate.Kind, req)
+		return inv.client.StartDebate(ctx, req)
 	}
 	return started, err
 }

@@ -10,6 +10,7 @@ import (
 	"delibera/internal/engine/council"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/text/textfile"
 )
 
 // A format is how a result is printed.
@@ -77,4 +78,12 @@ func ifSet[T any](flags *pflag.FlagSet, name string, value T) *T {
 		return nil
 	}
 	return &value
+}
+
+func (inv *invocation) encodingFlag(cmd *cobra.Command) {
+	cmd.Flags().Func("encoding", "the `name` of the encoding of text that is not UTF-8, such as windows-1252", func(name string) error {
+		inv.in.Encoding = name
+		_, err := textfile.Decode(nil, name)
+		return err
+	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"delibera/internal/cli/review"
+	"delibera/internal/server/api"
 )
 
 func (inv *invocation) reviewCommand() *cobra.Command {
@@ -44,7 +45,7 @@ Exit codes:
 		if err != nil {
 			return err
 		}
-		return inv.runDebate(ctx, flags, *question, map[string]string{"diff": diff})
+		return inv.runDebate(ctx, flags, api.DebateInput{Question: *question}, map[string]string{"diff": diff})
 	})
 	return cmd
 }

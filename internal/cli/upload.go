@@ -30,7 +30,8 @@ A document is known by its path from the folder's own name on, as in
 docs/api.md, and adding it again replaces it.`,
 		Args: takes(2, many), ValidArgsFunction: inv.first(corpusNames),
 	}
-	extensions := cmd.Flags().StringSlice("ext", strings.Fields("md markdown mdx txt rst adoc html htm pdf"), "the `kinds` of file to take from a folder")
+	extensions := cmd.Flags().StringSlice("ext", strings.Fields("md markdown mdx txt rst adoc html htm pdf docx"), "the `kinds` of file to take from a folder")
+	inv.encodingFlag(cmd)
 	cmd.RunE = inv.onCorpus(func(ctx context.Context, found corpus.Corpus, paths []string) error {
 		b := batch{sources: map[string]string{}}
 		for _, ext := range *extensions {
@@ -73,7 +74,8 @@ func (b *batch) collect(root string) error {
 		return b.add(root, filepath.Base(root))
 	}
 	return fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		hidden := name != "." && strings.HasPrefix(filepath.Base(name), ".")
+		// Word keeps a file whose name starts with ~$ beside each document that is open.
+		hidden := name != "." && (strings.HasPrefix(filepath.Base(name), ".") || strings.HasPrefix(filepath.Base(name), "~$"))
 		switch {
 		case err != nil:
 			return fmt.Errorf("in %s: %w", root, err)
@@ -141,7 +143,7 @@ func (inv *invocation) uploadFile(ctx context.Context, id corpus.ID, file docume
 	if err != nil {
 		return api.Document{}, fmt.Errorf("%w: %w", errUnreadable, err)
 	}
-	return inv.client.Upload(ctx, id, file.source, api.File{Name: filepath.Base(file.path), Data: data})
+	return inv.client.Upload(ctx, id, file.source, api.File{Name: filepath.Base(file.path), Charset: inv.in.Charset(data), Data: data})
 }
 
 func bar(done, total int) screen.Line {

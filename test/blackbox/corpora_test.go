@@ -17,6 +17,7 @@ import (
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
+	"delibera/test/rig/doctest"
 	"delibera/test/rig/llmtest"
 )
 
@@ -64,24 +65,6 @@ func (s corpusClient) documents() []corpus.Document {
 	return apptest.As[[]corpus.Document](s.Get(s.path+"/documents"), http.StatusOK)
 }
 
-func onePagePDF(content string) string {
-	objects := []string{
-		"<</Type/Catalog/Pages 2 0 R>>",
-		"<</Type/Pages/Kids[3 0 R]/Count 1>>",
-		"<</Type/Page/Parent 2 0 R/Contents 4 0 R/Resources<</Font<</F 5 0 R>>/XObject<</I 6 0 R>>>>>>",
-		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content),
-		"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
-		"<</Type/XObject/Subtype/Image/Width 1/Height 1/ColorSpace/DeviceGray/BitsPerComponent 8/Length 1>>\nstream\nx\nendstream",
-	}
-	var body, table strings.Builder
-	body.WriteString("%PDF-1.4\n")
-	for i, object := range objects {
-		fmt.Fprintf(&table, "%010d 00000 n \n", body.Len())
-		fmt.Fprintf(&body, "%d 0 obj\n%s\nendobj\n", i+1, object)
-	}
-	return fmt.Sprintf("%sxref\n0 7\n0000000000 65535 f \n%strailer\n<</Size 7/Root 1 0 R>>\nstartxref\n%d\n%%%%EOF\n", &body, &table, body.Len())
-}
-
 func TestADocumentIsFoundFromAnyNodeWithItsPlace(t *testing.T) {
 	t.Parallel()
 	for model, method := range map[string]corpus.Method{"": corpus.ByKeyword, "embed": corpus.ByBoth} {
@@ -115,7 +98,8 @@ func TestUploadsOfEachKindAndScriptAreSearchable(t *testing.T) {
 		{"b.TXT", "Резервные копии хранятся тридцать дней.", "копии", "тридцать"},
 		{"c.txt", "备份保留三十五天。", "备份", "三十五天"},
 		{"d.html", "<title>T</title><script>hidden()</script><p>An <b>otter</b> swims.</p>", "otter", "An otter swims."},
-		{"e.pdf", onePagePDF("BT /F 12 Tf 72 700 Td (A badger digs.) Tj ET"), "badger", "A badger digs."},
+		{"e.pdf", string(doctest.Pages(doctest.Lines("A badger digs."))), "badger", "A badger digs."},
+		{"f.docx", string(doctest.Word(doctest.Paragraph("", "A stoat runs."), nil)), "stoat", "A stoat runs."},
 	} {
 		document := apptest.As[corpus.Document](s.upload(tc.name, tc.content), http.StatusCreated)
 		hits := s.search(tc.query)
@@ -130,7 +114,7 @@ func TestAFileWithNoTextIsRefusedByCauseAndStoresNothing(t *testing.T) {
 	t.Parallel()
 	s := newCorpusClient(t, apptest.New(t, debatetest.Agree).API().Client, "Refusals")
 	for _, tc := range []struct{ name, content, cause string }{
-		{"scan.pdf", onePagePDF("/I Do"), "scan"},
+		{"scan.pdf", string(doctest.Pages(doctest.Scan)), "scan"},
 		{"program.txt", "\x7fELF\x02\x01\x00\x00\x00\x00", "binary"},
 		{"latin.txt", "caf\xe9 au lait", "UTF-8"},
 	} {

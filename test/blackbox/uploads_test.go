@@ -2,7 +2,6 @@ package blackbox_test
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +10,7 @@ import (
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
+	"delibera/test/rig/doctest"
 )
 
 func TestAScannedPageWithOnlyAStampIsNamedInAWarning(t *testing.T) {
@@ -18,15 +18,15 @@ func TestAScannedPageWithOnlyAStampIsNamedInAWarning(t *testing.T) {
 	_, node := apptest.Start(t, debatetest.Agree)
 	s := newCorpusClient(t, node.Client, "Contracts")
 	add := func(content string) api.Document {
-		return apptest.As[api.Document](s.upload("contract.pdf", onePagePDF(content)), http.StatusCreated)
+		return apptest.As[api.Document](s.upload("contract.pdf", string(doctest.Pages(content))), http.StatusCreated)
 	}
 
-	scan := add("/I Do BT /F 10 Tf (Scanned with an app) Tj ET")
+	scan := add(doctest.Scan + doctest.Lines("Scanned with an app"))
 
 	require.Len(t, scan.Warnings, 1)
 	assert.Regexp(t, `page 1\b.*OCR`, scan.Warnings[0])
-	assert.Empty(t, add("BT /F 10 Tf (A short page) Tj ET").Warnings)
-	assert.Empty(t, add("/I Do BT /F 10 Tf ("+strings.Repeat("Text under a logo. ", 20)+") Tj ET").Warnings)
+	assert.Empty(t, add(doctest.Lines("A short page")).Warnings)
+	assert.Empty(t, add("/Image Do "+doctest.Lines("Text under a logo.")).Warnings)
 }
 
 func TestAFormWithAMistakeStoresNothing(t *testing.T) {

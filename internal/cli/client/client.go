@@ -147,7 +147,7 @@ func (c *Client) Upload(ctx context.Context, id corpus.ID, source string, file a
 		return api.Document{}, err
 	}
 	_, err = part.Write(file.Data)
-	if err := errors.Join(err, form.WriteField("source", source), form.Close()); err != nil {
+	if err := errors.Join(err, form.WriteField("source", source), form.WriteField("charset", file.Charset), form.Close()); err != nil {
 		return api.Document{}, err
 	}
 	return call[api.Document](ctx, c, request{

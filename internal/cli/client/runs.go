@@ -9,7 +9,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
+	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
 )
@@ -18,8 +20,18 @@ func runPath(r api.Run) string { return route(api.KindOf(r.Kind()).Path, string(
 
 // Start queues a run. The request is the kind's own, such as an [api.CreateDebate].
 func Start[T any](ctx context.Context, c *Client, kind run.Kind, req T) (api.Run, error) {
-	started := api.KindOf(kind).New()
-	reply, err := post[json.RawMessage](ctx, c, creation(api.KindOf(kind).StartPath), req)
+	return start(ctx, c, kind, req, replyTimeout)
+}
+
+// StartDebate queues a debate, and allows the server time to read its attachments.
+func (c *Client) StartDebate(ctx context.Context, req api.CreateDebate) (api.Run, error) {
+	return start(ctx, c, debate.Kind, req, replyTimeout+time.Duration(len(req.Attachments))*2*time.Minute)
+}
+
+func start[T any](ctx context.Context, c *Client, kind run.Kind, req T, timeout time.Duration) (api.Run, error) {
+	started, create := api.KindOf(kind).New(), creation(api.KindOf(kind).StartPath)
+	create.timeout = timeout
+	reply, err := post[json.RawMessage](ctx, c, create, req)
 	if err != nil {
 		return nil, err
 	}

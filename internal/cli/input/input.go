@@ -1,18 +1,14 @@
 // Package input reads the files and the standard input that a command sends to a council. Of this module it imports
-// only api, for the limit on their size.
+// only api, evidence, ingest and text.
 package input
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"delibera/internal/server/api"
 )
@@ -21,7 +17,12 @@ import (
 const Stdin = "-"
 
 // A Reader reads files by name, and the command's standard input for the name [Stdin].
-type Reader struct{ Stdin io.Reader }
+type Reader struct {
+	Stdin io.Reader
+	// Encoding is that of the text which is not UTF-8, or empty.
+	Encoding string
+	Warn     func(warnings ...string)
+}
 
 // displayName is what to call a file, or standard input, in words for people.
 func displayName(name string) string {
@@ -47,84 +48,46 @@ func (in Reader) IsPiped() bool {
 	return err == nil && (info.Mode()&os.ModeNamedPipe != 0 || info.Mode().IsRegular())
 }
 
-// File returns the text of a file, or of standard input.
-func (in Reader) File(ctx context.Context, name string) (string, error) {
+// read returns the bytes of a file, or of standard input.
+func (in Reader) read(ctx context.Context, name string) ([]byte, error) {
 	type result struct {
-		text string
+		data []byte
 		err  error
 	}
 	// The file is read in a goroutine, because neither opening a pipe nor reading one can be interrupted.
 	done := make(chan result, 1)
 	go func() {
-		text, err := in.readNow(name)
-		done <- result{text, err}
+		data, err := in.readNow(name)
+		done <- result{data, err}
 	}()
 	select {
 	case r := <-done:
-		return r.text, r.err
+		return r.data, r.err
 	case <-ctx.Done():
-		return "", context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	}
 }
 
-func (in Reader) readNow(name string) (string, error) {
-	if name == Stdin {
-		return Decode(displayName(name), in.Stdin)
+func (in Reader) readNow(name string) ([]byte, error) {
+	// UTF-16 may take two bytes for each that a request carries.
+	const maxBytes = 2 * api.MaxBodyBytes
+	source := in.Stdin
+	if name != Stdin {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		source = file
 	}
-	file, err := os.Open(name)
-	if err != nil {
-		return "", err
+	data, err := io.ReadAll(io.LimitReader(source, maxBytes+1))
+	if len(data) > maxBytes {
+		return nil, TooLarge(displayName(name))
 	}
-	defer file.Close()
-	return Decode(name, file)
-}
-
-// Decode reads UTF-8, or the UTF-16 that PowerShell writes. The name is for its errors.
-func Decode(name string, r io.Reader) (string, error) {
-	decoded := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, api.MaxBodyBytes+1))
-	if len(text) > api.MaxBodyBytes {
-		return "", TooLarge(name)
-	}
-	// Carriage returns are converted only in text with no line feeds. Elsewhere one may be the very thing that a diff
-	// changes.
-	if !bytes.Contains(text, []byte("\n")) {
-		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
-	}
-	return string(text), err
+	return data, err
 }
 
 // TooLarge is the error for input that no request could carry.
 func TooLarge(name string) error {
 	return fmt.Errorf("%s is over %d MiB, which is all that one debate takes: split it", name, api.MaxBodyBytes>>20)
-}
-
-// Prose returns the text of a file for a council to read. It refuses one that is empty or binary.
-func (in Reader) Prose(ctx context.Context, name string) (string, error) {
-	text, err := in.File(ctx, name)
-	name = displayName(name)
-	switch {
-	case err != nil:
-		return "", err
-	case strings.TrimSpace(text) == "":
-		return "", fmt.Errorf("%s is empty", name)
-	case strings.ContainsRune(text, 0), strings.HasPrefix(text, "%PDF-"):
-		return "", fmt.Errorf("%s is not text: save it as UTF-8 text, or put a PDF in a corpus", name)
-	default:
-		return strings.ReplaceAll(text, "\r\n", "\n"), nil
-	}
-}
-
-// Knowledge joins background files into the single text that a request carries. If there are several, each gets its
-// name as a heading.
-func (in Reader) Knowledge(ctx context.Context, names []string) (string, error) {
-	var sections []string
-	for _, name := range names {
-		text, err := in.Prose(ctx, name)
-		if err != nil || len(names) == 1 {
-			return text, err
-		}
-		sections = append(sections, fmt.Sprintf("# %s\n\n%s\n", displayName(name), strings.TrimRight(text, "\n")))
-	}
-	return strings.Join(sections, "\n"), nil
 }

@@ -13,10 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"delibera/internal/server/api"
+	"delibera/internal/text/textfile"
 )
 
 // errNotText says that a version of a file is binary, too large or unavailable.
@@ -101,8 +99,8 @@ func decodeBlob(content []byte) (string, error) {
 	// Content that is valid text after the mark is not decoded. Otherwise a mark put in front of a script would hide
 	// it, by turning it into meaningless CJK characters.
 	if marked && (!utf8.Valid(content[2:]) || !isText(content[2:])) {
-		decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
-		if err != nil || bytes.ContainsRune(decoded, utf8.RuneError) {
+		decoded, err := textfile.Decode(content, "")
+		if err != nil {
 			return "", errNotText
 		}
 		content = decoded

@@ -32,7 +32,7 @@ func isRevision(ctx context.Context, name string) bool {
 }
 
 // gitDiff runs git diff. A file is shown as text if its content is text, whatever git takes it for.
-func gitDiff(ctx context.Context, origin string, args, paths []string) (string, error) {
+func gitDiff(ctx context.Context, in input.Reader, origin string, args, paths []string) (string, error) {
 	// Outside a repository, git diff would compare files or print its whole usage.
 	up, err := exec.CommandContext(ctx, "git", "rev-parse", "--show-cdup").Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
@@ -68,7 +68,7 @@ func gitDiff(ctx context.Context, origin string, args, paths []string) (string, 
 	if err := diff.cmd.Wait(); err != nil {
 		return "", gitError(ctx, err, diff.stderr.Bytes())
 	}
-	return input.Decode(origin, &text)
+	return in.Decode(origin, text.Bytes())
 }
 
 // A gitProcess is a running git command.

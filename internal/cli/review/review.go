@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -28,8 +27,6 @@ type Change struct {
 // source code, so that a change from an escape to a real NUL still shows.
 const visibleNUL = "<U+0000>"
 
-var diffHeader = regexp.MustCompile(`(?m)^(diff --git |@@ -\d)`)
-
 // ReadDiff returns the change as a unified diff. Text with no change in it is an error, as a council would approve it.
 func ReadDiff(ctx context.Context, in input.Reader, c Change) (string, error) {
 	text, origin, err := fetch(ctx, in, c)
@@ -44,21 +41,12 @@ func ReadDiff(ctx context.Context, in input.Reader, c Change) (string, error) {
 	switch {
 	case strings.TrimSpace(text) == "":
 		return "", fmt.Errorf("the diff is empty: %s has no change to review", origin)
-	case !isDiff(text):
+	case !evidence.IsDiff(text):
 		return "", fmt.Errorf("%s is not a unified diff, such as `git diff` or `diff -u` writes.\n"+
 			"To have whole files read, use: delibera ask --template code-review --input FILE QUESTION", origin)
 	default:
 		return text, nil
 	}
-}
-
-// isDiff also accepts text that only reports changes, such as "Binary files … differ".
-func isDiff(text string) bool {
-	if diffHeader.MatchString(text) {
-		return true
-	}
-	unread, skipped := evidence.NewSource([]evidence.Document{{Text: text}}).Omissions()
-	return len(unread)+len(skipped) > 0
 }
 
 func fetch(ctx context.Context, in input.Reader, c Change) (text, origin string, err error) {
@@ -88,7 +76,7 @@ func fetch(ctx context.Context, in input.Reader, c Change) (text, origin string,
 		args = append(args, cmp.Or(c.Source, "HEAD"))
 	}
 	origin = "`git diff " + strings.Join(slices.Concat(args, c.Paths), " ") + "`"
-	if text, err = gitDiff(ctx, origin, args, c.Paths); err != nil && c.Source != "" && ctx.Err() == nil {
+	if text, err = gitDiff(ctx, in, origin, args, c.Paths); err != nil && c.Source != "" && ctx.Err() == nil {
 		err = fmt.Errorf("%s was taken for a revision range, since no file has that name: %w", c.Source, err)
 	}
 	return text, origin, err

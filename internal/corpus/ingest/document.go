@@ -19,13 +19,23 @@ const (
 	maxChunks = 50_000
 )
 
-// A document is what every format is read into.
-type document struct {
+// A Document is what every format is read into.
+type Document struct {
+	// Title is the document's own, or empty.
 	Title string
 	Text  string
 	Marks []mark // in order
-	// Scanned are the pages that have an image and almost no text.
-	Scanned []int
+	// Unread names the parts that may say something which Text lacks, and Skipped the pictures beside the text.
+	Unread, Skipped []string
+}
+
+// A Text is a document that has been cut into chunks.
+type Text struct {
+	// Title is the document's own, or its first heading, or empty.
+	Title string
+	// SizeBytes is the length of its text, without the markup of its format.
+	SizeBytes int
+	Chunks    []corpus.Chunk
 }
 
 // A mark is a heading or the top of a page.
@@ -37,12 +47,20 @@ type mark struct {
 	Title      string
 }
 
-// split cuts the text into chunks. They are verbatim and cover everything but the white space between
-// them, so a heading is also the start of its section's first chunk.
-func (d document) split() (Text, error) {
-	if len(d.Text) > corpus.MaxTextBytes {
-		return Text{}, errTooMuchText()
+// Pages returns the offset in the text at which each page starts. Only a PDF has pages.
+func (d Document) Pages() []int {
+	var starts []int
+	for _, m := range d.Marks {
+		if m.Page > 0 {
+			starts = append(starts, m.Start)
+		}
 	}
+	return starts
+}
+
+// Split cuts the text into chunks. They are verbatim and cover everything but the white space between
+// them, so a heading is also the start of its section's first chunk.
+func (d Document) Split() (Text, error) {
 	var (
 		title       = d.Title
 		out         = chunker{line: 1}
@@ -66,26 +84,23 @@ func (d document) split() (Text, error) {
 	}
 	out.add(d.Text[start:], body-start, above.path())
 	if len(out.chunks) == 0 {
-		return Text{}, errors.New("the document has no text")
+		return Text{}, errors.New(strings.Join(append([]string{"the document has no text"}, d.Warnings()...), "; "))
 	}
 	title = fmt.Sprintf("%.*s", corpus.MaxNameChars, oneLine(title))
-	return Text{Title: title, SizeBytes: len(d.Text), Chunks: out.chunks, Warnings: d.warnings()}, nil
+	return Text{Title: title, SizeBytes: len(d.Text), Chunks: out.chunks}, nil
 }
 
-func (d document) warnings() []string {
+// Warnings names the first parts that are unread.
+func (d Document) Warnings() []string {
 	const maxNamed = 20
-	if len(d.Scanned) == 0 {
-		return nil
+	var warnings []string
+	for i, part := range d.Unread {
+		if i == maxNamed {
+			return append(warnings, fmt.Sprintf("not read: %d more parts", len(d.Unread)-i))
+		}
+		warnings = append(warnings, "not read: "+part)
 	}
-	var pages []string
-	for _, page := range d.Scanned[:min(len(d.Scanned), maxNamed)] {
-		pages = append(pages, fmt.Sprint("page ", page))
-	}
-	if more := len(d.Scanned) - maxNamed; more > 0 {
-		pages = append(pages, fmt.Sprintf("and %d more", more))
-	}
-	return []string{"images are not read, and there is little else on " + strings.Join(pages, ", ") +
-		": if they are scans, run the PDF through OCR and upload it again"}
+	return warnings
 }
 
 // An outline is the headings above a place in the text, outermost first.

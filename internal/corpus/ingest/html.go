@@ -1,198 +1,153 @@
 package ingest
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
-	"unicode"
 
+	"github.com/JohannesKaufmann/dom"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
+	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/charmap"
 
-	"delibera/internal/corpus"
+	"delibera/internal/text/textfile"
 )
 
-const (
-	maxListIndent = 6
-	softHyphen    = "\u00AD"
-)
-
-// webPage writes out what a reader of the page sees, laid out like Markdown. It
-// reads tokens and builds no tree, so nesting of any depth costs nothing.
-func webPage(source string) document {
-	var w pageWriter
-	tokens := html.NewTokenizer(strings.NewReader(source))
-	for w.out.Len() <= corpus.MaxTextBytes {
-		kind := tokens.Next()
-		if kind == html.ErrorToken {
-			break // a string can only end
-		}
-		switch token := tokens.Token(); {
-		case w.hidden != 0:
-			w.skip(token)
-		case kind == html.TextToken:
-			w.text(strings.ReplaceAll(token.Data, softHyphen, ""))
-		case kind == html.EndTagToken:
-			w.close(token.DataAtom)
-		case kind == html.StartTagToken, kind == html.SelfClosingTagToken:
-			w.open(token)
-		}
+// declaredCharset is the one that a page names in a meta element, or empty.
+func declaredCharset(page []byte) string {
+	// The bare Windows-1252 is the library's guess for a page that declares nothing.
+	if encoding, name, _ := charset.DetermineEncoding(page, ""); encoding != charmap.Windows1252 && !textfile.IsUTF8(page) {
+		return name
 	}
-	w.endHeading()
-	w.doc.Text = w.out.String()
-	return w.doc
+	return ""
 }
 
-type pageWriter struct {
-	doc document
-	out strings.Builder
-
-	// What goes before the next text, if any comes.
-	newlines int
-	space    bool
-	prefix   string
-
-	hidden  atom.Atom // the element being skipped
-	depth   int       // how many of them are open
-	heading mark      // the open one, if it has a Level
-	pre     bool
-	lists   []int // the next number of each open list, or 0 for bullets
-	cells   int   // so far in this row
-}
-
-func (w *pageWriter) skip(token html.Token) {
-	switch {
-	case w.hidden == atom.Title && token.Type == html.TextToken && w.doc.Title == "":
-		w.doc.Title = strings.TrimSpace(token.Data)
-	case token.DataAtom != w.hidden:
-	case token.Type == html.StartTagToken:
-		w.depth++
-	case token.Type == html.EndTagToken:
-		w.depth--
-		if w.depth == 0 {
-			w.hidden = 0
-		}
+// parseHTML converts a page in UTF-8 to Markdown.
+func parseHTML(page []byte) (Document, error) {
+	root, err := html.ParseWithOptions(bytes.NewReader(page), html.ParseOptionEnableScripting(false))
+	if err != nil {
+		return Document{}, fmt.Errorf("the web page cannot be read: %w", err)
 	}
-}
-
-func (w *pageWriter) open(token html.Token) {
-	switch tag := token.DataAtom; tag {
-	case atom.Script, atom.Style, atom.Title, atom.Noscript, atom.Iframe, atom.Noembed, atom.Noframes, atom.Template, atom.Svg:
-		if token.Type == html.StartTagToken {
-			w.hidden, w.depth = tag, 1
+	var title string
+	for _, n := range slices.Collect(root.Descendants()) {
+		if n.Type == html.ElementNode && n.Data == "title" && n.Namespace == "" {
+			title = cmp.Or(title, dom.CollectText(n))
 		}
-	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-		w.endHeading()
-		w.heading = mark{Start: w.out.Len(), Level: int(token.Data[1] - '0')}
-		w.newlines, w.prefix = 2, strings.Repeat("#", w.heading.Level)+" "
-	case atom.Ul, atom.Menu:
-		w.lists = append(w.lists, 0)
-	case atom.Ol:
-		w.lists = append(w.lists, 1)
-	case atom.Li:
-		w.item()
-	case atom.Tr:
-		w.newlines, w.cells = max(w.newlines, 1), 0
-	case atom.Td, atom.Th:
-		w.cells++
-		if w.cells > 1 {
-			w.space = true
-			w.write("|")
-			w.space = true
-		}
-	case atom.Pre:
-		w.newlines, w.pre = 2, true
-	case atom.Br:
-		w.newlines = min(w.newlines+1, 2)
-	default:
-		w.separate(tag)
+		spellOut(n)
 	}
-}
-
-func (w *pageWriter) close(tag atom.Atom) {
-	switch tag {
-	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
-		w.endHeading()
-	case atom.Ul, atom.Ol, atom.Menu:
-		w.lists, w.prefix = w.lists[:max(0, len(w.lists)-1)], ""
-		w.separate(atom.P)
-	case atom.Table:
-		w.newlines, w.cells = 2, 0
-	case atom.Pre:
-		w.newlines, w.pre = 2, false
-	default:
-		w.separate(tag)
+	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled),
+		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false))))
+	for _, unseen := range []string{"title", "svg", "template", "noembed", "noframes", "annotation"} {
+		c.Register.TagType(unseen, converter.TagTypeRemove, converter.PriorityEarly)
 	}
+	// The converter writes < and > as entities. Escaping first lets that be undone exactly.
+	escape := strings.NewReplacer("&", "&amp;", "\u00AD", "")
+	c.Register.TextTransformer(func(_ converter.Context, text string) string { return escape.Replace(text) }, converter.PriorityEarly)
+	c.Register.TextTransformer(func(_ converter.Context, text string) string { return html.UnescapeString(text) }, converter.PriorityLate)
+	c.Register.RendererFor("ol", converter.TagTypeBlock, renderList, converter.PriorityEarly)
+	c.Register.RendererFor("table", converter.TagTypeBlock, renderTable, converter.PriorityEarly)
+	text, err := c.ConvertNode(root)
+	doc := markdown(string(text))
+	doc.Title = strings.TrimSpace(title)
+	return doc, err
 }
 
-// separate keeps blocks apart, but keeps a row on one line and a list together.
-func (w *pageWriter) separate(tag atom.Atom) {
-	lines := 1
-	switch tag {
-	case atom.P, atom.Table, atom.Blockquote, atom.Hr, atom.Dl, atom.Figure, atom.Section, atom.Article,
-		atom.Header, atom.Footer, atom.Nav, atom.Main, atom.Aside, atom.Details, atom.Form, atom.Fieldset:
-		if len(w.lists) == 0 {
-			lines = 2
-		}
-	case atom.Div, atom.Dt, atom.Dd, atom.Caption, atom.Figcaption, atom.Summary, atom.Address, atom.Center, atom.Legend:
-	case atom.Button, atom.Option, atom.Label, atom.Img, atom.Input, atom.Textarea:
-		lines = 0
-	default:
+// spellOut puts into an element's text what its look tells a reader. It makes a span of one
+// whose Markdown would only stand between the words that a member quotes.
+func spellOut(n *html.Node) {
+	if n.Type != html.ElementNode {
 		return
 	}
-	w.space = true
-	if w.cells == 0 {
-		w.newlines = max(w.newlines, lines)
+	var m markup
+	switch name, kind := n.Data, strings.ToLower(attribute(n, "type")); {
+	case name == "del", name == "s", name == "strike", strings.Contains(strings.ToLower(attribute(n, "style")), "line-through"):
+		m = deleted
+	case name == "ins":
+		m = inserted
+	case name == "sup":
+		m = raised
+	case name == "sub":
+		m = lowered
+	case name == "img" && attribute(n, "alt") != "":
+		m.open = "[image: " + attribute(n, "alt") + "]"
+	case name == "input" && (kind == "checkbox" || kind == "radio"):
+		m.open = checkbox(has(n, "checked")) + " "
+	case name == "input" && kind != "hidden" && kind != "password":
+		m.open = " " + attribute(n, "value") + " "
+	case name == "option":
+		m = markup{" " + checkbox(has(n, "selected")) + " ", " "}
+	case name == "button", name == "label", name == "textarea", name == "img":
+		m = markup{" ", " "}
+	}
+	if slices.Contains([]string{"a", "b", "strong", "i", "em", "img", "input", "textarea"}, n.Data) {
+		n.Data, n.DataAtom = "span", 0
+	}
+	if m.open != "" {
+		n.InsertBefore(&html.Node{Type: html.TextNode, Data: m.open}, n.FirstChild)
+		n.AppendChild(&html.Node{Type: html.TextNode, Data: m.close})
 	}
 }
 
-func (w *pageWriter) item() {
-	w.newlines, w.prefix = max(w.newlines, 1), "- "
-	if last := len(w.lists) - 1; last >= 0 {
-		if w.lists[last] > 0 {
-			w.prefix = fmt.Sprintf("%d. ", w.lists[last])
-			w.lists[last]++
+// renderList numbers items as a browser does. The converter knows nothing of value, type and
+// reversed, and gives an empty item's number to the next.
+func renderList(ctx converter.Context, w converter.Writer, list *html.Node) converter.RenderStatus {
+	n, step := 1, 1
+	if has(list, "reversed") {
+		n, step = len(children(list, "li")), -1
+	}
+	n = number(attribute(list, "start"), n)
+	w.WriteString("\n\n")
+	for item := range list.ChildNodes() {
+		if item.Type == html.ElementNode && item.Data == "li" {
+			n = number(attribute(item, "value"), n)
+			w.WriteString(numeral(n, cmp.Or(attribute(item, "type"), attribute(list, "type"))) + ". ")
+			n += step
 		}
-		w.prefix = strings.Repeat("  ", min(last, maxListIndent)) + w.prefix
+		w.WriteString(strings.NewReplacer("\n\n", "\n   ", "\n", "\n   ").Replace(render(ctx, item)) + "\n")
 	}
+	w.WriteString("\n")
+	return converter.RenderSuccess
 }
 
-func (w *pageWriter) endHeading() {
-	if w.heading.Level == 0 {
-		return
-	}
-	w.heading.End = w.out.Len()
-	if _, title, written := strings.Cut(w.out.String()[w.heading.Start:], "# "); written {
-		w.heading.Title = title
-		w.doc.Marks = append(w.doc.Marks, w.heading)
-	}
-	w.heading, w.newlines, w.prefix = mark{}, 2, ""
-}
-
-func (w *pageWriter) text(text string) {
-	if w.pre {
-		if w.newlines > 0 {
-			text = strings.TrimPrefix(text, "\n")
+// renderTable stands in for the converter's plugin, which misplaces a cell that spans rows after one
+// that spans columns, and runs the cells together if one holds a list.
+func renderTable(ctx converter.Context, w converter.Writer, n *html.Node) converter.RenderStatus {
+	var rows [][]cell
+	for _, group := range children(n, "thead", "tbody", "tfoot") {
+		lines := children(group, "tr")
+		for i, line := range lines {
+			var row []cell
+			for _, c := range children(line, "td", "th") {
+				down := min(cmp.Or(number(attribute(c, "rowspan"), 1), len(lines)), len(lines)-i)
+				row = append(row, cell{text: render(ctx, c), columns: number(attribute(c, "colspan"), 1), rows: down})
+			}
+			rows = append(rows, row)
 		}
-		w.write(text)
-		return
 	}
-	w.space = w.space || strings.IndexFunc(text, unicode.IsSpace) == 0
-	for word := range strings.FieldsSeq(text) {
-		w.write(word)
-		w.space = true
-	}
-	w.space = w.space && strings.TrimRightFunc(text, unicode.IsSpace) != text
+	ctx.RenderNodes(ctx, w, children(n, "caption")...)
+	w.WriteString("\n\n" + table(rows) + "\n")
+	return converter.RenderSuccess
 }
 
-func (w *pageWriter) write(text string) {
-	switch {
-	case w.out.Len() == 0:
-	case w.newlines > 0:
-		w.out.WriteString("\n\n"[:w.newlines])
-	case w.space:
-		w.out.WriteByte(' ')
-	}
-	w.out.WriteString(w.prefix)
-	w.out.WriteString(text)
-	w.newlines, w.space, w.prefix = 0, false, ""
+func render(ctx converter.Context, n *html.Node) string {
+	var out bytes.Buffer
+	ctx.RenderNodes(ctx, &out, n)
+	lines := slices.DeleteFunc(strings.Split(out.String(), "\n"), func(line string) bool { return strings.TrimSpace(line) == "" })
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+func children(n *html.Node, names ...string) []*html.Node {
+	return slices.DeleteFunc(dom.AllChildElements(n), func(child *html.Node) bool { return !slices.Contains(names, child.Data) })
+}
+
+func attribute(n *html.Node, name string) string { return dom.GetAttributeOr(n, name, "") }
+
+func has(n *html.Node, name string) bool {
+	_, ok := dom.GetAttribute(n, name)
+	return ok
 }

@@ -1,10 +1,12 @@
-// Package ingest turns an upload into the chunks that a corpus indexes. It
-// reads Markdown, plain text, HTML and PDF, and words its errors for the
-// uploader. Of this module it imports only corpus and llm.
+// Package ingest reads users' documents: Markdown, plain text, HTML, PDF and Word. It cuts
+// them into the chunks that a corpus indexes, and words its errors for whoever sent the
+// file. Of this module it imports only corpus, llm and text.
 package ingest
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"mime"
@@ -12,93 +14,103 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"delibera/internal/corpus"
+	"delibera/internal/text/textfile"
 )
 
 // ErrTooLarge is a document with more text than [corpus.MaxTextBytes], or with
 // too many chunks.
 var ErrTooLarge = errors.New("the document is too large")
 
-// A Text is a document that has been read.
-type Text struct {
-	// Title is the document's own, or empty.
-	Title string
-	// SizeBytes is the length of its text, without the markup of HTML or PDF.
-	SizeBytes int
-	Chunks    []corpus.Chunk
-	// Warnings name the parts of the document that could not be read.
-	Warnings []string
+var errTooMuchText = fmt.Errorf("%w: it has more than %d MiB of text, so split it", ErrTooLarge, corpus.MaxTextBytes>>20)
+
+// A File is a document as it was sent. Charset overrides the one in ContentType.
+type File struct {
+	Name, ContentType, Charset string
+	Data                       []byte
 }
 
-// Content reads Markdown.
-func Content(text string) (Text, error) { return read([]byte(text), markdown) }
+type format string
 
-// File reads an uploaded file. A PDF needs [Main]. An error is the file's fault
-// unless it wraps [corpus.ErrUnavailable].
-func File(name, contentType string, data []byte) (Text, error) {
-	ext := strings.ToLower(path.Ext(name))
-	mediaType, _, _ := mime.ParseMediaType(contentType) // a malformed type is treated as missing
+const (
+	plainFormat    format = "text"
+	markdownFormat format = "Markdown"
+	htmlFormat     format = "web page"
+	pdfFormat      format = "PDF"
+	wordFormat     format = "Word file"
+	// officeFormat is any other file of an office suite, or a Word file with a password.
+	officeFormat format = "Office"
+)
+
+// Read returns the text of a file. The program must call [Main]. An error is the
+// file's fault, unless it is the context's or wraps [corpus.ErrUnavailable].
+func Read(ctx context.Context, f File) (Document, error) {
+	mediaType, params, _ := mime.ParseMediaType(f.ContentType) // A malformed type is treated as missing.
+	kind, charset := f.format(mediaType), cmp.Or(f.Charset, params["charset"])
+	switch kind {
+	case officeFormat:
+		return Document{}, errors.New("the file is an Office document that cannot be read: save it as PDF, or as DOCX without a password")
+	case pdfFormat, wordFormat:
+		return readApart(ctx, kind, f.Data, readTime)
+	case htmlFormat:
+		charset = cmp.Or(charset, declaredCharset(f.Data))
+	}
+	data, err := textfile.Decode(f.Data, charset)
 	switch {
-	case bytes.HasPrefix(data, []byte("%PDF-")):
-		doc, err := readPDF(data, pdfTime)
-		if err != nil {
-			return Text{}, err
-		}
-		return doc.split()
-	case isOffice(ext, data):
-		return Text{}, errors.New("the file is an Office document, which cannot be read: export it as PDF, HTML or text")
-	case len(data) > 0 && (ext == ".pdf" || mediaType == "application/pdf"):
-		return Text{}, errors.New("the file is named as a PDF but is not one")
+	case bytes.IndexByte(data, 0) >= 0, err != nil && bytes.IndexByte(f.Data, 0) >= 0:
+		return Document{}, errors.New("the file is binary: send PDF, DOCX, HTML or text, and name UTF-16 in the charset parameter, or with --encoding")
+	case err != nil:
+		return Document{}, fmt.Errorf("%w: name its encoding in the charset parameter, or with --encoding", err)
+	case kind == htmlFormat:
+		return readApart(ctx, kind, data, readTime)
+	case len(data) > corpus.MaxTextBytes:
+		return Document{}, errTooMuchText
 	}
-	return read(data, format(ext, mediaType))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	if kind == markdownFormat {
+		return markdown(text), nil
+	}
+	return Document{Text: text}, nil
 }
 
-func isOffice(ext string, data []byte) bool {
-	switch ext {
-	case ".doc", ".docx", ".xls", ".xlsx", ".ppt", ".pptx", ".odt", ".ods", ".odp":
-		return true
-	}
-	return bytes.HasPrefix(data, []byte(`{\rtf`))
+// IsDocument reports whether a file's text has to be taken out of its format, as that of a PDF does.
+// A web page's source is text already, unless it needs the encoding that it declares.
+func (f File) IsDocument() bool {
+	kind := f.format("")
+	return kind == pdfFormat || kind == wordFormat || kind == officeFormat || kind == htmlFormat && declaredCharset(f.Data) != "" && !utf8.Valid(f.Data)
 }
 
-// format trusts the name first, because clients guess the type from it. The
-// default is plain text: in source code, a line that starts with # is no heading.
-func format(ext, mediaType string) func(string) document {
-	switch ext {
+// format trusts the content first and then the name, because clients guess the type from
+// the name. The default is plain text: in source code, a line that starts with # is no heading.
+func (f File) format(mediaType string) format {
+	starts := func(magic string) bool { return bytes.HasPrefix(f.Data, []byte(magic)) }
+	switch {
+	case starts("%PDF-"):
+		return pdfFormat
+	case starts("PK\x03\x04") && bytes.Contains(f.Data, []byte("word/document")):
+		return wordFormat
+	case starts(`{\rtf`), starts("\xD0\xCF\x11\xE0"):
+		return officeFormat
+	}
+	switch strings.ToLower(path.Ext(f.Name)) {
+	case ".pdf":
+		return pdfFormat
+	case ".docx":
+		return wordFormat
+	case ".doc", ".xls", ".xlsx", ".ppt", ".pptx", ".odt", ".ods", ".odp":
+		return officeFormat
 	case ".md", ".markdown", ".mdx":
-		return markdown
+		return markdownFormat
 	case ".html", ".htm", ".xhtml":
-		return webPage
+		return htmlFormat
 	}
 	switch mediaType {
+	case "application/pdf":
+		return pdfFormat
 	case "text/markdown", "text/x-markdown":
-		return markdown
+		return markdownFormat
 	case "text/html", "application/xhtml+xml":
-		return webPage
+		return htmlFormat
 	}
-	return plain
-}
-
-func plain(text string) document { return document{Text: text} }
-
-func read(data []byte, parse func(string) document) (Text, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
-	if err != nil {
-		text = data
-	}
-	switch {
-	case bytes.IndexByte(text, 0) >= 0:
-		return Text{}, errors.New("the file is binary, not UTF-8 text: upload Markdown, text, HTML or PDF")
-	case !utf8.Valid(text):
-		return Text{}, errors.New("the text is not UTF-8: save it as UTF-8 and upload it again")
-	}
-	return parse(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))).split()
-}
-
-func errTooMuchText() error {
-	return fmt.Errorf("%w: it has more than %d MiB of text, so split it", ErrTooLarge, corpus.MaxTextBytes>>20)
+	return plainFormat
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"context"
 	"os"
 	"strings"
 	"testing"
@@ -19,12 +20,27 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+func read(t testing.TB, name string, data []byte) Document {
+	t.Helper()
+	doc, err := Read(t.Context(), File{Name: name, Data: data})
+	require.NoError(t, err)
+	return doc
+}
+
+func chunks(t interface{ Context() context.Context }, name string, data []byte) (Text, error) {
+	doc, err := Read(t.Context(), File{Name: name, Data: data})
+	if err != nil {
+		return Text{}, err
+	}
+	return doc.Split()
+}
+
 const handbook = "---\n# a comment\nowner: ops\n---\n# Handbook\n\n## Возвраты ##\n\nТридцать дней.\n\n退款需要三十天。\n\n" +
 	"```sh\n# not a heading\n```\n\nC#\n--\n\n    indented\n\n# Annex\n#hashtag\n"
 
 func TestChunksFollowHeadingsAndKeepTheirLines(t *testing.T) {
 	t.Parallel()
-	text, err := Content(handbook)
+	text, err := chunks(t, "a.md", []byte(handbook))
 	require.NoError(t, err)
 	assert.Equal(t, Text{Title: "Handbook", SizeBytes: len(handbook), Chunks: []corpus.Chunk{
 		{Line: 1, Text: "---\n# a comment\nowner: ops\n---"},
@@ -39,13 +55,13 @@ func TestChunksFollowHeadingsAndKeepTheirLines(t *testing.T) {
 
 func TestAFileAsWindowsSavesItGivesTheSameChunks(t *testing.T) {
 	t.Parallel()
-	want, err := Content(handbook)
+	want, err := chunks(t, "a.md", []byte(handbook))
 	require.NoError(t, err)
 	crlf := strings.ReplaceAll(handbook, "\n", "\r\n")
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
 	require.NoError(t, err)
 	for _, saved := range []string{crlf, "\uFEFF" + crlf, wide} {
-		got, err := File("HANDBOOK.MD", "application/octet-stream", []byte(saved))
+		got, err := chunks(t, "HANDBOOK.MD", []byte(saved))
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	}
@@ -53,7 +69,7 @@ func TestAFileAsWindowsSavesItGivesTheSameChunks(t *testing.T) {
 
 func TestPlainTextHasNoHeadings(t *testing.T) {
 	t.Parallel()
-	text, err := File("run.sh", "", []byte("# comment\nls\n"))
+	text, err := chunks(t, "run.sh", []byte("# comment\nls\n"))
 	require.NoError(t, err)
 	assert.Equal(t, Text{SizeBytes: 13, Chunks: []corpus.Chunk{{Text: "# comment\nls", Line: 1}}}, text)
 }
@@ -61,7 +77,7 @@ func TestPlainTextHasNoHeadings(t *testing.T) {
 func TestLongTextIsCutAtTheLargestBreakItHas(t *testing.T) {
 	t.Parallel()
 	for _, unit := range []string{"One. Two.\nThree end\n\n", "One. Two end\n", "One two end. ", "这是，一个句子。", "word ", "字"} {
-		text, err := Content("# Title\n\n" + strings.Repeat(unit, 1000))
+		text, err := chunks(t, "a.md", []byte("# Title\n\n"+strings.Repeat(unit, 1000)))
 		require.NoError(t, err)
 		require.Greater(t, len(text.Chunks), 2)
 		for i, chunk := range text.Chunks {
@@ -85,7 +101,7 @@ func TestChunksFitAndLoseNoText(t *testing.T) {
 			source.WriteString(strings.Repeat(piece, rapid.SampledFrom([]int{1, 1, 1, 40, 700}).Draw(t, "times")))
 		}
 		source.WriteString("last")
-		text, err := Content(source.String())
+		text, err := chunks(t, "a.md", []byte(source.String()))
 		require.NoError(t, err)
 		lines := strings.Split(source.String(), "\n")
 		for _, chunk := range text.Chunks {
@@ -99,51 +115,29 @@ func TestChunksFitAndLoseNoText(t *testing.T) {
 	})
 }
 
-func TestAPageKeepsWhatItsReaderSees(t *testing.T) {
-	t.Parallel()
-	text, err := File("page", "text/html; charset=utf-8", []byte(`<!doctype html><title>Q&amp;A</title>
-		<style>p { color: red }</style><script>if (a < b) alert("<p>")</script>
-		<h1>The <em>rule</em>book</h1><svg><title>icon</title><svg></svg>art</svg>
-		<p>One
-		   line.<br>Two <!-- note --> <b>bold</b>er
-		<ol><li><p>First</p><ul><li>Inner</ul><li>Second</ol>
-		<h2>Цены</h2><table><tr><th>Plan<th>Seats<th>Price<tr><td><p>Pro</p><td><td>9</table>
-		<pre>
-# code
-  <i>x</i> &lt; 1</pre>`))
-	require.NoError(t, err)
-	assert.Equal(t, "Q&A", text.Title)
-	assert.Equal(t, []corpus.Chunk{
-		{Line: 1, Heading: "The rulebook", Text: "# The rulebook\n\nOne line.\nTwo bolder\n1. First\n  - Inner\n2. Second"},
-		{Line: 9, Heading: "The rulebook > Цены", Text: "## Цены\n\nPlan | Seats | Price\nPro | | 9\n\n# code\n  x < 1"},
-	}, text.Chunks)
-}
-
 func TestWhatAReaderCannotSeeChangesNothing(t *testing.T) {
 	t.Parallel()
-	text, err := Content("--- \ntitle: Policy \n--- \n# Handbook \n\nText. \n")
+	text, err := chunks(t, "a.md", []byte("--- \ntitle: Policy \n--- \n# Handbook \n\nText. \n"))
 	require.NoError(t, err)
 	assert.Equal(t, "Handbook", text.Title)
-
-	text, err = File("a.html", "", []byte("<p>Back&shy;ups"))
-	require.NoError(t, err)
-	assert.Equal(t, "Backups", text.Chunks[0].Text)
 }
 
 func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ name, data, want string }{
 		{"logo.png", "\x89PNG\r\n\x1a\n\x00\x00", "binary"},
-		{"plan.DOCX", "PK\x03\x04\x00", "Office"},
+		{"plan.DOCX", "PK\x03\x04\x00", "damaged"},
+		{"locked.docx", "\xD0\xCF\x11\xE0", "password"},
+		{"wide.txt", "a\x00b\x00", "--encoding"},
 		{"plan", `{\rtf1 text}`, "Office"},
-		{"latin.txt", "caf\xe9", "not UTF-8"},
-		{"marked.txt", "\uFEFFcaf\xe9", "not UTF-8"},
+		{"latin.txt", "caf\xe9", "charset parameter"},
+		{"marked.txt", "\uFEFFcaf\xe9", "charset parameter"},
 		{"blank.md", "\uFEFF \r\n", "no text"},
-		{"empty.pdf", "", "no text"},
+		{"empty.pdf", "", "not a PDF"},
 		{"app.html", "<script>render()</script>", "no text"},
-		{"login.pdf", "<html>Sign in</html>", "is not one"},
+		{"login.pdf", "<html>Sign in</html>", "not a PDF"},
 	} {
-		_, err := File(c.name, "", []byte(c.data))
+		_, err := chunks(t, c.name, []byte(c.data))
 		require.ErrorContains(t, err, c.want, c.name)
 	}
 }
@@ -151,28 +145,28 @@ func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 func TestTheLimitIsOnTextAndNotOnMarkup(t *testing.T) {
 	t.Parallel()
 	full := strings.Repeat("x", corpus.MaxTextBytes)
-	_, err := Content(full)
+	_, err := chunks(t, "a.md", []byte(full))
 	require.NoError(t, err)
-	_, err = File("a.html", "", []byte("<style>"+full+"</style>short"))
+	_, err = chunks(t, "a.html", []byte("<style>"+full+"</style>short"))
 	require.NoError(t, err)
 
-	_, err = Content(full + "x")
+	_, err = chunks(t, "a.md", []byte(full+"x"))
 	require.ErrorIs(t, err, ErrTooLarge)
-	_, err = File("a.html", "", []byte("<p>"+full+"<p>x"))
+	_, err = chunks(t, "a.html", []byte("<p>"+full+"<p>x"))
 	require.ErrorIs(t, err, ErrTooLarge)
-	_, err = Content(strings.Repeat("# a\nb\n", 2*maxChunks))
+	_, err = chunks(t, "a.md", []byte(strings.Repeat("# a\nb\n", 2*maxChunks)))
 	require.ErrorIs(t, err, ErrTooLarge)
 }
 
 func BenchmarkFile(b *testing.B) {
 	for name, unit := range map[string]string{
-		"prose.md": "Some words here. ", "unbroken.md": "x", "blank.md": "\n", "headings.md": "# a\n", "nested.html": "<ul><li>",
+		"prose.md": "Some words here. ", "unbroken.md": "x", "blank.md": "\n", "headings.md": "# a\n", "page.html": "<p>Some <b>words</b> here.</p>",
 	} {
 		data := []byte(strings.Repeat(unit, (corpus.MaxTextBytes-1)/len(unit)) + "x")
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(data)))
 			for b.Loop() {
-				_, err := File(name, "", data)
+				_, err := chunks(b, name, data)
 				require.NoError(b, err)
 			}
 		})

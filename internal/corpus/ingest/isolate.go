@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -16,99 +17,123 @@ import (
 	"delibera/internal/corpus"
 )
 
-// A malformed PDF can send the parser into a loop that nothing interrupts, or
-// exhaust the stack or the heap, which no recover survives. So each PDF is read
+// A malformed file can send a parser into a loop that nothing interrupts, or exhaust the
+// stack or the heap, which no recover survives. So each PDF, Word file and web page is read
 // by a new process of this program, within these limits.
 const (
-	pdfTime   = 30 * time.Second
-	pdfMemory = 384 << 20
-	pdfStack  = 32 << 20
+	startTime  = 2 * time.Minute // PDFium may have to be compiled first.
+	readTime   = 30 * time.Second
+	readMemory = 384 << 20
+	readStack  = 32 << 20
 
 	// A program that forgot [Main] refuses this as an unknown flag, where it
 	// might take a bare word as leave to run as usual.
-	pdfFlag      = "--read-pdf-from-stdin"
-	greeting     = "reading\n"
+	readFlag     = "--read-document-from-stdin"
+	ready        = "ready\n"
 	exitNoMemory = 3
 )
 
 // An outcome is what the reading process reports.
 type outcome struct {
-	Document document
+	Document Document
 	Error    string
+	TooLarge bool
 }
 
-// Main must come first in the main function, or the TestMain, of a program that
-// gives [File] a PDF. In a process that File started, it reads the PDF and
-// exits. In any other it returns at once.
+// Main must come first in the main function, or the TestMain, of a program that calls
+// [Read]. In a process that Read started, it reads the file and exits. In any other it
+// returns at once.
 func Main() {
-	if len(os.Args) != 2 || os.Args[1] != pdfFlag {
+	if len(os.Args) != 4 || os.Args[1] != readFlag {
 		return
 	}
-	debug.SetMaxStack(pdfStack)
-	debug.SetMemoryLimit(pdfMemory / 2) // so that garbage does not count against the file
-	confine()
-	go watch()
-	if err := servePDF(os.Stdin, os.Stdout); err != nil {
+	debug.SetMaxStack(readStack)
+	debug.SetMemoryLimit(readMemory * 3 / 4) // This keeps garbage from counting against the file.
+	if err := serve(format(os.Args[2]), os.Args[3]); err != nil {
+		fmt.Fprint(os.Stderr, err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func servePDF(in io.Reader, out io.Writer) error {
-	if _, err := io.WriteString(out, greeting); err != nil {
-		return err
-	}
-	data, err := io.ReadAll(in)
+func serve(kind format, cacheDir string) error {
+	data, err := io.ReadAll(os.Stdin)
 	if err != nil {
 		return err
 	}
-	var result outcome
-	result.Document, err = parsePDF(data)
-	if err != nil {
+	parse := parseHTML
+	switch kind {
+	case wordFormat:
+		parse = parseWord
+	case pdfFormat:
+		library, err := startPDFium(cacheDir)
+		if err != nil {
+			return err
+		}
+		parse = library.parse
+	}
+	go watch()
+	fmt.Print(ready)
+	doc, err := parse(data)
+	result := outcome{Document: doc}
+	if errors.Is(err, ErrTooLarge) || len(doc.Text) > corpus.MaxTextBytes {
+		result = outcome{TooLarge: true}
+	} else if err != nil {
 		result = outcome{Error: err.Error()}
 	}
-	return gob.NewEncoder(out).Encode(result)
+	return gob.NewEncoder(os.Stdout).Encode(result)
 }
 
-// watch ends this process when it takes too much memory, or outlives its parent's patience.
+// watch ends this process when it takes too much memory, or outlives the wait of its parent.
 func watch() {
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	for start := time.Now(); time.Since(start) < 2*pdfTime; time.Sleep(10 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < 2*readTime; time.Sleep(10 * time.Millisecond) {
 		metrics.Read(heap)
-		if heap[0].Value.Uint64() > pdfMemory {
+		if heap[0].Value.Uint64() > readMemory {
 			os.Exit(exitNoMemory)
 		}
 	}
 	os.Exit(1)
 }
 
-func readPDF(data []byte, limit time.Duration) (document, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return document{}, fmt.Errorf("the PDF reader is %w: %w", corpus.ErrUnavailable, err)
+// readApart reads a file in a process of its own. The limit runs from when that is ready.
+func readApart(ctx context.Context, kind format, data []byte, limit time.Duration) (Document, error) {
+	self, selfErr := os.Executable()
+	cacheDir, _ := os.UserCacheDir() // Without one, PDFium is compiled for each file.
+	cmd := exec.CommandContext(ctx, self, readFlag, string(kind), cacheDir)
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(data), &stderr
+	cmd.Env = []string{"GOMAXPROCS=2"} // It has no use for the keys in this environment.
+	stdout, pipeErr := cmd.StdoutPipe()
+	if err := errors.Join(selfErr, pipeErr, cmd.Start()); err != nil {
+		return Document{}, cmp.Or(context.Cause(ctx), fmt.Errorf("the %s reader is %w: %w", kind, corpus.ErrUnavailable, err))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, self, pdfFlag)
-	cmd.Stdin = bytes.NewReader(data)
-	// It has no use for the keys in this environment, and every thread costs address space.
-	cmd.Env = []string{"GOMAXPROCS=2", "MALLOC_ARENA_MAX=1"}
-	out, err := cmd.Output()
-	out, greeted := bytes.CutPrefix(out, []byte(greeting))
-
+	timer := time.AfterFunc(startTime, func() { _ = cmd.Process.Kill() })
+	greeting, _ := io.ReadAll(io.LimitReader(stdout, int64(len(ready)))) // A failure leaves it short.
+	timer.Reset(limit)
 	var result outcome
-	switch {
-	case err != nil && ctx.Err() != nil:
-		return document{}, fmt.Errorf("the PDF could not be read within %s: it is damaged or too complex", limit)
-	case !greeted:
-		return document{}, fmt.Errorf("the PDF reader is %w: %w", corpus.ErrUnavailable,
-			errors.Join(errors.New("it did not start, or the program does not call ingest.Main"), err))
+	err := gob.NewDecoder(stdout).Decode(&result)
+	_ = cmd.Wait() // The outcome, or the lack of one, says how it went.
+
+	switch late := !timer.Stop(); {
+	case ctx.Err() != nil:
+		return Document{}, context.Cause(ctx)
+	case string(greeting) != ready:
+		return Document{}, fmt.Errorf("the %s reader is %w: it did not start: %.200q", kind, corpus.ErrUnavailable, &stderr)
+	case err != nil && late:
+		return Document{}, fmt.Errorf("the %s could not be read within %s: it is damaged or too complex", kind, limit)
 	case cmd.ProcessState.ExitCode() == exitNoMemory:
-		return document{}, fmt.Errorf("the PDF takes more than %d MiB of memory to read: it is damaged or too complex", pdfMemory>>20)
-	case err != nil, gob.NewDecoder(bytes.NewReader(out)).Decode(&result) != nil:
-		return document{}, errors.New(damaged)
+		return Document{}, fmt.Errorf("the %s takes more than %d MiB of memory to read: it is damaged or too complex", kind, readMemory>>20)
+	case err != nil:
+		return Document{}, damaged(kind)
+	case result.TooLarge:
+		return Document{}, errTooMuchText
 	case result.Error != "":
-		return document{}, errors.New(result.Error)
+		return Document{}, errors.New(result.Error)
 	}
 	return result.Document, nil
+}
+
+func damaged(kind format) error {
+	return fmt.Errorf("the file is damaged, too complex or not a %s: save it again, or send its text", kind)
 }

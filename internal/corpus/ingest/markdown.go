@@ -1,10 +1,6 @@
 package ingest
 
-import (
-	"strings"
-
-	"delibera/internal/corpus"
-)
+import "strings"
 
 const (
 	maxLevel  = 6
@@ -13,11 +9,8 @@ const (
 
 // markdown finds the headings and leaves the text as it was written. One pass
 // over the lines is enough for that, where a full parser has quadratic cases.
-func markdown(text string) document {
-	doc := document{Text: text}
-	if len(text) > corpus.MaxTextBytes {
-		return doc // split refuses it
-	}
+func markdown(text string) Document {
+	doc := Document{Text: text}
 	var (
 		at    = frontMatter(text)
 		fence string // the run of marks that opened the code block

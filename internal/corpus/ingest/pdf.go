@@ -1,125 +1,112 @@
 package ingest
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
+	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/ledongthuc/pdf"
+	"github.com/klippa-app/go-pdfium"
+	"github.com/klippa-app/go-pdfium/enums"
+	pdferrors "github.com/klippa-app/go-pdfium/errors"
+	"github.com/klippa-app/go-pdfium/requests"
+	"github.com/klippa-app/go-pdfium/webassembly"
+	"github.com/tetratelabs/wazero"
+	wasm "github.com/tetratelabs/wazero/api"
+	"github.com/tetratelabs/wazero/experimental"
 
 	"delibera/internal/corpus"
 )
 
-const (
-	damaged = "the PDF is damaged, or uses a feature that cannot be read: print it to a new PDF, or upload its text"
-	// maxStreamBytes is the most that one stream may unpack to.
-	maxStreamBytes = 64 << 20
-	// maxStampChars is the most text that a scanner or a signing service adds to a page.
-	maxStampChars = 100
-)
+// A pdfLibrary is PDFium, running as WebAssembly. It sees no files, and lasts as long as the process.
+type pdfLibrary struct{ pdfium.Pdfium }
 
-// parsePDF may panic, loop or exhaust memory: see [readPDF]. It stops early,
-// with no error, once it has more text than a document may hold.
-func parsePDF(data []byte) (document, error) {
-	// The library knows only version 1, which stores text as version 2 does.
-	if bytes.HasPrefix(data, []byte("%PDF-2.0")) {
-		copy(data, "%PDF-1.7")
+// startPDFium takes seconds to compile PDFium, unless it finds the result of that under cacheDir.
+func startPDFium(cacheDir string) (pdfLibrary, error) {
+	const pageBytes = 64 << 10
+	config := wazero.NewRuntimeConfig().WithCoreFeatures(wasm.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
+		WithMemoryLimitPages(readMemory / 2 / pageBytes)
+	if cacheDir != "" {
+		cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(cacheDir, "delibera", "pdfium"))
+		if err != nil {
+			return startPDFium("")
+		}
+		config = config.WithCompilationCache(cache)
 	}
-	file, err := pdf.NewReader(bytes.NewReader(data), int64(len(data)))
+	pool, err := webassembly.Init(webassembly.Config{
+		Context: experimental.WithCompilationWorkers(context.Background(), 2), MaxTotal: 1,
+		RuntimeConfig: config, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
+	})
 	switch {
-	case err != nil && bytes.Contains(data, []byte("/Encrypt")):
-		return document{}, errors.New("the PDF is encrypted: remove its password and upload it again")
+	case err != nil && cacheDir != "":
+		return startPDFium("") // The cache may be damaged, or its disk full.
 	case err != nil:
-		return document{}, errors.New(damaged)
+		return pdfLibrary{}, err
 	}
+	instance, err := pool.GetInstance(startTime)
+	return pdfLibrary{instance}, err
+}
 
-	doc := document{Title: strings.ToValidUTF8(file.Trailer().Key("Info").Key("Title").Text(), "")}
-	out := typist{fonts: map[string]*font{}}
-	for page := range pages(file.Trailer().Key("Root").Key("Pages")) {
-		at := out.text.Len()
-		doc.Marks = append(doc.Marks, mark{Start: at, End: at, Page: len(doc.Marks) + 1})
-		if err := out.page(page); err != nil {
-			return document{}, fmt.Errorf("page %d: %w", len(doc.Marks), err)
+func (lib pdfLibrary) parse(data []byte) (Document, error) {
+	opened, err := lib.OpenDocument(&requests.OpenDocument{File: &data})
+	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
+		return Document{}, errors.New("the PDF is encrypted: remove its password and send it again")
+	} else if err != nil {
+		return Document{}, damaged(pdfFormat)
+	}
+	file := opened.Document
+	var doc Document
+	if title, err := lib.FPDF_GetMetaText(&requests.FPDF_GetMetaText{Document: file, Tag: "Title"}); err == nil {
+		doc.Title = title.Value
+	}
+	if must(lib.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: file})).FormType == enums.FPDF_FORMTYPE_XFA_FULL {
+		doc.Unread = append(doc.Unread, "an XFA form, which has text only once it is printed to a new PDF")
+	}
+	if must(lib.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: file})).AttachmentCount > 0 {
+		doc.Unread = append(doc.Unread, "a file embedded in the PDF")
+	}
+	form := lib.openForm(file)
+	var text strings.Builder
+	var unread, pictures []string
+	for i := range must(lib.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: file})).PageCount {
+		p := pdfPage{pdfLibrary: lib, form: form, page: requests.Page{ByIndex: &requests.PageByIndex{Document: file, Index: i}}}
+		p.read()
+		doc.Marks = append(doc.Marks, mark{Start: text.Len(), End: text.Len(), Page: i + 1})
+		if words := p.text(); words != "" {
+			text.WriteString(words + "\n\n")
 		}
-		if out.pictured && utf8.RuneCountInString(out.text.String()[at:]) <= maxStampChars {
-			doc.Scanned = append(doc.Scanned, len(doc.Marks))
-		}
-		if out.text.Len() > corpus.MaxTextBytes {
-			break
+		unread, pictures = append(unread, p.unread), append(pictures, p.picture)
+		if text.Len() > corpus.MaxTextBytes {
+			return Document{}, errTooMuchText
 		}
 	}
-	doc.Text = out.text.String()
-
-	switch unknown := strings.Count(doc.Text, string(utf8.RuneError)); {
-	case len(doc.Marks) == 0:
-		return document{}, errors.New(damaged)
-	case strings.TrimSpace(doc.Text) == "":
-		return document{}, errors.New("the PDF has no text, so it is probably scanned: run it through OCR and upload the result")
-	case unknown > utf8.RuneCountInString(doc.Text)/10:
-		return document{}, errors.New("the PDF's fonts do not say which letters they draw: run it through OCR, or upload its text")
-	}
+	doc.Text, doc.Unread, doc.Skipped = text.String(), append(doc.Unread, byPages(unread)...), byPages(pictures)
 	return doc, nil
 }
 
-// pages walks the page tree once. The library would search it anew for each page.
-func pages(node pdf.Value) iter.Seq[pdf.Page] {
-	return func(yield func(pdf.Page) bool) {
-		if node.Key("Type").Name() == "Page" {
-			yield(pdf.Page{V: node})
-			return
-		}
-		kids := node.Key("Kids")
-		for i := range kids.Len() {
-			for page := range pages(kids.Index(i)) {
-				if !yield(page) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// interpret gives do each operator of a stream, or of an array of them, with its operands.
-func interpret(stream pdf.Value, do func(op string, args []pdf.Value, stack *pdf.Stack)) error {
-	parts := elements(stream)
-	if stream.Kind() == pdf.Stream {
-		parts = []pdf.Value{stream}
-	}
-	if len(parts) == 0 {
-		return nil
-	}
-	for _, part := range parts {
-		if n, _ := io.CopyN(io.Discard, part.Reader(), maxStreamBytes+1); n > maxStreamBytes {
-			return fmt.Errorf("the PDF has a part that unpacks to more than %d MiB", maxStreamBytes>>20)
-		}
-	}
-	inImage := false
-	pdf.Interpret(stream, func(stack *pdf.Stack, op string) {
-		args := make([]pdf.Value, stack.Len())
-		for i := range args {
-			args[len(args)-1-i] = stack.Pop()
-		}
+// byPages is given a reason or nothing for each page, and names the runs of pages that share one.
+func byPages(reasons []string) (named []string) {
+	first := 0
+	for i, reason := range reasons {
 		switch {
-		case op == "ID", op == "EI":
-			inImage = op == "ID"
-		case !inImage:
-			do(op, args, stack)
+		case i+1 < len(reasons) && reasons[i+1] == reason:
+			continue
+		case reason != "" && first == i:
+			named = append(named, fmt.Sprintf("page %d: %s", i+1, reason))
+		case reason != "":
+			named = append(named, fmt.Sprintf("pages %d to %d: %s", first+1, i+1, reason))
 		}
-	})
-	if inImage {
-		return errors.New(damaged) // the library took the image's bytes for a string, and the text after them
+		first = i + 1
 	}
-	return nil
+	return named
 }
 
-func elements(array pdf.Value) []pdf.Value {
-	values := make([]pdf.Value, array.Len())
-	for i := range values {
-		values[i] = array.Index(i)
+// must gives up when a call to PDFium fails: on the page if one is being read, and otherwise on the file.
+func must[T any](reply T, err error) T {
+	if err != nil {
+		panic(err)
 	}
-	return values
+	return reply
 }

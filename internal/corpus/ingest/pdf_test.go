@@ -1,9 +1,11 @@
 package ingest
 
 import (
-	"bytes"
-	"compress/zlib"
+	"context"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -12,97 +14,139 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"delibera/internal/corpus"
+	"delibera/test/rig/doctest"
 )
-
-// assemble numbers the objects from 1. The first is the catalog.
-func assemble(trailer string, objects ...string) []byte {
-	file, table := []byte("%PDF-1.4\n"), ""
-	for i, object := range objects {
-		table += fmt.Sprintf("%010d 00000 n \n", len(file))
-		file = fmt.Appendf(file, "%d 0 obj\n%s\nendobj\n", i+1, object)
-	}
-	return fmt.Appendf(file, "xref\n0 %d\n0000000000 65535 f \n%strailer\n<</Size %[1]d /Root 1 0 R %[3]s>>\nstartxref\n%d\n%%%%EOF\n",
-		len(objects)+1, table, trailer, len(file))
-}
-
-func stream(keys, content string) string {
-	var packed bytes.Buffer
-	w, _ := zlib.NewWriterLevel(&packed, zlib.BestSpeed) // a valid level, and a buffer takes all
-	_, _ = w.Write([]byte(content))
-	_ = w.Close()
-	return fmt.Sprintf("<<%s /Filter /FlateDecode /Length %d>>\nstream\n%s\nendstream", keys, packed.Len(), &packed)
-}
-
-// pdfOf has a page for each content. They may use the fonts Latin, Wide and Mute, and the forms Note and Self.
-func pdfOf(trailer string, contents ...string) []byte {
-	objects := []string{
-		"<</Type /Catalog /Pages 2 0 R>>",
-		"",
-		stream("", "/CIDInit /ProcSet findresource begin 12 dict begin begincmap /CMapName /X def "+
-			"1 begincodespacerange <0000> <FFFF> endcodespacerange 2 beginbfchar <0001> <FB01> <0002> <2F08> endbfchar "+
-			"2 beginbfrange <0010> <002F> <0430> <0030> <0031> [<4E2D> <6587>] endbfrange "+
-			"endcmap CMapName currentdict /CMap defineresource pop end end"),
-		stream("/Subtype /Form", "BT /Latin 10 Tf 0 100 Td (In a form.) Tj ET"),
-		stream("/Subtype /Form", "/Self Do"),
-	}
-	var kids strings.Builder
-	for _, content := range contents {
-		fmt.Fprintf(&kids, "%d 0 R ", len(objects)+1)
-		objects = append(objects, fmt.Sprintf("<</Type /Page /Parent 2 0 R /Contents %d 0 R>>", len(objects)+2), stream("", content))
-	}
-	objects[1] = "<</Type /Pages /Kids [" + kids.String() + `] /Resources <</XObject <</Note 4 0 R /Self 5 0 R>> /Font <<
-		/Latin <</Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding>>
-		/Wide <</Subtype /Type0 /Encoding /Identity-H /ToUnicode 3 0 R /DescendantFonts [<</W [1 [600] 16 47 500]>>]>>
-		/Mute <</Subtype /Type0 /Encoding /Identity-H>> >> >> >>`
-	return assemble(trailer, objects...)
-}
 
 func TestAPDFKeepsItsWordsLinesAndPages(t *testing.T) {
 	t.Parallel()
-	text, err := File("upload", "", pdfOf("/Info <</Title (Terms)>>",
-		`BT /Latin 10 Tf 12 TL 0 700 Td [(Re) 20 (funds) -300 (take)] TJ 90 0 Td (a week.) Tj (Caf\351) ' 0 -30 Td (Next.) Tj ET`,
+	doc := read(t, "upload", doctest.PDF{Title: "Terms", Pages: []string{
+		`BT /Latin 10 Tf 12 TL 0 700 Td [(Re) 20 (funds) -300 (take)] TJ 90 0 Td (a week.) Tj (Caf\351) ' ET`,
 		"",
-		"BT /Wide 10 Tf <0014> Tj 5 0 Td <0010> Tj 8 0 Td <003000310002> Tj 33 0 Td <0001> Tj ET /Note Do",
-	))
+		doctest.Lines("Last."),
+	}}.Bytes())
+
+	text, err := doc.Split()
 	require.NoError(t, err)
 	assert.Equal(t, "Terms", text.Title)
-	assert.Equal(t, []corpus.Chunk{
-		{Page: 1, Line: 1, Text: "Refunds take a week.\nCafé\n\nNext."},
-		{Page: 3, Line: 6, Text: "да 中文人 fi\n\nIn a form."},
-	}, text.Chunks)
+	assert.Equal(t, []corpus.Chunk{{Page: 1, Line: 1, Text: "Refunds take a week.\nCafé"}, {Page: 3, Line: 4, Text: "Last."}}, text.Chunks)
+	last := strings.Index(doc.Text, "Last.")
+	assert.Equal(t, []int{0, last, last}, doc.Pages())
+}
+
+func TestAPDFGivesTheTextThatAReaderSees(t *testing.T) {
+	t.Parallel()
+	for want, content := range map[string]string{
+		"No indemnification for Rolls-Royce in 2024-2025.": doctest.Lines("No indemnifi-", "cation for Rolls-", "Royce in 2024-2025."),
+		"даfi人𠀋":            "BT /Wide 10 Tf 50 700 Td <00140010000100020003> Tj ET",
+		"אבג":               "BT /Wide 10 Tf 50 700 Td <004200410040> Tj ET",
+		"契約":                "BT /Japanese 10 Tf 50 700 Td <8C5F96F1> Tj ET",
+		"10^6 or 106":       "BT /Latin 10 Tf 50 700 Td (10) Tj /Latin 7 Tf 4 Ts (6) Tj /Latin 10 Tf 0 Ts ( or 106) Tj ET",
+		"Under a logo.":     "q 40 0 0 40 50 750 cm BI /W 1 /H 1 /BPC 8 /CS /G ID ( EI Q " + doctest.Lines("Under a logo."),
+		"Signed after OCR.": doctest.Scan + "3 Tr " + doctest.Lines("Signed after OCR."),
+	} {
+		doc := read(t, "a.pdf", doctest.Pages(content))
+		assert.Equal(t, want, oneLine(doc.Text))
+		assert.Empty(t, doc.Unread, want)
+	}
+}
+
+func TestFieldsAndCommentsStandWhereTheyAreSeen(t *testing.T) {
+	t.Parallel()
+	doc := read(t, "a.pdf", doctest.PDF{
+		Pages: []string{doctest.Lines("Cap in euros:", "Renews itself", "Law:", "No refunds.", "The end.")},
+		Annotations: []string{
+			"/Subtype /Widget /FT /Tx /T (cap) /V (250000) /Rect [150 698 300 710]",
+			"/Subtype /Widget /FT /Btn /T (renews) /V /Yes /AS /Yes /AP <</N <</Yes 3 0 R>>>> /Rect [30 685 40 695]",
+			"/Subtype /Widget /FT /Ch /Ff 131072 /T (law) /Opt [[(1) (German)] [(2) (French)]] /V (2) /Rect [150 671 300 681]",
+			"/Subtype /StrikeOut /Contents (Not agreed) /Rect [49 657 110 667]",
+			"/Subtype /Widget /FT /Tx /T (secret) /V (unseen) /F 2 /Rect [150 640 300 650]",
+		},
+	}.Bytes())
+
+	assert.Equal(t, "Cap in euros: [field cap: 250000]\n[field renews: ☒] Renews itself\nLaw: [field law: French]\n"+
+		"No refunds. [struck out: No refunds.] [comment: Not agreed]\nThe end.\n\n", doc.Text)
+}
+
+func TestEachPageThatCannotBeReadIsNamed(t *testing.T) {
+	t.Parallel()
+	full := doctest.Lines(slices.Repeat([]string{"A page that is full of the words of a contract."}, 20)...)
+	doc := read(t, "a.pdf", doctest.PDF{
+		Catalog: "/Names <</EmbeddedFiles <</Names [(annex) <</F (annex.pdf)>>]>>>>",
+		Pages: []string{
+			full, doctest.Scan, doctest.Scan, doctest.Scan + full,
+			doctest.Scan + doctest.Lines("Scanned with an app", strings.Repeat("Envelope 1234 ", 20)),
+			"BT /Mute 10 Tf 50 700 Td <002400250026> Tj ET " + full,
+			strings.Repeat("10 10 m 20 20 l 30 10 l f ", 300) + doctest.Lines("7"),
+		},
+	}.Bytes())
+
+	assert.Equal(t, []string{
+		"a file embedded in the PDF",
+		"pages 2 to 3: no readable text, so it is blank or a scan that needs OCR",
+		"page 5: a picture with little text, which needs OCR if it is a scan",
+		"page 6: its font does not say which letters it draws, so it needs OCR",
+		"page 7: a picture with little text, which needs OCR if it is a scan",
+	}, doc.Unread)
+	assert.Equal(t, []string{"page 4: an image"}, doc.Skipped)
 }
 
 func TestAPDFThatCannotBeReadSaysWhy(t *testing.T) {
 	t.Parallel()
-	const hello = "BT /Latin 10 Tf (Hello) Tj ET"
-	key := strings.Repeat("k", 32)
+	hello, key := doctest.Lines("Hello"), strings.Repeat("k", 32)
 	for name, c := range map[string]struct {
 		data []byte
 		want string
 	}{
-		"scanned":         {pdfOf("", "q 600 0 0 800 0 0 cm /Image Do Q"), "scanned"},
-		"password":        {pdfOf("/ID [(a)] /Encrypt <</Filter /Standard /V 1 /R 2 /P -4 /O ("+key+") /U ("+key+")>>", hello), "encrypted"},
-		"unmapped font":   {pdfOf("", "BT /Mute 10 Tf <00010002> Tj ET"), "which letters"},
-		"cut short":       {pdfOf("", hello)[:300], "damaged"},
-		"parser panics":   {pdfOf("", hello+" )"), "damaged"},
-		"image eats text": {pdfOf("", hello+" BI /W 1 ID ( EI "+hello), "damaged"},
-		"form in itself":  {pdfOf("", "/Self Do"), "damaged"},
-		"pages in a ring": {assemble("", "<</Pages 2 0 R>>", "<</Kids [2 0 R]>>"), "damaged"},
-		"endless table":   {bytes.Replace(pdfOf("", hello), []byte("xref\n0 "), []byte("xref\n9000000000 "), 1), "damaged"},
-		"bomb":            {pdfOf("", strings.Repeat(" ", maxStreamBytes+1)), "unpacks to more than"},
-		"too much text":   {pdfOf("", "BT /Latin 10 Tf ("+strings.Repeat("x", corpus.MaxTextBytes+1)+") Tj ET"), ErrTooLarge.Error()},
+		"scanned":   {doctest.Pages(doctest.Scan), "page 1: no readable text"},
+		"password":  {doctest.PDF{Pages: []string{hello}, Trailer: "/ID [(a)] /Encrypt <</Filter /Standard /V 1 /R 2 /P -4 /O (" + key + ") /U (" + key + ")>>"}.Bytes(), "encrypted"},
+		"cut short": {doctest.Pages(hello)[:40], "damaged"},
+		"bomb":      {doctest.Pages(strings.Repeat(" ", readMemory) + hello), "too complex"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, err := File("a.pdf", "", c.data)
+			_, err := chunks(t, "a.pdf", c.data)
 			require.ErrorContains(t, err, c.want)
 			require.NotErrorIs(t, err, corpus.ErrUnavailable)
 		})
 	}
 }
 
-func TestAPDFThatLoopsTheParserIsGivenUp(t *testing.T) {
+func TestReadingIsGivenUpAtItsLimitOrWithItsCaller(t *testing.T) {
 	t.Parallel()
-	_, err := readPDF(pdfOf("", "BT <00"), 500*time.Millisecond)
+	_, err := readApart(t.Context(), pdfFormat, contract(300), time.Millisecond)
 	require.ErrorContains(t, err, "could not be read within")
+
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err = readApart(ctx, pdfFormat, contract(1), readTime)
+	require.ErrorIs(t, err, context.Canceled)
+}
+
+func TestPDFiumStartsWhereItsCacheCannotBeWritten(t *testing.T) {
+	t.Parallel()
+	notAFolder := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(notAFolder, nil, 0o600))
+	library, err := startPDFium(notAFolder)
+	require.NoError(t, err)
+	doc, err := library.parse(doctest.Pages(doctest.Lines("Hello")))
+	require.NoError(t, err)
+	assert.Equal(t, "Hello\n\n", doc.Text)
+}
+
+// contract has 45 lines of about 80 characters on each page.
+func contract(pages int) []byte {
+	line := "The supplier shall keep the records of each order for seven years after delivery."
+	return doctest.Pages(slices.Repeat([]string{doctest.Lines(slices.Repeat([]string{line}, 45)...)}, pages)...)
+}
+
+func BenchmarkPDF(b *testing.B) {
+	read(b, "a.pdf", contract(1)) // This fills the cache.
+	for _, pages := range []int{1, 30, 300, 1200} {
+		data := contract(pages)
+		b.Run(fmt.Sprint(pages, "pages"), func(b *testing.B) {
+			for b.Loop() {
+				require.Len(b, read(b, "a.pdf", data).Pages(), pages)
+			}
+		})
+	}
 }

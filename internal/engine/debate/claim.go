@@ -164,7 +164,7 @@ func (p *prepared) locate(reply placeReply, shown evidence.Span) (place, bool) {
 	}
 	at := match.Location
 	return place{Quote: match.Text, Span: match.Span, Location: council.Location{
-		Path: at.Path, Line: at.Line, Removed: at.Removed, OldLine: at.OldLine, Ambiguous: at.Ambiguous,
+		Path: at.Path, Line: at.Line, Page: at.Page, Removed: at.Removed, OldLine: at.OldLine, Ambiguous: at.Ambiguous,
 	}}, true
 }
 

@@ -7,4 +7,9 @@ package evidence
 type Document struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
+	// Pages has the offset in Text at which each page starts, if the document has pages.
+	Pages []int `json:"pages,omitempty"`
+	// Unread and Skipped name the parts of a file that Text lacks: see [Source.Omissions].
+	Unread  []string `json:"unread,omitempty"`
+	Skipped []string `json:"skipped,omitempty"`
 }

@@ -18,6 +18,9 @@ type document struct {
 	name   string
 	files  []*file
 	unseen reason // why a hunk that belongs to no file cannot be seen in full
+
+	pages           []int
+	unread, skipped []string
 }
 
 type kind uint8
@@ -113,6 +116,9 @@ func (l *layout) lineAt(pos int) line {
 func (l *layout) locate(pos int) Location {
 	b, at := l.blockAt(pos), l.lineAt(pos)
 	loc := Location{Path: l.docs[b.doc].name, Line: at.number, Removed: b.marker(l.text[at.from:]) == '-'}
+	if doc := &l.docs[b.doc]; len(doc.pages) > 0 {
+		loc.Page = sort.SearchInts(doc.pages, pos-doc.From+1)
+	}
 	if b.kind != looseHunk {
 		loc.Path = l.pathOf(b)
 	}

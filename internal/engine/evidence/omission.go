@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// An Omission is a change that the input tells of and does not show, so that no
+// An Omission is a change or a page that the input tells of and does not show, so that no
 // model can see it. Path is empty if the diff does not give it.
 type Omission struct{ Document, Path, Reason string }
 
@@ -40,6 +40,12 @@ func (s *Source) Omissions() (unread, skipped []Omission) {
 		}
 	}
 	for _, doc := range s.layout().docs {
+		for _, part := range doc.unread {
+			unread = append(unread, Omission{Document: doc.name, Reason: part})
+		}
+		for _, part := range doc.skipped {
+			skipped = append(skipped, Omission{Document: doc.name, Reason: part})
+		}
 		add(doc.name, "", doc.unseen)
 		for _, f := range doc.files {
 			add(doc.name, f.path, f.unseen)

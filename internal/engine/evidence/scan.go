@@ -19,8 +19,12 @@ func scan(docs []Document) *layout {
 	from := 0
 	for _, doc := range docs {
 		to := from + len(doc.Text)
-		l.docs = append(l.docs, document{Span: Span{from, to}, name: doc.Name})
+		l.docs = append(l.docs, document{Span: Span{from, to}, name: doc.Name, pages: doc.Pages, unread: doc.Unread, skipped: doc.Skipped})
 		s := scanner{layout: l, cursor: cursor{text: l.text[:to], end: from}.next()}
+		if len(doc.Pages) > 0 && !s.cursor.done() {
+			// A diff that is printed on a page is no change, and is found by its page like any other text.
+			s.emit(block{kind: prose}, line{number: 1}, cursor{text: l.text[:to], pos: to, end: to})
+		}
 		for !s.cursor.done() {
 			if !s.scanFile() && !s.scanHunk() && !s.scanNotices() {
 				s.scanProse()

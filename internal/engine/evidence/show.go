@@ -64,13 +64,23 @@ func (s *Source) Describe(span Span) string {
 		return "nothing"
 	}
 	first, last := s.layout().locate(span.From), s.layout().locate(span.To-1)
+	unit, from := first.position()
+	lastUnit, to := last.position()
 	switch {
 	case first.Path != last.Path:
-		return fmt.Sprintf("%s line %d to %s line %d", label(first.Path), first.Line, label(last.Path), last.Line)
-	case first.Line == last.Line:
-		return fmt.Sprintf("%s line %d", label(first.Path), first.Line)
+		return fmt.Sprintf("%s %s %d to %s %s %d", label(first.Path), unit, from, label(last.Path), lastUnit, to)
+	case from == to:
+		return fmt.Sprintf("%s %s %d", label(first.Path), unit, from)
 	}
-	return fmt.Sprintf("%s lines %d to %d", label(first.Path), first.Line, last.Line)
+	return fmt.Sprintf("%s %ss %d to %d", label(first.Path), unit, from, to)
+}
+
+// position is how a person finds the place.
+func (at Location) position() (unit string, number int) {
+	if at.Page > 0 {
+		return "page", at.Page
+	}
+	return "line", at.Line
 }
 
 // Outline has a line for each document, and under it one for each file that it

@@ -28,6 +28,8 @@ type Location struct {
 	Removed bool
 	// OldLine is a removed line's number in the old file, and otherwise zero.
 	OldLine int
+	// Page is zero unless the document has pages.
+	Page int
 	// Ambiguous says that this is the first of several places that fit equally.
 	Ambiguous bool
 }

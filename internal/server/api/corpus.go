@@ -50,7 +50,9 @@ type AddDocument struct {
 type File struct {
 	Name        string
 	ContentType string
-	Data        []byte
+	// Charset overrides the one in ContentType.
+	Charset string
+	Data    []byte
 }
 
 // Search asks a corpus for passages.

@@ -10,21 +10,27 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"delibera/internal/text/jsonscan"
+	"delibera/internal/text/textfile"
 )
+
+// Text returns a body as UTF-8. Its error is an [Invalid].
+func Text(body []byte, charset string) ([]byte, error) {
+	text, err := textfile.Decode(body, charset)
+	if err != nil {
+		return nil, Invalid{"body": {err.Error() + ": send UTF-8, or name the encoding in the charset parameter of Content-Type"}}
+	}
+	return text, nil
+}
 
 // Decode reads a request, matching keys in any letter case. It returns a warning
 // for each key that it does not know. Its error is an [Invalid].
 func Decode[T any](body []byte) (T, []string, error) {
 	var v T
-	body, _, err := transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), body)
+	body, err := Text(body, "")
 	switch {
 	case err != nil:
-		return v, nil, Invalid{"body": {"the body is not UTF-8 text"}}
+		return v, nil, err
 	case len(bytes.TrimSpace(body)) == 0:
 		return v, nil, Invalid{"body": {"the body is empty: send a JSON object"}}
 	case jsonscan.Depth(body) > MaxDepth:
@@ -68,6 +74,9 @@ func expected(t reflect.Type) string {
 	case reflect.Float64:
 		return "a number"
 	case reflect.Slice:
+		if t == reflect.TypeFor[Base64]() {
+			return "a file's bytes in base64"
+		}
 		return "an array"
 	default:
 		return "an object"

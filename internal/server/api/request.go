@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"math"
+	"reflect"
 )
 
 // Limits on a request.
@@ -17,6 +18,11 @@ const (
 	MaxNoteBytes     = 8 << 10
 	MaxPageSize      = 100
 	DefaultPageSize  = 20
+
+	MaxAttachments = 16
+	MaxNameBytes   = 1 << 10
+	// MaxAttachmentBytes is the file whose base64 fills a request.
+	MaxAttachmentBytes = MaxBodyBytes / 4 * 3
 )
 
 // CreateDebate is the request that puts a question to the council of a template.
@@ -32,8 +38,28 @@ type DebateInput struct {
 	Question string `json:"question"`
 	// InputData is any JSON. A pull request goes in its "diff".
 	InputData     json.RawMessage `json:"inputData,omitempty"`
+	Attachments   []Attachment    `json:"attachments,omitempty"`
 	KnowledgeText string          `json:"knowledgeText,omitempty"`
 	CorpusIDs     []string        `json:"corpusIds,omitempty"`
+}
+
+// An Attachment is a file for a council to read whole: a PDF, a Word file, a web page or text.
+type Attachment struct {
+	Name string `json:"name"`
+	Data Base64 `json:"data"`
+	// Charset is the encoding of text that is not UTF-8.
+	Charset string `json:"charset,omitempty"`
+}
+
+// Base64 is bytes that JSON has as a string.
+type Base64 []byte
+
+// UnmarshalJSON reports bad base64 as a wrong type, because only such an error is given the name of its field.
+func (b *Base64) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*[]byte)(b)) != nil {
+		return &json.UnmarshalTypeError{Value: "other text", Type: reflect.TypeFor[Base64]()}
+	}
+	return nil
 }
 
 // Options override a council's and the server's defaults for one debate.

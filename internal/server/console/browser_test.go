@@ -71,7 +71,7 @@ func followAReview(t *testing.T, browser *chromium) {
 	b.click(".choice", "Code Review Council")
 	b.fill("[name=question]", refundsQuestion)
 	b.attach("photo.png", "\x89PNG\r\n\x00\xff")
-	b.see("[role=alert]", "photo.png is not UTF-8 text")
+	b.see("[role=alert]", "photo.png is not text")
 	b.attach("refunds.diff", "\ufeff"+strings.ReplaceAll(refundsDiff, "\n", "\r\n"))
 	b.see(".attachment", "refunds.diff")
 	b.click("button", "Start debate")

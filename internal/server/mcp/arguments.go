@@ -10,18 +10,19 @@ import (
 
 // askArgs are what every tool that starts a debate takes.
 type askArgs struct {
-	Question       string          `json:"question" jsonschema:"What the council must decide. Put long material in the other arguments."`
-	Diff           string          `json:"diff,omitempty" jsonschema:"A unified diff to review, as git diff prints it. Findings then name a file and a line."`
-	InputData      json.RawMessage `json:"inputData,omitempty" jsonschema:"Material to judge, by name, such as {\"contract\": \"the full text\"}."`
-	CorpusIDs      []string        `json:"corpusIds,omitempty" jsonschema:"Corpora that the council may search and cite, from list_corpora."`
-	Options        api.Options     `json:"options,omitzero" jsonschema:"Rarely needed. votingStrategy: Majority, BordaCount or Weighted. approval (whether a person must confirm): never, always or on-split. cacheBehavior: ReadWrite, ReadOnly, WriteThrough, Bypass or Disabled. memberWeights and models are by role."`
-	Priority       string          `json:"priority,omitempty" jsonschema:"High, Normal or Low: its place among your own queued debates."`
-	IdempotencyKey string          `json:"idempotencyKey,omitempty" jsonschema:"Any unique text. Repeating a call with the same key returns the same debate instead of paying for another."`
+	Question       string           `json:"question" jsonschema:"What the council must decide. Put long material in the other arguments."`
+	Diff           string           `json:"diff,omitempty" jsonschema:"A unified diff to review, as git diff prints it. Findings then name a file and a line."`
+	InputData      json.RawMessage  `json:"inputData,omitempty" jsonschema:"Material to judge, by name, such as {\"contract\": \"the full text\"}."`
+	Attachments    []api.Attachment `json:"attachments,omitempty" jsonschema:"Files to judge, which are read whole: PDF, DOCX, HTML or text. Each has a name, and its bytes in base64 as data. Findings then name a file and a page."`
+	CorpusIDs      []string         `json:"corpusIds,omitempty" jsonschema:"Corpora that the council may search and cite, from list_corpora."`
+	Options        api.Options      `json:"options,omitzero" jsonschema:"Rarely needed. votingStrategy: Majority, BordaCount or Weighted. approval (whether a person must confirm): never, always or on-split. cacheBehavior: ReadWrite, ReadOnly, WriteThrough, Bypass or Disabled. memberWeights and models are by role."`
+	Priority       string           `json:"priority,omitempty" jsonschema:"High, Normal or Low: its place among your own queued debates."`
+	IdempotencyKey string           `json:"idempotencyKey,omitempty" jsonschema:"Any unique text. Repeating a call with the same key returns the same debate instead of paying for another."`
 }
 
 // input moves the diff into inputData, where a REST request has it.
 func (a askArgs) input(knowledge string) (api.DebateInput, error) {
-	m := api.DebateInput{Question: a.Question, InputData: a.InputData, KnowledgeText: knowledge, CorpusIDs: a.CorpusIDs}
+	m := api.DebateInput{Question: a.Question, InputData: a.InputData, Attachments: a.Attachments, KnowledgeText: knowledge, CorpusIDs: a.CorpusIDs}
 	if a.Diff == "" {
 		return m, nil
 	}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"delibera/internal/server/api"
 )
 
 const instructions = `Delibera has a council of language models debate a question and vote on a verdict.
@@ -89,7 +91,10 @@ func outputSchema[T any]() *jsonschema.Schema {
 // schemaOf panics on a type that JSON cannot represent, which no input can cause.
 func schemaOf[T any](adjust func(*jsonschema.Schema)) *jsonschema.Schema {
 	schema, err := jsonschema.For[T](&jsonschema.ForOptions{
-		TypeSchemas: map[reflect.Type]*jsonschema.Schema{reflect.TypeFor[json.RawMessage](): {Type: "object"}},
+		TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+			reflect.TypeFor[json.RawMessage](): {Type: "object"},
+			reflect.TypeFor[api.Base64]():      {Type: "string"},
+		},
 	})
 	if err != nil {
 		panic(err)

@@ -881,11 +881,19 @@ components:
         <<: &matter
           question: {type: string, minLength: 1, description: "What the council is asked, in at most 64 KiB."}
           inputData: {nullable: true, description: "Any JSON for the council to read. A pull request goes in its `diff`."}
+          attachments: {type: array, maxItems: 16, items: {$ref: "#/components/schemas/Attachment"}, description: Files for the council to read whole.}
           knowledgeText: {type: string, description: "Background, such as a policy."}
           corpusIds: {type: array, maxItems: 16, items: {type: string}, description: Corpora to draw on.}
           priority: {$ref: "#/components/schemas/Priority"}
           options: {$ref: "#/components/schemas/Options"}
         templateId: {type: string, default: general, description: Which council.}
+    Attachment:
+      type: object
+      required: [name, data]
+      properties:
+        name: {type: string, minLength: 1, description: "What findings call the file, such as `contract.pdf`."}
+        data: {type: string, format: byte, description: "A PDF, a DOCX, a web page or text, in base64."}
+        charset: &charset {type: string, description: "The encoding of text that is not UTF-8, such as `windows-1252`."}
     Options:
       type: object
       description: Override the council's and the server's defaults.
@@ -991,7 +999,8 @@ components:
       type: object
       required: [file]
       properties:
-        file: {type: string, format: binary, description: "Markdown, text, HTML or PDF, in a form of at most 32 MiB."}
+        file: {type: string, format: binary, description: "Markdown, text, HTML, PDF or DOCX, in a form of at most 32 MiB."}
+        charset: *charset
         <<: *about
     Search:
       type: object

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"mime"
@@ -105,6 +106,7 @@ func decodeUpload(c echo.Context) (req api.AddDocument, warnings []string, err e
 		return req, nil, err
 	}
 	c.Request().Body = io.NopCloser(bytes.NewReader(body))
+	charset := query(c, "charset")
 	form, err := c.Request().MultipartReader()
 	for fields := 0; err == nil; fields++ {
 		var part *multipart.Part
@@ -126,6 +128,8 @@ func decodeUpload(c echo.Context) (req api.AddDocument, warnings []string, err e
 			req.Title = string(value)
 		case name == "source":
 			req.Source = string(value)
+		case name == "charset":
+			charset = cmp.Or(string(value), charset)
 		case name == "metadata":
 			req.Metadata = value
 		default:
@@ -138,5 +142,6 @@ func decodeUpload(c echo.Context) (req api.AddDocument, warnings []string, err e
 	if req.File == nil {
 		return req, nil, api.Invalid{"file": {`the form has no field named "file"`}}
 	}
+	req.File.Charset = charset
 	return req, warnings, nil
 }

@@ -1,9 +1,13 @@
 package rest
 
 import (
+	"bytes"
+	"cmp"
+	"mime"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
 
@@ -21,8 +25,14 @@ func decode[T any](c echo.Context) (req T, warnings []string, err error) {
 	return api.Decode[T](body)
 }
 
+// readBody looks at the declared charset only if the body is not UTF-8, which JSON is meant to be whatever its label.
 func readBody(c echo.Context) ([]byte, error) {
-	return shareOf(c).Read(c.Response().Writer, c.Request(), api.MaxBodyBytes)
+	body, err := shareOf(c).Read(c.Response().Writer, c.Request(), api.MaxBodyBytes)
+	if err != nil || utf8.Valid(body) && bytes.IndexByte(body, 0) < 0 {
+		return body, err
+	}
+	_, params, _ := mime.ParseMediaType(c.Request().Header.Get(echo.HeaderContentType)) // A malformed type declares nothing.
+	return api.Text(body, cmp.Or(query(c, "charset"), params["charset"]))
 }
 
 func callerOf(c echo.Context, warnings []string) service.Caller {

@@ -14,27 +14,22 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/sync/semaphore"
-
 	"delibera/internal/corpus"
 	"delibera/internal/corpus/ingest"
 	"delibera/internal/engine/debate"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/server/inflight"
 	"delibera/internal/text/jsonscan"
 	"delibera/internal/text/plain"
 )
 
-const (
-	corporaOff = "this server has no corpora: DELIBERA_VECTOR_STORE is off"
-	// extractionsAtOnce bounds a node's memory: a PDF can take hundreds of MiB.
-	extractionsAtOnce = 2
-)
+const corporaOff = "this server has no corpora: DELIBERA_VECTOR_STORE is off"
 
 // Corpora are the use cases for a tenant's documents. Those that need no validation are the embedded library's methods.
 type Corpora struct {
 	*corpus.Library
-	extracting *semaphore.Weighted
+	reading inflight.Turns
 }
 
 // Corpora returns the use cases for documents, or a 404 if they are turned off.
@@ -42,7 +37,7 @@ func (s *Service) Corpora() (Corpora, error) {
 	if s.opts.Library == nil {
 		return Corpora{}, &api.Problem{Status: http.StatusNotFound, Detail: corporaOff}
 	}
-	return Corpora{s.opts.Library, s.extracting}, nil
+	return Corpora{s.opts.Library, s.reading}, nil
 }
 
 // Create makes an empty corpus.
@@ -81,13 +76,13 @@ func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req a
 		Title: detail(faults, "title", req.Title), Source: detail(faults, "source", req.Source),
 		Metadata: metadataOf(faults, req.Metadata),
 	}
-	if err := c.extracting.Acquire(ctx, 1); err != nil {
-		return api.Document{}, err
+	field, file := "content", api.File{ContentType: "text/markdown", Data: []byte(req.Content)}
+	if req.File != nil {
+		field, file = "file", *req.File
 	}
-	field, text, err := extract(req)
-	c.extracting.Release(1)
-	if errors.Is(err, corpus.ErrUnavailable) {
-		return api.Document{}, err
+	text, warnings, err := c.extract(ctx, tenant, file)
+	if errors.Is(err, corpus.ErrUnavailable) || ctx.Err() != nil {
+		return api.Document{}, cmp.Or(ctx.Err(), err)
 	}
 	if errors.Is(err, ingest.ErrTooLarge) {
 		return api.Document{}, &api.Problem{Status: http.StatusRequestEntityTooLarge, Detail: err.Error()}
@@ -100,16 +95,20 @@ func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req a
 	upload.Title = plain.Line(cmp.Or(upload.Title, text.Title, fileName, text.Chunks[0].Text), corpus.MaxNameChars)
 	upload.SizeBytes, upload.Chunks = text.SizeBytes, text.Chunks
 	added, err := c.Library.Add(ctx, tenant, id, upload)
-	return api.Document{Document: added, Warnings: text.Warnings}, err
+	return api.Document{Document: added, Warnings: warnings}, err
 }
 
-func extract(req api.AddDocument) (field string, text ingest.Text, err error) {
-	if req.File == nil {
-		text, err = ingest.Content(req.Content)
-		return "content", text, err
+func (c Corpora) extract(ctx context.Context, tenant run.Tenant, file api.File) (text ingest.Text, warnings []string, err error) {
+	done, err := c.reading.Take(ctx, tenant)
+	if err != nil {
+		return text, nil, err
 	}
-	text, err = ingest.File(req.File.Name, req.File.ContentType, req.File.Data)
-	return "file", text, err
+	defer done()
+	doc, err := ingest.Read(ctx, ingest.File(file))
+	if err == nil {
+		text, err = doc.Split()
+	}
+	return text, doc.Warnings(), err
 }
 
 func metadataOf(faults api.Invalid, given []byte) []byte {

@@ -25,9 +25,10 @@ func (s *Service) Create(ctx context.Context, caller Caller, req api.CreateDebat
 	}
 	d := s.newDraft(tmpl)
 	d.priority = priorityOf(req.Priority, d.faults)
-	d.setInput(req.DebateInput)
-	s.setCorpora(d, req.CorpusIDs)
 	d.setOptions("options.", req.Options)
+	if err := s.setInput(ctx, caller.Tenant, d, req.DebateInput); err != nil {
+		return nil, err
+	}
 	if err := s.freeze(d); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,7 +41,24 @@ type draft struct {
 // newSeed returns a seed small enough to survive a client that reads every number as a float.
 func newSeed() int64 { return rand.Int64N(1 << 53) }
 
-func (d *draft) setInput(m api.DebateInput) {
+// setInput gives the draft what its council is asked and reads. Its error is one that is not among the draft's faults.
+func (s *Service) setInput(ctx context.Context, tenant run.Tenant, d *draft, m api.DebateInput) error {
+	d.setText(m)
+	s.setCorpora(d, m.CorpusIDs)
+	if err := s.attach(ctx, tenant, d, m.Attachments); err != nil {
+		return err
+	}
+	if paths := evidence.Escaped(d.spec.Input); len(paths) > 0 {
+		d.warnings = append(d.warnings, fmt.Sprintf(`bytes that are not UTF-8 are shown escaped, as in <\xE9>, in %.500s: --encoding or charset names their encoding`,
+			strings.Join(paths, ", ")))
+	}
+	if strings.TrimSpace(m.KnowledgeText) != "" {
+		d.spec.Input = append(d.spec.Input, evidence.Document{Name: debate.Background, Text: evidence.StripColour(m.KnowledgeText)})
+	}
+	return nil
+}
+
+func (d *draft) setText(m api.DebateInput) {
 	d.spec.Question = strings.TrimSpace(m.Question)
 	switch {
 	case d.spec.Question == "":
@@ -139,7 +157,6 @@ func documents(m api.DebateInput) (docs []evidence.Document, warnings []string) 
 		}
 	}
 	add("inputData", rest.String())
-	add(debate.Background, m.KnowledgeText)
 	return docs, slices.Compact(warnings)
 }
 

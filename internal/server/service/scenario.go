@@ -22,7 +22,7 @@ const ScenarioTemplate = "scenario"
 // CreateScenario puts a debate of the request's own council on the queue. A bad
 // request is an [api.Invalid].
 func (s *Service) CreateScenario(ctx context.Context, caller Caller, req api.Scenario) (*api.Debate, error) {
-	d, err := s.draftScenario(req)
+	d, err := s.draftScenario(ctx, caller.Tenant, req)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (s *Service) CreateScenario(ctx context.Context, caller Caller, req api.Sce
 // ValidateScenario makes every check that [Service.CreateScenario] would, and
 // queues nothing.
 func (s *Service) ValidateScenario(ctx context.Context, caller Caller, req api.Scenario) (api.ScenarioCheck, error) {
-	d, err := s.draftScenario(req)
+	d, err := s.draftScenario(ctx, caller.Tenant, req)
 	if err == nil {
 		err = s.openCorpora(ctx, caller.Tenant, d)
 	}
@@ -47,12 +47,13 @@ func (s *Service) ValidateScenario(ctx context.Context, caller Caller, req api.S
 	}, nil
 }
 
-func (s *Service) draftScenario(req api.Scenario) (*draft, error) {
+func (s *Service) draftScenario(ctx context.Context, tenant run.Tenant, req api.Scenario) (*draft, error) {
 	d := s.newDraft(template.Template{ID: ScenarioTemplate})
 	d.label = plain.Line(req.Label, council.MaxNameChars)
 	d.priority = priorityOf(req.Priority, d.faults)
-	d.setInput(req.DebateInput)
-	s.setCorpora(d, req.CorpusIDs)
+	if err := s.setInput(ctx, tenant, d, req.DebateInput); err != nil {
+		return nil, err
+	}
 	d.setCouncil(req)
 	if len(req.Members) > council.MaxSeats {
 		return nil, d.faults

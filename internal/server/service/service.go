@@ -8,8 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"golang.org/x/sync/semaphore"
-
 	"delibera/internal/corpus"
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/debate"
@@ -18,6 +16,7 @@ import (
 	"delibera/internal/queue/feed"
 	"delibera/internal/queue/run"
 	"delibera/internal/server/api"
+	"delibera/internal/server/inflight"
 )
 
 // Runs is the store of runs. It returns the errors of package run.
@@ -77,13 +76,14 @@ type Options struct {
 type Service struct {
 	opts       Options
 	strategies map[council.Strategy][]debate.Phase
-	extracting *semaphore.Weighted
+	// reading bounds the memory for reading files, of which one can take hundreds of MiB.
+	reading inflight.Turns
 }
 
 // New returns a service.
 func New(opts Options) (*Service, error) {
 	strategies, err := debate.Strategies()
-	s := &Service{opts: opts, strategies: strategies, extracting: semaphore.NewWeighted(extractionsAtOnce)}
+	s := &Service{opts: opts, strategies: strategies, reading: inflight.NewTurns()}
 	if err == nil && opts.Workflows != nil {
 		err = s.checkCouncils(opts.Workflows.Catalog)
 	}

@@ -1,6 +1,5 @@
-// Package textfile reads the small text files that users write, however their
-// editors saved them, and collects what is wrong with them. It imports
-// nothing of this module.
+// Package textfile turns users' bytes into text, reads the small files that they write,
+// and collects what is wrong with those. It imports nothing of this module.
 package textfile
 
 import (
@@ -11,9 +10,6 @@ import (
 	"io/fs"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const maxBytes = 256 << 10
@@ -33,7 +29,7 @@ func Read(folder fs.FS, name string) ([]byte, error) {
 	if len(text) > maxBytes {
 		return nil, fmt.Errorf("a file has at most %d KiB", maxBytes>>10)
 	}
-	if text, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), text); err != nil {
+	if text, err = Decode(text, ""); err != nil {
 		return nil, errors.New("the file is not UTF-8")
 	}
 	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil

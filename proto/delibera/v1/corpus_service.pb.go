@@ -476,13 +476,14 @@ func (x *ListDocumentsResponse) GetDocuments() []*Document {
 type IndexDocumentRequest struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	CorpusId string                 `protobuf:"bytes,1,opt,name=corpus_id,json=corpusId,proto3" json:"corpus_id,omitempty"`
-	// Text, Markdown, HTML or PDF.
+	// Text, Markdown, HTML, PDF or DOCX.
 	Content []byte `protobuf:"bytes,2,opt,name=content,proto3" json:"content,omitempty"`
 	// Its extension gives the format. Indexing the same name again replaces the document.
 	FileName string           `protobuf:"bytes,3,opt,name=file_name,json=fileName,proto3" json:"file_name,omitempty"`
 	Title    string           `protobuf:"bytes,4,opt,name=title,proto3" json:"title,omitempty"`
 	Metadata *structpb.Struct `protobuf:"bytes,5,opt,name=metadata,proto3" json:"metadata,omitempty"`
-	// Gives the format when file_name does not.
+	// Gives the format when file_name does not. Its charset parameter names the
+	// encoding of text that is not UTF-8.
 	ContentType   string `protobuf:"bytes,6,opt,name=content_type,json=contentType,proto3" json:"content_type,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -1194,6 +1194,69 @@ func (x *ModelChoice) GetModel() string {
 	return ""
 }
 
+// A file that a council reads whole: a PDF, a Word file, a web page or text.
+type Attachment struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// What findings call it. Its extension gives the format of text.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Data []byte `protobuf:"bytes,2,opt,name=data,proto3" json:"data,omitempty"`
+	// The encoding of text that is not UTF-8.
+	Charset       string `protobuf:"bytes,3,opt,name=charset,proto3" json:"charset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Attachment) Reset() {
+	*x = Attachment{}
+	mi := &file_delibera_v1_debate_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Attachment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Attachment) ProtoMessage() {}
+
+func (x *Attachment) ProtoReflect() protoreflect.Message {
+	mi := &file_delibera_v1_debate_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Attachment.ProtoReflect.Descriptor instead.
+func (*Attachment) Descriptor() ([]byte, []int) {
+	return file_delibera_v1_debate_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Attachment) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Attachment) GetData() []byte {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *Attachment) GetCharset() string {
+	if x != nil {
+		return x.Charset
+	}
+	return ""
+}
+
 var File_delibera_v1_debate_proto protoreflect.FileDescriptor
 
 const file_delibera_v1_debate_proto_rawDesc = "" +
@@ -1337,7 +1400,12 @@ const file_delibera_v1_debate_proto_rawDesc = "" +
 	"\r_token_budget\"?\n" +
 	"\vModelChoice\x12\x1a\n" +
 	"\bprovider\x18\x01 \x01(\tR\bprovider\x12\x14\n" +
-	"\x05model\x18\x02 \x01(\tR\x05model*\xdc\x01\n" +
+	"\x05model\x18\x02 \x01(\tR\x05model\"N\n" +
+	"\n" +
+	"Attachment\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
+	"\x04data\x18\x02 \x01(\fR\x04data\x12\x18\n" +
+	"\acharset\x18\x03 \x01(\tR\acharset*\xdc\x01\n" +
 	"\fDebateStatus\x12\x1d\n" +
 	"\x19DEBATE_STATUS_UNSPECIFIED\x10\x00\x12\x19\n" +
 	"\x15DEBATE_STATUS_PENDING\x10\x01\x12\x19\n" +
@@ -1360,7 +1428,7 @@ func file_delibera_v1_debate_proto_rawDescGZIP() []byte {
 }
 
 var file_delibera_v1_debate_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_delibera_v1_debate_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_delibera_v1_debate_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_delibera_v1_debate_proto_goTypes = []any{
 	(DebateStatus)(0),             // 0: delibera.v1.DebateStatus
 	(*Debate)(nil),                // 1: delibera.v1.Debate
@@ -1373,42 +1441,43 @@ var file_delibera_v1_debate_proto_goTypes = []any{
 	(*DebateError)(nil),           // 8: delibera.v1.DebateError
 	(*DebateOptions)(nil),         // 9: delibera.v1.DebateOptions
 	(*ModelChoice)(nil),           // 10: delibera.v1.ModelChoice
-	nil,                           // 11: delibera.v1.Round.ResponsesEntry
-	nil,                           // 12: delibera.v1.Message.ChallengeReasonsEntry
-	nil,                           // 13: delibera.v1.Message.DuplicatesEntry
-	nil,                           // 14: delibera.v1.DebateOptions.ModelsEntry
-	(*timestamppb.Timestamp)(nil), // 15: google.protobuf.Timestamp
-	(*Verdict)(nil),               // 16: delibera.v1.Verdict
-	(*Voting)(nil),                // 17: delibera.v1.Voting
-	(*Finding)(nil),               // 18: delibera.v1.Finding
-	(*Decision)(nil),              // 19: delibera.v1.Decision
+	(*Attachment)(nil),            // 11: delibera.v1.Attachment
+	nil,                           // 12: delibera.v1.Round.ResponsesEntry
+	nil,                           // 13: delibera.v1.Message.ChallengeReasonsEntry
+	nil,                           // 14: delibera.v1.Message.DuplicatesEntry
+	nil,                           // 15: delibera.v1.DebateOptions.ModelsEntry
+	(*timestamppb.Timestamp)(nil), // 16: google.protobuf.Timestamp
+	(*Verdict)(nil),               // 17: delibera.v1.Verdict
+	(*Voting)(nil),                // 18: delibera.v1.Voting
+	(*Finding)(nil),               // 19: delibera.v1.Finding
+	(*Decision)(nil),              // 20: delibera.v1.Decision
 }
 var file_delibera_v1_debate_proto_depIdxs = []int32{
 	0,  // 0: delibera.v1.Debate.status:type_name -> delibera.v1.DebateStatus
-	15, // 1: delibera.v1.Debate.created_at:type_name -> google.protobuf.Timestamp
-	15, // 2: delibera.v1.Debate.completed_at:type_name -> google.protobuf.Timestamp
-	16, // 3: delibera.v1.Debate.verdict:type_name -> delibera.v1.Verdict
-	17, // 4: delibera.v1.Debate.voting:type_name -> delibera.v1.Voting
+	16, // 1: delibera.v1.Debate.created_at:type_name -> google.protobuf.Timestamp
+	16, // 2: delibera.v1.Debate.completed_at:type_name -> google.protobuf.Timestamp
+	17, // 3: delibera.v1.Debate.verdict:type_name -> delibera.v1.Verdict
+	18, // 4: delibera.v1.Debate.voting:type_name -> delibera.v1.Voting
 	2,  // 5: delibera.v1.Debate.token_stats:type_name -> delibera.v1.TokenStats
 	3,  // 6: delibera.v1.Debate.pending_approval:type_name -> delibera.v1.PendingApproval
-	15, // 7: delibera.v1.Debate.expires_at:type_name -> google.protobuf.Timestamp
-	16, // 8: delibera.v1.PendingApproval.proposed:type_name -> delibera.v1.Verdict
-	11, // 9: delibera.v1.Round.responses:type_name -> delibera.v1.Round.ResponsesEntry
+	16, // 7: delibera.v1.Debate.expires_at:type_name -> google.protobuf.Timestamp
+	17, // 8: delibera.v1.PendingApproval.proposed:type_name -> delibera.v1.Verdict
+	12, // 9: delibera.v1.Round.responses:type_name -> delibera.v1.Round.ResponsesEntry
 	5,  // 10: delibera.v1.Round.messages:type_name -> delibera.v1.Message
-	17, // 11: delibera.v1.Round.voting:type_name -> delibera.v1.Voting
-	18, // 12: delibera.v1.Message.findings:type_name -> delibera.v1.Finding
-	12, // 13: delibera.v1.Message.challenge_reasons:type_name -> delibera.v1.Message.ChallengeReasonsEntry
-	13, // 14: delibera.v1.Message.duplicates:type_name -> delibera.v1.Message.DuplicatesEntry
+	18, // 11: delibera.v1.Round.voting:type_name -> delibera.v1.Voting
+	19, // 12: delibera.v1.Message.findings:type_name -> delibera.v1.Finding
+	13, // 13: delibera.v1.Message.challenge_reasons:type_name -> delibera.v1.Message.ChallengeReasonsEntry
+	14, // 14: delibera.v1.Message.duplicates:type_name -> delibera.v1.Message.DuplicatesEntry
 	1,  // 15: delibera.v1.DebateEvent.started:type_name -> delibera.v1.Debate
 	4,  // 16: delibera.v1.DebateEvent.round:type_name -> delibera.v1.Round
 	1,  // 17: delibera.v1.DebateEvent.completed:type_name -> delibera.v1.Debate
 	8,  // 18: delibera.v1.DebateEvent.error:type_name -> delibera.v1.DebateError
 	3,  // 19: delibera.v1.DebateEvent.approval:type_name -> delibera.v1.PendingApproval
-	19, // 20: delibera.v1.DebateEvent.decision:type_name -> delibera.v1.Decision
+	20, // 20: delibera.v1.DebateEvent.decision:type_name -> delibera.v1.Decision
 	7,  // 21: delibera.v1.DebateEvent.turn:type_name -> delibera.v1.Turn
 	5,  // 22: delibera.v1.Turn.message:type_name -> delibera.v1.Message
 	0,  // 23: delibera.v1.DebateError.status:type_name -> delibera.v1.DebateStatus
-	14, // 24: delibera.v1.DebateOptions.models:type_name -> delibera.v1.DebateOptions.ModelsEntry
+	15, // 24: delibera.v1.DebateOptions.models:type_name -> delibera.v1.DebateOptions.ModelsEntry
 	10, // 25: delibera.v1.DebateOptions.ModelsEntry.value:type_name -> delibera.v1.ModelChoice
 	26, // [26:26] is the sub-list for method output_type
 	26, // [26:26] is the sub-list for method input_type
@@ -1441,7 +1510,7 @@ func file_delibera_v1_debate_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_delibera_v1_debate_proto_rawDesc), len(file_delibera_v1_debate_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

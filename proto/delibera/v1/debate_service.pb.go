@@ -35,7 +35,8 @@ type CreateDebateRequest struct {
 	KnowledgeText string   `protobuf:"bytes,6,opt,name=knowledge_text,json=knowledgeText,proto3" json:"knowledge_text,omitempty"`
 	CorpusIds     []string `protobuf:"bytes,7,rep,name=corpus_ids,json=corpusIds,proto3" json:"corpus_ids,omitempty"`
 	// High, Normal or Low: its place among the tenant's queued runs.
-	Priority      string `protobuf:"bytes,8,opt,name=priority,proto3" json:"priority,omitempty"`
+	Priority      string        `protobuf:"bytes,8,opt,name=priority,proto3" json:"priority,omitempty"`
+	Attachments   []*Attachment `protobuf:"bytes,9,rep,name=attachments,proto3" json:"attachments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -124,6 +125,13 @@ func (x *CreateDebateRequest) GetPriority() string {
 		return x.Priority
 	}
 	return ""
+}
+
+func (x *CreateDebateRequest) GetAttachments() []*Attachment {
+	if x != nil {
+		return x.Attachments
+	}
+	return nil
 }
 
 type GetDebateRequest struct {
@@ -878,7 +886,7 @@ var File_delibera_v1_debate_service_proto protoreflect.FileDescriptor
 
 const file_delibera_v1_debate_service_proto_rawDesc = "" +
 	"\n" +
-	" delibera/v1/debate_service.proto\x12\vdelibera.v1\x1a\x18delibera/v1/debate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xe5\x03\n" +
+	" delibera/v1/debate_service.proto\x12\vdelibera.v1\x1a\x18delibera/v1/debate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xa0\x04\n" +
 	"\x13CreateDebateRequest\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x129\n" +
 	"\aoptions\x18\x02 \x01(\v2\x1a.delibera.v1.DebateOptionsH\x00R\aoptions\x88\x01\x01\x12Z\n" +
@@ -890,7 +898,8 @@ const file_delibera_v1_debate_service_proto_rawDesc = "" +
 	"\x0eknowledge_text\x18\x06 \x01(\tR\rknowledgeText\x12\x1d\n" +
 	"\n" +
 	"corpus_ids\x18\a \x03(\tR\tcorpusIds\x12\x1a\n" +
-	"\bpriority\x18\b \x01(\tR\bpriority\x1a@\n" +
+	"\bpriority\x18\b \x01(\tR\bpriority\x129\n" +
+	"\vattachments\x18\t \x03(\v2\x17.delibera.v1.AttachmentR\vattachments\x1a@\n" +
 	"\x12MemberWeightsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x02R\x05value:\x028\x01B\n" +
@@ -1002,43 +1011,45 @@ var file_delibera_v1_debate_service_proto_goTypes = []any{
 	nil,                           // 15: delibera.v1.Template.DispositionsEntry
 	(*DebateOptions)(nil),         // 16: delibera.v1.DebateOptions
 	(*structpb.Struct)(nil),       // 17: google.protobuf.Struct
-	(DebateStatus)(0),             // 18: delibera.v1.DebateStatus
-	(*Debate)(nil),                // 19: delibera.v1.Debate
-	(*Round)(nil),                 // 20: delibera.v1.Round
-	(*DebateEvent)(nil),           // 21: delibera.v1.DebateEvent
+	(*Attachment)(nil),            // 18: delibera.v1.Attachment
+	(DebateStatus)(0),             // 19: delibera.v1.DebateStatus
+	(*Debate)(nil),                // 20: delibera.v1.Debate
+	(*Round)(nil),                 // 21: delibera.v1.Round
+	(*DebateEvent)(nil),           // 22: delibera.v1.DebateEvent
 }
 var file_delibera_v1_debate_service_proto_depIdxs = []int32{
 	16, // 0: delibera.v1.CreateDebateRequest.options:type_name -> delibera.v1.DebateOptions
 	14, // 1: delibera.v1.CreateDebateRequest.member_weights:type_name -> delibera.v1.CreateDebateRequest.MemberWeightsEntry
 	17, // 2: delibera.v1.CreateDebateRequest.input_data:type_name -> google.protobuf.Struct
-	18, // 3: delibera.v1.ListDebatesRequest.status:type_name -> delibera.v1.DebateStatus
-	19, // 4: delibera.v1.ListDebatesResponse.debates:type_name -> delibera.v1.Debate
-	20, // 5: delibera.v1.ListRoundsResponse.rounds:type_name -> delibera.v1.Round
-	13, // 6: delibera.v1.ListTemplatesResponse.templates:type_name -> delibera.v1.Template
-	15, // 7: delibera.v1.Template.dispositions:type_name -> delibera.v1.Template.DispositionsEntry
-	0,  // 8: delibera.v1.DebateService.CreateDebate:input_type -> delibera.v1.CreateDebateRequest
-	1,  // 9: delibera.v1.DebateService.GetDebate:input_type -> delibera.v1.GetDebateRequest
-	2,  // 10: delibera.v1.DebateService.ListDebates:input_type -> delibera.v1.ListDebatesRequest
-	4,  // 11: delibera.v1.DebateService.CancelDebate:input_type -> delibera.v1.CancelDebateRequest
-	6,  // 12: delibera.v1.DebateService.StreamDebate:input_type -> delibera.v1.StreamDebateRequest
-	7,  // 13: delibera.v1.DebateService.ListRounds:input_type -> delibera.v1.ListRoundsRequest
-	9,  // 14: delibera.v1.DebateService.ApproveDebate:input_type -> delibera.v1.ApproveDebateRequest
-	10, // 15: delibera.v1.DebateService.RetryDebate:input_type -> delibera.v1.RetryDebateRequest
-	11, // 16: delibera.v1.DebateService.ListTemplates:input_type -> delibera.v1.ListTemplatesRequest
-	19, // 17: delibera.v1.DebateService.CreateDebate:output_type -> delibera.v1.Debate
-	19, // 18: delibera.v1.DebateService.GetDebate:output_type -> delibera.v1.Debate
-	3,  // 19: delibera.v1.DebateService.ListDebates:output_type -> delibera.v1.ListDebatesResponse
-	5,  // 20: delibera.v1.DebateService.CancelDebate:output_type -> delibera.v1.CancelDebateResponse
-	21, // 21: delibera.v1.DebateService.StreamDebate:output_type -> delibera.v1.DebateEvent
-	8,  // 22: delibera.v1.DebateService.ListRounds:output_type -> delibera.v1.ListRoundsResponse
-	19, // 23: delibera.v1.DebateService.ApproveDebate:output_type -> delibera.v1.Debate
-	19, // 24: delibera.v1.DebateService.RetryDebate:output_type -> delibera.v1.Debate
-	12, // 25: delibera.v1.DebateService.ListTemplates:output_type -> delibera.v1.ListTemplatesResponse
-	17, // [17:26] is the sub-list for method output_type
-	8,  // [8:17] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	18, // 3: delibera.v1.CreateDebateRequest.attachments:type_name -> delibera.v1.Attachment
+	19, // 4: delibera.v1.ListDebatesRequest.status:type_name -> delibera.v1.DebateStatus
+	20, // 5: delibera.v1.ListDebatesResponse.debates:type_name -> delibera.v1.Debate
+	21, // 6: delibera.v1.ListRoundsResponse.rounds:type_name -> delibera.v1.Round
+	13, // 7: delibera.v1.ListTemplatesResponse.templates:type_name -> delibera.v1.Template
+	15, // 8: delibera.v1.Template.dispositions:type_name -> delibera.v1.Template.DispositionsEntry
+	0,  // 9: delibera.v1.DebateService.CreateDebate:input_type -> delibera.v1.CreateDebateRequest
+	1,  // 10: delibera.v1.DebateService.GetDebate:input_type -> delibera.v1.GetDebateRequest
+	2,  // 11: delibera.v1.DebateService.ListDebates:input_type -> delibera.v1.ListDebatesRequest
+	4,  // 12: delibera.v1.DebateService.CancelDebate:input_type -> delibera.v1.CancelDebateRequest
+	6,  // 13: delibera.v1.DebateService.StreamDebate:input_type -> delibera.v1.StreamDebateRequest
+	7,  // 14: delibera.v1.DebateService.ListRounds:input_type -> delibera.v1.ListRoundsRequest
+	9,  // 15: delibera.v1.DebateService.ApproveDebate:input_type -> delibera.v1.ApproveDebateRequest
+	10, // 16: delibera.v1.DebateService.RetryDebate:input_type -> delibera.v1.RetryDebateRequest
+	11, // 17: delibera.v1.DebateService.ListTemplates:input_type -> delibera.v1.ListTemplatesRequest
+	20, // 18: delibera.v1.DebateService.CreateDebate:output_type -> delibera.v1.Debate
+	20, // 19: delibera.v1.DebateService.GetDebate:output_type -> delibera.v1.Debate
+	3,  // 20: delibera.v1.DebateService.ListDebates:output_type -> delibera.v1.ListDebatesResponse
+	5,  // 21: delibera.v1.DebateService.CancelDebate:output_type -> delibera.v1.CancelDebateResponse
+	22, // 22: delibera.v1.DebateService.StreamDebate:output_type -> delibera.v1.DebateEvent
+	8,  // 23: delibera.v1.DebateService.ListRounds:output_type -> delibera.v1.ListRoundsResponse
+	20, // 24: delibera.v1.DebateService.ApproveDebate:output_type -> delibera.v1.Debate
+	20, // 25: delibera.v1.DebateService.RetryDebate:output_type -> delibera.v1.Debate
+	12, // 26: delibera.v1.DebateService.ListTemplates:output_type -> delibera.v1.ListTemplatesResponse
+	18, // [18:27] is the sub-list for method output_type
+	9,  // [9:18] is the sub-list for method input_type
+	9,  // [9:9] is the sub-list for extension type_name
+	9,  // [9:9] is the sub-list for extension extendee
+	0,  // [0:9] is the sub-list for field type_name
 }
 
 func init() { file_delibera_v1_debate_service_proto_init() }

@@ -46,7 +46,8 @@ type Scenario struct {
 	KnowledgeText string   `protobuf:"bytes,13,opt,name=knowledge_text,json=knowledgeText,proto3" json:"knowledge_text,omitempty"`
 	CorpusIds     []string `protobuf:"bytes,14,rep,name=corpus_ids,json=corpusIds,proto3" json:"corpus_ids,omitempty"`
 	// High, Normal or Low: its place among the tenant's queued runs.
-	Priority      string `protobuf:"bytes,15,opt,name=priority,proto3" json:"priority,omitempty"`
+	Priority      string        `protobuf:"bytes,15,opt,name=priority,proto3" json:"priority,omitempty"`
+	Attachments   []*Attachment `protobuf:"bytes,16,rep,name=attachments,proto3" json:"attachments,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -184,6 +185,13 @@ func (x *Scenario) GetPriority() string {
 		return x.Priority
 	}
 	return ""
+}
+
+func (x *Scenario) GetAttachments() []*Attachment {
+	if x != nil {
+		return x.Attachments
+	}
+	return nil
 }
 
 type Member struct {
@@ -511,7 +519,7 @@ var File_delibera_v1_scenario_service_proto protoreflect.FileDescriptor
 
 const file_delibera_v1_scenario_service_proto_rawDesc = "" +
 	"\n" +
-	"\"delibera/v1/scenario_service.proto\x12\vdelibera.v1\x1a\x18delibera/v1/debate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\xcd\x05\n" +
+	"\"delibera/v1/scenario_service.proto\x12\vdelibera.v1\x1a\x18delibera/v1/debate.proto\x1a\x1cgoogle/protobuf/struct.proto\"\x88\x06\n" +
 	"\bScenario\x12\x1a\n" +
 	"\bquestion\x18\x01 \x01(\tR\bquestion\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12-\n" +
@@ -530,7 +538,8 @@ const file_delibera_v1_scenario_service_proto_rawDesc = "" +
 	"\x0eknowledge_text\x18\r \x01(\tR\rknowledgeText\x12\x1d\n" +
 	"\n" +
 	"corpus_ids\x18\x0e \x03(\tR\tcorpusIds\x12\x1a\n" +
-	"\bpriority\x18\x0f \x01(\tR\bpriority\x1a;\n" +
+	"\bpriority\x18\x0f \x01(\tR\bpriority\x129\n" +
+	"\vattachments\x18\x10 \x03(\v2\x17.delibera.v1.AttachmentR\vattachments\x1a;\n" +
 	"\rMetadataEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x0e\n" +
@@ -589,26 +598,28 @@ var file_delibera_v1_scenario_service_proto_goTypes = []any{
 	nil,                              // 5: delibera.v1.Scenario.MetadataEntry
 	(*structpb.Struct)(nil),          // 6: google.protobuf.Struct
 	(*DebateOptions)(nil),            // 7: delibera.v1.DebateOptions
-	(*Debate)(nil),                   // 8: delibera.v1.Debate
+	(*Attachment)(nil),               // 8: delibera.v1.Attachment
+	(*Debate)(nil),                   // 9: delibera.v1.Debate
 }
 var file_delibera_v1_scenario_service_proto_depIdxs = []int32{
-	1, // 0: delibera.v1.Scenario.members:type_name -> delibera.v1.Member
-	6, // 1: delibera.v1.Scenario.input_data:type_name -> google.protobuf.Struct
-	5, // 2: delibera.v1.Scenario.metadata:type_name -> delibera.v1.Scenario.MetadataEntry
-	7, // 3: delibera.v1.Scenario.options:type_name -> delibera.v1.DebateOptions
-	2, // 4: delibera.v1.Scenario.chairman:type_name -> delibera.v1.Chairman
-	3, // 5: delibera.v1.Scenario.outcomes:type_name -> delibera.v1.Outcome
-	0, // 6: delibera.v1.ScenarioService.RunScenario:input_type -> delibera.v1.Scenario
-	0, // 7: delibera.v1.ScenarioService.ValidateScenario:input_type -> delibera.v1.Scenario
-	0, // 8: delibera.v1.ScenarioService.StartScenario:input_type -> delibera.v1.Scenario
-	8, // 9: delibera.v1.ScenarioService.RunScenario:output_type -> delibera.v1.Debate
-	4, // 10: delibera.v1.ScenarioService.ValidateScenario:output_type -> delibera.v1.ValidateScenarioResponse
-	8, // 11: delibera.v1.ScenarioService.StartScenario:output_type -> delibera.v1.Debate
-	9, // [9:12] is the sub-list for method output_type
-	6, // [6:9] is the sub-list for method input_type
-	6, // [6:6] is the sub-list for extension type_name
-	6, // [6:6] is the sub-list for extension extendee
-	0, // [0:6] is the sub-list for field type_name
+	1,  // 0: delibera.v1.Scenario.members:type_name -> delibera.v1.Member
+	6,  // 1: delibera.v1.Scenario.input_data:type_name -> google.protobuf.Struct
+	5,  // 2: delibera.v1.Scenario.metadata:type_name -> delibera.v1.Scenario.MetadataEntry
+	7,  // 3: delibera.v1.Scenario.options:type_name -> delibera.v1.DebateOptions
+	2,  // 4: delibera.v1.Scenario.chairman:type_name -> delibera.v1.Chairman
+	3,  // 5: delibera.v1.Scenario.outcomes:type_name -> delibera.v1.Outcome
+	8,  // 6: delibera.v1.Scenario.attachments:type_name -> delibera.v1.Attachment
+	0,  // 7: delibera.v1.ScenarioService.RunScenario:input_type -> delibera.v1.Scenario
+	0,  // 8: delibera.v1.ScenarioService.ValidateScenario:input_type -> delibera.v1.Scenario
+	0,  // 9: delibera.v1.ScenarioService.StartScenario:input_type -> delibera.v1.Scenario
+	9,  // 10: delibera.v1.ScenarioService.RunScenario:output_type -> delibera.v1.Debate
+	4,  // 11: delibera.v1.ScenarioService.ValidateScenario:output_type -> delibera.v1.ValidateScenarioResponse
+	9,  // 12: delibera.v1.ScenarioService.StartScenario:output_type -> delibera.v1.Debate
+	10, // [10:13] is the sub-list for method output_type
+	7,  // [7:10] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_delibera_v1_scenario_service_proto_init() }

@@ -1,6 +1,6 @@
 // Starts a debate.
 import { create } from "../api.js";
-import { inputData, readText } from "../files.js";
+import { attachments, inputData, readFile, withFile } from "../files.js";
 import { bytes, count, tone, words } from "../format.js";
 import { go, useAction, useFields, useResource } from "../hooks.js";
 import { Icon } from "../icons.js";
@@ -27,6 +27,7 @@ export function NewDebate({ templates }) {
       templateId: template.templateId,
       question: values.question,
       inputData: inputData(values.pasted, values.files),
+      attachments: attachments(values.files),
       corpusIds: values.corpusIds,
       options: { maxRounds: optional(values.maxRounds), tokenBudget: optional(values.tokenBudget), approval: values.approval },
     });
@@ -69,11 +70,11 @@ function Attachments({ files, onChange }) {
   const action = useAction();
   const add = (chosen) =>
     action.of(async () => {
-      const read = await Promise.all(chosen.map(readText));
-      onChange([...new Map([...files, ...read].map((file) => [file.name, file])).values()]);
+      const read = await Promise.all(chosen.map(readFile));
+      onChange(read.reduce(withFile, files));
     })();
   return html`
-    <${FilePicker} onFiles=${add}><strong>Attach text files</strong>, or drop them here<//>
+    <${FilePicker} onFiles=${add}><strong>Attach text, PDF or Word files</strong>, or drop them here<//>
     <${Failure} error=${action.error} />
     ${files.map((file) => html`<div class="attachment" key=${file.name}>
       <${Icon} name="file" /><span class="grow">${file.name}</span><small>${bytes(file.size)}</small>

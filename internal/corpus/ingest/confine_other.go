@@ -1,6 +1,0 @@
-//go:build !linux
-
-package ingest
-
-// confine leaves memory to [watch], for want of a limit that the kernel enforces.
-func confine() {}
