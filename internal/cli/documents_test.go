@@ -53,7 +53,7 @@ func TestTextThatIsNotUTF8NeedsItsEncoding(t *testing.T) {
 	}
 	assert.Empty(t, cluster.Model.Calls())
 
-	u.ok("ask", "--encoding", "windows-1252", "-i", old, "-i", recent, "Why?")
+	u.ok("ask", "-t", "risk-committee", "--encoding", "windows-1252", "-i", old, "-i", recent, "Why?")
 	u.ok("corpus", "add", "--encoding", "windows-1252", "notes", dir)
 
 	for _, text := range []string{"Gebühr", "Müller"} {
