@@ -18,6 +18,7 @@ import (
 const (
 	maxQueries     = 3
 	maxQueryTokens = 400
+	minQueryTokens = 25
 	topPassages    = 6
 	// passageTokens is set aside in a budget for a passage not yet retrieved.
 	passageTokens = 500
@@ -48,13 +49,15 @@ func (s Spec) passageReserve() int {
 // A retrieval is the Keeper's work before a round. Passages holds only those
 // that the debate did not have, and Hits counts the others too.
 type retrieval struct {
-	Queries  []string  `json:"queries"`
+	Queries []string `json:"queries"`
+	// Input names the pieces of the input that were searched for too.
+	Input    []string  `json:"input,omitempty"`
 	Hits     int       `json:"hits"`
 	Passages []passage `json:"passages,omitempty"`
 }
 
-// retrieve looks up the question before the first round, and what is in dispute
-// before each of the others.
+// retrieve looks up the question and the input before the first round, and what is in
+// dispute before each of the others.
 func (r *runner) retrieve(ctx context.Context, round int) error {
 	if len(r.spec.Corpora) == 0 {
 		return nil
@@ -78,25 +81,52 @@ func (r *runner) searchAll(ctx context.Context, step run.Step) (retrieval, error
 		}
 	}
 	found := retrieval{Queries: r.queries()}
-	var rankings [][]corpus.Hit
+	var asked []hitList
 	for _, query := range found.Queries {
+		asked = append(asked, hitList{query: query})
+	}
+	if len(r.transcript.Rounds) == 0 {
+		for _, query := range inputQueries(r.source) {
+			asked, found.Input = append(asked, hitList{query: query.text, ofInput: true}), append(found.Input, query.place)
+		}
+	}
+	var lists []hitList
+	for _, list := range asked {
 		for _, c := range r.spec.Corpora {
-			hits, err := r.search(ctx, step, c.ID, query)
+			hits, err := r.searchToFit(ctx, step, c.ID, list.query, list.depth())
 			if err != nil {
 				return retrieval{}, fmt.Errorf("the Knowledge Keeper cannot search corpus %s: %w", c.ID, err)
 			}
-			rankings, found.Hits = append(rankings, hits), found.Hits+len(hits)
+			list.corpus, list.hits = c.ID, hits
+			lists, found.Hits = append(lists, list), found.Hits+len(hits)
 		}
 	}
-	found.Passages = newPassages(r.transcript.passages, rankings, r.spec.passagesPerRound())
+	hits := inTurn(lists)
+	if len(found.Input) > 0 {
+		hits = bestFirst(lists, r.spec.passagesPerRound())
+	}
+	found.Passages = newPassages(r.transcript.passages, hits, r.spec.passagesPerRound())
 	return found, nil
+}
+
+// searchToFit halves a query for as long as the embedding model finds it too long. Code and
+// encoded data can take many more tokens than were estimated.
+func (r *runner) searchToFit(ctx context.Context, step run.Step, id corpus.ID, query string, topK int) ([]corpus.Hit, error) {
+	for {
+		hits, err := r.search(ctx, step, id, query, topK)
+		half := llm.Tokens(query) / 2
+		if !errors.Is(err, corpus.ErrInvalid) || half < minQueryTokens {
+			return hits, err
+		}
+		query = llm.Head(query, half)
+	}
 }
 
 // CorpusNeed starts the name under which runs wait for a corpus.
 const CorpusNeed = "corpus:"
 
 // search meets an outage as a model call does.
-func (r *runner) search(ctx context.Context, step run.Step, id corpus.ID, query string) ([]corpus.Hit, error) {
+func (r *runner) search(ctx context.Context, step run.Step, id corpus.ID, query string, topK int) ([]corpus.Hit, error) {
 	caller := llm.Caller{Run: string(r.header.ID), Since: r.header.ID.Time(), Waiting: func(_, cause string) {
 		if cause != "" {
 			cause = "Knowledge Keeper, " + cause
@@ -115,7 +145,7 @@ func (r *runner) search(ctx context.Context, step run.Step, id corpus.ID, query 
 		if err != nil {
 			return nil, err
 		}
-		hits, err := r.searchOnce(ctx, pass, id, query)
+		hits, err := r.searchOnce(ctx, pass, id, query, topK)
 		if !errors.Is(err, errSearchAgain) {
 			return hits, err
 		}
@@ -124,9 +154,9 @@ func (r *runner) search(ctx context.Context, step run.Step, id corpus.ID, query 
 
 var errSearchAgain = errors.New("the corpus is paused")
 
-func (r *runner) searchOnce(ctx context.Context, pass *llm.Pass, id corpus.ID, query string) ([]corpus.Hit, error) {
+func (r *runner) searchOnce(ctx context.Context, pass *llm.Pass, id corpus.ID, query string, topK int) ([]corpus.Hit, error) {
 	defer pass.Close()
-	hits, err := r.Library.Search(ctx, r.header.Tenant, id, query, topPassages)
+	hits, err := r.Library.Search(ctx, r.header.Tenant, id, query, topK)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -186,24 +216,6 @@ func (r *runner) queries() []string {
 		}
 	}
 	return queries
-}
-
-// newPassages takes from the rankings in turn, because scores from different
-// queries and corpora cannot be compared.
-func newPassages(have []passage, rankings [][]corpus.Hit, limit int) []passage {
-	all := slices.Clip(have)
-	for rank := range topPassages {
-		for _, hits := range rankings {
-			if rank >= len(hits) || len(all)-len(have) == limit {
-				continue
-			}
-			hit := hits[rank]
-			if !slices.ContainsFunc(all, func(p passage) bool { return p.DocumentID == hit.DocumentID && p.Chunk == hit.Chunk }) {
-				all = append(all, passage{ID: fmt.Sprintf("P%d", len(all)+1), DocumentID: hit.DocumentID, Title: hit.Title, Chunk: hit.Chunk})
-			}
-		}
-	}
-	return all[len(have):]
 }
 
 // retrievalWarnings name the rounds for which the Keeper found nothing.
