@@ -74,6 +74,10 @@ func printEvidence(out *screen.Screen, v council.Verdict) {
 	Bullets(out, "Unread changes", v.Coverage.Unread, council.Omission.String)
 	Bullets(out, "Skipped files", v.Coverage.Skipped, council.Omission.String)
 	Bullets(out, "Binary files, which nobody read", v.Coverage.UnsortedBinaries(), func(path string) string { return path })
+	if passages := v.Coverage.Passages; passages != nil {
+		out.Heading("Corpora")
+		out.Block("  ", screen.Plain.Of(passages.String()))
+	}
 }
 
 func printFindings(out *screen.Screen, title string, findings []council.Finding, printOne func(*screen.Screen, council.Finding)) {

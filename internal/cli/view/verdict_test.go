@@ -71,3 +71,12 @@ func TestInTheTUIOnlyLiveBlockersAreRed(t *testing.T) {
 
 	assert.Equal(t, []string{"F1", "F2"}, red)
 }
+
+func TestTheTextGivesAPDFsPageAndHowMuchOfTheCorporaWasShown(t *testing.T) {
+	t.Parallel()
+	text := strings.Join(strings.Fields(printed(api.Debate{Verdict: new(counciltest.OfAContract())})), " ")
+
+	assert.Contains(t, text, "contract.pdf, page 12")
+	assert.NotContains(t, text, "487")
+	assert.Contains(t, text, counciltest.PassagesOfAContract)
+}

@@ -1,8 +1,10 @@
 package council
 
-// Coverage says how much of the input was read.
+import "fmt"
+
+// Coverage says how much of the input was read, and how much of the corpora.
 type Coverage struct {
-	// Complete says that a quorum read all the text, and that nothing is Unread.
+	// Complete says that a quorum read all the input, and that nothing is Unread.
 	Complete bool  `json:"complete"`
 	Gaps     []Gap `json:"gaps"`
 	// Unread are the changes that no model could see. Each forbids approval.
@@ -11,6 +13,31 @@ type Coverage struct {
 	Skipped []Omission `json:"skipped,omitempty"`
 	// Binaries are the files of a diff that hold no text, whether unread or skipped.
 	Binaries []string `json:"binaries,omitempty"`
+	// Passages is nil for a debate with no corpora, and for one that was queued before they were counted.
+	Passages *Passages `json:"passages,omitempty"`
+}
+
+// Passages says how much of a debate's corpora its members saw. A corpus is searched
+// and not read, so this has no bearing on [Coverage.Complete].
+type Passages struct {
+	// Shown counts the passages that at least one member was shown in full.
+	Shown int `json:"shown"`
+	Total int `json:"total"`
+}
+
+// String is a sentence, in the words that every output uses.
+func (p Passages) String() string {
+	noun, verb, rest := "passages", "were", ""
+	if p.Total == 1 {
+		noun = "passage"
+	}
+	if p.Shown == 1 {
+		verb = "was"
+	}
+	if p.Shown < p.Total {
+		rest = ", who did not read the rest"
+	}
+	return fmt.Sprintf("%d of %d %s of the corpora %s shown to the members%s.", p.Shown, p.Total, noun, verb, rest)
 }
 
 // A Gap is a stretch of the input that one seat did not read.

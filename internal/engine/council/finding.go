@@ -59,10 +59,14 @@ type Location struct {
 	Page       int    `json:"page,omitzero"`
 }
 
-// String is the place as people are told it, such as "auth.go:12 (removed)".
+// String is the place as people are told it, such as "auth.go:12 (removed)" or
+// "contract.pdf, page 12". A PDF's lines are those of its extracted text, which nobody can look up.
 func (l Location) String() string {
 	text := l.Path
-	if line := cmp.Or(l.OldLine, l.Line); line > 0 {
+	switch line := cmp.Or(l.OldLine, l.Line); {
+	case l.Page > 0:
+		text += ", page " + strconv.Itoa(l.Page)
+	case line > 0:
 		text += ":" + strconv.Itoa(line)
 	}
 	if l.Removed {

@@ -24,6 +24,8 @@ type Response[T any] struct {
 	Simulated bool         `json:"simulated,omitzero"`
 	// Saved estimates the tokens of input that the prompt left out for excerpts.
 	Saved int `json:"saved,omitzero"`
+	// Passages are the ids of those that the prompt had in full.
+	Passages []string `json:"passages,omitempty"`
 	// Span is the part of the input that a reading was of.
 	Span   evidence.Span `json:"span,omitzero"`
 	Answer T             `json:"answer,omitzero"`
@@ -91,7 +93,7 @@ func (q query[T]) modelStep(r *runner, echoes func(json.RawMessage) bool, respon
 		Room: cmp.Or(q.room, r.room(q.role)), Budget: r.budget,
 		Prompt: func(room int) (llm.Prompt, error) {
 			prompt, err := q.prompt(room)
-			response.Saved = prompt.saved
+			response.Saved, response.Passages = prompt.saved, r.passages.shownIn(prompt.Prompt)
 			return prompt.Prompt, err
 		},
 		Accept: func(reply string) error {

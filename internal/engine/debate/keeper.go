@@ -33,6 +33,9 @@ type Library interface {
 type Corpus struct {
 	ID       corpus.ID `json:"id"`
 	Revision int64     `json:"revision"`
+	// Passages is how many it had. It is nil in a debate that was stored before they were
+	// counted, whose log does not say which were shown either.
+	Passages *int `json:"passages,omitempty"`
 }
 
 // passagesPerRound is enough for every corpus to give its best.

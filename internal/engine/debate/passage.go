@@ -10,6 +10,7 @@ import (
 	"delibera/internal/corpus"
 	"delibera/internal/engine/council"
 	"delibera/internal/engine/evidence"
+	"delibera/internal/llm"
 	"delibera/internal/queue/run"
 )
 
@@ -43,10 +44,43 @@ func (t *Transcript) foldRetrieval(e run.Entry) error {
 func (s passageList) list() string {
 	var list strings.Builder
 	for _, p := range slices.SortedStableFunc(slices.Values(s), func(p, q passage) int { return p.rank - q.rank }) {
-		source := strings.Join(strings.Fields(strings.TrimSuffix(p.Title+": "+p.Heading, ": ")), " ")
-		fmt.Fprintf(&list, "[%s] %s\n%s\n\n", p.ID, source, p.Text)
+		list.WriteString(p.entry() + "\n\n")
 	}
 	return strings.TrimSpace(list.String())
+}
+
+// entry is the passage as a prompt shows it.
+func (p passage) entry() string {
+	source := strings.Join(strings.Fields(strings.TrimSuffix(p.Title+": "+p.Heading, ": ")), " ")
+	return fmt.Sprintf("[%s] %s\n%s", p.ID, source, p.Text)
+}
+
+// shownIn returns the ids of the passages that a prompt has in full.
+func (s passageList) shownIn(prompt llm.Prompt) []string {
+	var ids []string
+	for _, p := range s {
+		entry := strings.TrimSpace(p.entry())
+		if slices.ContainsFunc(prompt.Messages, func(m llm.Message) bool { return strings.Contains(m.Text, entry) }) {
+			ids = append(ids, p.ID)
+		}
+	}
+	return ids
+}
+
+// passageCoverage is nil unless the debate has corpora and knows the size of each.
+func (t *Transcript) passageCoverage(corpora []Corpus) *council.Passages {
+	if len(corpora) == 0 {
+		return nil
+	}
+	total := 0
+	for _, c := range corpora {
+		if c.Passages == nil {
+			return nil
+		}
+		total += *c.Passages
+	}
+	// A search also finds documents that were added after the debate was queued.
+	return &council.Passages{Shown: len(t.shown), Total: max(total, len(t.passages))}
 }
 
 // find looks a quote up as [evidence.Source.Find] does in the input.

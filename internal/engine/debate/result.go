@@ -46,6 +46,7 @@ func (p *prepared) conclude(t *Transcript) Result {
 		findings = append(findings, f.Finding)
 	}
 	coverage, shortOfQuorum := p.coverage(t)
+	coverage.Passages = t.passageCoverage(p.spec.Corpora)
 	if p.spec.open() {
 		result.Verdict, result.Voting = answerOf(p.spec, t)
 	} else {

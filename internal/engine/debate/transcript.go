@@ -21,9 +21,10 @@ type Transcript struct {
 	turns           map[int]map[council.Role]Response[Turn]
 	rankings        map[council.Role]Response[preference]
 	passages        passageList
-	emptyRetrievals []string // the rounds for which nothing was retrieved
-	pool            pool     // as of the last round to close
-	placesV1        []*claim // see identifyV1
+	shown           map[string]bool // the ids of the passages that members were shown
+	emptyRetrievals []string        // the rounds for which nothing was retrieved
+	pool            pool            // as of the last round to close
+	placesV1        []*claim        // see identifyV1
 	// waivable are the findings that the gate showed as standing in the way.
 	waivable map[council.FindingID]bool
 	// models are the models that have answered for each role.
@@ -96,6 +97,7 @@ func (t *Transcript) Apply(e run.Entry) error {
 		t.turns = map[int]map[council.Role]Response[Turn]{}
 		t.rankings = map[council.Role]Response[preference]{}
 		t.models = map[council.Role]map[string]bool{}
+		t.shown = map[string]bool{}
 		t.parts = map[council.Role][]part{}
 	}
 	t.spent += e.Usage.InputTokens + e.Usage.OutputTokens
@@ -119,6 +121,11 @@ func foldResponse[T any](fold func(t *Transcript, round int, r Response[T])) fun
 		}
 		if r.Error == "" {
 			t.models[r.Role][r.Model] = true
+		}
+		if r.Role != council.Chairman {
+			for _, id := range r.Passages {
+				t.shown[id] = true
+			}
 		}
 		fold(t, e.Round, r)
 		return nil

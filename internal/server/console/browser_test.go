@@ -33,6 +33,7 @@ func TestInABrowser(t *testing.T) {
 		"a model's markup stays text":                          showMarkupAsText,
 		"a key is asked for, and sent with every request":      useAKey,
 		"a corpus is made, searched and drawn on":              useACorpus,
+		"a PDF's page and the passages shown are given":        showAPageAndThePassages,
 		"a verdict that falls short says so first":             showShortfalls,
 		"a debate is started and cancelled with the keyboard":  useTheKeyboard,
 		"a session is started, let past its gate and finished": followASession,

@@ -79,6 +79,15 @@ func showStatuses(t *testing.T, browser *chromium) {
 	b.see(".finding:last-child .line:not(.quoted)", "for range 3")
 }
 
+func showAPageAndThePassages(t *testing.T, browser *chromium) {
+	_, node := apptest.Start(t, debatetest.Agree)
+	b := openAltered(t, browser, node, refundsDiff, func(d *api.Debate) { d.Verdict = new(counciltest.OfAContract()) })
+	b.see("#verdict .note.info", counciltest.PassagesOfAContract)
+	b.see("figcaption", "contract.pdf, page 12")
+	b.see(".excerpt", "without limit")
+	b.seeNo(".excerpt", "487")
+}
+
 const removals = `diff --git a/a.go b/a.go
 --- a/a.go
 +++ b/a.go

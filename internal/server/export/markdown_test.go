@@ -148,3 +148,12 @@ func TestARoundHasClaimsAndWhatMembersSaidOfFindings(t *testing.T) {
 	assert.Contains(t, pageOf(t, council.Verdict{}, message), "Claimed as Blocker (unverified): It leaks.\n\nSupports F1, F2.\n\n"+
 		"Challenges F3: It is closed.\n\nChallenges F4.\n\nSays that F2 repeats F1.\n")
 }
+
+func TestThePageGivesAPDFsPageAndHowMuchOfTheCorporaWasShown(t *testing.T) {
+	t.Parallel()
+	text := pageOf(t, counciltest.OfAContract())
+
+	assert.Contains(t, text, "contract.pdf, page 12")
+	assert.NotContains(t, text, "487")
+	assert.Contains(t, text, counciltest.PassagesOfAContract)
+}

@@ -65,6 +65,7 @@ type (
 		Blocking bool              `json:"blocking"`
 		Verified bool              `json:"verified"`
 		RaisedBy []council.Role    `json:"raisedBy"`
+		Page     int               `json:"page,omitzero"`
 	}
 	sarifLocation struct {
 		Physical struct {
@@ -74,7 +75,7 @@ type (
 			Region struct {
 				StartLine int       `json:"startLine"`
 				Snippet   sarifText `json:"snippet,omitzero"`
-			} `json:"region"`
+			} `json:"region,omitzero"`
 		} `json:"physicalLocation"`
 	}
 	sarifText struct {
@@ -113,6 +114,9 @@ func SARIF(r Record) ([]byte, error) {
 		}
 		for _, path := range v.Coverage.UnsortedBinaries() {
 			notify("note", "Binary file, not reviewed: "+path)
+		}
+		if passages := v.Coverage.Passages; passages != nil {
+			notify("note", passages.String())
 		}
 		for _, f := range v.Findings {
 			if !isResult(f) {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"net/url"
+	"path"
 	"strings"
 	"sync"
 
@@ -52,7 +53,7 @@ func sarifResults(findings []council.Finding, input []evidence.Document) []sarif
 		results = append(results, sarifResult{
 			RuleID: f.Severity, Level: sarifLevel(f), Message: sarifMessage(alertText(f)),
 			Locations: []sarifLocation{sarifLocationOf(f, at)}, Fingerprints: counts.fingerprints(f),
-			Properties: sarifFinding{ID: f.ID, Status: f.Status, Blocking: f.Blocks(), Verified: f.Verified, RaisedBy: f.RaisedBy},
+			Properties: sarifFinding{ID: f.ID, Status: f.Status, Blocking: f.Blocks(), Verified: f.Verified, RaisedBy: f.RaisedBy, Page: f.Location.Page},
 		})
 	}
 	return results
@@ -73,15 +74,26 @@ func alertText(f council.Finding) string {
 		}
 	case f.Location.Removed:
 		paragraphs = append(paragraphs, "The removed text: "+f.Quote)
+	case !hasLines(f.Location) && f.Quote != "":
+		paragraphs = append(paragraphs, "It quotes: "+f.Quote)
 	}
 	return strings.Join(paragraphs, "\n\n")
 }
 
-// sarifLocationOf always gives a line, which GitHub requires. It gives a snippet only if that line of the new version
-// contains the quote.
+// hasLines is false for a document whose lines are only those of the text that was extracted from it.
+func hasLines(at council.Location) bool {
+	extension := strings.ToLower(path.Ext(at.Path))
+	return at.Page == 0 && extension != ".pdf" && extension != ".docx"
+}
+
+// sarifLocationOf gives a line, which GitHub requires, in any file that has lines. It gives a snippet only if that line
+// of the new version contains the quote.
 func sarifLocationOf(f council.Finding, at council.Location) sarifLocation {
 	var location sarifLocation
 	location.Physical.Artifact.URI = (&url.URL{Path: strings.TrimLeft(at.Path, "/")}).String()
+	if !hasLines(at) {
+		return location
+	}
 	location.Physical.Region.StartLine = max(1, at.Line)
 	if f.Verified && !at.Removed {
 		location.Physical.Region.Snippet.Text = f.Quote

@@ -117,3 +117,16 @@ func TestTwoClaimsOnOneLineAreTwoAlertsAndALoneOneOutlastsItsWording(t *testing.
 		}
 	}
 }
+
+func TestSARIFPointsAtNoLineOfAPDFAndSaysHowMuchOfTheCorporaWasShown(t *testing.T) {
+	t.Parallel()
+	v := counciltest.OfAContract()
+	v.Findings = append(v.Findings, finding(council.Major, "Annex.PDF", "It is not signed."))
+	out := sarifOf(t, api.Debate{Verdict: &v})
+
+	assert.JSONEq(t, `[{"artifactLocation": {"uri": "contract.pdf"}}, {"artifactLocation": {"uri": "Annex.PDF"}}]`,
+		out.Get("results.#.locations.0.physicalLocation").Raw)
+	assert.Contains(t, out.Get("results.0.message.text").Str, "at contract.pdf, page 12.\n\nIt quotes: without limit")
+	assert.EqualValues(t, 12, out.Get("results.0.properties.page").Int())
+	assert.Equal(t, counciltest.PassagesOfAContract, out.Get("invocations.0.toolExecutionNotifications.0.message.text").Str)
+}

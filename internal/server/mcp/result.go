@@ -105,6 +105,9 @@ func (t *prose) evidence(v council.Verdict) {
 	section(t, "Unread changes", v.Coverage.Unread, council.Omission.String)
 	section(t, "Skipped files", v.Coverage.Skipped, council.Omission.String)
 	section(t, "Binary files, not reviewed", v.Coverage.UnsortedBinaries(), strings.TrimSpace)
+	if passages := v.Coverage.Passages; passages != nil {
+		t.paragraph("", passages.String())
+	}
 }
 
 // section lists items, each on one line so that none can pass for a heading.

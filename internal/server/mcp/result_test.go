@@ -43,3 +43,12 @@ func TestAScenarioOffersAnOutcomesTolerance(t *testing.T) {
 	assert.Contains(t, outcomes.Items.Properties, "tolerates")
 	assert.Contains(t, outcomes.Description, "Major, Minor or Nitpick")
 }
+
+func TestTheTextGivesAPDFsPageAndHowMuchOfTheCorporaWasShown(t *testing.T) {
+	t.Parallel()
+	text := present(api.Debate{Verdict: new(counciltest.OfAContract())}).text()
+
+	assert.Contains(t, text, "contract.pdf, page 12")
+	assert.NotContains(t, text, "487")
+	assert.Contains(t, text, counciltest.PassagesOfAContract)
+}

@@ -1182,11 +1182,19 @@ components:
       description: How much of the input was read.
       required: [complete, gaps]
       properties:
-        complete: {type: boolean, description: "A quorum read all the text, and nothing is unread."}
+        complete: {type: boolean, description: "A quorum read all the input, and nothing is unread. It says nothing of the corpora."}
         gaps: {type: array, items: {$ref: "#/components/schemas/Gap"}}
         unread: {type: array, items: {$ref: "#/components/schemas/Omission"}, description: The changes that no model could see. Each forbids approval.}
         skipped: {type: array, items: {$ref: "#/components/schemas/Omission"}, description: "Images, fonts, audio and video, which forbid nothing."}
         binaries: {type: array, items: {type: string}, description: "Files of a diff that hold no text, whether unread or skipped."}
+        passages: {$ref: "#/components/schemas/Passages"}
+    Passages:
+      type: object
+      description: How much of a debate's corpora its members saw. Absent if it has none, or was queued before they were counted.
+      required: [shown, total]
+      properties:
+        shown: {type: integer, description: The passages that at least one member was shown in full.}
+        total: {type: integer, description: The passages that the corpora had when the debate was queued.}
     Omission:
       type: object
       description: A changed file whose change was shown to no model.

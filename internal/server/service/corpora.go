@@ -159,7 +159,7 @@ func (s *Service) setCorpora(d *draft, ids []string) {
 }
 
 // openCorpora checks that the draft's corpora are the tenant's and can be
-// searched. Their revisions go in the spec, and so in the cache key.
+// searched. Their revisions and sizes go in the spec, and so in the cache key.
 func (s *Service) openCorpora(ctx context.Context, tenant run.Tenant, d *draft) error {
 	for i, named := range d.spec.Corpora {
 		corpora, err := s.Corpora()
@@ -175,7 +175,20 @@ func (s *Service) openCorpora(ctx context.Context, tenant run.Tenant, d *draft) 
 		if len(d.entries) > 0 && c.Revision != named.Revision && !slices.Contains(d.warnings, stale) {
 			d.warnings = append(d.warnings, stale)
 		}
-		d.spec.Corpora[i] = debate.Corpus{ID: c.ID, Revision: c.Revision}
+		d.spec.Corpora[i] = debate.Corpus{ID: c.ID, Revision: c.Revision, Passages: new(c.ChunkCount)}
+		if len(d.entries) > 0 {
+			d.spec.Corpora[i].Passages = passagesOfRetry(named.Passages, c.ChunkCount)
+		}
 	}
 	return nil
+}
+
+// passagesOfRetry is the size of a corpus for a retry that keeps earlier answers. It draws on the
+// corpus both as it was and as it is, so the larger size stands. If the earlier debate had no
+// count, its answers do not say what they were shown, and the retry cannot have one either.
+func passagesOfRetry(before *int, now int) *int {
+	if before == nil {
+		return nil
+	}
+	return new(max(*before, now))
 }

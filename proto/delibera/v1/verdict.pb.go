@@ -823,7 +823,8 @@ type Location struct {
 	// The diff takes the text out, and line is the one that stands in its place.
 	Removed    bool   `protobuf:"varint,3,opt,name=removed,proto3" json:"removed,omitempty"`
 	DocumentId string `protobuf:"bytes,4,opt,name=document_id,json=documentId,proto3" json:"document_id,omitempty"`
-	Page       int32  `protobuf:"varint,5,opt,name=page,proto3" json:"page,omitempty"`
+	// Set for a PDF, whose line counts in the extracted text.
+	Page int32 `protobuf:"varint,5,opt,name=page,proto3" json:"page,omitempty"`
 	// Of removed text: its line in the old version of the file.
 	OldLine int64 `protobuf:"varint,6,opt,name=old_line,json=oldLine,proto3" json:"old_line,omitempty"`
 	// The quote is in several places, of which this is the first.
@@ -914,7 +915,7 @@ func (x *Location) GetAmbiguous() bool {
 // How much of the input was read.
 type Coverage struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A quorum read all the text, and nothing is unread.
+	// A quorum read all the input, and nothing is unread. It says nothing of the corpora.
 	Complete bool   `protobuf:"varint,1,opt,name=complete,proto3" json:"complete,omitempty"`
 	Gaps     []*Gap `protobuf:"bytes,2,rep,name=gaps,proto3" json:"gaps,omitempty"`
 	// The files of a diff that contain no text. Each is also in unread or skipped,
@@ -923,7 +924,9 @@ type Coverage struct {
 	// The changes that no model could see. Each forbids approval.
 	Unread []*Omission `protobuf:"bytes,4,rep,name=unread,proto3" json:"unread,omitempty"`
 	// The images, fonts, audio and video, which do not forbid approval.
-	Skipped       []*Omission `protobuf:"bytes,5,rep,name=skipped,proto3" json:"skipped,omitempty"`
+	Skipped []*Omission `protobuf:"bytes,5,rep,name=skipped,proto3" json:"skipped,omitempty"`
+	// Set for a debate with corpora, unless it was queued before they were counted.
+	Passages      *Passages `protobuf:"bytes,6,opt,name=passages,proto3" json:"passages,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -993,6 +996,68 @@ func (x *Coverage) GetSkipped() []*Omission {
 	return nil
 }
 
+func (x *Coverage) GetPassages() *Passages {
+	if x != nil {
+		return x.Passages
+	}
+	return nil
+}
+
+// How much of a debate's corpora its members saw. It has no bearing on complete.
+type Passages struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The passages that at least one member was shown in full.
+	Shown int64 `protobuf:"varint,1,opt,name=shown,proto3" json:"shown,omitempty"`
+	// The passages that the corpora had when the debate was queued.
+	Total         int64 `protobuf:"varint,2,opt,name=total,proto3" json:"total,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Passages) Reset() {
+	*x = Passages{}
+	mi := &file_delibera_v1_verdict_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Passages) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Passages) ProtoMessage() {}
+
+func (x *Passages) ProtoReflect() protoreflect.Message {
+	mi := &file_delibera_v1_verdict_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Passages.ProtoReflect.Descriptor instead.
+func (*Passages) Descriptor() ([]byte, []int) {
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Passages) GetShown() int64 {
+	if x != nil {
+		return x.Shown
+	}
+	return 0
+}
+
+func (x *Passages) GetTotal() int64 {
+	if x != nil {
+		return x.Total
+	}
+	return 0
+}
+
 // A changed file whose change was shown to no model.
 type Omission struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1004,7 +1069,7 @@ type Omission struct {
 
 func (x *Omission) Reset() {
 	*x = Omission{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[10]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1016,7 +1081,7 @@ func (x *Omission) String() string {
 func (*Omission) ProtoMessage() {}
 
 func (x *Omission) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[10]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1029,7 +1094,7 @@ func (x *Omission) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Omission.ProtoReflect.Descriptor instead.
 func (*Omission) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{10}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Omission) GetPath() string {
@@ -1059,7 +1124,7 @@ type Gap struct {
 
 func (x *Gap) Reset() {
 	*x = Gap{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[11]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1071,7 +1136,7 @@ func (x *Gap) String() string {
 func (*Gap) ProtoMessage() {}
 
 func (x *Gap) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[11]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1084,7 +1149,7 @@ func (x *Gap) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Gap.ProtoReflect.Descriptor instead.
 func (*Gap) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{11}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Gap) GetRole() string {
@@ -1129,7 +1194,7 @@ type Citation struct {
 
 func (x *Citation) Reset() {
 	*x = Citation{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[12]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1141,7 +1206,7 @@ func (x *Citation) String() string {
 func (*Citation) ProtoMessage() {}
 
 func (x *Citation) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[12]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1154,7 +1219,7 @@ func (x *Citation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Citation.ProtoReflect.Descriptor instead.
 func (*Citation) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{12}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Citation) GetDocumentId() string {
@@ -1206,7 +1271,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_delibera_v1_verdict_proto_msgTypes[13]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1218,7 +1283,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_delibera_v1_verdict_proto_msgTypes[13]
+	mi := &file_delibera_v1_verdict_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1231,7 +1296,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{13}
+	return file_delibera_v1_verdict_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Decision) GetDecision() string {
@@ -1349,13 +1414,17 @@ const file_delibera_v1_verdict_proto_rawDesc = "" +
 	"documentId\x12\x12\n" +
 	"\x04page\x18\x05 \x01(\x05R\x04page\x12\x19\n" +
 	"\bold_line\x18\x06 \x01(\x03R\aoldLine\x12\x1c\n" +
-	"\tambiguous\x18\a \x01(\bR\tambiguous\"\xc8\x01\n" +
+	"\tambiguous\x18\a \x01(\bR\tambiguous\"\xfb\x01\n" +
 	"\bCoverage\x12\x1a\n" +
 	"\bcomplete\x18\x01 \x01(\bR\bcomplete\x12$\n" +
 	"\x04gaps\x18\x02 \x03(\v2\x10.delibera.v1.GapR\x04gaps\x12\x1a\n" +
 	"\bbinaries\x18\x03 \x03(\tR\bbinaries\x12-\n" +
 	"\x06unread\x18\x04 \x03(\v2\x15.delibera.v1.OmissionR\x06unread\x12/\n" +
-	"\askipped\x18\x05 \x03(\v2\x15.delibera.v1.OmissionR\askipped\"6\n" +
+	"\askipped\x18\x05 \x03(\v2\x15.delibera.v1.OmissionR\askipped\x121\n" +
+	"\bpassages\x18\x06 \x01(\v2\x15.delibera.v1.PassagesR\bpassages\"6\n" +
+	"\bPassages\x12\x14\n" +
+	"\x05shown\x18\x01 \x01(\x03R\x05shown\x12\x14\n" +
+	"\x05total\x18\x02 \x01(\x03R\x05total\"6\n" +
 	"\bOmission\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\"_\n" +
@@ -1389,7 +1458,7 @@ func file_delibera_v1_verdict_proto_rawDescGZIP() []byte {
 	return file_delibera_v1_verdict_proto_rawDescData
 }
 
-var file_delibera_v1_verdict_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_delibera_v1_verdict_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_delibera_v1_verdict_proto_goTypes = []any{
 	(*Verdict)(nil),      // 0: delibera.v1.Verdict
 	(*Substitution)(nil), // 1: delibera.v1.Substitution
@@ -1401,10 +1470,11 @@ var file_delibera_v1_verdict_proto_goTypes = []any{
 	(*Finding)(nil),      // 7: delibera.v1.Finding
 	(*Location)(nil),     // 8: delibera.v1.Location
 	(*Coverage)(nil),     // 9: delibera.v1.Coverage
-	(*Omission)(nil),     // 10: delibera.v1.Omission
-	(*Gap)(nil),          // 11: delibera.v1.Gap
-	(*Citation)(nil),     // 12: delibera.v1.Citation
-	(*Decision)(nil),     // 13: delibera.v1.Decision
+	(*Passages)(nil),     // 10: delibera.v1.Passages
+	(*Omission)(nil),     // 11: delibera.v1.Omission
+	(*Gap)(nil),          // 12: delibera.v1.Gap
+	(*Citation)(nil),     // 13: delibera.v1.Citation
+	(*Decision)(nil),     // 14: delibera.v1.Decision
 }
 var file_delibera_v1_verdict_proto_depIdxs = []int32{
 	2,  // 0: delibera.v1.Verdict.risks:type_name -> delibera.v1.Risk
@@ -1413,19 +1483,20 @@ var file_delibera_v1_verdict_proto_depIdxs = []int32{
 	6,  // 3: delibera.v1.Verdict.dissent:type_name -> delibera.v1.Dissent
 	7,  // 4: delibera.v1.Verdict.findings:type_name -> delibera.v1.Finding
 	9,  // 5: delibera.v1.Verdict.coverage:type_name -> delibera.v1.Coverage
-	12, // 6: delibera.v1.Verdict.citations:type_name -> delibera.v1.Citation
-	13, // 7: delibera.v1.Verdict.approval:type_name -> delibera.v1.Decision
+	13, // 6: delibera.v1.Verdict.citations:type_name -> delibera.v1.Citation
+	14, // 7: delibera.v1.Verdict.approval:type_name -> delibera.v1.Decision
 	1,  // 8: delibera.v1.Verdict.substitutions:type_name -> delibera.v1.Substitution
 	4,  // 9: delibera.v1.Voting.tally:type_name -> delibera.v1.Count
 	8,  // 10: delibera.v1.Finding.location:type_name -> delibera.v1.Location
-	11, // 11: delibera.v1.Coverage.gaps:type_name -> delibera.v1.Gap
-	10, // 12: delibera.v1.Coverage.unread:type_name -> delibera.v1.Omission
-	10, // 13: delibera.v1.Coverage.skipped:type_name -> delibera.v1.Omission
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	12, // 11: delibera.v1.Coverage.gaps:type_name -> delibera.v1.Gap
+	11, // 12: delibera.v1.Coverage.unread:type_name -> delibera.v1.Omission
+	11, // 13: delibera.v1.Coverage.skipped:type_name -> delibera.v1.Omission
+	10, // 14: delibera.v1.Coverage.passages:type_name -> delibera.v1.Passages
+	15, // [15:15] is the sub-list for method output_type
+	15, // [15:15] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_delibera_v1_verdict_proto_init() }
@@ -1440,7 +1511,7 @@ func file_delibera_v1_verdict_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_delibera_v1_verdict_proto_rawDesc), len(file_delibera_v1_verdict_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   14,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -57,6 +57,21 @@ func Held() council.Verdict {
 	}
 }
 
+// OfAContract is a verdict with a finding on a page of a PDF, from a council that saw little of its corpora.
+func OfAContract() council.Verdict {
+	return council.Verdict{
+		Recommendation: "Negotiate", Disposition: council.Holding, Dissent: []council.Dissent{}, Citations: []council.Citation{},
+		Coverage: council.Coverage{Complete: true, Gaps: []council.Gap{}, Passages: &council.Passages{Shown: 12, Total: 600}},
+		Findings: []council.Finding{{ID: "F1", Status: council.Open, RaisedBy: []council.Role{"QA"}, Claim: council.Claim{
+			Severity: council.Major, Description: "Liability has no cap.", Quote: "without limit", Verified: true,
+			Location: council.Location{Path: "contract.pdf", Line: 487, Page: 12},
+		}}},
+	}
+}
+
+// PassagesOfAContract is what every output says of the corpora of [OfAContract].
+const PassagesOfAContract = "12 of 600 passages of the corpora were shown to the members, who did not read the rest."
+
 // WithoutStatuses is a verdict as the first engine stored it: its findings have
 // no status, and its coverage has only binaries.
 func WithoutStatuses() council.Verdict {

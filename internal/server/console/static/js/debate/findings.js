@@ -43,6 +43,8 @@ function Finding({ finding, lines, children }) {
     ["Upheld", !finding.status && finding.upheldBy],
   ].filter(([, roles]) => roles?.length);
   const over = ended(finding);
+  // A PDF's line numbers are those of its extracted text, which the reader does not have.
+  const paged = Boolean(finding.location?.page);
 
   return html`<article class="finding ${verified ? "" : "unverified"}">
     <div>
@@ -56,7 +58,7 @@ function Finding({ finding, lines, children }) {
     ${(quote || verified) && html`<figure class="excerpt ${over ? "plain" : tone(severity)}">
       <figcaption>${verified ? placeOf(finding) : "This quote was not found in the input"}</figcaption>
       ${shown.map(({ line, sign, text, quoted }) => html`<div class="line ${quoted ? "quoted" : ""}">
-        <span>${line}</span><span>${sign}</span><code>${visible(text)}</code>
+        <span>${!paged && line}</span><span>${sign}</span><code>${visible(text)}</code>
       </div>`)}
     </figure>`}
   </article>`;

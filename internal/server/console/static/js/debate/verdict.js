@@ -37,7 +37,12 @@ const Caveats = ({ verdict: { simulated, degraded, degradedBecause = [], substit
     ${coverage.gaps.map((gap) => html`<div>${words(gap.role)} missed ${gap.missed}: ${gap.reason}</div>`)}
   <//>`}
   <${Omissions} coverage=${coverage} />
+  ${coverage.passages && html`<${Passages} ...${coverage.passages} />`}
 `;
+
+const Passages = ({ shown, total }) => html`<${Note} tone="info" title="Corpora:">
+  ${number(shown)} of ${count(total, "passage")} of the corpora ${shown === 1 ? "was" : "were"} shown to the members${shown < total && ", who did not read the rest"}.
+<//>`;
 
 // Each pair of models is named once, with all its seats.
 function Substitutions({ substitutions }) {
