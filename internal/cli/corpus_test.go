@@ -73,3 +73,16 @@ func TestDeletingDocumentsTakesTheirNamesOrForce(t *testing.T) {
 	u.ok("corpus", "delete", "notes", "--force")
 	assert.Equal(t, "[]\n", u.ok("corpus", "list", "-f", "json"))
 }
+
+func TestAddSaysWhatItReplaced(t *testing.T) {
+	t.Parallel()
+	_, u := serve(t, debatetest.Agree)
+	dir := folder(t, map[string]string{"a/README.md": "# Billing\n\nIt sends invoices.", "b/README.md": "# Search\n\nIt finds things."})
+	u.ok("corpus", "create", "projects")
+
+	first := u.ok("corpus", "add", "projects", dir+"/a/README.md")
+	second := u.ok("corpus", "add", "projects", dir+"/b/README.md")
+
+	assert.NotContains(t, first, "replaced")
+	assert.Contains(t, second, `README.md replaced "Billing" (1 chunk, indexed `)
+}

@@ -113,6 +113,10 @@ func (inv *invocation) upload(ctx context.Context, into corpus.Corpus, b batch) 
 			if !inv.log.Live() {
 				inv.log.Printf("[%d/%d] %s", i+1, len(b.files), file.source)
 			}
+			if old := indexed.Replaced; old != nil {
+				inv.log.Draw()
+				inv.out.Printf("%s replaced %q (%s, indexed %s).", file.source, old.Title, view.Count(old.Chunks, "chunk"), old.IndexedAt.Format("2006-01-02 15:04 MST"))
+			}
 			for _, warning := range indexed.Warnings {
 				inv.warn(file.source + ": " + warning)
 			}

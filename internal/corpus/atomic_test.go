@@ -2,6 +2,7 @@ package corpus_test
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 
@@ -89,10 +90,12 @@ func TestALostReplyChangesNothingTwice(t *testing.T) {
 	require.NoError(t, err)
 	<-lost
 
-	f.add("a.md", "old")
+	old := f.add("a.md", "old")
 	lost = proxy.LoseReply("About a.md")
-	doc := f.add("a.md", "new", "newer")
+	doc, err := f.try("a.md", "new", "newer")
+	require.NoError(t, err)
 	<-lost
+	assert.Equal(t, &old, doc.Replaced)
 	f.sweepLater()
 	assert.Equal(t, []string{"new", "newer"}, f.find("new"))
 	require.Len(t, f.stored(), 1)
@@ -140,5 +143,27 @@ func TestConcurrentReplacementsLeaveOneWholeVersion(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, []int{8, 1, 2}, []int{int(c.Revision), c.DocumentCount, c.ChunkCount})
 		assert.Len(t, f.stored(), 1)
+	})
+}
+
+func TestEachOfConcurrentUploadsIsReportedAsReplacedExactlyOnce(t *testing.T) {
+	t.Parallel()
+	each(t, func(t *testing.T, f *fixture) {
+		// An upload is known by its number of chunks, and 0 stands for no document.
+		replaced := make([]int, 8)
+		var writers sync.WaitGroup
+		for i := range replaced {
+			writers.Go(func() {
+				added, err := f.try("a.md", slices.Repeat([]string{"policy"}, i+1)...)
+				if assert.NoError(t, err) && added.Replaced != nil {
+					replaced[i] = added.Replaced.Chunks
+				}
+			})
+		}
+		writers.Wait()
+		left, err := f.Documents(t.Context(), tenant, f.id)
+		require.NoError(t, err)
+		require.Len(t, left, 1)
+		assert.ElementsMatch(t, []int{0, 1, 2, 3, 4, 5, 6, 7, 8}, append(replaced, left[0].Chunks))
 	})
 }

@@ -29,9 +29,9 @@ type Catalog interface {
 
 	// Stage records a new version as garbage from the due time on, in case it is never published.
 	Stage(ctx context.Context, tenant run.Tenant, id ID, e StagedVersion, due time.Time) error
-	// Publish makes a staged version live. The version that it replaces, if any, is returned and becomes
+	// Publish makes a staged version live. What it replaces is returned, or nil, and that version becomes
 	// garbage. After [ErrConflict] or [ErrNotFound] the staged one can never be live.
-	Publish(ctx context.Context, tenant run.Tenant, id ID, e StagedVersion) (Version, error)
+	Publish(ctx context.Context, tenant run.Tenant, id ID, e StagedVersion) (*LiveVersion, error)
 	// Retire removes a document and makes its version garbage, unless another
 	// version has taken its place.
 	Retire(ctx context.Context, tenant run.Tenant, id ID, l Listing) error
@@ -53,6 +53,12 @@ type StagedVersion struct {
 	Prefixes  Prefixes
 	// MaxChunks limits the corpus's chunks, this version's included. Zero is no limit.
 	MaxChunks int
+}
+
+// A LiveVersion is a document with the version that was live when it was read.
+type LiveVersion struct {
+	Document Document
+	Version  Version
 }
 
 // A Listing is the catalog's entry for a document's live version.

@@ -26,37 +26,45 @@ type Upload struct {
 	Chunks        []Chunk
 }
 
+// Added is a document that has just been indexed.
+type Added struct {
+	Document
+	// Replaced is the document that had its source, as it was listed, or nil.
+	Replaced *Document
+}
+
 // Add indexes a document, in place of any with the same source. Searches see
 // all of the old one or all of the new, whatever fails.
-func (l *Library) Add(ctx context.Context, tenant run.Tenant, id ID, upload Upload) (Document, error) {
+func (l *Library) Add(ctx context.Context, tenant run.Tenant, id ID, upload Upload) (Added, error) {
 	c, err := l.Open(ctx, tenant, id)
 	if err != nil {
-		return Document{}, err
+		return Added{}, err
 	}
 	if len(upload.Chunks) == 0 {
-		return Document{}, fmt.Errorf("%w: the document has no text", ErrInvalid)
+		return Added{}, fmt.Errorf("%w: the document has no text", ErrInvalid)
 	}
 	doc := Document{
 		ID: documentID(c.ID, upload.Source), Title: upload.Title, Source: upload.Source,
 		Metadata: upload.Metadata, Chunks: len(upload.Chunks), SizeBytes: upload.SizeBytes,
 	}
 	if err := l.checkRoom(ctx, tenant, c, doc); err != nil {
-		return Document{}, err
+		return Added{}, err
 	}
 	c.Prefixes = l.prefixes(c)
 	records, err := l.records(ctx, c, upload.Chunks)
 	if err != nil {
-		return Document{}, err
+		return Added{}, err
 	}
 	doc.IndexedAt = run.Now()
 	staged := StagedVersion{Document: doc, Version: Version(newID()), Dimension: len(records[0].Vector), MaxChunks: l.maxChunks}
 	if staged.Dimension > 0 {
 		staged.Model, staged.Prefixes = l.embedder.Model(), c.Prefixes
 	}
-	if err := l.publish(ctx, tenant, c, staged, records); err != nil {
-		return Document{}, err
+	replaced, err := l.publish(ctx, tenant, c, staged, records)
+	if err != nil {
+		return Added{}, err
 	}
-	return doc, nil
+	return Added{doc, replaced}, nil
 }
 
 // documentID is derived from the source, so that every upload of one source gets the same id.
@@ -89,24 +97,25 @@ func Full(maxChunks int) error {
 		"delete documents, start another corpus, or set DELIBERA_VECTOR_STORE to pgvector or qdrant", ErrConflict, maxChunks)
 }
 
-func (l *Library) publish(ctx context.Context, tenant run.Tenant, c Corpus, e StagedVersion, records []Record) error {
+func (l *Library) publish(ctx context.Context, tenant run.Tenant, c Corpus, e StagedVersion, records []Record) (replaced *Document, err error) {
 	if err := l.catalog.Stage(ctx, tenant, c.ID, e, time.Now().Add(2*putTimeout)); err != nil {
-		return err
+		return nil, err
 	}
 	putCtx, cancel := context.WithTimeout(ctx, putTimeout)
 	defer cancel()
 	if err := l.index.Put(putCtx, c.ID, e.Version, records); err != nil {
-		return err // some writes may still arrive, so Sweep removes them later
+		return nil, err // some writes may still arrive, so Sweep removes them later
 	}
 	retired, err := l.catalog.Publish(ctx, tenant, c.ID, e)
 	// After any other error the version may be live, and must be left alone.
 	if gone := errors.Is(err, ErrNotFound); gone || errors.Is(err, ErrConflict) {
 		l.removeNow(ctx, c, Garbage{Corpus: c.ID, Version: e.Version, Orphaned: gone})
 	}
-	if retired != "" {
-		l.removeNow(ctx, c, Garbage{Corpus: c.ID, Version: retired})
+	if retired == nil {
+		return nil, err
 	}
-	return err
+	l.removeNow(ctx, c, Garbage{Corpus: c.ID, Version: retired.Version})
+	return &retired.Document, nil
 }
 
 // Documents returns a corpus's documents, the latest indexed first.

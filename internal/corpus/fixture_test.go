@@ -96,7 +96,7 @@ func (f *fixture) with(embedder corpus.Embedder) *fixture {
 	return &other
 }
 
-func (f *fixture) try(source string, texts ...string) (corpus.Document, error) {
+func (f *fixture) try(source string, texts ...string) (corpus.Added, error) {
 	upload := corpus.Upload{Title: "About " + source, Source: source}
 	for i, text := range texts {
 		upload.Chunks = append(upload.Chunks, corpus.Chunk{Text: text, Line: i + 1})
@@ -108,7 +108,7 @@ func (f *fixture) add(source string, texts ...string) corpus.Document {
 	f.t.Helper()
 	doc, err := f.try(source, texts...)
 	require.NoError(f.t, err)
-	return doc
+	return doc.Document
 }
 
 func (f *fixture) search(query string) ([]corpus.Hit, error) {

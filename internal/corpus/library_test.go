@@ -52,7 +52,7 @@ func TestADocumentIsListedFoundAndKeptForEver(t *testing.T) {
 
 		docs, err := f.Documents(ctx, tenant, f.id)
 		require.NoError(t, err)
-		assert.Equal(t, []corpus.Document{doc}, docs)
+		assert.Equal(t, []corpus.Document{doc.Document}, docs)
 		hits, err := f.Search(ctx, tenant, corpus.ID(strings.ToUpper(string(f.id))), "retention", 1)
 		require.NoError(t, err)
 		assert.Equal(t, []corpus.Hit{{DocumentID: doc.ID, Title: doc.Title, Chunk: chunk, Score: 1, MatchedBy: corpus.ByBoth}}, hits)

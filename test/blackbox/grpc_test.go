@@ -375,3 +375,18 @@ func TestAMisspeltKeyInConnectJSONIsRefused(t *testing.T) {
 		assert.Contains(t, bad.Body, "templateid")
 	}
 }
+
+func TestIndexDocumentSaysWhatItReplaced(t *testing.T) {
+	t.Parallel()
+	s := newStub(t, idle(t))
+	made, err := s.CreateCorpus(s.ctx, &pb.CreateCorpusRequest{Name: "Projects"})
+	require.NoError(t, err)
+	index := func(content string) *pb.IndexDocumentResponse {
+		added, err := s.IndexDocument(s.ctx, &pb.IndexDocumentRequest{CorpusId: made.GetId(), FileName: "README.md", Content: []byte(content)})
+		require.NoError(t, err)
+		return added
+	}
+
+	assert.Nil(t, index("# Billing").GetReplaced())
+	assert.Equal(t, "Billing", index("# Search").GetReplaced().GetTitle())
+}

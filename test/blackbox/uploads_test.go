@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
@@ -54,4 +55,18 @@ func TestUploadsFromAPipeDoNotReplaceEachOther(t *testing.T) {
 	s.upload("-", "The second.")
 
 	assert.Len(t, s.documents(), 2)
+}
+
+func TestAnUploadSaysWhatItReplaced(t *testing.T) {
+	t.Parallel()
+	_, node := apptest.Start(t, debatetest.Agree)
+	s := newCorpusClient(t, node.Client, "Projects")
+	first := s.upload("README.md", "# Billing\n\nIt sends invoices.")
+	listed := gjson.Get(s.Get(s.path+"/documents").Body, "0").Raw
+
+	second := s.upload("README.md", "# Search\n\nIt finds things.")
+
+	assert.NotContains(t, first.Body, "replaced")
+	assert.JSONEq(t, listed, gjson.Get(second.Body, "replaced").Raw)
+	assert.NotContains(t, s.Get(s.path+"/documents").Body, "replaced")
 }

@@ -32,7 +32,9 @@ type Corpus struct {
 // A Document is the reply to [AddDocument].
 type Document struct {
 	corpus.Document
-	Warnings []string `json:"warnings,omitempty"`
+	// Replaced is the document that had the same source, as it was listed.
+	Replaced *corpus.Document `json:"replaced,omitempty"`
+	Warnings []string         `json:"warnings,omitempty"`
 }
 
 // AddDocument indexes a text, or a file.

@@ -34,6 +34,7 @@ func TestInABrowser(t *testing.T) {
 		"a key is asked for, and sent with every request":      useAKey,
 		"a corpus is made, searched and drawn on":              useACorpus,
 		"a PDF's page and the passages shown are given":        showAPageAndThePassages,
+		"an upload asks before it replaces a document":         askBeforeReplacing,
 		"a verdict that falls short says so first":             showShortfalls,
 		"a debate is started and cancelled with the keyboard":  useTheKeyboard,
 		"a session is started, let past its gate and finished": followASession,

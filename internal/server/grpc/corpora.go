@@ -77,8 +77,12 @@ func (s corpusServer) IndexDocument(ctx context.Context, req *pb.IndexDocumentRe
 	if err != nil {
 		return nil, err
 	}
-	document, err := documentOf(added.Document)
-	return &pb.IndexDocumentResponse{Document: document, Warnings: added.Warnings}, err
+	reply := &pb.IndexDocumentResponse{Warnings: added.Warnings}
+	reply.Document, err = documentOf(added.Document)
+	if err == nil && added.Replaced != nil {
+		reply.Replaced, err = documentOf(*added.Replaced)
+	}
+	return reply, err
 }
 
 func (s corpusServer) DeleteDocument(ctx context.Context, req *pb.DeleteDocumentRequest) (*pb.DeleteDocumentResponse, error) {

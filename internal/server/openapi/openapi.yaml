@@ -480,7 +480,8 @@ paths:
       tags: [Corpora]
       summary: Add a document
       description: >-
-        Indexes a text or a file, all or nothing. Adding the same `source` again replaces the document and keeps its id.
+        Indexes a text or a file, all or nothing. Adding the same `source` again replaces the document and keeps its id,
+        and the reply then has `replaced`.
         A corpus made with another embedding model gives 409.
       requestBody:
         required: true
@@ -1556,11 +1557,17 @@ components:
       type: object
       required: [documentId, title, chunks, sizeBytes, indexedAt]
       properties:
-        documentId: {type: string}
-        <<: *about
-        chunks: {type: integer}
-        sizeBytes: {type: integer}
-        indexedAt: *time
+        <<: &listed
+          documentId: {type: string}
+          <<: *about
+          chunks: {type: integer}
+          sizeBytes: {type: integer}
+          indexedAt: *time
+        replaced:
+          type: object
+          description: Only in the reply to an upload. The document that had the same `source`, as it was listed.
+          required: [documentId, title, chunks, sizeBytes, indexedAt]
+          properties: *listed
         warnings: *warnings
     Hit:
       type: object

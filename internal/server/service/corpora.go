@@ -100,7 +100,7 @@ func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req a
 	upload.Title = plain.Line(cmp.Or(upload.Title, text.Title, fileName, text.Chunks[0].Text), corpus.MaxNameChars)
 	upload.SizeBytes, upload.Chunks = text.SizeBytes, text.Chunks
 	added, err := c.Library.Add(ctx, tenant, id, upload)
-	return api.Document{Document: added, Warnings: text.Warnings}, err
+	return api.Document{Document: added.Document, Replaced: added.Replaced, Warnings: text.Warnings}, err
 }
 
 func extract(req api.AddDocument) (field string, text ingest.Text, err error) {

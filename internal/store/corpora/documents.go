@@ -3,6 +3,7 @@ package corpora
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -86,29 +87,66 @@ func (c *Catalog) Stage(ctx context.Context, tenant run.Tenant, id corpus.ID, e 
 	return err
 }
 
-// Publish implements [corpus.Catalog].
-func (c *Catalog) Publish(ctx context.Context, tenant run.Tenant, id corpus.ID, e corpus.StagedVersion) (corpus.Version, error) {
+// Publish implements [corpus.Catalog]. It reads the live version first, and replaces only that one.
+// The script cannot report what it replaced: if its reply were lost, the repeat would find that gone.
+func (c *Catalog) Publish(ctx context.Context, tenant run.Tenant, id corpus.ID, e corpus.StagedVersion) (*corpus.LiveVersion, error) {
+	for {
+		old, err := c.live(ctx, tenant, id, e.Document.ID)
+		if err != nil {
+			return nil, err
+		}
+		err = c.publishOver(ctx, tenant, id, e, old.Version)
+		switch {
+		case errors.Is(err, errChanged):
+			continue // Another change to the document has succeeded, so the writers as a whole make progress.
+		case err != nil, old.Version == "", old.Version == e.Version:
+			return nil, err
+		default:
+			return &old, nil
+		}
+	}
+}
+
+// live returns the zero value if the corpus has no such document.
+func (c *Catalog) live(ctx context.Context, tenant run.Tenant, id corpus.ID, doc corpus.DocumentID) (corpus.LiveVersion, error) {
+	word, values, err := c.eval(ctx, c.scripts.listing, string(tenant), string(id), string(doc))
+	if err != nil || word == "no document" {
+		return corpus.LiveVersion{}, err
+	}
+	if err := replyError(word, id); err != nil {
+		return corpus.LiveVersion{}, err
+	}
+	live := corpus.LiveVersion{Version: decodeListing(doc, values[0]).Version}
+	if err := json.Unmarshal([]byte(values[1]), &live.Document); err != nil {
+		return corpus.LiveVersion{}, fmt.Errorf("decode a document of corpus %s: %w", id, err)
+	}
+	return live, nil
+}
+
+var errChanged = errors.New("the live version is not the expected one")
+
+func (c *Catalog) publishOver(ctx context.Context, tenant run.Tenant, id corpus.ID, e corpus.StagedVersion, expected corpus.Version) error {
 	doc, err := run.Encode(e.Document)
 	if err != nil {
-		return "", fmt.Errorf("encode the document: %w", err)
+		return fmt.Errorf("encode the document: %w", err)
 	}
 	word, values, err := c.eval(ctx, c.scripts.publish, string(tenant), string(id), string(e.Document.ID), string(e.Version),
 		strconv.Itoa(e.Document.Chunks), e.Document.Title, string(doc), e.Model, strconv.Itoa(e.Dimension), strconv.Itoa(e.MaxChunks),
-		e.Prefixes.Document, e.Prefixes.Query)
+		e.Prefixes.Document, e.Prefixes.Query, string(expected))
 	if err != nil {
-		return "", err
+		return err
 	}
 	switch word {
-	case "ok":
-		return corpus.Version(values[0]), nil
+	case "changed":
+		return errChanged
 	case "full":
-		return "", corpus.Full(e.MaxChunks)
+		return corpus.Full(e.MaxChunks)
 	case "other model":
-		return "", fmt.Errorf("%w: another server has just filled the corpus using %s, and this one uses %s: "+
+		return fmt.Errorf("%w: another server has just filled the corpus using %s, and this one uses %s: "+
 			"give every server the same DELIBERA_EMBEDDING_MODEL",
 			corpus.ErrConflict, describe(values[0], values[1]), describe(e.Model, strconv.Itoa(e.Dimension)))
 	default:
-		return "", replyError(word, id)
+		return replyError(word, id)
 	}
 }
 

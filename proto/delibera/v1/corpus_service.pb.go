@@ -564,7 +564,9 @@ type IndexDocumentResponse struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Document *Document              `protobuf:"bytes,1,opt,name=document,proto3" json:"document,omitempty"`
 	// What could not be read, such as the scanned pages of a PDF.
-	Warnings      []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	Warnings []string `protobuf:"bytes,2,rep,name=warnings,proto3" json:"warnings,omitempty"`
+	// The document that had the same file_name, as it was listed. Unset if there was none.
+	Replaced      *Document `protobuf:"bytes,3,opt,name=replaced,proto3" json:"replaced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -609,6 +611,13 @@ func (x *IndexDocumentResponse) GetDocument() *Document {
 func (x *IndexDocumentResponse) GetWarnings() []string {
 	if x != nil {
 		return x.Warnings
+	}
+	return nil
+}
+
+func (x *IndexDocumentResponse) GetReplaced() *Document {
+	if x != nil {
+		return x.Replaced
 	}
 	return nil
 }
@@ -1136,10 +1145,11 @@ const file_delibera_v1_corpus_service_proto_rawDesc = "" +
 	"\tfile_name\x18\x03 \x01(\tR\bfileName\x12\x14\n" +
 	"\x05title\x18\x04 \x01(\tR\x05title\x123\n" +
 	"\bmetadata\x18\x05 \x01(\v2\x17.google.protobuf.StructR\bmetadata\x12!\n" +
-	"\fcontent_type\x18\x06 \x01(\tR\vcontentType\"f\n" +
+	"\fcontent_type\x18\x06 \x01(\tR\vcontentType\"\x99\x01\n" +
 	"\x15IndexDocumentResponse\x121\n" +
 	"\bdocument\x18\x01 \x01(\v2\x15.delibera.v1.DocumentR\bdocument\x12\x1a\n" +
-	"\bwarnings\x18\x02 \x03(\tR\bwarnings\"K\n" +
+	"\bwarnings\x18\x02 \x03(\tR\bwarnings\x121\n" +
+	"\breplaced\x18\x03 \x01(\v2\x15.delibera.v1.DocumentR\breplaced\"K\n" +
 	"\x13CreateCorpusRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vdescription\x18\x02 \x01(\tR\vdescription\"/\n" +
@@ -1232,28 +1242,29 @@ var file_delibera_v1_corpus_service_proto_depIdxs = []int32{
 	2,  // 5: delibera.v1.ListDocumentsResponse.documents:type_name -> delibera.v1.Document
 	20, // 6: delibera.v1.IndexDocumentRequest.metadata:type_name -> google.protobuf.Struct
 	2,  // 7: delibera.v1.IndexDocumentResponse.document:type_name -> delibera.v1.Document
-	13, // 8: delibera.v1.SearchCorpusResponse.hits:type_name -> delibera.v1.Hit
-	3,  // 9: delibera.v1.CorpusService.ListCorpora:input_type -> delibera.v1.ListCorporaRequest
-	5,  // 10: delibera.v1.CorpusService.ListDocuments:input_type -> delibera.v1.ListDocumentsRequest
-	7,  // 11: delibera.v1.CorpusService.IndexDocument:input_type -> delibera.v1.IndexDocumentRequest
-	9,  // 12: delibera.v1.CorpusService.CreateCorpus:input_type -> delibera.v1.CreateCorpusRequest
-	10, // 13: delibera.v1.CorpusService.GetCorpus:input_type -> delibera.v1.GetCorpusRequest
-	11, // 14: delibera.v1.CorpusService.SearchCorpus:input_type -> delibera.v1.SearchCorpusRequest
-	14, // 15: delibera.v1.CorpusService.DeleteCorpus:input_type -> delibera.v1.DeleteCorpusRequest
-	16, // 16: delibera.v1.CorpusService.DeleteDocument:input_type -> delibera.v1.DeleteDocumentRequest
-	4,  // 17: delibera.v1.CorpusService.ListCorpora:output_type -> delibera.v1.ListCorporaResponse
-	6,  // 18: delibera.v1.CorpusService.ListDocuments:output_type -> delibera.v1.ListDocumentsResponse
-	8,  // 19: delibera.v1.CorpusService.IndexDocument:output_type -> delibera.v1.IndexDocumentResponse
-	1,  // 20: delibera.v1.CorpusService.CreateCorpus:output_type -> delibera.v1.Corpus
-	1,  // 21: delibera.v1.CorpusService.GetCorpus:output_type -> delibera.v1.Corpus
-	12, // 22: delibera.v1.CorpusService.SearchCorpus:output_type -> delibera.v1.SearchCorpusResponse
-	15, // 23: delibera.v1.CorpusService.DeleteCorpus:output_type -> delibera.v1.DeleteCorpusResponse
-	17, // 24: delibera.v1.CorpusService.DeleteDocument:output_type -> delibera.v1.DeleteDocumentResponse
-	17, // [17:25] is the sub-list for method output_type
-	9,  // [9:17] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	2,  // 8: delibera.v1.IndexDocumentResponse.replaced:type_name -> delibera.v1.Document
+	13, // 9: delibera.v1.SearchCorpusResponse.hits:type_name -> delibera.v1.Hit
+	3,  // 10: delibera.v1.CorpusService.ListCorpora:input_type -> delibera.v1.ListCorporaRequest
+	5,  // 11: delibera.v1.CorpusService.ListDocuments:input_type -> delibera.v1.ListDocumentsRequest
+	7,  // 12: delibera.v1.CorpusService.IndexDocument:input_type -> delibera.v1.IndexDocumentRequest
+	9,  // 13: delibera.v1.CorpusService.CreateCorpus:input_type -> delibera.v1.CreateCorpusRequest
+	10, // 14: delibera.v1.CorpusService.GetCorpus:input_type -> delibera.v1.GetCorpusRequest
+	11, // 15: delibera.v1.CorpusService.SearchCorpus:input_type -> delibera.v1.SearchCorpusRequest
+	14, // 16: delibera.v1.CorpusService.DeleteCorpus:input_type -> delibera.v1.DeleteCorpusRequest
+	16, // 17: delibera.v1.CorpusService.DeleteDocument:input_type -> delibera.v1.DeleteDocumentRequest
+	4,  // 18: delibera.v1.CorpusService.ListCorpora:output_type -> delibera.v1.ListCorporaResponse
+	6,  // 19: delibera.v1.CorpusService.ListDocuments:output_type -> delibera.v1.ListDocumentsResponse
+	8,  // 20: delibera.v1.CorpusService.IndexDocument:output_type -> delibera.v1.IndexDocumentResponse
+	1,  // 21: delibera.v1.CorpusService.CreateCorpus:output_type -> delibera.v1.Corpus
+	1,  // 22: delibera.v1.CorpusService.GetCorpus:output_type -> delibera.v1.Corpus
+	12, // 23: delibera.v1.CorpusService.SearchCorpus:output_type -> delibera.v1.SearchCorpusResponse
+	15, // 24: delibera.v1.CorpusService.DeleteCorpus:output_type -> delibera.v1.DeleteCorpusResponse
+	17, // 25: delibera.v1.CorpusService.DeleteDocument:output_type -> delibera.v1.DeleteDocumentResponse
+	18, // [18:26] is the sub-list for method output_type
+	10, // [10:18] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_delibera_v1_corpus_service_proto_init() }

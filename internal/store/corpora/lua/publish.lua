@@ -1,11 +1,12 @@
--- Makes a staged version live. Returns the version that it retires, if any.
-local tenant, id, document, version, chunks, title, json, model, dimension, maxChunks, documentPrefix, queryPrefix = unpack(ARGV, 2)
+-- Makes a staged version live in place of the expected one, which is '' for a new document.
+local tenant, id, document, version, chunks, title, json, model, dimension, maxChunks, documentPrefix, queryPrefix, expected = unpack(ARGV, 2)
 
 local corpus, why = open(tenant, id)
 if not corpus then return {why} end
 
 local old, oldChunks = live(corpus, document)
-if old == version then return {'ok', ''} end
+if old == version then return {'ok'} end
+if (old or '') ~= expected then return {'changed'} end
 -- If the version is no longer staged, a sweep took it, or it was published and then replaced.
 if redis.call('ZREM', corpus.garbage, garbageMember('staged', id, version)) == 0 then return {'lapsed'} end
 
@@ -25,4 +26,4 @@ redis.call('HSET', corpus.documents, document, json)
 redis.call('HSET', corpus.versions, document, version .. ' ' .. chunks .. ' ' .. title)
 redis.call('HSET', corpus.hash, 'embeddingModel', model, 'dimension', dimension, 'documentPrefix', documentPrefix, 'queryPrefix', queryPrefix)
 recordChange(corpus, 'published ' .. version, added)
-return {'ok', old or ''}
+return {'ok'}

@@ -1,12 +1,11 @@
 // Corpora, and one corpus with its documents and search.
 import { request, route, send } from "../api.js";
-import { bytes, count, sentence } from "../format.js";
+import { bytes, count } from "../format.js";
 import { go, href, useAction, useFields, useResource } from "../hooks.js";
 import { Icon } from "../icons.js";
-import { Button, Card, Confirm, Empty, Failure, Field, FilePicker, Head, Loaded, Note, Tag, When } from "../parts.js";
-import { html, useRef, useState } from "../view.js";
-
-const maxUploadBytes = 32 * 2 ** 20;
+import { Button, Card, Confirm, Empty, Failure, Field, Head, Loaded, Tag, When } from "../parts.js";
+import { Uploads } from "../uploads.js";
+import { html, useState } from "../view.js";
 
 export function Corpora({ templates }) {
   const on = templates.some((t) => t.ragEnabled);
@@ -105,55 +104,22 @@ function marked(text, query) {
 
 function Documents({ path }) {
   const documents = useResource(`${path}/documents`);
-  const { pending, refused, partial, add } = useUploads(path);
   const action = useAction();
   const remove = (d) => action.of(() => send("DELETE", path + route`/documents/${d.documentId}`));
 
   return html`<${Card} title="Documents" class="stack">
-    <${FilePicker} onFiles=${add}><strong>Add Markdown, text, HTML or PDF</strong>, or drop files here<//>
-    ${pending.length > 0 && html`<p class="thinking" role="status">Indexing ${pending[0].name}${pending.length > 1 && `, then ${pending.length - 1} more`}</p>`}
-    ${refused.map(({ name, message }) => html`<${Note} tone="bad" role="alert" title="${name} was not added.">${sentence(message)}<//>`)}
-    ${partial.map(({ name, message }) => html`<${Note} tone="warn" role="alert" title="${name} was added in part.">${sentence(message)}<//>`)}
+    <${Uploads} path=${path} />
     <${Failure} error=${action.error} />
     <${Loaded} from=${documents}>
       ${(all) => all.map((d) => html`<div class="attachment" key=${d.documentId}>
         <${Icon} name="file" />
         <span class="what grow">
           <strong dir="auto">${d.title}</strong>
-          <small>${bytes(d.sizeBytes)} · ${count(d.chunks, "passage")} · <${When} time=${d.indexedAt} /></small>
+          <small>${d.source && d.source !== d.title && html`<bdi>${d.source}</bdi> · `}${bytes(d.sizeBytes)} · ${count(d.chunks, "passage")} · <${When} time=${d.indexedAt} /></small>
         </span>
         <${Confirm} kind="quiet" icon="trash" aria-label="Delete ${d.title}" question="Delete this document?"
           detail="Nothing of ${d.title} will be found again." answer="Delete document" onConfirm=${remove(d)} />
       </div>`)}
     <//>
   <//>`;
-}
-
-// useUploads sends files one after another. One that is refused does not stop the rest.
-function useUploads(path) {
-  const [pending, setPending] = useState([]);
-  const [refused, setRefused] = useState([]);
-  const [partial, setPartial] = useState([]);
-  const line = useRef(Promise.resolve());
-  async function upload(file) {
-    try {
-      if (file.size > maxUploadBytes) throw new Error("It is over the limit of 32 MiB.");
-      const form = new FormData();
-      form.set("file", file);
-      const { warnings = [] } = await send("POST", `${path}/documents`, form);
-      setPartial((all) => [...all, ...warnings.map((message) => ({ name: file.name, message }))]);
-    } catch ({ message }) {
-      setRefused((all) => [...all, { name: file.name, message }]);
-    }
-    setPending((all) => all.slice(1));
-  }
-  function add(files) {
-    if (pending.length === 0) {
-      setRefused([]);
-      setPartial([]);
-    }
-    setPending((all) => [...all, ...files]);
-    for (const file of files) line.current = line.current.then(() => upload(file));
-  }
-  return { pending, refused, partial, add };
 }

@@ -1,0 +1,105 @@
+// Adds files to a corpus. A file's name is its source, and an upload replaces the
+// document that has the same source, so the person is asked first.
+import { get, send } from "./api.js";
+import { bytes, sentence } from "./format.js";
+import { Button, Dialog, FilePicker, Note, When } from "./parts.js";
+import { html, useEffect, useRef, useState } from "./view.js";
+
+const maxUploadBytes = 32 * 2 ** 20;
+
+// Uploads sends files one after another. One that is refused or skipped does not stop the rest.
+export function Uploads({ path }) {
+  const [pending, setPending] = useState([]);
+  const [notes, setNotes] = useState([]);
+  const { question, ask } = useQuestion();
+  const line = useRef(Promise.resolve());
+  const note = (tone, title, message) => setNotes((all) => [...all, { tone, title, message }]);
+
+  // The list is read anew each time, so it has the earlier files of the same drop, and
+  // whatever was added while the question was open.
+  async function chooseSource(source) {
+    const { data: documents } = await get(`${path}/documents`);
+    const existing = documents.find((d) => d.source === source);
+    if (!existing) return source;
+    const other = freeName(source, documents);
+    const answer = await ask({ existing, other });
+    if (answer === "both") return chooseSource(other);
+    return answer === "replace" ? source : null;
+  }
+
+  async function upload(file) {
+    if (file.size > maxUploadBytes) throw new Error("It is over the limit of 32 MiB.");
+    const source = await chooseSource(file.name.trim());
+    if (source === null) return note("info", `${file.name} was not added.`, "The document of that name was kept.");
+    const form = new FormData();
+    form.set("source", source);
+    form.set("file", file);
+    const { replaced, warnings = [] } = await send("POST", `${path}/documents`, form);
+    if (replaced) note("info", `${source} replaced ${replaced.title}.`);
+    for (const warning of warnings) note("warn", `${source} was added in part.`, warning);
+  }
+
+  function add(files) {
+    if (pending.length === 0) setNotes([]);
+    setPending((all) => [...all, ...files]);
+    for (const file of files) {
+      line.current = line.current
+        .then(() => upload(file))
+        .catch(({ message }) => note("bad", `${file.name} was not added.`, message))
+        .then(() => setPending((all) => all.slice(1)));
+    }
+  }
+
+  return html`
+    <${FilePicker} onFiles=${add}><strong>Add Markdown, text, HTML, PDF or Word</strong>, or drop files here<//>
+    ${pending.length > 0 && html`<p class="thinking" role="status">Indexing ${pending[0].name}${pending.length > 1 && `, then ${pending.length - 1} more`}</p>`}
+    ${notes.map(({ tone, title, message }) => html`<${Note} tone=${tone} role="alert" title=${title}>${message && sentence(message)}<//>`)}
+    ${question && html`<${Replace} key=${question} ...${question} />`}
+  `;
+}
+
+// useQuestion lets an upload wait for an answer. Once the page is left nobody can give one,
+// so each question is then answered with nothing, and the files that need none go on.
+function useQuestion() {
+  const [question, setQuestion] = useState(null);
+  const page = useRef({ left: false, dismiss: null });
+  useEffect(() => () => {
+    page.current.left = true;
+    page.current.dismiss?.();
+  }, []);
+  async function ask(about) {
+    if (page.current.left) return undefined;
+    const answer = await new Promise((onAnswer) => {
+      page.current.dismiss = onAnswer;
+      setQuestion({ ...about, onAnswer });
+    });
+    setQuestion(null);
+    return answer;
+  }
+  return { question, ask };
+}
+
+function Replace({ existing: { source, title, sizeBytes, indexedAt }, other, onAnswer }) {
+  const answer = (value) => (event) => event.target.closest("dialog").close(value);
+  return html`<${Dialog} title="Replace this document?" onClose=${({ target }) => onAnswer(target.returnValue)}>
+    <p class="muted">
+      The corpus already has <bdi>${source}</bdi>: <strong><bdi>${title}</bdi></strong>, ${bytes(sizeBytes)}, added <${When} time=${indexedAt} />.
+      ${" "}Replacing removes it for good. Keeping both adds the new file as <bdi>${other}</bdi>.
+    </p>
+    <div class="actions end">
+      <${Button} autofocus onClick=${answer("skip")}>Skip<//>
+      <${Button} onClick=${answer("both")}>Keep both<//>
+      <${Button} kind="danger" onClick=${answer("replace")}>Replace<//>
+    </div>
+  <//>`;
+}
+
+// freeName numbers a name, as in "README (2).md", so that no document has it as its source.
+function freeName(name, documents) {
+  const [, stem, extension = ""] = name.match(/^(.*?)(?: \(\d+\))?(\.[^.]+)?$/s);
+  const taken = new Set(documents.map((d) => d.source));
+  for (let n = 2; ; n++) {
+    const numbered = `${stem} (${n})${extension}`;
+    if (!taken.has(numbered)) return numbered;
+  }
+}
