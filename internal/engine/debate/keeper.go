@@ -86,11 +86,11 @@ func (r *runner) searchAll(ctx context.Context, step run.Step) (retrieval, error
 	found := retrieval{Queries: r.queries()}
 	var asked []hitList
 	for _, query := range found.Queries {
-		asked = append(asked, hitList{query: query})
+		asked = append(asked, hitList{query: query, lines: sentencesOf(query)})
 	}
 	if len(r.transcript.Rounds) == 0 {
 		for _, query := range inputQueries(r.source) {
-			asked, found.Input = append(asked, hitList{query: query.text, ofInput: true}), append(found.Input, query.place)
+			asked, found.Input = append(asked, hitList{query: query.text, lines: query.lines, ofInput: true}), append(found.Input, query.place)
 		}
 	}
 	var lists []hitList

@@ -3,7 +3,6 @@ package debate
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"delibera/internal/corpus"
@@ -13,6 +12,8 @@ import (
 type hitList struct {
 	corpus corpus.ID
 	query  string
+	// lines are the lines and sentences that the query was made from.
+	lines []string
 	// ofInput says that the query was a piece of the input.
 	ofInput bool
 	hits    []corpus.Hit
@@ -22,7 +23,7 @@ type hitList struct {
 // that matters can rank below others that are only vaguely like it, and [weigh] must see it.
 func (l hitList) depth() int {
 	if l.ofInput {
-		return 4 * topPassages
+		return 8 * topPassages
 	}
 	return topPassages
 }
@@ -85,57 +86,6 @@ func bestFirst(lists []hitList, limit int) []corpus.Hit {
 		hits = append(hits, h.Hit)
 	}
 	return hits
-}
-
-// weigh gives each hit the weight of the terms that it shares with its query, lessened by its
-// rank. The stores' own scores cannot be used: the default store's are made from ranks, so the
-// first hit of every query scores alike. A term weighs more the fewer of the passages found
-// have it, and the fewer of the queries.
-func weigh(lists []hitList) []weighedHit {
-	const halvingRank = 10
-	passages, queries := newTermIndex(), newTermIndex()
-	for _, list := range lists {
-		queries.add(list.query)
-		for _, hit := range list.hits {
-			passages.add(hit.Searchable())
-		}
-	}
-	var weighed []weighedHit
-	for i := range lists {
-		list := &lists[i]
-		for rank, hit := range list.hits {
-			shared := 1.0
-			for _, term := range queries.terms[list.query] {
-				if _, found := slices.BinarySearch(passages.terms[hit.Searchable()], term); found {
-					shared += passages.rarity(term) * queries.rarity(term)
-				}
-			}
-			weighed = append(weighed, weighedHit{hit, list, rank, shared / (1 + float64(rank)/halvingRank)})
-		}
-	}
-	return weighed
-}
-
-// A termIndex has the sorted terms of some distinct texts, and how many of the texts have each.
-type termIndex struct {
-	terms  map[string][]string
-	having map[string]int
-}
-
-func newTermIndex() termIndex { return termIndex{map[string][]string{}, map[string]int{}} }
-
-func (x termIndex) add(text string) {
-	if _, added := x.terms[text]; added {
-		return
-	}
-	x.terms[text] = slices.Compact(slices.Sorted(corpus.Terms(text)))
-	for _, term := range x.terms[text] {
-		x.having[term]++
-	}
-}
-
-func (x termIndex) rarity(term string) float64 {
-	return math.Log1p(float64(len(x.terms)) / float64(x.having[term]))
 }
 
 // newPassages are the first hits, up to a limit, that the debate does not have yet.

@@ -21,6 +21,8 @@ type inputQuery struct {
 	// place names the piece in the log, as in "pay.go lines 3 to 40".
 	place string
 	text  string
+	// lines are the lines and sentences that the text's words come from.
+	lines []string
 }
 
 // inputQueries span all the input that is under review.
@@ -36,12 +38,13 @@ func inputQueries(source *evidence.Source) []inputQuery {
 	}
 	var queries []inputQuery
 	for _, piece := range counts.group(stretches) {
-		text, fits := verbatimQuery(piece)
+		query, fits := verbatimQuery(piece)
 		if !fits {
-			text = counts.rarestWords(piece)
+			query = counts.rarestWords(piece)
 		}
-		if text != "" && !slices.ContainsFunc(queries, func(q inputQuery) bool { return q.text == text }) {
-			queries = append(queries, inputQuery{source.Describe(evidence.Span{From: piece[0].From, To: piece[len(piece)-1].To}), text})
+		query.place = source.Describe(evidence.Span{From: piece[0].From, To: piece[len(piece)-1].To})
+		if query.text != "" && !slices.ContainsFunc(queries, func(q inputQuery) bool { return q.text == query.text }) {
+			queries = append(queries, query)
 		}
 	}
 	return queries
@@ -51,22 +54,23 @@ func textOf(s evidence.Stretch) string { return s.Path + "\n" + s.Text }
 
 // verbatimQuery is a piece as it is written, which suits an embedding model, followed by
 // the parts of its names.
-func verbatimQuery(piece []evidence.Stretch) (query string, fits bool) {
+func verbatimQuery(piece []evidence.Stretch) (query inputQuery, fits bool) {
 	var texts, parts []string
 	tokens := 0
 	for _, s := range piece {
 		texts, tokens = append(texts, textOf(s)), tokens+llm.Tokens(textOf(s))
 		if tokens > maxQueryTokens {
-			return "", false
+			return inputQuery{}, false
 		}
+		query.lines = append(query.lines, sentencesOf(textOf(s))...)
 		for w := range searchWords(textOf(s)) {
 			if spaced := strings.Join(w.parts, " "); w.isCompound() && !slices.Contains(parts, spaced) {
 				parts = append(parts, spaced)
 			}
 		}
 	}
-	query = strings.TrimSpace(strings.Join(append(texts, parts...), "\n"))
-	return query, llm.Tokens(query) <= maxQueryTokens
+	query.text = strings.TrimSpace(strings.Join(append(texts, parts...), "\n"))
+	return query, llm.Tokens(query.text) <= maxQueryTokens
 }
 
 // wordCounts say how often each part of a word occurs in the input.
@@ -99,41 +103,48 @@ func (c wordCounts) group(stretches []evidence.Stretch) [][]evidence.Stretch {
 
 // rarestWords is a query of as many words of a piece as fit, the rarest first. Among equally
 // rare words the stretches take turns, so that the end of the piece counts like its start.
-func (c wordCounts) rarestWords(piece []evidence.Stretch) string {
-	type candidate struct {
-		word
-		count, turn int
+func (c wordCounts) rarestWords(piece []evidence.Stretch) inputQuery {
+	candidates := c.distinctWords(piece)
+	slices.SortStableFunc(candidates, func(a, b countedWord) int { return cmp.Or(a.count-b.count, a.turn-b.turn) })
+	var texts, lines []string
+	tokens := 0
+	for _, w := range candidates {
+		added := slices.DeleteFunc(append(slices.Clone(w.parts), strings.ToLower(w.text)), func(text string) bool { return slices.Contains(texts, text) })
+		added = slices.Compact(added)
+		tokens += llm.Tokens(strings.Join(added, " ") + " ")
+		if tokens > maxQueryTokens {
+			break
+		}
+		texts, lines = append(texts, added...), append(lines, w.line)
 	}
-	var candidates []candidate
+	return inputQuery{text: strings.Join(texts, " "), lines: lines}
+}
+
+// A countedWord is a word where it first occurs in a piece.
+type countedWord struct {
+	word
+	line string
+	// count is that of its rarest part, and turn is how many words of its stretch had that count before it.
+	count, turn int
+}
+
+func (c wordCounts) distinctWords(piece []evidence.Stretch) []countedWord {
+	var words []countedWord
 	seen := map[string]bool{}
 	for _, s := range piece {
 		turns := map[int]int{}
-		for w := range searchWords(textOf(s)) {
-			if key := strings.Join(w.parts, " "); !seen[key] {
-				count := c.ofRarestPart(w)
-				candidates = append(candidates, candidate{w, count, turns[count]})
-				seen[key] = true
-				turns[count]++
+		for _, line := range sentencesOf(textOf(s)) {
+			for w := range searchWords(line) {
+				if key := strings.Join(w.parts, " "); !seen[key] {
+					count := c.ofRarestPart(w)
+					words = append(words, countedWord{w, line, count, turns[count]})
+					seen[key] = true
+					turns[count]++
+				}
 			}
 		}
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Or(a.count-b.count, a.turn-b.turn) })
-
-	var query []string
-	tokens := 0
-	for _, w := range candidates {
-		for _, text := range append(w.parts, strings.ToLower(w.text)) {
-			if slices.Contains(query, text) {
-				continue
-			}
-			tokens += llm.Tokens(text + " ")
-			if tokens > maxQueryTokens {
-				return strings.Join(query, " ")
-			}
-			query = append(query, text)
-		}
-	}
-	return strings.Join(query, " ")
+	return words
 }
 
 func (c wordCounts) ofRarestPart(w word) int {

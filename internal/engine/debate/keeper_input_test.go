@@ -78,7 +78,7 @@ func TestAnInputWithNothingToSearchForGivesNoQuery(t *testing.T) {
 func TestEachCorpusAndEachOfAFewQueriesGivesItsBest(t *testing.T) {
 	t.Parallel()
 	list := func(id corpus.ID, query string, texts ...string) hitList {
-		l := hitList{corpus: id, query: query, ofInput: query != "safe?"}
+		l := hitList{corpus: id, query: query, lines: []string{query}, ofInput: query != "safe?"}
 		for _, text := range texts {
 			l.hits = append(l.hits, corpus.Hit{Chunk: corpus.Chunk{Text: text}})
 		}
@@ -97,4 +97,19 @@ func TestEachCorpusAndEachOfAFewQueriesGivesItsBest(t *testing.T) {
 
 	assert.Equal(t, []string{"vague", "log card number", "remote"}, chosen(3))
 	assert.Equal(t, []string{"vague", "log card number", "remote", "found by meaning"}, chosen(4))
+}
+
+func TestOneLineThatMatchesOneSentenceOutweighsWordsSharedByChance(t *testing.T) {
+	t.Parallel()
+	var scattered []string
+	for n := range 30 {
+		scattered = append(scattered, madeUpWord(n))
+	}
+	query := queriesFor(strings.Join(scattered, "\n") + "\nlog.Print(cardNumber)")[0]
+	rule := corpus.Hit{Chunk: corpus.Chunk{Heading: "Logging", Text: "Never write a card\nnumber."}}
+	long := corpus.Hit{Chunk: corpus.Chunk{Text: strings.Join(scattered, ". ")}}
+
+	hits := bestFirst([]hitList{{query: query.text, lines: query.lines, ofInput: true, hits: []corpus.Hit{long, rule}}}, 1)
+
+	assert.Equal(t, rule, hits[0])
 }

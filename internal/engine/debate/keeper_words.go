@@ -83,3 +83,14 @@ func startsPart(runes []rune, i int) bool {
 	}
 	return unicode.IsUpper(at) && (!unicode.IsUpper(before) || i+1 < len(runes) && unicode.IsLower(runes[i+1]))
 }
+
+// sentencesOf cuts a text at the ends of its lines and sentences.
+func sentencesOf(text string) []string {
+	var sentences []string
+	for line := range strings.Lines(text) {
+		for sentence := range strings.SplitSeq(line, ". ") {
+			sentences = slices.AppendSeq(sentences, strings.SplitSeq(sentence, "。"))
+		}
+	}
+	return sentences
+}
