@@ -164,6 +164,6 @@ func TestEachOfConcurrentUploadsIsReportedAsReplacedExactlyOnce(t *testing.T) {
 		left, err := f.Documents(t.Context(), tenant, f.id)
 		require.NoError(t, err)
 		require.Len(t, left, 1)
-		assert.ElementsMatch(t, []int{0, 1, 2, 3, 4, 5, 6, 7, 8}, append(replaced, left[0].Chunks))
+		assert.ElementsMatch(t, []int{0, 1, 2, 3, 4, 5, 6, 7, 8}, slices.Concat(replaced, []int{left[0].Chunks}))
 	})
 }

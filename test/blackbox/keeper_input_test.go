@@ -83,9 +83,9 @@ func TestTheKeeperFindsThePolicyThatTheInputBreaks(t *testing.T) {
 				s.review(input, "")
 
 				first := cluster.Model.Calls()[0].Text()
-				assert.True(t, strings.Contains(first, loggingRule), "the input's best hit is shown")
-				assert.True(t, strings.Contains(first, "[P1] The badge request: Merging"), "the question's best hit leads")
-				assert.False(t, strings.Contains(first, "[P7]"), "no more passages are shown than the budget sets aside")
+				assert.Contains(t, first, loggingRule, "the input's best hit is shown")
+				assert.Contains(t, first, "[P1] The badge request: Merging", "the question's best hit leads")
+				assert.NotContains(t, first, "[P7]", "no more passages are shown than the budget sets aside")
 			})
 		}
 	}
