@@ -95,7 +95,7 @@ func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req a
 	upload.Title = plain.Line(cmp.Or(upload.Title, text.Title, fileName, text.Chunks[0].Text), corpus.MaxNameChars)
 	upload.SizeBytes, upload.Chunks = text.SizeBytes, text.Chunks
 	added, err := c.Library.Add(ctx, tenant, id, upload)
-	return api.Document{Document: added, Warnings: warnings}, err
+	return api.Document{Document: added.Document, Replaced: added.Replaced, Warnings: warnings}, err
 }
 
 func (c Corpora) extract(ctx context.Context, tenant run.Tenant, file api.File) (text ingest.Text, warnings []string, err error) {
@@ -158,7 +158,7 @@ func (s *Service) setCorpora(d *draft, ids []string) {
 }
 
 // openCorpora checks that the draft's corpora are the tenant's and can be
-// searched. Their revisions go in the spec, and so in the cache key.
+// searched. Their revisions and sizes go in the spec, and so in the cache key.
 func (s *Service) openCorpora(ctx context.Context, tenant run.Tenant, d *draft) error {
 	for i, named := range d.spec.Corpora {
 		corpora, err := s.Corpora()
@@ -174,7 +174,20 @@ func (s *Service) openCorpora(ctx context.Context, tenant run.Tenant, d *draft) 
 		if len(d.entries) > 0 && c.Revision != named.Revision && !slices.Contains(d.warnings, stale) {
 			d.warnings = append(d.warnings, stale)
 		}
-		d.spec.Corpora[i] = debate.Corpus{ID: c.ID, Revision: c.Revision}
+		d.spec.Corpora[i] = debate.Corpus{ID: c.ID, Revision: c.Revision, Passages: new(c.ChunkCount)}
+		if len(d.entries) > 0 {
+			d.spec.Corpora[i].Passages = passagesOfRetry(named.Passages, c.ChunkCount)
+		}
 	}
 	return nil
+}
+
+// passagesOfRetry is the size of a corpus for a retry that keeps earlier answers. It draws on the
+// corpus both as it was and as it is, so the larger size stands. If the earlier debate had no
+// count, its answers do not say what they were shown, and the retry cannot have one either.
+func passagesOfRetry(before *int, now int) *int {
+	if before == nil {
+		return nil
+	}
+	return new(max(*before, now))
 }
