@@ -14,11 +14,37 @@ type markup struct{ open, close string }
 var (
 	deleted  = markup{"[deleted: ", "]"}
 	inserted = markup{"[inserted: ", "]"}
+	struck   = markup{"[struck out: ", "]"}
 	raised   = markup{"<sup>", "</sup>"}
 	lowered  = markup{"<sub>", "</sub>"}
 )
 
-func (m markup) and(inner markup) markup { return markup{m.open + inner.open, inner.close + m.close} }
+// A writer keeps a markup open across the pieces of text that share it.
+type writer struct {
+	strings.Builder
+	open []markup
+}
+
+// write adds text within markups, of which the first is the outermost.
+func (w *writer) write(within []markup, text string) {
+	shared := 0
+	for shared < min(len(w.open), len(within)) && w.open[shared] == within[shared] {
+		shared++
+	}
+	for _, m := range slices.Backward(w.open[shared:]) {
+		w.WriteString(m.close)
+	}
+	for _, m := range within[shared:] {
+		w.WriteString(m.open)
+	}
+	w.open = within
+	w.WriteString(text)
+}
+
+func (w *writer) text() string {
+	w.write(nil, "")
+	return strings.TrimSpace(w.String())
+}
 
 func checkbox(checked bool) string {
 	if checked {

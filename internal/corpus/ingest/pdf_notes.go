@@ -34,7 +34,7 @@ func (p *pdfPage) readNotes() {
 			continue
 		}
 		r := must(p.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: a})).Rect
-		at := box{float64(min(r.Left, r.Right)), float64(min(r.Bottom, r.Top)), float64(max(r.Left, r.Right)), float64(max(r.Bottom, r.Top))}
+		at := box{min(r.Left, r.Right), min(r.Bottom, r.Top), max(r.Left, r.Right), max(r.Bottom, r.Top)}
 		switch must(p.FPDFAnnot_GetSubtype(&requests.FPDFAnnot_GetSubtype{Annotation: a})).Subtype {
 		case enums.FPDF_ANNOT_SUBTYPE_LINK, enums.FPDF_ANNOT_SUBTYPE_POPUP:
 			continue
@@ -44,7 +44,7 @@ func (p *pdfPage) readNotes() {
 		case enums.FPDF_ANNOT_SUBTYPE_FILEATTACHMENT:
 			p.unread = "a file attached to the page"
 		case enums.FPDF_ANNOT_SUBTYPE_STRIKEOUT:
-			p.note("struck out", p.under(at), at)
+			p.strike(at)
 		}
 		p.note("comment", p.entry(a, "Contents"), at)
 	}
@@ -80,29 +80,18 @@ func (p *pdfPage) entry(a references.FPDF_ANNOTATION, key string) string {
 	return must(p.FPDFAnnot_GetStringValue(&requests.FPDFAnnot_GetStringValue{Annotation: a, Key: key})).Value
 }
 
-// under is the text that a box covers.
-func (p *pdfPage) under(at box) string {
-	var chars []rune
-	for _, g := range p.glyphs {
-		if middle := (g.left + g.right) / 2; unicode.IsSpace(g.char) || g.gapAbove(at) == 0 && middle > at.left && middle < at.right {
-			chars = append(chars, g.char)
-		}
-	}
-	return string(chars)
-}
-
 // note writes a value beside the nearest word, or after that word's line if the value is not on it.
 func (p *pdfPage) note(label, value string, at box) {
 	if value = oneLine(value); value == "" {
 		return
 	}
-	i, least := 0, math.Inf(1)
+	i, least := 0, float32(math.MaxFloat32)
 	for j, g := range p.glyphs {
-		if distance := 10*g.gapAbove(at) + max(g.left-at.right, at.left-g.right, 0); !unicode.IsSpace(g.char) && distance <= least {
+		if distance := 10*g.middle().gapAbove(at) + max(g.left-at.right, at.left-g.right, 0); !unicode.IsSpace(g.char) && distance <= least {
 			i, least = j, distance
 		}
 	}
-	note, apart := "["+label+": "+value+"]", p.glyphs[i].gapAbove(at) > 0
+	note, apart := "["+label+": "+value+"]", p.glyphs[i].middle().gapAbove(at) > 0
 	if !apart && p.glyphs[i].left >= at.right {
 		p.glyphs[i].notes += note + " "
 		return

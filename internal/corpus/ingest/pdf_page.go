@@ -27,13 +27,29 @@ type pdfPage struct {
 	unread, picture string
 }
 
-type box struct{ left, bottom, right, top float64 }
+type box struct{ left, bottom, right, top float32 }
+
+func (b box) height() float32 { return b.top - b.bottom }
+
+// middle is the band of a glyph that a line through it crosses. The boxes of two lines may overlap, but not these.
+func (b box) middle() box {
+	return box{b.left, b.bottom + 0.35*b.height(), b.right, b.bottom + 0.6*b.height()}
+}
+
+// gapAbove is the height of the space between two boxes, or zero if they are on one line.
+func (b box) gapAbove(other box) float32 { return max(b.bottom-other.top, other.bottom-b.top, 0) }
+
+// follows reports whether b goes on from the box before it, with no room for a space.
+func (b box) follows(before box) bool {
+	return b.gapAbove(before) == 0 && b.left > before.left && b.left-before.right < before.height()/8
+}
 
 // A glyph is a character, and the fields and comments that stand before it.
 type glyph struct {
 	box
-	char  rune
-	notes string
+	char   rune
+	struck bool
+	notes  string
 }
 
 func (p *pdfPage) read() {
@@ -67,7 +83,7 @@ func (p *pdfPage) readGlyphs() {
 		if must(p.FPDFText_HasUnicodeMapError(&requests.FPDFText_HasUnicodeMapError{TextPage: text, Index: i})).HasUnicodeMapError && char != ' ' {
 			char = unicode.ReplacementChar
 		}
-		at := must(p.FPDFText_GetCharBox(&requests.FPDFText_GetCharBox{TextPage: text, Index: i}))
+		at := must(p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: text, Index: i})).Rect
 		if last := len(p.glyphs) - 1; last >= 0 && utf16.IsSurrogate(p.glyphs[last].char) && utf16.IsSurrogate(char) {
 			p.glyphs[last].char = utf16.DecodeRune(p.glyphs[last].char, char)
 		} else if char != '\r' {
@@ -89,11 +105,8 @@ func (p *pdfPage) readGlyphs() {
 	}
 }
 
-// gapAbove is the height of the space between two boxes, or zero if they are on one line.
-func (b box) gapAbove(other box) float64 { return max(b.bottom-other.top, other.bottom-b.top, 0) }
-
-// drawings returns the share of the page that images cover, the number of shapes on it, and whether
-// it has the invisible text that OCR adds.
+// drawings strikes out the text that a line is drawn through. It returns the share of the page that
+// images cover, the number of shapes on it, and whether it has the invisible text that OCR adds.
 func (p *pdfPage) drawings() (covered float64, shapes int, recognised bool) {
 	var hasImage func(references.FPDF_PAGEOBJECT) bool
 	hasImage = func(object references.FPDF_PAGEOBJECT) (found bool) {
@@ -113,39 +126,65 @@ func (p *pdfPage) drawings() (covered float64, shapes int, recognised bool) {
 	}
 	size := must(p.GetPageSize(&requests.GetPageSize{Page: p.page}))
 	for i := range must(p.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.page})).Count {
-		if object := must(p.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.page, Index: i})).PageObject; hasImage(object) {
-			at := must(p.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object}))
-			covered += float64((at.Right-at.Left)*(at.Top-at.Bottom)) / (size.Width * size.Height)
+		object, before := must(p.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.page, Index: i})).PageObject, shapes
+		pictured := hasImage(object)
+		if !pictured && shapes != before+1 {
+			continue
+		}
+		bounds := must(p.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object}))
+		if at := (box{bounds.Left, bounds.Bottom, bounds.Right, bounds.Top}); pictured {
+			covered += float64((at.right-at.left)*at.height()) / (size.Width * size.Height)
+		} else if at.height() < 2.5 && at.right-at.left > 2*at.height() {
+			middle := (at.bottom + at.top) / 2
+			p.strike(box{at.left, middle, at.right, middle})
 		}
 	}
 	return covered, shapes, recognised
 }
 
+// strike marks the glyphs whose middles are in an area. An underline passes below those.
+func (p *pdfPage) strike(area box) {
+	for i := range p.glyphs {
+		g := &p.glyphs[i]
+		if x := (g.left + g.right) / 2; x > area.left && x < area.right && area.gapAbove(g.middle()) == 0 {
+			g.struck = true
+		}
+	}
+}
+
 // text is the page as it is read aloud: a word that a line's end divides is whole, and a ligature is its letters.
 func (p *pdfPage) text() string {
-	var out strings.Builder
+	var out writer
 	var before glyph
 	for i, g := range p.glyphs {
-		out.WriteString(g.notes)
-		switch char := g.char; {
-		case char == lineEndHyphen:
-			if !unicode.IsLetter(before.char) || i+1 == len(p.glyphs) || !unicode.IsLower(p.glyphs[i+1].char) {
-				out.WriteByte('-')
+		next, text := p.glyphs[min(i+1, len(p.glyphs)-1)], string(g.char)
+		switch {
+		case g.char == '\n' && next.follows(before.box) && g.notes == "":
+			continue // PDFium breaks a line where text is raised.
+		case g.char == lineEndHyphen:
+			text = "-"
+			if unicode.IsLetter(before.char) && unicode.IsLower(next.char) {
+				text = ""
 			}
-		case unicode.IsDigit(char) && unicode.IsDigit(before.char) && g.raisedAfter(before.box):
-			out.WriteString("^" + string(char))
-		case char >= '\uFB00' && char <= '\uFEFC', unicode.Is(unicode.Radical, char):
-			out.WriteString(norm.NFKC.String(string(char)))
-		case char == '\n', char == '\t', !unicode.IsControl(char) && char != '\u00AD':
-			out.WriteRune(char)
+		case unicode.IsSpace(g.char):
+			g.struck = before.struck && next.struck
+		case unicode.IsControl(g.char), g.char == '\u00AD':
+			text = ""
+		case unicode.IsDigit(g.char) && unicode.IsDigit(before.char) && g.follows(before.box) &&
+			g.bottom > before.bottom+before.height()/5 && g.height() < 0.9*before.height():
+			text = "^" + text
+		case g.char >= '\uFB00' && g.char <= '\uFEFC', unicode.Is(unicode.Radical, g.char):
+			text = norm.NFKC.String(text)
+		}
+		if g.notes != "" {
+			out.write(nil, g.notes)
+		}
+		if g.struck {
+			out.write([]markup{struck}, text)
+		} else {
+			out.write(nil, text)
 		}
 		before = g
 	}
-	return strings.TrimSpace(out.String())
-}
-
-// raisedAfter reports whether b is smaller and higher than the box to its left, as an exponent is.
-func (b box) raisedAfter(before box) bool {
-	height := before.top - before.bottom
-	return b.left > (before.left+before.right)/2 && b.bottom > before.bottom+height/3 && b.top-b.bottom < 0.85*height
+	return out.text()
 }

@@ -37,12 +37,13 @@ func TestAPDFGivesTheTextThatAReaderSees(t *testing.T) {
 	t.Parallel()
 	for want, content := range map[string]string{
 		"No indemnification for Rolls-Royce in 2024-2025.": doctest.Lines("No indemnifi-", "cation for Rolls-", "Royce in 2024-2025."),
-		"даfi人𠀋":            "BT /Wide 10 Tf 50 700 Td <00140010000100020003> Tj ET",
-		"אבג":               "BT /Wide 10 Tf 50 700 Td <004200410040> Tj ET",
-		"契約":                "BT /Japanese 10 Tf 50 700 Td <8C5F96F1> Tj ET",
-		"10^6 or 106":       "BT /Latin 10 Tf 50 700 Td (10) Tj /Latin 7 Tf 4 Ts (6) Tj /Latin 10 Tf 0 Ts ( or 106) Tj ET",
-		"Under a logo.":     "q 40 0 0 40 50 750 cm BI /W 1 /H 1 /BPC 8 /CS /G ID ( EI Q " + doctest.Lines("Under a logo."),
-		"Signed after OCR.": doctest.Scan + "3 Tr " + doctest.Lines("Signed after OCR."),
+		"даfi人𠀋":                        "BT /Wide 10 Tf 50 700 Td <00140010000100020003> Tj ET",
+		"אבג":                           "BT /Wide 10 Tf 50 700 Td <004200410040> Tj ET",
+		"契約":                            "BT /Japanese 10 Tf 50 700 Td <8C5F96F1> Tj ET",
+		"10^6 or 106":                   "BT /Latin 10 Tf 50 700 Td (10) Tj /Latin 7 Tf 4 Ts (6) Tj /Latin 10 Tf 0 Ts ( or 106) Tj ET",
+		"[struck out: 500 or]900 euros": doctest.Lines("500 or900 euros") + "50 703 m 78.4 703 l S 78.4 698.5 40 0.5 re f",
+		"Under a logo.":                 "q 40 0 0 40 50 750 cm BI /W 1 /H 1 /BPC 8 /CS /G ID ( EI Q " + doctest.Lines("Under a logo."),
+		"Signed after OCR.":             doctest.Scan + "3 Tr " + doctest.Lines("Signed after OCR."),
 	} {
 		doc := read(t, "a.pdf", doctest.Pages(content))
 		assert.Equal(t, want, oneLine(doc.Text))
@@ -64,7 +65,7 @@ func TestFieldsAndCommentsStandWhereTheyAreSeen(t *testing.T) {
 	}.Bytes())
 
 	assert.Equal(t, "Cap in euros: [field cap: 250000]\n[field renews: ☒] Renews itself\nLaw: [field law: French]\n"+
-		"No refunds. [struck out: No refunds.] [comment: Not agreed]\nThe end.\n\n", doc.Text)
+		"[struck out: No refunds.] [comment: Not agreed]\nThe end.\n\n", doc.Text)
 }
 
 func TestEachPageThatCannotBeReadIsNamed(t *testing.T) {

@@ -40,7 +40,7 @@ func parseWord(data []byte) (Document, error) {
 		_, failed := parts.each(name, w.define)
 		err = cmp.Or(err, failed)
 	}
-	bodies, failed := parts.each("document*", func(e *element) error { return write(w.block(e, markup{})) })
+	bodies, failed := parts.each("document*", func(e *element) error { return write(w.block(e, nil)) })
 	err = cmp.Or(err, failed)
 	if text.Len() == 0 { // Images with no text beside them are likely to be scans.
 		w.doc.Unread, w.doc.Skipped = append(w.doc.Unread, w.doc.Skipped...), nil
@@ -48,7 +48,7 @@ func parseWord(data []byte) (Document, error) {
 	written := map[string]bool{"": true}
 	for _, margin := range []string{"header", "footer"} {
 		_, failed = parts.each(margin+"*", func(e *element) error {
-			line := oneLine(w.block(e, markup{}))
+			line := oneLine(w.block(e, nil))
 			if written[line] {
 				return nil
 			}
@@ -70,7 +70,7 @@ func (w *wordReader) define(e *element) error {
 }
 
 // block returns the paragraphs and tables of e, each with a blank line after it.
-func (w *wordReader) block(e *element, around markup) string {
+func (w *wordReader) block(e *element, around []markup) string {
 	var out strings.Builder
 	switch e.XMLName.Local {
 	case "p":
@@ -88,7 +88,7 @@ func (w *wordReader) block(e *element, around markup) string {
 	return out.String()
 }
 
-func (w *wordReader) table(e *element, around markup) string {
+func (w *wordReader) table(e *element, around []markup) string {
 	var rows [][]cell
 	for _, line := range e.all("tr") {
 		row := make([]cell, min(max(number(line.find("trPr", "gridBefore").value(), 0), 0), 64))
@@ -103,26 +103,16 @@ func (w *wordReader) table(e *element, around markup) string {
 	return table(rows)
 }
 
-// A paragraph collects text, and keeps one markup open across the runs that share it.
 type paragraph struct {
-	text  strings.Builder
-	open  markup
+	writer
 	after string // the notes and text boxes that belong to it
 }
 
-func (p *paragraph) write(m markup, text string) {
-	if m != p.open {
-		p.text.WriteString(p.open.close + m.open)
-		p.open = m
-	}
-	p.text.WriteString(text)
-}
-
-func (w *wordReader) paragraph(e *element, around markup) string {
+func (w *wordReader) paragraph(e *element, around []markup) string {
 	label := w.label(e)
 	var p paragraph
 	w.inline(&p, e, around)
-	text := strings.TrimSpace(label + p.text.String() + p.open.close)
+	text := strings.TrimSpace(label + p.text())
 	if text == "" {
 		return p.after
 	}
@@ -134,7 +124,7 @@ func (w *wordReader) paragraph(e *element, around markup) string {
 	return text + "\n\n" + p.after
 }
 
-func (w *wordReader) inline(p *paragraph, e *element, m markup) {
+func (w *wordReader) inline(p *paragraph, e *element, m []markup) {
 	switch name := e.XMLName.Local; name {
 	case "pPr", "rPr", "sdtPr", "Fallback":
 		return
@@ -144,6 +134,8 @@ func (w *wordReader) inline(p *paragraph, e *element, m markup) {
 		p.write(m, cmp.Or(map[string]string{"br": "\n", "cr": "\n", "noBreakHyphen": "-"}[name], "\t"))
 	case "sym":
 		p.write(m, cmp.Or(map[string]string{"F0FE": "☒", "F0FD": "☒", "F0A8": "☐", "F06F": "☐", "F0FC": "✓"}[strings.ToUpper(e.attr("char"))], "\uFFFD"))
+	case "chr": // It is the sign of a sum or an integral.
+		p.write(m, e.value())
 	case "checkBox":
 		p.write(m, checkbox(cmp.Or(e.find("checked"), e.find("default")).on()))
 	case "footnoteReference", "endnoteReference", "commentReference":
@@ -156,32 +148,37 @@ func (w *wordReader) inline(p *paragraph, e *element, m markup) {
 	case "OLEObject", "chart", "relIds":
 		addOnce(&w.doc.Unread, "a chart, diagram or file embedded in the document")
 	default:
-		m = m.and(w.look(e))
+		m = slices.Concat(m, w.look(e))
 	}
 	for _, child := range e.Children {
 		w.inline(p, child, m)
 	}
 }
 
-// look is the markup for what an element does to the text in it: a tracked change, a run's format, or part of a formula.
-func (w *wordReader) look(e *element) markup {
-	m := map[string]markup{
-		"ins": inserted, "moveTo": inserted, "del": deleted, "moveFrom": deleted, "sup": raised, "sub": lowered, "num": {"(", ")"}, "den": {"/(", ")"},
-	}[e.XMLName.Local]
+// look is what an element does to the text in it: a tracked change, a run's format, or part of a formula.
+func (w *wordReader) look(e *element) (m []markup) {
+	switch e.XMLName.Local {
+	case "ins", "moveTo":
+		return []markup{inserted}
+	case "del", "moveFrom":
+		return []markup{deleted}
+	case "sup", "sub", "num", "den", "d", "rad":
+		return []markup{map[string]markup{"sup": raised, "sub": lowered, "num": {"(", ")"}, "den": {"/(", ")"}, "d": {"(", ")"}, "rad": {"√(", ")"}}[e.XMLName.Local]}
+	}
 	if e.find("rPr") == nil || e.find("footnoteReference") != nil || e.find("endnoteReference") != nil {
-		return m
+		return nil
 	}
 	if w.property(e, "rPr", "strike").on() || w.property(e, "rPr", "dstrike").on() {
-		m = m.and(markup{"[struck out: ", "]"})
+		m = append(m, struck)
 	}
 	if w.property(e, "rPr", "vanish").on() {
-		m = m.and(markup{"[hidden: ", "]"})
+		m = append(m, markup{"[hidden: ", "]"})
 	}
-	return m.and(map[string]markup{"superscript": raised, "subscript": lowered}[w.property(e, "rPr", "vertAlign").value()])
+	return append(m, map[string]markup{"superscript": raised, "subscript": lowered}[w.property(e, "rPr", "vertAlign").value()])
 }
 
 // refer marks a note's place and puts its text after the paragraph, so that one passage has both.
-func (w *wordReader) refer(p *paragraph, kind, id string, m markup) {
+func (w *wordReader) refer(p *paragraph, kind, id string, m []markup) {
 	note := w.defined[kind+" "+id]
 	if note == nil {
 		return
@@ -190,7 +187,7 @@ func (w *wordReader) refer(p *paragraph, kind, id string, m markup) {
 	w.notes[kind]++
 	name := fmt.Sprintf("[%s %d]", kind, w.notes[kind])
 	p.write(m, name)
-	p.after += name + ": " + oneLine(w.block(note, markup{})) + "\n\n"
+	p.after += name + ": " + oneLine(w.block(note, nil)) + "\n\n"
 }
 
 func addOnce(list *[]string, part string) {

@@ -80,6 +80,13 @@ func TestAWordFileKeepsItsChangesNotesAndTables(t *testing.T) {
 	assert.Equal(t, []string{"an image"}, doc.Skipped)
 }
 
+func TestAFormulaKeepsItsStructure(t *testing.T) {
+	t.Parallel()
+	run := doctest.Run
+	doc := read(t, "a.docx", doctest.Word("<w:p><f><num><rad>"+run("a")+"</rad></num><den>"+run("b")+"<sup>"+run("2")+"</sup></den></f></w:p>", nil))
+	assert.Equal(t, []string{"(√(a))/(b<sup>2</sup>)"}, paragraphs(doc))
+}
+
 func TestAWordFileOfScansIsUnread(t *testing.T) {
 	t.Parallel()
 	doc := read(t, "a.docx", doctest.Word("<w:p><w:r><blip/></w:r></w:p>", map[string]string{"footer1": doctest.Paragraph("", "Page 1")}))

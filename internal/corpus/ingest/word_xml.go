@@ -8,7 +8,7 @@ import (
 )
 
 // maxUnpacked bounds the XML that is read from one Word file. Word writes about ten bytes of it for each of text.
-const maxUnpacked = 128 << 20
+const maxUnpacked = 64 << 20
 
 // An element is a piece of a Word file's XML. Its methods accept nil, as an element that is missing.
 type element struct {
