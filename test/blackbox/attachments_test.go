@@ -3,6 +3,7 @@ package blackbox_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 
 	"delibera/internal/engine/council"
 	"delibera/internal/server/api"
+	pb "delibera/proto/delibera/v1"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
 	"delibera/test/rig/doctest"
@@ -125,4 +127,27 @@ func TestABodyAndAnUploadAreReadInTheCharsetThatTheyDeclare(t *testing.T) {
 		apptest.As[api.Document](s.With("Content-Type", "multipart/form-data; boundary=b").Post(s.path+"/documents"+query, form+"--b--\r\n"), http.StatusCreated)
 	}
 	assert.Len(t, s.search("Gebühr"), 3)
+}
+
+func TestAttachmentsAreReadOverGRPCAndMCPAndInAScenario(t *testing.T) {
+	t.Parallel()
+	cluster, node := apptest.Start(t, debatetest.Agree)
+	file := func(text string) []api.Attachment {
+		return []api.Attachment{{Name: "contract.pdf", Data: doctest.Pages(doctest.Lines(text))}}
+	}
+	wasRead := func(text string) bool {
+		return slices.ContainsFunc(cluster.Model.Calls(), func(call llmtest.Call) bool { return strings.Contains(call.Text(), text) })
+	}
+
+	s := newStub(t, node)
+	_, err := s.RunScenario(s.ctx, &pb.Scenario{
+		Question: "May we sign?", Members: []*pb.Member{{Name: "Buyer"}, {Name: "Lawyer"}},
+		Attachments: []*pb.Attachment{{Name: "contract.pdf", Data: file("Sent over gRPC.")[0].Data}},
+	})
+	require.NoError(t, err)
+	assert.True(t, wasRead("Sent over gRPC."))
+
+	newAgent(t, node).call("run_debate_template",
+		`{"templateId": "general", "question": "May we sign?", "attachments": `+apptest.JSON(t, file("Sent over MCP."))+`}`).debate()
+	assert.True(t, wasRead("Sent over MCP."))
 }

@@ -142,7 +142,7 @@ func contract(pages int) []byte {
 
 func BenchmarkPDF(b *testing.B) {
 	read(b, "a.pdf", contract(1)) // This fills the cache.
-	for _, pages := range []int{1, 30, 300, 1200} {
+	for _, pages := range []int{1, 30, 300, 1000} {
 		data := contract(pages)
 		b.Run(fmt.Sprint(pages, "pages"), func(b *testing.B) {
 			for b.Loop() {

@@ -35,6 +35,7 @@ func TestInABrowser(t *testing.T) {
 		"a corpus is made, searched and drawn on":              useACorpus,
 		"a PDF's page and the passages shown are given":        showAPageAndThePassages,
 		"an upload asks before it replaces a document":         askBeforeReplacing,
+		"PDFs are attached, and an unread page is named":       attachDocuments,
 		"a verdict that falls short says so first":             showShortfalls,
 		"a debate is started and cancelled with the keyboard":  useTheKeyboard,
 		"a session is started, let past its gate and finished": followASession,

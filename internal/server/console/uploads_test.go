@@ -4,14 +4,22 @@ package console_test
 
 import (
 	"net/http"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	"delibera/internal/corpus/ingest"
 	"delibera/internal/server/api"
 	"delibera/test/rig/apptest"
 	"delibera/test/rig/debatetest"
+	"delibera/test/rig/doctest"
 )
+
+func TestMain(m *testing.M) {
+	ingest.Main()
+	os.Exit(m.Run())
+}
 
 // dropReadmes drops a file called README.md for each title, all at once.
 func (b *tab) dropReadmes(titles ...string) {
@@ -61,4 +69,21 @@ func askBeforeReplacing(t *testing.T, browser *chromium) {
 	b.click("dialog button", "Skip")
 	b.see(".note", "README.md was not added.")
 	assert.Equal(t, "Theirs", stored()["README (3).md"])
+}
+
+func attachDocuments(t *testing.T, browser *chromium) {
+	cluster, node := apptest.Start(t, debatetest.Agree)
+	b := browser.open(t, node.URL, "/")
+	b.click("a", "Start the first debate")
+	b.click(".choice", "Legal")
+	b.fill("[name=question]", "May we sign?")
+	b.attach("contract.pdf", string(doctest.Pages(doctest.Lines("The first fee."), doctest.Scan)))
+	b.see(".attachment", "contract.pdf")
+	b.attach("contract.pdf", string(doctest.Pages(doctest.Lines("The second fee."))))
+	b.see(".attachment", "contract (2).pdf")
+	b.click("button", "Start debate")
+
+	b.see("#verdict", "page 2: no readable text")
+	assert.Contains(t, cluster.Model.Calls()[0].Text(), "The first fee.")
+	assert.Contains(t, cluster.Model.Calls()[0].Text(), "The second fee.")
 }
