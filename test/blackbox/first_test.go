@@ -22,7 +22,7 @@ func TestTheFirstRequestReviewsADiffThatDoesNotParse(t *testing.T) {
 	d := apptest.As[api.Debate](reply, http.StatusCreated)
 	require.Equal(t, run.Completed, d.Status)
 	assert.EqualValues(t, "Merge", d.Voting.Winner)
-	assert.Contains(t, d.Verdict.HeldBecause, "a change is unread: auth.cs", "the diff names a file and shows none of it")
+	assert.Contains(t, d.Verdict.HeldBecause, "some input is unread: auth.cs", "the diff names a file and shows none of it")
 	assert.Contains(t, cluster.Model.Calls()[0].Text(), "+++ b/auth.cs\n")
 }
 

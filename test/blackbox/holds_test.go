@@ -79,7 +79,7 @@ func TestAChangeThatNoModelSawHoldsAUnanimousMerge(t *testing.T) {
 	} {
 		verdict := complete(t, node.Client, reviewOf(t, "code-review", "diff", diff)).Verdict
 
-		assert.Equal(t, "a change is unread: "+want, verdict.HeldBecause)
+		assert.Equal(t, "some input is unread: "+want, verdict.HeldBecause)
 		assert.False(t, verdict.Coverage.Complete)
 	}
 

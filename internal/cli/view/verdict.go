@@ -71,7 +71,7 @@ func printEvidence(out *screen.Screen, v council.Verdict) {
 	printFindings(out, "Findings", v.LiveFindings(), printLiveFinding)
 	printFindings(out, "Ended findings", v.EndedFindings(), printEndedFinding)
 	Bullets(out, "Dissent", v.Dissent, func(d council.Dissent) string { return fmt.Sprintf("%s voted %s: %s", d.Role, d.Vote, d.Reason) })
-	Bullets(out, "Unread changes", v.Coverage.Unread, council.Omission.String)
+	Bullets(out, "Unread input", v.Coverage.Unread, council.Omission.String)
 	Bullets(out, "Skipped files", v.Coverage.Skipped, council.Omission.String)
 	Bullets(out, "Binary files, which nobody read", v.Coverage.UnsortedBinaries(), func(path string) string { return path })
 	if passages := v.Coverage.Passages; passages != nil {

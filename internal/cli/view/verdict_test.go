@@ -46,7 +46,7 @@ func TestTheTextSaysWhereEachFindingStands(t *testing.T) {
     Why it ended: Cents is unsigned.
     Raised by QA; challenged by Reviewer; withdrawn by QA.
 `)
-		assert.Regexp(t, `(?s)F7 Waived.*F8 Refuted.*Unread changes:\n  - lib/pay.jar \(binary\)\n\nSkipped files:\n  - logo.png \(image\)\n$`, ended)
+		assert.Regexp(t, `(?s)F7 Waived.*F8 Refuted.*Unread input:\n  - lib/pay.jar \(binary\)\n\nSkipped files:\n  - logo.png \(image\)\n$`, ended)
 	}
 }
 

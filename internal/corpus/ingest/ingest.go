@@ -58,7 +58,7 @@ func Read(ctx context.Context, f File) (Document, error) {
 	data, err := textfile.Decode(f.Data, charset)
 	switch {
 	case bytes.IndexByte(data, 0) >= 0, err != nil && bytes.IndexByte(f.Data, 0) >= 0:
-		return Document{}, errors.New("the file is binary: send PDF, DOCX, HTML or text, and name UTF-16 in the charset parameter, or with --encoding")
+		return Document{}, errors.New("the file has a NUL byte, so it is binary: send PDF, DOCX, HTML or text, and name UTF-16 in the charset parameter, or with --encoding")
 	case err != nil:
 		return Document{}, fmt.Errorf("%w: name its encoding in the charset parameter, or with --encoding", err)
 	case kind == htmlFormat:

@@ -7,7 +7,7 @@ type Coverage struct {
 	// Complete says that a quorum read all the input, and that nothing is Unread.
 	Complete bool  `json:"complete"`
 	Gaps     []Gap `json:"gaps"`
-	// Unread are the changes that no model could see. Each forbids approval.
+	// Unread are the changes and pages that no model could see. Each forbids approval.
 	Unread []Omission `json:"unread,omitempty"`
 	// Skipped are the images, fonts, audio and video, which forbid nothing.
 	Skipped []Omission `json:"skipped,omitempty"`
@@ -48,7 +48,7 @@ type Gap struct {
 	Reason string `json:"reason"`
 }
 
-// An Omission is a changed file whose change was shown to no model.
+// An Omission is a change to a file, or a part of an attachment, that was shown to no model.
 type Omission struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`

@@ -19,7 +19,7 @@ type Decision struct {
 // Evidence is all that can forbid an approval, apart from the ballots.
 type Evidence struct {
 	Findings []Finding
-	// Unread are the changes that no model saw, and ShortOfQuorum says that too few
+	// Unread is the input that no model saw, and ShortOfQuorum says that too few
 	// seats read some of the rest.
 	Unread        []Omission
 	ShortOfQuorum bool
@@ -121,7 +121,7 @@ func (e Evidence) doubts() []string {
 		unread = append(unread, omission.String())
 	}
 	if len(unread) > 0 {
-		reasons = append(reasons, "a change is unread: "+someOf(unread))
+		reasons = append(reasons, "some input is unread: "+someOf(unread))
 	}
 	critical := e.Chair.RiskLevel == Critical || slices.ContainsFunc(e.Chair.Risks, func(r Risk) bool { return r.Severity == Critical })
 	if e.Chair.Objection != "" && critical {

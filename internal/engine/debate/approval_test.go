@@ -124,7 +124,7 @@ func TestAChangeThatNoModelSawHoldsAnApprovalThatNoPersonCanWaive(t *testing.T) 
 	held := review(evidence.Document{Name: "diff", Text: binary("logo.png") + binary("lib.jar")})
 
 	assert.Equal(t, "Discuss", held.Recommendation)
-	assert.Contains(t, held.HeldBecause, "a change is unread: lib.jar")
+	assert.Contains(t, held.HeldBecause, "some input is unread: lib.jar")
 	assert.False(t, held.Coverage.Complete)
 	require.Len(t, held.Coverage.Unread, 1)
 	assert.Equal(t, "lib.jar", held.Coverage.Unread[0].Path)

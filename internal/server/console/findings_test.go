@@ -47,7 +47,7 @@ func showStatuses(t *testing.T, browser *chromium) {
 	b := openAltered(t, browser, node, refundsDiff, func(d *api.Debate) { d.Verdict = &held })
 	b.see("#verdict .note", "small answered in place of large for QA, Reviewer.")
 	b.see("#verdict .note", held.HeldBecause)
-	b.see("#verdict .note.warn", "Unread changes: lib/pay.jar (binary)")
+	b.see("#verdict .note.warn", "Unread input: lib/pay.jar (binary)")
 	b.see("#verdict .note.info", "Skipped files: logo.png (image)")
 	b.seeNo("#verdict", "Binary files")
 	b.seeCount(".findings:not(.ended) .finding", 5)

@@ -126,7 +126,7 @@ func TestThePageSaysWhereEachFindingStands(t *testing.T) {
 		"Its quote was not found in the input:\n\n```\nlog.Print(card)\n```\n\nSuggestion: Mask it.")
 	assert.Contains(t, live, "**F4 Minor (Open)** at billing/refund.go (whole file): Nothing records the attempts.\n\nRaised by QA.")
 	assert.Contains(t, ended, "\nF6 Withdrawn (was Blocker) at billing/refund.go:45: A negative refund passes.\n\nWhy it ended: Cents is unsigned.")
-	assert.Contains(t, ended, "### Unread changes\n\n- File lib/pay.jar (binary)\n\n### Skipped files\n\n- File logo.png (image)\n\n## Question")
+	assert.Contains(t, ended, "### Unread input\n\n- File lib/pay.jar (binary)\n\n### Skipped files\n\n- File logo.png (image)\n\n## Question")
 }
 
 func TestThePageOfAVerdictWithoutStatusesInventsNone(t *testing.T) {

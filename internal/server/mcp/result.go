@@ -102,7 +102,7 @@ func (t *prose) verdict(v council.Verdict) {
 func (t *prose) evidence(v council.Verdict) {
 	section(t, "Findings", v.LiveFindings(), findingText)
 	section(t, "Ended findings", v.EndedFindings(), findingText)
-	section(t, "Unread changes", v.Coverage.Unread, council.Omission.String)
+	section(t, "Unread input", v.Coverage.Unread, council.Omission.String)
 	section(t, "Skipped files", v.Coverage.Skipped, council.Omission.String)
 	section(t, "Binary files, not reviewed", v.Coverage.UnsortedBinaries(), strings.TrimSpace)
 	if passages := v.Coverage.Passages; passages != nil {

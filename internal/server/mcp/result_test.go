@@ -24,7 +24,7 @@ func TestTheTextOfAVerdictOrAProposalSaysWhereEachFindingStands(t *testing.T) {
 		assert.Contains(t, live, "\n- F2 Blocker (Open, blocking, unverified): The card number is logged. Suggestion: Mask it.\n")
 		assert.Contains(t, live, "\n- F3 Major (Open) at billing/refund.go:48 (removed): ")
 		assert.Contains(t, ended, "\n- F6 Withdrawn (was Blocker) at billing/refund.go:45: A negative refund passes. Why it ended: Cents is unsigned.\n")
-		assert.Contains(t, ended, "Unread changes:\n- lib/pay.jar (binary)\n\nSkipped files:\n- logo.png (image)")
+		assert.Contains(t, ended, "Unread input:\n- lib/pay.jar (binary)\n\nSkipped files:\n- logo.png (image)")
 	}
 }
 

@@ -18,7 +18,7 @@ func Held() council.Verdict {
 	qa, reviewer := []council.Role{"QA"}, []council.Role{"Reviewer"}
 	return council.Verdict{
 		Recommendation: "Escalate", Disposition: council.Holding,
-		HeldBecause:   "a Blocker is still Open: F1 at billing/refund.go:45, F2 (unverified); a change is unread: lib/pay.jar (binary)",
+		HeldBecause:   "a Blocker is still Open: F1 at billing/refund.go:45, F2 (unverified); some input is unread: lib/pay.jar (binary)",
 		Substitutions: []council.Substitution{{Role: "QA", Asked: "large", Answered: "small"}, {Role: "Reviewer", Asked: "large", Answered: "small"}},
 		Explanation:   council.Explanation{Rationale: "The limit forgets earlier refunds."},
 		Dissent:       []council.Dissent{}, Citations: []council.Citation{},

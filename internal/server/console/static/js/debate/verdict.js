@@ -56,7 +56,7 @@ function Omissions({ coverage: { unread = [], skipped = [], binaries = [] } }) {
   const list = (omissions) => visible(omissions.map(({ path, reason }) => `${path} (${reason})`).join(", "));
   const unsorted = unread.length + skipped.length === 0 && binaries.length > 0;
   return html`
-    ${unread.length > 0 && html`<${Note} title="Unread changes:">${list(unread)}<//>`}
+    ${unread.length > 0 && html`<${Note} title="Unread input:">${list(unread)}<//>`}
     ${skipped.length > 0 && html`<${Note} tone="info" title="Skipped files:">${list(skipped)}<//>`}
     ${unsorted && html`<${Note} tone="info" title="Binary files were not read:">${visible(binaries.join(", "))}<//>`}
   `;
