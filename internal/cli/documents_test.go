@@ -32,7 +32,7 @@ func TestAskReadsPDFAndWordFiles(t *testing.T) {
 	o := u.piping(string(annex)).exits(0, "ask", "-t", "risk-committee", "-i", filepath.Join(dir, "contract.pdf"), "-i", "-",
 		"-i", filepath.Join(dir, "terms.html"), "--knowledge", filepath.Join(dir, "policy.pdf"), "May we sign?")
 
-	for _, text := range []string{"The parties.", "The annex.", "Gebühr", "We sign only with a cap."} {
+	for _, text := range []string{"The parties.", "The annex.", "<p>Gebühr", "We sign only with a cap.", "[not read: page 2"} {
 		assert.Contains(t, cluster.Model.Calls()[0].Text(), text)
 	}
 	assert.Contains(t, o.stdout, "contract.pdf, page 2")
@@ -42,12 +42,15 @@ func TestAskReadsPDFAndWordFiles(t *testing.T) {
 func TestTextThatIsNotUTF8NeedsItsEncoding(t *testing.T) {
 	t.Parallel()
 	cluster, u := serve(t, voting("Reject"))
-	dir := folder(t, map[string]string{"old.txt": "Geb\xfchr", "new.txt": "Müller", "marked": "\ufeffGeb\xfchr"})
+	dir := folder(t, map[string]string{"old.txt": "Geb\xfchr", "new.txt": "Müller", "ascii.txt": "Plain words.", "wide": "W\x00i\x00d\x00e\x00", "marked": "\ufeffGeb\xfchr"})
 	old, recent := filepath.Join(dir, "old.txt"), filepath.Join(dir, "new.txt")
 	u.ok("corpus", "create", "notes")
 	for _, args := range [][]string{
-		{"ask", "-i", old, "Why?"}, {"ask", "-i", filepath.Join(dir, "marked"), "Why?"}, {"ask", "--knowledge", old, "Why?"},
-		{"ask", "--encoding", "klingon", "Why?"}, {"corpus", "add", "notes", old},
+		{"ask", "-i", old, "Why?"},
+		{"ask", "-i", filepath.Join(dir, "marked"), "Why?"},
+		{"ask", "--knowledge", old, "Why?"},
+		{"ask", "--encoding", "klingon", "Why?"},
+		{"corpus", "add", "notes", old},
 	} {
 		assert.Contains(t, u.fails(args...), "--encoding", args)
 	}
@@ -60,6 +63,9 @@ func TestTextThatIsNotUTF8NeedsItsEncoding(t *testing.T) {
 		assert.Contains(t, cluster.Model.Calls()[0].Text(), text)
 		assert.Contains(t, u.ok("corpus", "search", "notes", text), text)
 	}
+
+	u.ok("ask", "-t", "risk-committee", "--encoding", "utf-16le", "-i", filepath.Join(dir, "ascii.txt"), "-i", filepath.Join(dir, "wide"), "Why?")
+	assert.Regexp(t, "(?s)Plain words.*Wide", cluster.Model.Calls()[len(cluster.Model.Calls())-2].Text())
 }
 
 func TestADiffShowsBytesThatAreNotUTF8AndNamesTheirFile(t *testing.T) {

@@ -147,7 +147,7 @@ func (inv *invocation) uploadFile(ctx context.Context, id corpus.ID, file docume
 	if err != nil {
 		return api.Document{}, fmt.Errorf("%w: %w", errUnreadable, err)
 	}
-	return inv.client.Upload(ctx, id, file.source, api.File{Name: filepath.Base(file.path), Charset: inv.in.Charset(data), Data: data})
+	return inv.client.Upload(ctx, id, file.source, api.File{Name: filepath.Base(file.path), Charset: inv.in.EncodingOf(data), Data: data})
 }
 
 func bar(done, total int) screen.Line {

@@ -12,8 +12,8 @@ import (
 	"delibera/internal/text/textfile"
 )
 
-// Charset is the encoding to read data in. One flag covers all of a command's files, so those in UTF-8 are exempt.
-func (in Reader) Charset(data []byte) string {
+// EncodingOf is the encoding to read data in. One flag covers all of a command's files, so those in UTF-8 are exempt.
+func (in Reader) EncodingOf(data []byte) string {
 	if textfile.IsUTF8(data) {
 		return ""
 	}
@@ -22,11 +22,11 @@ func (in Reader) Charset(data []byte) string {
 
 // Decode returns data as text. The name is for its errors.
 func (in Reader) Decode(name string, data []byte) (string, error) {
-	text, err := textfile.Decode(data, in.Charset(data))
+	text, err := textfile.Decode(data, ingest.File{Name: name, Charset: in.EncodingOf(data), Data: data}.Encoding())
 	if diff, ok := evidence.MixedDiff(data, in.Encoding); ok {
 		text = []byte(diff)
 	} else if err != nil {
-		return "", fmt.Errorf("%s: %w: name its encoding with --encoding", displayName(name), err)
+		return "", fmt.Errorf("%s: %w: name the right one with --encoding", displayName(name), err)
 	}
 	if len(text) > api.MaxBodyBytes {
 		return "", TooLarge(displayName(name))
@@ -55,9 +55,9 @@ func (in Reader) Prose(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file := ingest.File{Name: name, Charset: in.Charset(data), Data: data}
-	if !file.IsDocument() {
-		return in.prose(name, data)
+	file := ingest.File{Name: name, Data: data}
+	if !file.IsBinary() {
+		return in.plainText(name, data)
 	}
 	doc, err := ingest.Read(ctx, file)
 	if err != nil {
@@ -69,14 +69,14 @@ func (in Reader) Prose(ctx context.Context, name string) (string, error) {
 	if strings.TrimSpace(doc.Text) == "" {
 		return "", fmt.Errorf("%s has no text", displayName(name))
 	}
-	return doc.Text, nil
+	return doc.TextForModel(), nil
 }
 
-func (in Reader) prose(name string, data []byte) (string, error) {
+func (in Reader) plainText(name string, data []byte) (string, error) {
 	text, err := in.Decode(name, data)
 	switch name = displayName(name); {
 	case strings.ContainsRune(text, 0), err != nil && bytes.IndexByte(data, 0) >= 0:
-		return "", fmt.Errorf("%s is not text, a PDF or a Word file: if it is UTF-16, name that with --encoding", name)
+		return "", fmt.Errorf("%s is not text, a PDF or a Word file: an image needs OCR, and UTF-16 its name in --encoding", name)
 	case err != nil:
 		return "", err
 	case strings.TrimSpace(text) == "":
@@ -105,12 +105,12 @@ func (in Reader) Material(ctx context.Context, names []string) (map[string]strin
 			key = "input"
 		}
 		switch file := (ingest.File{Name: name, Data: data}); {
-		case !file.IsDocument():
-			texts[key], err = in.prose(name, data)
+		case !file.IsBinary():
+			texts[key], err = in.plainText(name, data)
 		case len(data) > api.MaxAttachmentBytes:
 			err = fmt.Errorf("%s is over %d MiB, which is all that one debate takes: split it", displayName(name), api.MaxAttachmentBytes>>20)
 		default:
-			attachments = append(attachments, api.Attachment{Name: key, Data: data, Charset: in.Charset(data)})
+			attachments = append(attachments, api.Attachment{Name: key, Data: data})
 		}
 		if err != nil {
 			return nil, nil, err

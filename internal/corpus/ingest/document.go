@@ -29,8 +29,19 @@ type Document struct {
 	Unread, Skipped []string
 }
 
-// A Text is a document that has been cut into chunks.
-type Text struct {
+// These are reasons in Skipped and Unread that several formats give.
+const (
+	anImage      = "an image"
+	maybeScanned = "a picture with little text, which needs OCR if it is a scan"
+)
+
+// mayBeScan reports whether pictures that fill so many pages could say more than the text beside them.
+func mayBeScan(pages float64, text string) bool {
+	return pages >= 0.25 && float64(len(text)) < 2000*pages
+}
+
+// Chunked is a document that has been cut into chunks.
+type Chunked struct {
 	// Title is the document's own, or its first heading, or empty.
 	Title string
 	// SizeBytes is the length of its text, without the markup of its format.
@@ -60,7 +71,7 @@ func (d Document) Pages() []int {
 
 // Split cuts the text into chunks. They are verbatim and cover everything but the white space between
 // them, so a heading is also the start of its section's first chunk.
-func (d Document) Split() (Text, error) {
+func (d Document) Split() (Chunked, error) {
 	var (
 		title       = d.Title
 		out         = chunker{line: 1}
@@ -74,7 +85,7 @@ func (d Document) Split() (Text, error) {
 			start = m.Start
 		}
 		if len(out.chunks) > maxChunks {
-			return Text{}, fmt.Errorf("%w: it makes more than %d passages, so split it", ErrTooLarge, maxChunks)
+			return Chunked{}, fmt.Errorf("%w: it makes more than %d passages, so split it", ErrTooLarge, maxChunks)
 		}
 		body, out.page = m.End, m.Page
 		above = above.enter(m)
@@ -84,23 +95,39 @@ func (d Document) Split() (Text, error) {
 	}
 	out.add(d.Text[start:], body-start, above.path())
 	if len(out.chunks) == 0 {
-		return Text{}, errors.New(strings.Join(append([]string{"the document has no text"}, d.Warnings()...), "; "))
+		return Chunked{}, errors.New(strings.Join(append([]string{"the document has no text"}, d.Warnings()...), "; "))
 	}
 	title = fmt.Sprintf("%.*s", corpus.MaxNameChars, oneLine(title))
-	return Text{Title: title, SizeBytes: len(d.Text), Chunks: out.chunks}, nil
+	return Chunked{Title: title, SizeBytes: len(d.Text), Chunks: out.chunks}, nil
 }
 
 // Warnings names the first parts that are unread.
-func (d Document) Warnings() []string {
-	const maxNamed = 20
-	var warnings []string
-	for i, part := range d.Unread {
-		if i == maxNamed {
-			return append(warnings, fmt.Sprintf("not read: %d more parts", len(d.Unread)-i))
-		}
-		warnings = append(warnings, "not read: "+part)
+func (d Document) Warnings() []string { return firstOf("not read: ", d.Unread) }
+
+// TextForModel ends with what the text lacks, so that a model does not take that for missing from the document.
+func (d Document) TextForModel() string {
+	gaps := append(d.Warnings(), firstOf("not shown: ", d.Skipped)...)
+	if len(gaps) == 0 {
+		return d.Text
 	}
-	return warnings
+	return d.Text + "\n[" + strings.Join(gaps, "]\n[") + "]\n"
+}
+
+func firstOf(prefix string, parts []string) (lines []string) {
+	const maxNamed = 20
+	for i, part := range parts {
+		if i == maxNamed {
+			return append(lines, fmt.Sprintf("%s%d more parts", prefix, len(parts)-i))
+		}
+		lines = append(lines, prefix+part)
+	}
+	return lines
+}
+
+func addOnce(list *[]string, part string) {
+	if !slices.Contains(*list, part) {
+		*list = append(*list, part)
+	}
 }
 
 // An outline is the headings above a place in the text, outermost first.

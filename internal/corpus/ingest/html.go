@@ -12,33 +12,30 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding/charmap"
-
-	"delibera/internal/text/textfile"
 )
-
-// declaredCharset is the one that a page names in a meta element, or empty.
-func declaredCharset(page []byte) string {
-	// The bare Windows-1252 is the library's guess for a page that declares nothing.
-	if encoding, name, _ := charset.DetermineEncoding(page, ""); encoding != charmap.Windows1252 && !textfile.IsUTF8(page) {
-		return name
-	}
-	return ""
-}
 
 // parseHTML converts a page in UTF-8 to Markdown.
 func parseHTML(page []byte) (Document, error) {
-	root, err := html.ParseWithOptions(bytes.NewReader(page), html.ParseOptionEnableScripting(false))
+	tree, err := html.ParseWithOptions(bytes.NewReader(page), html.ParseOptionEnableScripting(false))
 	if err != nil {
 		return Document{}, fmt.Errorf("the web page cannot be read: %w", err)
 	}
-	var title string
-	for _, n := range slices.Collect(root.Descendants()) {
-		if n.Type == html.ElementNode && n.Data == "title" && n.Namespace == "" {
-			title = cmp.Or(title, dom.CollectText(n))
+	var doc Document
+	for _, n := range slices.Collect(tree.Descendants()) {
+		if n.Type != html.ElementNode {
+			continue
 		}
-		spellOut(n)
+		switch n.Data {
+		case "title":
+			if n.Namespace == "" {
+				doc.Title = cmp.Or(doc.Title, strings.TrimSpace(dom.CollectText(n)))
+			}
+		case "img", "svg":
+			addOnce(&doc.Skipped, anImage)
+		case "iframe", "frame", "object", "embed":
+			addOnce(&doc.Unread, "a page or file embedded in the page")
+		}
+		markUp(n)
 	}
 	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled),
 		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(commonmark.WithListEndComment(false))))
@@ -51,46 +48,66 @@ func parseHTML(page []byte) (Document, error) {
 	c.Register.TextTransformer(func(_ converter.Context, text string) string { return html.UnescapeString(text) }, converter.PriorityLate)
 	c.Register.RendererFor("ol", converter.TagTypeBlock, renderList, converter.PriorityEarly)
 	c.Register.RendererFor("table", converter.TagTypeBlock, renderTable, converter.PriorityEarly)
-	text, err := c.ConvertNode(root)
-	doc := markdown(string(text))
-	doc.Title = strings.TrimSpace(title)
+	text, err := c.ConvertNode(tree)
+	doc.Text, doc.Marks = string(text), markdown(string(text)).Marks
 	return doc, err
 }
 
-// spellOut puts into an element's text what its look tells a reader. It makes a span of one
-// whose Markdown would only stand between the words that a member quotes.
-func spellOut(n *html.Node) {
-	if n.Type != html.ElementNode {
-		return
-	}
-	var m markup
-	switch name, kind := n.Data, strings.ToLower(attribute(n, "type")); {
-	case name == "del", name == "s", name == "strike", strings.Contains(strings.ToLower(attribute(n, "style")), "line-through"):
-		m = deleted
-	case name == "ins":
-		m = inserted
-	case name == "sup":
-		m = raised
-	case name == "sub":
-		m = lowered
-	case name == "img" && attribute(n, "alt") != "":
-		m.open = "[image: " + attribute(n, "alt") + "]"
-	case name == "input" && (kind == "checkbox" || kind == "radio"):
-		m.open = checkbox(has(n, "checked")) + " "
-	case name == "input" && kind != "hidden" && kind != "password":
-		m.open = " " + attribute(n, "value") + " "
-	case name == "option":
-		m = markup{" " + checkbox(has(n, "selected")) + " ", " "}
-	case name == "button", name == "label", name == "textarea", name == "img":
-		m = markup{" ", " "}
-	}
-	if slices.Contains([]string{"a", "b", "strong", "i", "em", "img", "input", "textarea"}, n.Data) {
-		n.Data, n.DataAtom = "span", 0
-	}
-	if m.open != "" {
+// markUp writes an element's markup into its text. It also makes plain spans of links and emphasis,
+// because their Markdown would get in the way of quoting.
+func markUp(n *html.Node) {
+	if m := htmlMarkup(n); m.open != "" {
 		n.InsertBefore(&html.Node{Type: html.TextNode, Data: m.open}, n.FirstChild)
 		n.AppendChild(&html.Node{Type: html.TextNode, Data: m.close})
 	}
+	switch n.Data {
+	case "a", "b", "strong", "i", "em", "img", "input", "textarea", "noscript":
+		n.Data, n.DataAtom = "span", 0
+	case "div":
+		if n.Parent.Data == "ol" { // The converter would make one item of all that it holds.
+			dom.UnwrapNode(n)
+		}
+	}
+}
+
+func htmlMarkup(n *html.Node) markup {
+	second := dom.PrevSiblingElement(n) != nil
+	switch name, kind := n.Data, strings.ToLower(attribute(n, "type")); {
+	case name == "del", name == "s", name == "strike", isStruck(n) && !holdsOnlyElements(n):
+		return deleted
+	case name == "ins":
+		return inserted
+	case name == "sup", n.Parent.Data == "msup" && second:
+		return raised
+	case name == "sub", n.Parent.Data == "msub" && second:
+		return lowered
+	case n.Parent.Data == "mfrac" && second:
+		return denominator
+	case n.Parent.Data == "mfrac":
+		return bracketed
+	case name == "msqrt":
+		return root
+	case name == "img" && attribute(n, "alt") != "":
+		return markup{open: "[image: " + attribute(n, "alt") + "]"}
+	case name == "input" && (kind == "checkbox" || kind == "radio"):
+		return markup{open: checkbox(has(n, "checked")) + " "}
+	case name == "input" && kind != "hidden" && kind != "password":
+		return markup{open: " " + attribute(n, "value") + " "}
+	case name == "option":
+		return markup{" " + checkbox(has(n, "selected")) + " ", " "}
+	case name == "button", name == "label", name == "textarea", name == "img":
+		return markup{" ", " "}
+	}
+	return markup{}
+}
+
+// isStruck also looks at the row or list around an element, which cannot hold markup itself.
+func isStruck(n *html.Node) bool {
+	return strings.Contains(strings.ToLower(attribute(n, "style")), "line-through") || holdsOnlyElements(n.Parent) && isStruck(n.Parent)
+}
+
+func holdsOnlyElements(n *html.Node) bool {
+	return slices.Contains([]string{"table", "thead", "tbody", "tfoot", "tr", "ol", "ul"}, n.Data)
 }
 
 // renderList numbers items as a browser does. The converter knows nothing of value, type and
@@ -101,16 +118,22 @@ func renderList(ctx converter.Context, w converter.Writer, list *html.Node) conv
 		n, step = len(children(list, "li")), -1
 	}
 	n = number(attribute(list, "start"), n)
-	w.WriteString("\n\n")
+	style := attribute(list, "type")
+	for name, first := range map[string]string{"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A", "lower-roman": "i", "upper-roman": "I"} {
+		if strings.Contains(attribute(list, "style"), name) {
+			style = first
+		}
+	}
+	fmt.Fprint(w, "\n\n")
 	for item := range list.ChildNodes() {
 		if item.Type == html.ElementNode && item.Data == "li" {
 			n = number(attribute(item, "value"), n)
-			w.WriteString(numeral(n, cmp.Or(attribute(item, "type"), attribute(list, "type"))) + ". ")
+			fmt.Fprint(w, numeral(n, cmp.Or(attribute(item, "type"), style)), ". ")
 			n += step
 		}
-		w.WriteString(strings.NewReplacer("\n\n", "\n   ", "\n", "\n   ").Replace(render(ctx, item)) + "\n")
+		fmt.Fprintln(w, strings.ReplaceAll(render(ctx, item), "\n", "\n   "))
 	}
-	w.WriteString("\n")
+	fmt.Fprintln(w)
 	return converter.RenderSuccess
 }
 
@@ -130,7 +153,7 @@ func renderTable(ctx converter.Context, w converter.Writer, n *html.Node) conver
 		}
 	}
 	ctx.RenderNodes(ctx, w, children(n, "caption")...)
-	w.WriteString("\n\n" + table(rows) + "\n")
+	fmt.Fprint(w, "\n\n", table(rows), "\n")
 	return converter.RenderSuccess
 }
 

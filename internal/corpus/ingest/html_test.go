@@ -33,19 +33,28 @@ func TestAPageKeepsWhatItsReaderSees(t *testing.T) {
 func TestAPageKeepsItsMeaning(t *testing.T) {
 	t.Parallel()
 	for page, want := range map[string]string{
-		`<ol start=7><li>Pay<li><li value=10>Cap<ol type=a><li>One<li>Two</ol></ol>`: "7. Pay\n8. \n10. Cap\n   a. One\n   b. Two",
-		`<ol reversed type=I start=4><li>Four<li>Three</ol>`:                         "IV. Four\nIII. Three",
-		`<del>500</del><ins>900</ins>, 10<sup>6</sup>, H<sub>2</sub>O`:               "[deleted: 500][inserted: 900], 10<sup>6</sup>, H<sub>2</sub>O",
-		`<span style="text-decoration:line-through">5</span>9 <code><s>a</s></code>`: "[deleted: 5]9 `[deleted: a]`",
-		`a &lt; b &amp;&amp; *c* &amp;lt; d_e`:                                       "a < b && *c* &lt; d_e",
-		`<input type=checkbox checked>Renews, cap<input value=9><img alt=Seal>`:      "☒ Renews, cap 9 [image: Seal]",
-		`<table><tr><td colspan=2>A<td rowspan=2>B<td>C<tr><td>D<td>E|e<td>F`:        "| A | A | B | C |\n| D | E\\|e | B | F |",
-		`<table><thead><tr><th rowspan=2>A<th>B<tbody><tr><td><td><ul><li>C<li>D`:    "| A | B |\n|  | - C <br> - D |",
-		`<b><table><tr><td>1<td>2</table></b>`:                                       "| 1 | 2 |",
-		`<table><tr><td>Menu<td><h1>Terms</h1><p>Pay.</table>`:                       "Menu\n\n# Terms\nPay.",
+		`<ol start=7><li>Pay<li><li value=10>Cap<ol type=a><li>One<li>Two</ol></ol>`:                              "7. Pay\n8. \n10. Cap\n   a. One\n   b. Two",
+		`<ol reversed type=I start=4><li>Four<li>Three</ol>`:                                                      "IV. Four\nIII. Three",
+		`<del>500</del><ins>900</ins>, 10<sup>6</sup>, H<sub>2</sub>O`:                                            "[deleted: 500][inserted: 900], 10<sup>6</sup>, H<sub>2</sub>O",
+		`<span style="text-decoration:line-through">5</span>9 <code><s>a</s></code>`:                              "[deleted: 5]9 `[deleted: a]`",
+		`a &lt; b &amp;&amp; *c* &amp;lt; d_e`:                                                                    "a < b && *c* &lt; d_e",
+		`<input type=checkbox checked>Renews, cap<input value=9><img alt=Seal>`:                                   "☒ Renews, cap 9 [image: Seal]",
+		`<table><tr><td colspan=2>A<td rowspan=2>B<td>C<tr><td>D<td>E|e<td>F`:                                     "| A | A | B | C |\n| D | E\\|e | B | F |",
+		`<table><thead><tr><th rowspan=2>A<th>B<tbody><tr><td><td><ul><li>C<li>D`:                                 "| A | B |\n|  | - C <br> - D |",
+		`<b><table><tr><td>1<td>2</table></b>`:                                                                    "| 1 | 2 |",
+		`<table><tr><td><h1>Terms</h1><p>Pay.</table>`:                                                            "# Terms\nPay.",
+		`<table><tr><td><p># of units<p>sold<td>Price<tr style="text-decoration:line-through"><td>1<td>2</table>`: "| # of units <br> sold | Price |\n| [deleted: 1] | [deleted: 2] |",
+		`<ol style="list-style-type: lower-alpha"><div><li>One<li>Two</div></ol>`:                                 "a. One\nb. Two",
+		`<noscript>At most </noscript><math><mfrac><mn>1</mn><msup><mn>10</mn><mn>6</mn></msup></mfrac></math>`:   "At most (1)/(10<sup>6</sup>)",
 	} {
 		assert.Equal(t, want, read(t, "a.html", []byte(page)).Text, page)
 	}
+}
+
+func TestWhatAPageEmbedsIsNamed(t *testing.T) {
+	t.Parallel()
+	doc := read(t, "a.html", []byte("<h1>Contract</h1><img src=seal.png><object data=terms.pdf></object>"))
+	assert.Equal(t, "# Contract\n[not read: a page or file embedded in the page]\n[not shown: an image]\n", doc.TextForModel())
 }
 
 func TestAPageIsReadInTheCharsetThatItDeclares(t *testing.T) {

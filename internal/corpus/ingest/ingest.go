@@ -12,7 +12,9 @@ import (
 	"mime"
 	"path"
 	"strings"
-	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/charmap"
 
 	"delibera/internal/corpus"
 	"delibera/internal/text/textfile"
@@ -45,24 +47,21 @@ const (
 // Read returns the text of a file. The program must call [Main]. An error is the
 // file's fault, unless it is the context's or wraps [corpus.ErrUnavailable].
 func Read(ctx context.Context, f File) (Document, error) {
-	mediaType, params, _ := mime.ParseMediaType(f.ContentType) // A malformed type is treated as missing.
-	kind, charset := f.format(mediaType), cmp.Or(f.Charset, params["charset"])
+	kind := f.format()
 	switch kind {
 	case officeFormat:
 		return Document{}, errors.New("the file is an Office document that cannot be read: save it as PDF, or as DOCX without a password")
 	case pdfFormat, wordFormat:
-		return readApart(ctx, kind, f.Data, readTime)
-	case htmlFormat:
-		charset = cmp.Or(charset, declaredCharset(f.Data))
+		return readInChild(ctx, kind, f.Data, readTime)
 	}
-	data, err := textfile.Decode(f.Data, charset)
+	data, err := textfile.Decode(f.Data, f.Encoding())
 	switch {
 	case bytes.IndexByte(data, 0) >= 0, err != nil && bytes.IndexByte(f.Data, 0) >= 0:
-		return Document{}, errors.New("the file has a NUL byte, so it is binary: send PDF, DOCX, HTML or text, and name UTF-16 in the charset parameter, or with --encoding")
+		return Document{}, errors.New("the file has a NUL byte, so it is binary: an image needs OCR, and UTF-16 its name in the charset parameter or --encoding")
 	case err != nil:
-		return Document{}, fmt.Errorf("%w: name its encoding in the charset parameter, or with --encoding", err)
+		return Document{}, fmt.Errorf("%w: name the right encoding in the charset parameter, or with --encoding", err)
 	case kind == htmlFormat:
-		return readApart(ctx, kind, data, readTime)
+		return readInChild(ctx, kind, data, readTime)
 	case len(data) > corpus.MaxTextBytes:
 		return Document{}, errTooMuchText
 	}
@@ -73,16 +72,29 @@ func Read(ctx context.Context, f File) (Document, error) {
 	return Document{Text: text}, nil
 }
 
-// IsDocument reports whether a file's text has to be taken out of its format, as that of a PDF does.
-// A web page's source is text already, unless it needs the encoding that it declares.
-func (f File) IsDocument() bool {
-	kind := f.format("")
-	return kind == pdfFormat || kind == wordFormat || kind == officeFormat || kind == htmlFormat && declaredCharset(f.Data) != "" && !utf8.Valid(f.Data)
+// IsBinary reports whether the file is a PDF or an Office document, as opposed to text of any kind.
+func (f File) IsBinary() bool {
+	kind := f.format()
+	return kind == pdfFormat || kind == wordFormat || kind == officeFormat
+}
+
+// Encoding is the one that was declared for the file, or that a web page declares itself, or empty.
+func (f File) Encoding() string {
+	_, params, _ := mime.ParseMediaType(f.ContentType) // A malformed type is treated as missing.
+	declared := cmp.Or(f.Charset, params["charset"])
+	if declared != "" || f.format() != htmlFormat || textfile.IsUTF8(f.Data) {
+		return declared
+	}
+	// The bare Windows-1252 is the library's guess for a page that declares nothing.
+	if encoding, name, _ := charset.DetermineEncoding(f.Data, ""); encoding != charmap.Windows1252 {
+		return name
+	}
+	return ""
 }
 
 // format trusts the content first and then the name, because clients guess the type from
 // the name. The default is plain text: in source code, a line that starts with # is no heading.
-func (f File) format(mediaType string) format {
+func (f File) format() format {
 	starts := func(magic string) bool { return bytes.HasPrefix(f.Data, []byte(magic)) }
 	switch {
 	case starts("%PDF-"):
@@ -104,7 +116,7 @@ func (f File) format(mediaType string) format {
 	case ".html", ".htm", ".xhtml":
 		return htmlFormat
 	}
-	switch mediaType {
+	switch mediaType, _, _ := mime.ParseMediaType(f.ContentType); mediaType {
 	case "application/pdf":
 		return pdfFormat
 	case "text/markdown", "text/x-markdown":

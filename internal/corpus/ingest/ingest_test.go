@@ -27,10 +27,10 @@ func read(t testing.TB, name string, data []byte) Document {
 	return doc
 }
 
-func chunks(t interface{ Context() context.Context }, name string, data []byte) (Text, error) {
+func chunks(t interface{ Context() context.Context }, name string, data []byte) (Chunked, error) {
 	doc, err := Read(t.Context(), File{Name: name, Data: data})
 	if err != nil {
-		return Text{}, err
+		return Chunked{}, err
 	}
 	return doc.Split()
 }
@@ -42,7 +42,7 @@ func TestChunksFollowHeadingsAndKeepTheirLines(t *testing.T) {
 	t.Parallel()
 	text, err := chunks(t, "a.md", []byte(handbook))
 	require.NoError(t, err)
-	assert.Equal(t, Text{Title: "Handbook", SizeBytes: len(handbook), Chunks: []corpus.Chunk{
+	assert.Equal(t, Chunked{Title: "Handbook", SizeBytes: len(handbook), Chunks: []corpus.Chunk{
 		{Line: 1, Text: "---\n# a comment\nowner: ops\n---"},
 		{
 			Line: 5, Heading: "Handbook > Возвраты",
@@ -71,7 +71,7 @@ func TestPlainTextHasNoHeadings(t *testing.T) {
 	t.Parallel()
 	text, err := chunks(t, "run.sh", []byte("# comment\nls\n"))
 	require.NoError(t, err)
-	assert.Equal(t, Text{SizeBytes: 13, Chunks: []corpus.Chunk{{Text: "# comment\nls", Line: 1}}}, text)
+	assert.Equal(t, Chunked{SizeBytes: 13, Chunks: []corpus.Chunk{{Text: "# comment\nls", Line: 1}}}, text)
 }
 
 func TestLongTextIsCutAtTheLargestBreakItHas(t *testing.T) {

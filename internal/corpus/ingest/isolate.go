@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"runtime/debug"
 	"runtime/metrics"
+	"strings"
 	"time"
 
 	"delibera/internal/corpus"
@@ -61,8 +62,10 @@ func serve(kind format, cacheDir string) error {
 	if err != nil {
 		return err
 	}
-	parse := parseHTML
+	var parse func([]byte) (Document, error)
 	switch kind {
+	case htmlFormat:
+		parse = parseHTML
 	case wordFormat:
 		parse = parseWord
 	case pdfFormat:
@@ -75,11 +78,12 @@ func serve(kind format, cacheDir string) error {
 	go watch()
 	fmt.Print(ready)
 	doc, err := parse(data)
+	if len(doc.Text) > corpus.MaxTextBytes {
+		err = errTooMuchText
+	}
 	result := outcome{Document: doc}
-	if errors.Is(err, ErrTooLarge) || len(doc.Text) > corpus.MaxTextBytes {
-		result = outcome{TooLarge: true}
-	} else if err != nil {
-		result = outcome{Error: err.Error()}
+	if err != nil {
+		result = outcome{Error: err.Error(), TooLarge: errors.Is(err, ErrTooLarge)}
 	}
 	return gob.NewEncoder(os.Stdout).Encode(result)
 }
@@ -96,8 +100,8 @@ func watch() {
 	os.Exit(1)
 }
 
-// readApart reads a file in a process of its own. The limit runs from when that is ready.
-func readApart(ctx context.Context, kind format, data []byte, limit time.Duration) (Document, error) {
+// readInChild reads a file in a process of its own. The limit runs from when that is ready.
+func readInChild(ctx context.Context, kind format, data []byte, limit time.Duration) (Document, error) {
 	self, selfErr := os.Executable()
 	cacheDir, _ := os.UserCacheDir() // Without one, PDFium is compiled for each file.
 	cmd := exec.CommandContext(ctx, self, readFlag, string(kind), cacheDir)
@@ -127,7 +131,7 @@ func readApart(ctx context.Context, kind format, data []byte, limit time.Duratio
 	case err != nil:
 		return Document{}, damaged(kind)
 	case result.TooLarge:
-		return Document{}, errTooMuchText
+		return Document{}, fmt.Errorf("%w%s", ErrTooLarge, strings.TrimPrefix(result.Error, ErrTooLarge.Error()))
 	case result.Error != "":
 		return Document{}, errors.New(result.Error)
 	}

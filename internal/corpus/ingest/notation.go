@@ -17,6 +17,10 @@ var (
 	struck   = markup{"[struck out: ", "]"}
 	raised   = markup{"<sup>", "</sup>"}
 	lowered  = markup{"<sub>", "</sub>"}
+
+	bracketed   = markup{"(", ")"}
+	denominator = markup{"/(", ")"}
+	root        = markup{"√(", ")"}
 )
 
 // A writer keeps a markup open across the pieces of text that share it.
@@ -53,14 +57,15 @@ func checkbox(checked bool) string {
 	return "☐"
 }
 
-// numeral writes a clause's number in the style of "a", "A", "i" or "I", and otherwise in digits.
+// numeral writes a clause's number in the style of its first, a Latin or Russian letter or a Roman numeral, and otherwise in digits.
 func numeral(n int, style string) string {
 	var text string
+	alphabet := []rune(map[string]string{"a": "abcdefghijklmnopqrstuvwxyz", "а": "абвгдежзиклмнопрстуфхцчшщыэюя"}[strings.ToLower(style)])
 	switch {
 	case n < 1 || n > 3999:
 		return strconv.Itoa(n)
-	case strings.EqualFold(style, "a"):
-		text = strings.Repeat(string(rune('a'+(n-1)%26)), 1+(n-1)/26)
+	case len(alphabet) > 0:
+		text = strings.Repeat(string(alphabet[(n-1)%len(alphabet)]), 1+(n-1)/len(alphabet))
 	case strings.EqualFold(style, "i"):
 		letters := strings.Fields("m cm d cd c xc l xl x ix v iv i")
 		for i, value := range []int{1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1} {
@@ -93,20 +98,22 @@ func (c cell) repeated() cell {
 }
 
 // table writes a line for each row, and repeats a cell in every place that it spans, so that no value
-// shifts to another column. A table that only lays out a page, with headings in it, becomes paragraphs.
+// shifts to another column. A lone cell or a very long row only lays out a page, and becomes paragraphs.
 func table(rows [][]cell) string {
-	var out strings.Builder
-	all := slices.Concat(rows...)
-	if len(all) == 1 || slices.ContainsFunc(all, func(c cell) bool { return strings.Contains(c.text, "\n") && len(markdown(c.text).Marks) > 0 }) {
-		for _, c := range all {
-			out.WriteString(strings.TrimSpace(c.text) + "\n\n")
-		}
-		return out.String()
-	}
+	const maxRowBytes = 4000
 	flat := strings.NewReplacer("\n\n", " <br> ", "\n", " <br> ", "|", `\|`)
+	var out strings.Builder
 	var line []cell
 	for _, row := range rows {
+		var texts []string
+		for _, c := range row {
+			texts = append(texts, strings.TrimSpace(c.text))
+		}
 		line = spread(row, line)
+		if all := strings.Join(texts, "\n\n"); len(all) > maxRowBytes || len(rows) == 1 && len(row) == 1 {
+			out.WriteString("\n" + all + "\n\n")
+			continue
+		}
 		for _, c := range line {
 			out.WriteString("| " + flat.Replace(strings.TrimSpace(c.text)) + " ")
 		}

@@ -1,11 +1,15 @@
 package ingest
 
 import (
+	"bytes"
+	"compress/flate"
+	"compress/zlib"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/klippa-app/go-pdfium"
@@ -67,23 +71,49 @@ func (lib pdfLibrary) parse(data []byte) (Document, error) {
 	if must(lib.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: file})).AttachmentCount > 0 {
 		doc.Unread = append(doc.Unread, "a file embedded in the PDF")
 	}
+	if hasDamagedStream(data) {
+		doc.Unread = append(doc.Unread, "a damaged part of the file, which may be text of any page")
+	}
 	form := lib.openForm(file)
 	var text strings.Builder
 	var unread, pictures []string
 	for i := range must(lib.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: file})).PageCount {
-		p := pdfPage{pdfLibrary: lib, form: form, page: requests.Page{ByIndex: &requests.PageByIndex{Document: file, Index: i}}}
-		p.read()
+		p := pdfPage{pdfLibrary: lib, form: form}
+		p.read(file, i)
 		doc.Marks = append(doc.Marks, mark{Start: text.Len(), End: text.Len(), Page: i + 1})
-		if words := p.text(); words != "" {
+		if words := p.glyphs.text(); words != "" {
 			text.WriteString(words + "\n\n")
 		}
-		unread, pictures = append(unread, p.unread), append(pictures, p.picture)
+		unread, pictures = append(unread, p.unread), append(pictures, "")
+		if p.unread == "" && len(p.images) > 0 {
+			pictures[i] = anImage
+		}
 		if text.Len() > corpus.MaxTextBytes {
 			return Document{}, errTooMuchText
 		}
 	}
 	doc.Text, doc.Unread, doc.Skipped = text.String(), append(doc.Unread, byPages(unread)...), byPages(pictures)
 	return doc, nil
+}
+
+var packedStream = regexp.MustCompile(`/FlateDecode[^%]{0,200}?>>\s*stream\r?\n`)
+
+// hasDamagedStream checks the file's compressed parts, because PDFium reads what it can of one and reports nothing.
+func hasDamagedStream(data []byte) bool {
+	if bytes.Contains(data, []byte("/Encrypt")) {
+		return false
+	}
+	for _, at := range packedStream.FindAllIndex(data, -1) {
+		packed, _, _ := bytes.Cut(data[at[1]:], []byte("endstream"))
+		stream, err := zlib.NewReader(bytes.NewReader(packed))
+		if err == nil {
+			_, err = io.CopyN(io.Discard, stream, corpus.MaxTextBytes)
+		}
+		if _, corrupt := errors.AsType[flate.CorruptInputError](err); corrupt || errors.Is(err, zlib.ErrChecksum) {
+			return true
+		}
+	}
+	return false
 }
 
 // byPages is given a reason or nothing for each page, and names the runs of pages that share one.

@@ -2,9 +2,7 @@ package ingest
 
 import (
 	"cmp"
-	"math"
 	"strings"
-	"unicode"
 
 	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/references"
@@ -26,38 +24,60 @@ func (lib pdfLibrary) openForm(file references.FPDF_DOCUMENT) references.FPDF_FO
 	}})).FormHandle
 }
 
-// readNotes puts the page's fields and comments into its text. A reader sees them, but they are no part of its content.
-func (p *pdfPage) readNotes() {
+// A note is the text of a field or a comment, or else an area that is struck out.
+type note struct {
+	box
+	text    string
+	strikes bool
+}
+
+// readNotes returns what a reader sees on the page that is no part of its content. Only PDFium can tell
+// the text of a stamp, so it hides every annotation but those, and says whether there are any.
+func (p *pdfPage) readNotes() (notes []note, stamped bool) {
 	for i := range must(p.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: p.page})).Count {
 		a := must(p.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: p.page, Index: i})).Annotation
 		if must(p.FPDFAnnot_GetFlags(&requests.FPDFAnnot_GetFlags{Annotation: a})).Flags&enums.FPDF_ANNOT_FLAG_HIDDEN != 0 {
 			continue
 		}
 		r := must(p.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: a})).Rect
-		at := box{min(r.Left, r.Right), min(r.Bottom, r.Top), max(r.Left, r.Right), max(r.Bottom, r.Top)}
-		switch must(p.FPDFAnnot_GetSubtype(&requests.FPDFAnnot_GetSubtype{Annotation: a})).Subtype {
+		at, label, value := box{r.Left, r.Bottom, r.Right, r.Top}, "comment", p.entry(a, "Contents")
+		kind := must(p.FPDFAnnot_GetSubtype(&requests.FPDFAnnot_GetSubtype{Annotation: a})).Subtype
+		switch kind {
 		case enums.FPDF_ANNOT_SUBTYPE_LINK, enums.FPDF_ANNOT_SUBTYPE_POPUP:
-			continue
+			value = ""
 		case enums.FPDF_ANNOT_SUBTYPE_WIDGET:
-			p.readField(a, at)
-			continue
+			label, value = p.readField(a)
+		case enums.FPDF_ANNOT_SUBTYPE_STAMP:
+			label, value, stamped = "stamp", cmp.Or(value, p.entry(a, "Name")), true
 		case enums.FPDF_ANNOT_SUBTYPE_FILEATTACHMENT:
 			p.unread = "a file attached to the page"
 		case enums.FPDF_ANNOT_SUBTYPE_STRIKEOUT:
-			p.strike(at)
+			lines := must(p.FPDFAnnot_CountAttachmentPoints(&requests.FPDFAnnot_CountAttachmentPoints{Annotation: a})).Count
+			for line := range lines {
+				q := must(p.FPDFAnnot_GetAttachmentPoints(&requests.FPDFAnnot_GetAttachmentPoints{Annotation: a, Index: line})).QuadPoints
+				notes = append(notes, note{box: box{min(q.X1, q.X3, q.X4), min(q.Y1, q.Y3, q.Y4), max(q.X1, q.X3, q.X4), max(q.Y1, q.Y3, q.Y4)}, strikes: true})
+			}
+			if lines == 0 {
+				notes = append(notes, note{box: at, strikes: true})
+			}
 		}
-		p.note("comment", p.entry(a, "Contents"), at)
+		if value = oneLine(value); value != "" {
+			notes = append(notes, note{box: at, text: "[" + oneLine(label) + ": " + value + "]"})
+		}
+		if kind != enums.FPDF_ANNOT_SUBTYPE_STAMP {
+			must(p.FPDFAnnot_SetFlags(&requests.FPDFAnnot_SetFlags{Annotation: a, Flags: enums.FPDF_ANNOT_FLAG_HIDDEN}))
+		}
 	}
+	return notes, stamped
 }
 
-func (p *pdfPage) readField(a references.FPDF_ANNOTATION, at box) {
+func (p *pdfPage) readField(a references.FPDF_ANNOTATION) (label, value string) {
 	field, err := p.FPDFAnnot_GetFormFieldType(&requests.FPDFAnnot_GetFormFieldType{FormHandle: p.form, Annotation: a})
 	if err != nil { // The file has no list of its fields, so only the widget has the value.
-		p.note("field", p.entry(a, "V"), at)
-		return
+		return "field", p.entry(a, "V")
 	}
 	name := must(p.FPDFAnnot_GetFormFieldName(&requests.FPDFAnnot_GetFormFieldName{FormHandle: p.form, Annotation: a})).FormFieldName
-	value := must(p.FPDFAnnot_GetFormFieldValue(&requests.FPDFAnnot_GetFormFieldValue{FormHandle: p.form, Annotation: a})).FormFieldValue
+	value = must(p.FPDFAnnot_GetFormFieldValue(&requests.FPDFAnnot_GetFormFieldValue{FormHandle: p.form, Annotation: a})).FormFieldValue
 	switch field.FormFieldType {
 	case enums.FPDF_FORMFIELD_TYPE_RADIOBUTTON:
 		name, value = "", "" // These are the group's, and the name is often that of its first button.
@@ -73,31 +93,9 @@ func (p *pdfPage) readField(a references.FPDF_ANNOTATION, at box) {
 		}
 		value = cmp.Or(strings.Join(chosen, ", "), value)
 	}
-	p.note(oneLine("field "+name), value, at)
+	return "field " + name, value
 }
 
 func (p *pdfPage) entry(a references.FPDF_ANNOTATION, key string) string {
 	return must(p.FPDFAnnot_GetStringValue(&requests.FPDFAnnot_GetStringValue{Annotation: a, Key: key})).Value
-}
-
-// note writes a value beside the nearest word, or after that word's line if the value is not on it.
-func (p *pdfPage) note(label, value string, at box) {
-	if value = oneLine(value); value == "" {
-		return
-	}
-	i, least := 0, float32(math.MaxFloat32)
-	for j, g := range p.glyphs {
-		if distance := 10*g.middle().gapAbove(at) + max(g.left-at.right, at.left-g.right, 0); !unicode.IsSpace(g.char) && distance <= least {
-			i, least = j, distance
-		}
-	}
-	note, apart := "["+label+": "+value+"]", p.glyphs[i].middle().gapAbove(at) > 0
-	if !apart && p.glyphs[i].left >= at.right {
-		p.glyphs[i].notes += note + " "
-		return
-	}
-	for p.glyphs[i].char != '\n' && (apart || p.glyphs[i].char != ' ') {
-		i++
-	}
-	p.glyphs[i].notes += " " + note
 }

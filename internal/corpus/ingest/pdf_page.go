@@ -1,7 +1,7 @@
 package ingest
 
 import (
-	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,181 +10,150 @@ import (
 	"github.com/klippa-app/go-pdfium/enums"
 	"github.com/klippa-app/go-pdfium/references"
 	"github.com/klippa-app/go-pdfium/requests"
-	"golang.org/x/text/unicode/norm"
+	"github.com/klippa-app/go-pdfium/structs"
 )
 
-// lineEndHyphen is how PDFium gives a hyphen together with the line break after it.
-const lineEndHyphen = '\x02'
-
-// A pdfPage reads one page.
+// A pdfPage reads one page. Its boxes are turned so that its text is upright.
 type pdfPage struct {
 	pdfLibrary
-	page requests.Page
 	form references.FPDF_FORMHANDLE
+	page requests.Page
+	turn structs.FPDF_FS_MATRIX
 
-	glyphs []glyph
-	// unread is why the page may say more than its text, and picture is what it shows beside that.
-	unread, picture string
+	glyphs glyphs
+	images []box
+	shapes int
+	// unread is why the page may say more than its text.
+	unread string
 }
 
-type box struct{ left, bottom, right, top float32 }
-
-func (b box) height() float32 { return b.top - b.bottom }
-
-// middle is the band of a glyph that a line through it crosses. The boxes of two lines may overlap, but not these.
-func (b box) middle() box {
-	return box{b.left, b.bottom + 0.35*b.height(), b.right, b.bottom + 0.6*b.height()}
-}
-
-// gapAbove is the height of the space between two boxes, or zero if they are on one line.
-func (b box) gapAbove(other box) float32 { return max(b.bottom-other.top, other.bottom-b.top, 0) }
-
-// follows reports whether b goes on from the box before it, with no room for a space.
-func (b box) follows(before box) bool {
-	return b.gapAbove(before) == 0 && b.left > before.left && b.left-before.right < before.height()/8
-}
-
-// A glyph is a character, and the fields and comments that stand before it.
-type glyph struct {
-	box
-	char   rune
-	struck bool
-	notes  string
-}
-
-func (p *pdfPage) read() {
-	// stampBytes is the most text that scanners and signing services add to a page.
-	const stampBytes, minOutlines = 600, 100
+func (p *pdfPage) read(file references.FPDF_DOCUMENT, index int) {
 	defer func() {
 		if recover() != nil {
 			p.unread = "damaged or too complex"
 		}
 	}()
+	load := func() {
+		p.page.ByReference = &must(p.FPDF_LoadPage(&requests.FPDF_LoadPage{Document: file, Index: index})).Page
+	}
+	unload := func() { must(p.FPDF_ClosePage(&requests.FPDF_ClosePage{Page: *p.page.ByReference})) }
+	load()
+	defer unload()
+	notes, stamped := p.readNotes()
+	if stamped { // This makes the stamps part of the page, from its next load.
+		must(p.FPDFPage_Flatten(&requests.FPDFPage_Flatten{Page: p.page, Usage: requests.FPDFPage_FlattenUsageNormalDisplay}))
+		unload()
+		load()
+	}
+	p.turnUpright()
 	p.readGlyphs()
-	p.readNotes()
-	covered, shapes, recognised := p.drawings()
-	switch text := p.text(); {
+	for i := range must(p.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.page})).Count {
+		p.readDrawing(must(p.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.page, Index: i})).PageObject, p.turn)
+	}
+	p.judge()
+	p.glyphs.orderRightToLeft()
+	p.glyphs.fillBlanks()
+	for _, n := range notes {
+		if n.strikes {
+			p.glyphs.strike(n.transform(p.turn))
+		} else {
+			p.glyphs.insert(n.text, n.transform(p.turn))
+		}
+	}
+}
+
+// withText calls use with the page's text and the number of characters in it.
+func (p *pdfPage) withText(use func(text references.FPDF_TEXTPAGE, count int)) {
+	text := must(p.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.page})).TextPage
+	use(text, must(p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: text})).Count)
+	must(p.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: text}))
+}
+
+// turnUpright rotates the page to suit most of its text, because PDFium gives sideways lines in the wrong order.
+func (p *pdfPage) turnUpright() {
+	var votes [4]int
+	p.withText(func(text references.FPDF_TEXTPAGE, count int) {
+		for i := 0; i < count; i += 1 + count/50 {
+			angle := must(p.FPDFText_GetCharAngle(&requests.FPDFText_GetCharAngle{TextPage: text, Index: i})).CharAngle
+			votes[(4-int(angle/(math.Pi/2)+0.5)%4)%4]++
+		}
+	})
+	quarters := slices.Index(votes[:], slices.Max(votes[:]))
+	must(p.FPDFPage_SetRotation(&requests.FPDFPage_SetRotation{Page: p.page, Rotate: enums.FPDF_PAGE_ROTATION(quarters)}))
+	p.turn = []structs.FPDF_FS_MATRIX{{A: 1, D: 1}, {B: -1, C: 1}, {A: -1, D: -1}, {B: 1, C: -1}}[quarters]
+}
+
+func (p *pdfPage) readGlyphs() {
+	p.withText(func(text references.FPDF_TEXTPAGE, count int) {
+		for i := range count {
+			char := rune(must(p.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: text, Index: i})).Unicode)
+			if must(p.FPDFText_HasUnicodeMapError(&requests.FPDFText_HasUnicodeMapError{TextPage: text, Index: i})).HasUnicodeMapError && char != ' ' {
+				char = unicode.ReplacementChar
+			}
+			at := must(p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: text, Index: i})).Rect
+			if last := len(p.glyphs) - 1; last >= 0 && utf16.IsSurrogate(p.glyphs[last].char) && utf16.IsSurrogate(char) {
+				p.glyphs[last].char = utf16.DecodeRune(p.glyphs[last].char, char)
+			} else if char != '\r' {
+				p.glyphs = append(p.glyphs, glyph{box: box{at.Left, at.Bottom, at.Right, at.Top}.transform(p.turn), char: char})
+			}
+		}
+	})
+	p.glyphs = append(p.glyphs, glyph{char: '\n'})
+}
+
+// readDrawing collects the images of an object, and strikes out the text that it draws a line through.
+// The matrices lead from its coordinates to the page's, the last one first.
+func (p *pdfPage) readDrawing(object references.FPDF_PAGEOBJECT, matrices ...structs.FPDF_FS_MATRIX) {
+	bounds := func() box {
+		b := must(p.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object}))
+		at := box{b.Left, b.Bottom, b.Right, b.Top}
+		for _, m := range slices.Backward(matrices) {
+			at = at.transform(m)
+		}
+		return at
+	}
+	switch must(p.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object})).Type {
+	case enums.FPDF_PAGEOBJ_IMAGE:
+		p.images = append(p.images, bounds())
+	case enums.FPDF_PAGEOBJ_PATH:
+		p.shapes++
+		if at := bounds(); at.height() < 2.5 && at.width() > 2*at.height() {
+			p.glyphs.strike(at.inset(0, 0.5))
+		}
+	case enums.FPDF_PAGEOBJ_FORM:
+		matrices = append(matrices, must(p.FPDFPageObj_GetMatrix(&requests.FPDFPageObj_GetMatrix{PageObject: object})).Matrix)
+		for i := range must(p.FPDFFormObj_CountObjects(&requests.FPDFFormObj_CountObjects{PageObject: object})).Count {
+			p.readDrawing(must(p.FPDFFormObj_GetObject(&requests.FPDFFormObj_GetObject{PageObject: object, Index: uint64(i)})).PageObject, matrices...)
+		}
+	}
+}
+
+// judge decides whether the page's text is all that it says.
+func (p *pdfPage) judge() {
+	// A scanner or a signing service stamps a scan's margins. More text than this within a picture comes
+	// from OCR, or has the picture for a background.
+	const maxStampChars, minOutlines = 150, 100
+	size := must(p.GetPageSize(&requests.GetPageSize{Page: p.page}))
+	var pages float64
+	var pictured box
+	for i, image := range p.images {
+		if pages += float64(image.width()*image.height()) / (size.Width * size.Height); i == 0 {
+			pictured = image
+		}
+		pictured = pictured.join(image)
+	}
+	within := 0
+	for _, g := range p.glyphs {
+		if pictured.inset(0.12, 0.12).holds(g.box) {
+			within++
+		}
+	}
+	switch text := p.glyphs.text(); {
 	case strings.Contains(text, "\uFFFD\uFFFD"):
 		p.unread = "its font does not say which letters it draws, so it needs OCR"
 	case text == "":
 		p.unread = "no readable text, so it is blank or a scan that needs OCR"
-	case covered > 0.3 && !recognised && float64(len(text)) <= stampBytes*min(covered, 1), shapes >= minOutlines && len(text) <= stampBytes/3:
-		p.unread = "a picture with little text, which needs OCR if it is a scan"
-	case covered > 0.05:
-		p.picture = "an image"
+	case mayBeScan(min(pages, 1), text) && within <= maxStampChars, p.shapes >= minOutlines && len(text) <= maxStampChars:
+		p.unread = maybeScanned
 	}
-}
-
-func (p *pdfPage) readGlyphs() {
-	text := must(p.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.page})).TextPage
-	defer p.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: text}) //nolint:errcheck // It only frees memory.
-	for i := range must(p.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: text})).Count {
-		char := rune(must(p.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: text, Index: i})).Unicode)
-		if must(p.FPDFText_HasUnicodeMapError(&requests.FPDFText_HasUnicodeMapError{TextPage: text, Index: i})).HasUnicodeMapError && char != ' ' {
-			char = unicode.ReplacementChar
-		}
-		at := must(p.FPDFText_GetLooseCharBox(&requests.FPDFText_GetLooseCharBox{TextPage: text, Index: i})).Rect
-		if last := len(p.glyphs) - 1; last >= 0 && utf16.IsSurrogate(p.glyphs[last].char) && utf16.IsSurrogate(char) {
-			p.glyphs[last].char = utf16.DecodeRune(p.glyphs[last].char, char)
-		} else if char != '\r' {
-			p.glyphs = append(p.glyphs, glyph{box: box{at.Left, at.Bottom, at.Right, at.Top}, char: char})
-		}
-	}
-	p.glyphs = append(p.glyphs, glyph{char: '\n'})
-
-	// PDFium turns right-to-left words round even if the file has them in reading order already.
-	start := 0
-	for i, g := range p.glyphs {
-		if unicode.In(g.char, unicode.Arabic, unicode.Hebrew, unicode.Mn) && !unicode.IsDigit(g.char) {
-			continue
-		}
-		if word := p.glyphs[start:i]; len(word) > 1 && word[0].left < word[len(word)-1].left && word[0].gapAbove(word[len(word)-1].box) == 0 {
-			slices.SortStableFunc(word, func(a, b glyph) int { return cmp.Compare(b.right, a.right) })
-		}
-		start = i + 1
-	}
-}
-
-// drawings strikes out the text that a line is drawn through. It returns the share of the page that
-// images cover, the number of shapes on it, and whether it has the invisible text that OCR adds.
-func (p *pdfPage) drawings() (covered float64, shapes int, recognised bool) {
-	var hasImage func(references.FPDF_PAGEOBJECT) bool
-	hasImage = func(object references.FPDF_PAGEOBJECT) (found bool) {
-		kind := must(p.FPDFPageObj_GetType(&requests.FPDFPageObj_GetType{PageObject: object})).Type
-		switch kind {
-		case enums.FPDF_PAGEOBJ_PATH:
-			shapes++
-		case enums.FPDF_PAGEOBJ_TEXT:
-			mode := must(p.FPDFTextObj_GetTextRenderMode(&requests.FPDFTextObj_GetTextRenderMode{PageObject: object})).TextRenderMode
-			recognised = recognised || mode == enums.FPDF_TEXTRENDERMODE_INVISIBLE
-		case enums.FPDF_PAGEOBJ_FORM:
-			for i := range must(p.FPDFFormObj_CountObjects(&requests.FPDFFormObj_CountObjects{PageObject: object})).Count {
-				found = hasImage(must(p.FPDFFormObj_GetObject(&requests.FPDFFormObj_GetObject{PageObject: object, Index: uint64(i)})).PageObject) || found
-			}
-		}
-		return found || kind == enums.FPDF_PAGEOBJ_IMAGE
-	}
-	size := must(p.GetPageSize(&requests.GetPageSize{Page: p.page}))
-	for i := range must(p.FPDFPage_CountObjects(&requests.FPDFPage_CountObjects{Page: p.page})).Count {
-		object, before := must(p.FPDFPage_GetObject(&requests.FPDFPage_GetObject{Page: p.page, Index: i})).PageObject, shapes
-		pictured := hasImage(object)
-		if !pictured && shapes != before+1 {
-			continue
-		}
-		bounds := must(p.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object}))
-		if at := (box{bounds.Left, bounds.Bottom, bounds.Right, bounds.Top}); pictured {
-			covered += float64((at.right-at.left)*at.height()) / (size.Width * size.Height)
-		} else if at.height() < 2.5 && at.right-at.left > 2*at.height() {
-			middle := (at.bottom + at.top) / 2
-			p.strike(box{at.left, middle, at.right, middle})
-		}
-	}
-	return covered, shapes, recognised
-}
-
-// strike marks the glyphs whose middles are in an area. An underline passes below those.
-func (p *pdfPage) strike(area box) {
-	for i := range p.glyphs {
-		g := &p.glyphs[i]
-		if x := (g.left + g.right) / 2; x > area.left && x < area.right && area.gapAbove(g.middle()) == 0 {
-			g.struck = true
-		}
-	}
-}
-
-// text is the page as it is read aloud: a word that a line's end divides is whole, and a ligature is its letters.
-func (p *pdfPage) text() string {
-	var out writer
-	var before glyph
-	for i, g := range p.glyphs {
-		next, text := p.glyphs[min(i+1, len(p.glyphs)-1)], string(g.char)
-		switch {
-		case g.char == '\n' && next.follows(before.box) && g.notes == "":
-			continue // PDFium breaks a line where text is raised.
-		case g.char == lineEndHyphen:
-			text = "-"
-			if unicode.IsLetter(before.char) && unicode.IsLower(next.char) {
-				text = ""
-			}
-		case unicode.IsSpace(g.char):
-			g.struck = before.struck && next.struck
-		case unicode.IsControl(g.char), g.char == '\u00AD':
-			text = ""
-		case unicode.IsDigit(g.char) && unicode.IsDigit(before.char) && g.follows(before.box) &&
-			g.bottom > before.bottom+before.height()/5 && g.height() < 0.9*before.height():
-			text = "^" + text
-		case g.char >= '\uFB00' && g.char <= '\uFEFC', unicode.Is(unicode.Radical, g.char):
-			text = norm.NFKC.String(text)
-		}
-		if g.notes != "" {
-			out.write(nil, g.notes)
-		}
-		if g.struck {
-			out.write([]markup{struck}, text)
-		} else {
-			out.write(nil, text)
-		}
-		before = g
-	}
-	return out.text()
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -37,18 +38,48 @@ func TestAPDFGivesTheTextThatAReaderSees(t *testing.T) {
 	t.Parallel()
 	for want, content := range map[string]string{
 		"No indemnification for Rolls-Royce in 2024-2025.": doctest.Lines("No indemnifi-", "cation for Rolls-", "Royce in 2024-2025."),
-		"даfi人𠀋":                        "BT /Wide 10 Tf 50 700 Td <00140010000100020003> Tj ET",
-		"אבג":                           "BT /Wide 10 Tf 50 700 Td <004200410040> Tj ET",
-		"契約":                            "BT /Japanese 10 Tf 50 700 Td <8C5F96F1> Tj ET",
-		"10^6 or 106":                   "BT /Latin 10 Tf 50 700 Td (10) Tj /Latin 7 Tf 4 Ts (6) Tj /Latin 10 Tf 0 Ts ( or 106) Tj ET",
-		"[struck out: 500 or]900 euros": doctest.Lines("500 or900 euros") + "50 703 m 78.4 703 l S 78.4 698.5 40 0.5 re f",
-		"Under a logo.":                 "q 40 0 0 40 50 750 cm BI /W 1 /H 1 /BPC 8 /CS /G ID ( EI Q " + doctest.Lines("Under a logo."),
-		"Signed after OCR.":             doctest.Scan + "3 Tr " + doctest.Lines("Signed after OCR."),
+		"даfi人𠀋":                         "BT /Wide 10 Tf 50 700 Td <00140010000100020003> Tj ET",
+		"אבג":                            "BT /Wide 10 Tf 50 700 Td <004200410040> Tj ET",
+		"契約":                             "BT /Japanese 10 Tf 50 700 Td <8C5F96F1> Tj ET",
+		"10^6 or 106":                    "BT /Latin 10 Tf 50 700 Td (10) Tj /Latin 7 Tf 4 Ts (6) Tj /Latin 10 Tf 0 Ts ( or 106) Tj ET",
+		"[struck out: 500 or]900 euros":  doctest.Lines("500 or900 euros") + "50 703 m 78.4 703 l S 78.4 698.5 40 0.5 re f",
+		"Under a logo.":                  "q 40 0 0 40 50 750 cm BI /W 1 /H 1 /BPC 8 /CS /G ID ( EI Q " + doctest.Lines("Under a logo."),
+		"Clause 5.^3 and 10^-6":          "BT /Latin 10 Tf 50 700 Td (Clause 5.) Tj /Latin 7 Tf 4 Ts (3) Tj /Latin 10 Tf 0 Ts ( and 10) Tj /Latin 7 Tf 4 Ts (-6) Tj ET",
+		"The fee is 5000 euros. Signed.": doctest.Lines("The fee is            euros.", "Signed.") + "BT /Latin 10 Tf 98 700 Td (5000) Tj ET",
+		"Left one. Left two. Right one. Right two.": doctest.Lines("Left one.", "Left two.") + "1 0 0 1 200 0 cm " + doctest.Lines("Right one.", "Right two."),
 	} {
 		doc := read(t, "a.pdf", doctest.Pages(content))
 		assert.Equal(t, want, oneLine(doc.Text))
 		assert.Empty(t, doc.Unread, want)
 	}
+}
+
+func TestSidewaysTextIsReadInOrder(t *testing.T) {
+	t.Parallel()
+	content := doctest.Lines("The buyer is liable", "for nothing.", "Signed.") + "50 703 m 67.5 703 l S"
+	for _, turn := range []string{"1 0 0 1 0 0", "0 1 -1 0 800 0", "-1 0 0 -1 600 800", "0 -1 1 0 -300 600"} {
+		for _, rotate := range []int{0, 90, 180, 270} {
+			file := bytes.Replace(doctest.Pages(turn+" cm "+content), []byte("/Rotate 000"), fmt.Appendf(nil, "/Rotate %03d", rotate), 1)
+			assert.Equal(t, "[struck out: The] buyer is liable for nothing. Signed.", oneLine(read(t, "a.pdf", file).Text), "%s, %d", turn, rotate)
+		}
+	}
+}
+
+func TestAStampAndAStrikeOverTwoLinesAreRead(t *testing.T) {
+	t.Parallel()
+	doc := read(t, "a.pdf", doctest.PDF{Pages: []string{doctest.Lines("000 111", "222 333")}, Annotations: []string{
+		"/Subtype /StrikeOut /Rect [50 684 90 709] /QuadPoints [69 709 90 709 69 698 90 698 50 695 67 695 50 684 67 684]",
+		"/Subtype /Stamp /Rect [50 100 150 120] /AP <</N 5 0 R>>",
+		"/Subtype /Widget /FT /Tx /T (state) /V (Once) /Rect [150 698 300 710] /AP <</N 5 0 R>>",
+	}}.Bytes())
+	assert.Equal(t, "000 [struck out: 111] [field state: Once] [struck out: 222] 333 [struck out: VOID]", oneLine(doc.Text))
+}
+
+func TestDamageWithinAPageIsNotPassedOver(t *testing.T) {
+	t.Parallel()
+	file := contract(1)
+	file[bytes.LastIndex(file, []byte("endstream"))-20] ^= 0xFF
+	assert.Contains(t, read(t, "a.pdf", file).Unread, "a damaged part of the file, which may be text of any page")
 }
 
 func TestFieldsAndCommentsStandWhereTheyAreSeen(t *testing.T) {
@@ -75,7 +106,8 @@ func TestEachPageThatCannotBeReadIsNamed(t *testing.T) {
 		Catalog: "/Names <</EmbeddedFiles <</Names [(annex) <</F (annex.pdf)>>]>>>>",
 		Pages: []string{
 			full, doctest.Scan, doctest.Scan, doctest.Scan + full,
-			doctest.Scan + doctest.Lines("Scanned with an app", strings.Repeat("Envelope 1234 ", 20)),
+			doctest.Scan + "1 0 0 1 0 80 cm " + doctest.Lines(slices.Repeat([]string{strings.Repeat("Filed as 1234. ", 10)}, 5)...),
+			"q 600 0 0 400 0 0 cm /Image Do Q " + doctest.Lines("The schedule is below."),
 			"BT /Mute 10 Tf 50 700 Td <002400250026> Tj ET " + full,
 			strings.Repeat("10 10 m 20 20 l 30 10 l f ", 300) + doctest.Lines("7"),
 		},
@@ -84,9 +116,9 @@ func TestEachPageThatCannotBeReadIsNamed(t *testing.T) {
 	assert.Equal(t, []string{
 		"a file embedded in the PDF",
 		"pages 2 to 3: no readable text, so it is blank or a scan that needs OCR",
-		"page 5: a picture with little text, which needs OCR if it is a scan",
-		"page 6: its font does not say which letters it draws, so it needs OCR",
-		"page 7: a picture with little text, which needs OCR if it is a scan",
+		"pages 5 to 6: a picture with little text, which needs OCR if it is a scan",
+		"page 7: its font does not say which letters it draws, so it needs OCR",
+		"page 8: a picture with little text, which needs OCR if it is a scan",
 	}, doc.Unread)
 	assert.Equal(t, []string{"page 4: an image"}, doc.Skipped)
 }
@@ -114,12 +146,12 @@ func TestAPDFThatCannotBeReadSaysWhy(t *testing.T) {
 
 func TestReadingIsGivenUpAtItsLimitOrWithItsCaller(t *testing.T) {
 	t.Parallel()
-	_, err := readApart(t.Context(), pdfFormat, contract(300), time.Millisecond)
+	_, err := readInChild(t.Context(), pdfFormat, contract(300), time.Millisecond)
 	require.ErrorContains(t, err, "could not be read within")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err = readApart(ctx, pdfFormat, contract(1), readTime)
+	_, err = readInChild(ctx, pdfFormat, contract(1), readTime)
 	require.ErrorIs(t, err, context.Canceled)
 }
 

@@ -27,17 +27,27 @@ func (w *wordReader) property(e *element, path ...string) *element {
 // A wordList is the count of each level of a numbered list, where it has begun.
 type wordList map[int]int
 
-// label counts a paragraph and returns the number or bullet that Word shows before it. The file has
-// only the rules for those, and a contract refers to its clauses by them.
-func (w *wordReader) label(p *element) string {
-	id := w.property(p, "pPr", "numPr", "numId").value()
-	instance := w.defined["num "+id]
-	rules := w.defined["abstractNum "+instance.find("abstractNumId").value()]
+// listOf returns the list that a paragraph is in, that list's rules, and the paragraph's level.
+func (w *wordReader) listOf(p *element) (instance, rules *element, depth int) {
+	instance = w.defined["num "+w.property(p, "pPr", "numPr", "numId").value()]
+	rules = w.defined["abstractNum "+instance.find("abstractNumId").value()]
 	if link := rules.find("numStyleLink"); link != nil {
 		linked := w.defined["num "+w.defined["style "+link.value()].find("pPr", "numPr", "numId").value()]
 		rules = w.defined["abstractNum "+linked.find("abstractNumId").value()]
 	}
-	depth := number(w.property(p, "pPr", "numPr", "ilvl").value(), 0)
+	depth = number(w.property(p, "pPr", "numPr", "ilvl").value(), 0)
+	for _, level := range rules.all("lvl") {
+		if style := level.find("pStyle"); style != nil && style.value() == p.find("pPr", "pStyle").value() {
+			depth = number(cmp.Or(p.find("pPr", "numPr", "ilvl").value(), level.attr("ilvl")), 0)
+		}
+	}
+	return instance, rules, depth
+}
+
+// label counts a paragraph and returns the number or bullet that Word shows before it. The file has
+// only the rules for those, and a contract refers to its clauses by them.
+func (w *wordReader) label(p *element) string {
+	instance, rules, depth := w.listOf(p)
 	if rules == nil || depth < 0 || depth >= wordLevels || p.find("pPr", "rPr", "del") != nil || p.find("pPr", "rPr", "moveFrom") != nil {
 		return ""
 	}
@@ -93,5 +103,8 @@ func wordNumeral(n int, level *element) string {
 	case "decimalZero":
 		return fmt.Sprintf("%02d", n)
 	}
-	return numeral(n, map[string]string{"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}[format])
+	return numeral(n, map[string]string{
+		"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I",
+		"russianLower": "а", "russianUpper": "А",
+	}[format])
 }

@@ -63,17 +63,17 @@ func TestAWordFileKeepsItsChangesNotesAndTables(t *testing.T) {
 			`<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>6</w:t></w:r><w:r><w:commentReference w:id="9"/></w:r></w:p>`+
 			`<w:sdt><w:sdtContent><w:p><w:r><w:instrText>REF x</w:instrText></w:r><w:hyperlink>`+run("Clause 3")+`</w:hyperlink>`+
 			`<w:r><w:rPr><w:strike/></w:rPr><w:t>not</w:t></w:r><w:r><w:rPr><w:vanish/><w:strike w:val="0"/></w:rPr><w:t>draft</w:t></w:r>`+
-			`<w:r><AlternateContent><Choice>`+box+`</Choice><Fallback>`+box+`</Fallback></AlternateContent><blip/><OLEObject/></w:r></w:p></w:sdtContent></w:sdt>`+
+			`<w:r><AlternateContent><Choice>`+box+`</Choice><Fallback>`+box+`</Fallback></AlternateContent>`+picture(500_000)+`<OLEObject/></w:r></w:p></w:sdtContent></w:sdt>`+
 			"<w:tbl><w:tr>"+cell(`<w:gridSpan w:val="2"/>`, "Staff")+cell(`<w:vMerge w:val="restart"/>`, "no")+"</w:tr>"+
 			"<w:tr>"+cell("", "Read")+cell("", "")+cell("<w:vMerge/>", "")+"</w:tr></w:tbl>",
 		map[string]string{
 			"footnotes": `<w:footnote w:id="9">` + doctest.Paragraph("", "Without tax.") + "</w:footnote>",
-			"comments":  `<w:comment w:id="9">` + doctest.Paragraph("", "Too high.") + "</w:comment>",
+			"comments":  `<w:comment w:id="9" w:author="Buyer">` + doctest.Paragraph("", "Too high.") + "</w:comment>",
 			"header1":   doctest.Paragraph("", "Draft"), "header2": doctest.Paragraph("", "Draft"),
 		}))
 
 	assert.Equal(t, []string{
-		"The fee is [deleted: 500][inserted: 900][footnote 1] of 10<sup>6</sup>[comment 1]", "[footnote 1]: Without tax.", "[comment 1]: Too high.",
+		"The fee is [deleted: 500][inserted: 900][footnote 1] of 10<sup>6</sup>[comment 1]", "[footnote 1]: Without tax.", "[comment 1] Buyer: Too high.",
 		"Clause 3[struck out: not][hidden: draft]", "In a box.", "| Staff | Staff | no |\n| Read |  | no |", "[header: Draft]",
 	}, paragraphs(doc))
 	assert.Equal(t, []string{"a chart, diagram or file embedded in the document"}, doc.Unread)
@@ -87,10 +87,40 @@ func TestAFormulaKeepsItsStructure(t *testing.T) {
 	assert.Equal(t, []string{"(√(a))/(b<sup>2</sup>)"}, paragraphs(doc))
 }
 
-func TestAWordFileOfScansIsUnread(t *testing.T) {
+func picture(side int) string {
+	return fmt.Sprintf(`<drawing><inline><extent cx="%d" cy="%[1]d"/><blip/></inline></drawing>`, side)
+}
+
+func TestScansInAWordFileAreUnread(t *testing.T) {
 	t.Parallel()
-	doc := read(t, "a.docx", doctest.Word("<w:p><w:r><blip/></w:r></w:p>", map[string]string{"footer1": doctest.Paragraph("", "Page 1")}))
-	assert.Equal(t, []string{"an image"}, doc.Unread)
+	long := doctest.Paragraph("", strings.Repeat("A clause. ", 2000))
+	for _, body := range []string{
+		long + "<w:p>" + picture(7_000_000) + "</w:p>",
+		doctest.Paragraph("", "Contract") + strings.Repeat("<w:p>"+picture(3_000_000)+"</w:p>", 4),
+		"<w:p><pict><imagedata/></pict></w:p>",
+	} {
+		assert.Equal(t, []string{maybeScanned}, read(t, "a.docx", doctest.Word(body, nil)).Unread)
+	}
+	letterhead := map[string]string{"header1": "<w:p>" + picture(8_000_000) + "</w:p>"}
+	assert.Empty(t, read(t, "a.docx", doctest.Word(long+"<w:p>"+picture(3_000_000)+"</w:p>", letterhead)).Unread)
+}
+
+func TestWhatWordShowsWithoutTextIsKept(t *testing.T) {
+	t.Parallel()
+	for content, want := range map[string]string{
+		`<w:p><w:r><ddList><result w:val="1"/><listEntry w:val="England"/><listEntry w:val="Texas"/></ddList></w:r></w:p>`: "Texas",
+		`<w:p><w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r><w:r><w:rPr><w:rFonts w:ascii="Symbol"/></w:rPr><w:t>5 m</w:t></w:r>` +
+			doctest.Run("g") + `<w:r><w:sym w:font="Wingdings" w:char="F0FE"/><w:sym w:font="Webdings" w:char="F041"/></w:r></w:p>`: "≤5 μg☒\uFFFD",
+		`<w:p><w:r><pict><textpath string="DRAFT"/></pict></w:r></w:p>`:                                                       "DRAFT",
+		`<w:tbl><w:tr><w:trPr><w:del/></w:trPr><w:tc>` + doctest.Paragraph("", "# of fees") + `</w:tc><w:tc/></w:tr></w:tbl>`: "| [deleted: # of fees] |  |",
+		doctest.Paragraph(`<w:pStyle w:val="Sub"/>`, "By its style."):                                                         "1.а) By its style.",
+	} {
+		assert.Equal(t, []string{want}, paragraphs(read(t, "a.docx", doctest.Word(content, map[string]string{
+			"styles": `<w:style w:styleId="Sub"><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr></w:style>`,
+			"numbering": `<w:num w:numId="1"><w:abstractNumId w:val="1"/></w:num><w:abstractNum w:abstractNumId="1">` + level(0, 1, "decimal", "%1.") +
+				strings.Replace(level(1, 1, "russianLower", "%1.%2)"), "><", `><w:pStyle w:val="Sub"/><`, 1) + "</w:abstractNum>",
+		}))))
+	}
 }
 
 func TestAnArchiveThatExpandsPastTheLimitIsRefused(t *testing.T) {

@@ -65,10 +65,11 @@ func (e *element) on() bool {
 // A visitor is given the children of a part's root one at a time, so that a long document is never in memory whole.
 type visitor func(*element) error
 
+type parent struct {
+	Children visitor `xml:",any"`
+}
+
 func (visit visitor) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
-	type parent struct {
-		Children visitor `xml:",any"`
-	}
 	if start.Name.Local == "body" {
 		return d.DecodeElement(&parent{visit}, &start)
 	}
@@ -79,34 +80,32 @@ func (visit visitor) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error 
 	return visit(&e)
 }
 
-// An archive is the parts of a Word file.
+// An archive is the parts of a Word file. It keeps the first error of reading them.
 type archive struct {
 	*zip.Reader
 	unpacked uint64
+	err      error
 }
 
-// each visits the parts whose names match a pattern, and says how many there are.
-func (a *archive) each(pattern string, visit visitor) (parts int, err error) {
+// each visits the parts whose names match a pattern, and reports whether there are any.
+func (a *archive) each(pattern string, visit visitor) (found bool) {
 	for _, file := range a.File {
-		if match, _ := path.Match("word/"+pattern+".xml", file.Name); !match {
-			continue
+		if match, _ := path.Match("word/"+pattern+".xml", file.Name); match && a.err == nil {
+			found, a.err = true, a.read(file, visit)
 		}
-		// Package zip refuses a part that is longer than it claims to be.
-		a.unpacked += min(file.UncompressedSize64, maxUnpacked+1)
-		if a.unpacked > maxUnpacked {
-			return 0, fmt.Errorf("%w: it unpacks to more than %d MiB", ErrTooLarge, maxUnpacked>>20)
-		}
-		part, err := file.Open()
-		if err != nil {
-			return 0, err
-		}
-		root := struct {
-			Children visitor `xml:",any"`
-		}{visit}
-		if err := xml.NewDecoder(part).Decode(&root); err != nil {
-			return 0, err
-		}
-		parts++
 	}
-	return parts, nil
+	return found
+}
+
+func (a *archive) read(file *zip.File, visit visitor) error {
+	// Package zip refuses a part that is longer than it claims to be.
+	a.unpacked += min(file.UncompressedSize64, maxUnpacked+1)
+	if a.unpacked > maxUnpacked {
+		return fmt.Errorf("%w: it unpacks to more than %d MiB, so split it", ErrTooLarge, maxUnpacked>>20)
+	}
+	part, err := file.Open()
+	if err != nil {
+		return err
+	}
+	return xml.NewDecoder(part).Decode(&parent{visit})
 }

@@ -68,7 +68,7 @@ func alertText(f council.Finding) string {
 	paragraphs = append(paragraphs, f.TitleAndPlace()+".")
 	switch {
 	case !f.Verified:
-		paragraphs = append(paragraphs, "Its place was not found in the input, so it is not about the line that it is shown on.")
+		paragraphs = append(paragraphs, "Its place was not found in the input, so it is not about the file or line that it is shown on.")
 		if f.Quote != "" {
 			paragraphs = append(paragraphs, "It quotes: "+f.Quote)
 		}

@@ -90,6 +90,25 @@ func (s *Share) Reserve(ctx context.Context, size int64) error {
 	return nil
 }
 
+// Grow is Reserve for a request that has unpacked to so many bytes. A share that has room already gets
+// more only if that is free now, because waiting could deadlock.
+func (s *Share) Grow(ctx context.Context, size int64) error {
+	if err := s.Reserve(ctx, size); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	more := min(size*workFactor, s.budget.work.tenantSize) - s.working
+	if s.working == 0 || more <= 0 {
+		return nil
+	}
+	if !s.budget.work.tryAcquire(s.tenant, more) {
+		return errBusy()
+	}
+	s.working, s.size = s.working+more, size
+	return nil
+}
+
 // BeginReply moves the share to the buffer pool, because only the client's reading is left. If there is
 // no room there it reports false, and the client must then read within [Hurry].
 func (s *Share) BeginReply() bool {

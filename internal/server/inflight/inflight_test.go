@@ -192,3 +192,14 @@ func TestABodyOverTheLimitIsRefusedWhetherDeclaredOrNot(t *testing.T) {
 		requireStatus(t, http.StatusRequestEntityTooLarge, err)
 	}
 }
+
+func TestARequestThatUnpacksCountsForItsNewSize(t *testing.T) {
+	t.Parallel()
+	b := NewBudget(testBudget)
+	first, second := reserved(t, b, "acme", mib/2), reserved(t, b, "acme", mib/2)
+
+	require.NoError(t, first.Grow(t.Context(), mib))
+	require.Error(t, second.Grow(t.Context(), 2*mib))
+	first.Release()
+	require.NoError(t, second.Grow(t.Context(), 2*mib))
+}

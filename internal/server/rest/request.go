@@ -1,19 +1,18 @@
 package rest
 
 import (
-	"bytes"
 	"cmp"
 	"mime"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
 
 	"delibera/internal/server/api"
 	"delibera/internal/server/service"
 	"delibera/internal/telemetry"
+	"delibera/internal/text/textfile"
 )
 
 // decode reads a body as JSON whatever its Content-Type, because curl -d labels it as a form.
@@ -28,7 +27,7 @@ func decode[T any](c echo.Context) (req T, warnings []string, err error) {
 // readBody looks at the declared charset only if the body is not UTF-8, which JSON is meant to be whatever its label.
 func readBody(c echo.Context) ([]byte, error) {
 	body, err := shareOf(c).Read(c.Response().Writer, c.Request(), api.MaxBodyBytes)
-	if err != nil || utf8.Valid(body) && bytes.IndexByte(body, 0) < 0 {
+	if err != nil || textfile.IsUTF8(body) {
 		return body, err
 	}
 	_, params, _ := mime.ParseMediaType(c.Request().Header.Get(echo.HeaderContentType)) // A malformed type declares nothing.

@@ -29,18 +29,13 @@ func (s *Service) attach(ctx context.Context, tenant run.Tenant, d *draft, files
 	if len(files) == 0 || len(d.faults) > 0 {
 		return nil
 	}
-	done, err := s.reading.Take(ctx, tenant)
-	if err != nil {
-		return err
-	}
-	defer done()
 	size := 0
 	for i, file := range files {
 		field, name := fmt.Sprintf("attachments[%d]", i), strings.TrimSpace(file.Name)
 		if !d.faults.Check(field+".name", d.checkName(name)) {
 			continue
 		}
-		doc, err := readAttachment(ctx, name, file)
+		doc, err := s.readAttachment(ctx, tenant, ingest.File{Name: name, Charset: file.Charset, Data: file.Data})
 		size += len(doc.Text)
 		switch {
 		case errors.Is(err, corpus.ErrUnavailable), ctx.Err() != nil:
@@ -57,10 +52,11 @@ func (s *Service) attach(ctx context.Context, tenant run.Tenant, d *draft, files
 		default:
 			d.addDocument(name, doc)
 		}
-	}
-	// A small request may have unpacked to a large one.
-	if share, ok := inflight.ShareOf(ctx); ok {
-		return share.Reserve(ctx, int64(size))
+		if share, ok := inflight.ShareOf(ctx); ok {
+			if err := share.Grow(ctx, int64(size)); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -76,8 +72,20 @@ func (d *draft) checkName(name string) error {
 	return nil
 }
 
-func readAttachment(ctx context.Context, name string, file api.Attachment) (ingest.Document, error) {
-	doc, err := ingest.Read(ctx, ingest.File{Name: name, Charset: file.Charset, Data: file.Data})
+func readFile(ctx context.Context, slots inflight.Slots, tenant run.Tenant, file ingest.File) (ingest.Document, error) {
+	done, err := slots.Take(ctx, tenant)
+	if err != nil {
+		return ingest.Document{}, err
+	}
+	defer done()
+	return ingest.Read(ctx, file)
+}
+
+func (s *Service) readAttachment(ctx context.Context, tenant run.Tenant, file ingest.File) (ingest.Document, error) {
+	if len(file.Data) == 0 {
+		return ingest.Document{}, errors.New("data is empty or missing: it is the file's bytes in base64")
+	}
+	doc, err := readFile(ctx, s.reading, tenant, file)
 	if errors.Is(err, textfile.ErrEncoding) {
 		if diff, ok := evidence.MixedDiff(file.Data, file.Charset); ok {
 			doc, err = ingest.Document{Text: diff}, nil
@@ -90,10 +98,10 @@ func readAttachment(ctx context.Context, name string, file api.Attachment) (inge
 }
 
 func (d *draft) addDocument(name string, doc ingest.Document) {
-	text := evidence.StripColour(doc.Text)
 	for _, warning := range doc.Warnings() {
 		d.warnings = append(d.warnings, name+": "+warning)
-		text += "\n[" + warning + "]\n" // Members should not take what they cannot see for missing.
 	}
-	d.spec.Input = append(d.spec.Input, evidence.Document{Name: name, Text: text, Pages: doc.Pages(), Unread: doc.Unread, Skipped: doc.Skipped})
+	d.spec.Input = append(d.spec.Input, evidence.Document{
+		Name: name, Text: evidence.StripColour(doc.TextForModel()), Pages: doc.Pages(), Unread: doc.Unread, Skipped: doc.Skipped,
+	})
 }

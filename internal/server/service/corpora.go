@@ -29,7 +29,7 @@ const corporaOff = "this server has no corpora: DELIBERA_VECTOR_STORE is off"
 // Corpora are the use cases for a tenant's documents. Those that need no validation are the embedded library's methods.
 type Corpora struct {
 	*corpus.Library
-	reading inflight.Turns
+	reading inflight.Slots
 }
 
 // Corpora returns the use cases for documents, or a 404 if they are turned off.
@@ -80,7 +80,11 @@ func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req a
 	if req.File != nil {
 		field, file = "file", *req.File
 	}
-	text, warnings, err := c.extract(ctx, tenant, file)
+	doc, err := readFile(ctx, c.reading, tenant, ingest.File(file))
+	var text ingest.Chunked
+	if err == nil {
+		text, err = doc.Split()
+	}
 	if errors.Is(err, corpus.ErrUnavailable) || ctx.Err() != nil {
 		return api.Document{}, cmp.Or(ctx.Err(), err)
 	}
@@ -95,20 +99,7 @@ func (c Corpora) Add(ctx context.Context, tenant run.Tenant, id corpus.ID, req a
 	upload.Title = plain.Line(cmp.Or(upload.Title, text.Title, fileName, text.Chunks[0].Text), corpus.MaxNameChars)
 	upload.SizeBytes, upload.Chunks = text.SizeBytes, text.Chunks
 	added, err := c.Library.Add(ctx, tenant, id, upload)
-	return api.Document{Document: added.Document, Replaced: added.Replaced, Warnings: warnings}, err
-}
-
-func (c Corpora) extract(ctx context.Context, tenant run.Tenant, file api.File) (text ingest.Text, warnings []string, err error) {
-	done, err := c.reading.Take(ctx, tenant)
-	if err != nil {
-		return text, nil, err
-	}
-	defer done()
-	doc, err := ingest.Read(ctx, ingest.File(file))
-	if err == nil {
-		text, err = doc.Split()
-	}
-	return text, doc.Warnings(), err
+	return api.Document{Document: added.Document, Replaced: added.Replaced, Warnings: doc.Warnings()}, err
 }
 
 func metadataOf(faults api.Invalid, given []byte) []byte {

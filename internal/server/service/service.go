@@ -77,13 +77,13 @@ type Service struct {
 	opts       Options
 	strategies map[council.Strategy][]debate.Phase
 	// reading bounds the memory for reading files, of which one can take hundreds of MiB.
-	reading inflight.Turns
+	reading inflight.Slots
 }
 
 // New returns a service.
 func New(opts Options) (*Service, error) {
 	strategies, err := debate.Strategies()
-	s := &Service{opts: opts, strategies: strategies, reading: inflight.NewTurns()}
+	s := &Service{opts: opts, strategies: strategies, reading: inflight.NewSlots()}
 	if err == nil && opts.Workflows != nil {
 		err = s.checkCouncils(opts.Workflows.Catalog)
 	}

@@ -15,7 +15,7 @@ import (
 
 // ErrEncoding is text that is not in the encoding that it was read in. A caller adds how
 // its user can name the right one.
-var ErrEncoding = errors.New("the text is not valid")
+var ErrEncoding = errors.New("the text does not fit the encoding that it was read in")
 
 // Decode returns data as UTF-8. It is read in the encoding of its byte-order mark, or else
 // in charset, or else as UTF-8. The names of charsets are those that browsers know.
@@ -29,11 +29,13 @@ func Decode(data []byte, charset string) ([]byte, error) {
 	// A decoder reports nothing when it meets bytes that it cannot read. It writes U+FFFD.
 	lost := []byte("\uFFFD")
 	if err != nil || !utf8.Valid(text) || bytes.Count(text, lost) > bytes.Count(data, lost) {
-		return nil, fmt.Errorf("%w %s", ErrEncoding, charset)
+		return nil, fmt.Errorf("%w, %s", ErrEncoding, charset)
 	}
 	return text, nil
 }
 
-// IsUTF8 reports whether data is valid UTF-8 and more than ASCII. It lets a caller set aside
-// a charset that was declared for other files too, or before the file was saved again.
-func IsUTF8(data []byte) bool { return utf8.Valid(data) && utf8.RuneCount(data) < len(data) }
+// IsUTF8 lets a caller set aside a charset that was declared for other files too, or before the file was
+// saved again. UTF-16 and ISO-2022-JP can be valid UTF-8 as well, but have a NUL or an escape sequence.
+func IsUTF8(data []byte) bool {
+	return utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 && !bytes.Contains(data, []byte("\x1b$"))
+}

@@ -22,6 +22,7 @@ type PDF struct {
 	Title string
 	Pages []string
 	// Annotations are the entries of dictionaries on the first page. Those of widgets are the form's fields.
+	// Object 5 is an appearance for them: the word VOID, struck out.
 	Annotations []string
 	// Catalog and Trailer are further entries of those dictionaries.
 	Catalog, Trailer string
@@ -39,6 +40,8 @@ func (p PDF) Bytes() []byte {
 			"2 beginbfrange <0010> <002F> <0430> <0040> <005A> <05D0> endbfrange "+
 			"endcmap CMapName currentdict /CMap defineresource pop end end"),
 		stream("/Subtype /Image /Width 1 /Height 1 /ColorSpace /DeviceGray /BitsPerComponent 8", "x"),
+		stream("/Subtype /Form /BBox [0 0 100 20] /Resources <</Font <</F <</Subtype /Type1 /BaseFont /Helvetica>>>>>>",
+			"BT /F 10 Tf 0 5 Td (VOID) Tj ET 0 8 m 30 8 l S 0 0 100 20 re S"),
 	}
 	add := func(object string) string {
 		objects = append(objects, object)
@@ -57,7 +60,7 @@ func (p PDF) Bytes() []byte {
 		annotations = ""
 	}
 	const wide = "/Subtype /Type0 /BaseFont /X /DescendantFonts [<</Subtype /CIDFontType2 /BaseFont /X /DW 600 %s>>] "
-	objects[1] = fmt.Sprintf(`<</Type /Pages /Count %d /Kids [%s] /MediaBox [0 0 600 800] /Resources <</XObject <</Image 4 0 R>> /Font <<
+	objects[1] = fmt.Sprintf(`<</Type /Pages /Count %d /Kids [%s] /Rotate 000 /MediaBox [0 0 600 800] /Resources <</XObject <</Image 4 0 R>> /Font <<
 		/Latin <</Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding>>
 		/Wide <</Type /Font `+wide+`/Encoding /Identity-H /ToUnicode 3 0 R>>
 		/Japanese <</Type /Font `+wide+`/Encoding /90ms-RKSJ-H>>

@@ -11,22 +11,22 @@ import (
 	"delibera/internal/server/inflight"
 )
 
-func TestOneTenantNeverHasEveryTurn(t *testing.T) {
+func TestOneTenantNeverHasEverySlot(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		turns := inflight.NewTurns()
-		done, err := turns.Take(t.Context(), "busy")
+		slots := inflight.NewSlots()
+		done, err := slots.Take(t.Context(), "busy")
 		require.NoError(t, err)
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 		defer cancel()
-		_, err = turns.Take(ctx, "busy")
+		_, err = slots.Take(ctx, "busy")
 		require.ErrorIs(t, err, context.DeadlineExceeded)
-		_, err = turns.Take(t.Context(), "other")
+		_, err = slots.Take(t.Context(), "other")
 		require.NoError(t, err)
 
 		done()
-		_, err = turns.Take(t.Context(), "busy")
+		_, err = slots.Take(t.Context(), "busy")
 		require.NoError(t, err)
 	})
 }
